@@ -1,0 +1,3 @@
+add_subdirectory(stencil)
+
+stencil_library(StencilTarget SOURCES Target.cpp)

@@ -1,0 +1,31 @@
+#include "dialects/Target.h"
+
+using namespace stencil;
+
+const TargetFacts &stencil::factsOf(Chip chip) {
+  static constexpr TargetFacts wse2{.name = "wse2",
+                                    .width = 750,
+                                    .height = 994,
+                                    .memoryBytes = 49152,
+                                    .systemBytes = 2850,
+                                    .addsPerCycle = 2,
+                                    .movesPerCycle = 2,
+                                    .startCycles = 15,
+                                    .hopCycles = 1,
+                                    .relayCycles = 6};
+  static constexpr TargetFacts wse3{.name = "wse3",
+                                    .width = 755,
+                                    .height = 1170,
+                                    .memoryBytes = 49152,
+                                    .systemBytes = 4200,
+                                    .addsPerCycle = 2,
+                                    .movesPerCycle = 4,
+                                    .startCycles = 17,
+                                    .hopCycles = 2,
+                                    .relayCycles = 9};
+  return chip == Chip::Wse2 ? wse2 : wse3;
+}
+
+llvm::StringRef stencil::nameOf(Sdk sdk) {
+  return sdk == Sdk::V1_4 ? "1.4" : "2.10";
+}

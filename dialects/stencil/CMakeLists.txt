@@ -1,0 +1,2 @@
+stencil_dialect(Stencil stencil)
+stencil_library(StencilDialect SOURCES Stencil.cpp)

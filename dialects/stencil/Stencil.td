@@ -1,0 +1,132 @@
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Stencil_Dialect : Dialect {
+  let name = "stencil";
+  let cppNamespace = "::stencil";
+  let summary = "Sweeps over a grid, before it is cut into tiles";
+  let useDefaultAttributePrinterParser = 1;
+}
+
+class Stencil_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Stencil_Dialect, mnemonic, traits>;
+
+def Stencil_GridAttr : AttrDef<Stencil_Dialect, "Grid"> {
+  let mnemonic = "grid";
+  let summary = "How an array lies on the grid";
+  let description = [{
+    The memory space of an array. Along grid dimension `d` (0 is x, 1 is y),
+    the element with index `i` on axis `axes[d]` lies at coordinate
+    `i + origin[d]`. An axis of -1 means that every PE along `d` has a copy. An
+    array with no memory space is copied along both dimensions.
+  }];
+  let parameters = (ins ArrayRefParameter<"int64_t">:$axes,
+                        ArrayRefParameter<"int64_t">:$origin);
+  let assemblyFormat = "`<` `axes` `[` $axes `]` `origin` `[` $origin `]` `>`";
+  let genVerifyDecl = 1;
+}
+
+def Stencil_Combiner : I32EnumAttr<"Combiner", "how a reduction combines", [
+    I32EnumAttrCase<"Add", 0, "add">,
+    I32EnumAttrCase<"MinSigned", 1, "minsi">,
+    I32EnumAttrCase<"MaxSigned", 2, "maxsi">,
+    I32EnumAttrCase<"MinUnsigned", 3, "minui">,
+    I32EnumAttrCase<"MaxUnsigned", 4, "maxui">,
+    I32EnumAttrCase<"MinFloat", 5, "minnumf">,
+    I32EnumAttrCase<"MaxFloat", 6, "maxnumf">,
+    I32EnumAttrCase<"Or", 7, "or">,
+    I32EnumAttrCase<"And", 8, "and">]> {
+  let cppNamespace = "::stencil";
+  let genSpecializedAttr = 0;
+}
+def Stencil_CombinerAttr
+    : EnumAttr<Stencil_Dialect, Stencil_Combiner, "combiner"> {
+  let assemblyFormat = "`<` $value `>`";
+}
+
+def Stencil_SweepOp : Stencil_Op<"sweep", [RecursiveMemoryEffects,
+    SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "Runs its body at every point of a box of the grid";
+  let description = [{
+    The body takes the x and y coordinates, then one accumulator for each
+    result. No point reads or writes an element that another point writes, and
+    a point writes only elements that lie at its own coordinates. Conditions in
+    the body narrow the box to faces, parities and other integer sets.
+
+    Along a dimension whose range is written `*`, every PE runs the body once,
+    and that coordinate must not be used.
+
+    Each result combines its initial value with the contributions of all
+    points, in no stated order. The body may only combine its accumulator with
+    a contribution, and pass it on.
+
+    ```mlir
+    %sum = stencil.sweep (%x = 1 to 8, %y = 1 to 10) reduce(add %s = %zero : f32) {
+      %v = memref.load %a[%x, %y] : memref<9x11xf32, #grid>
+      %next = arith.addf %s, %v : f32
+      stencil.yield %next : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$inits,
+                       DenseI64ArrayAttr:$lower, DenseI64ArrayAttr:$upper,
+                       TypedArrayAttrBase<Stencil_CombinerAttr,
+                                          "combiners">:$combiners);
+  let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "llvm::ArrayRef<int64_t>":$lower,
+                                 "llvm::ArrayRef<int64_t>":$upper,
+                                 CArg<"mlir::ValueRange", "{}">:$inits,
+                                 CArg<"llvm::ArrayRef<Combiner>", "{}">:$combiners)>];
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Both bounds of a dimension along which every PE runs the body.
+    static constexpr int64_t kEverywhere = -1;
+    bool isEverywhere(unsigned dim) { return getLower()[dim] == kEverywhere; }
+    mlir::BlockArgument getCoordinate(unsigned dim) {
+      return getBody()->getArgument(dim);
+    }
+    mlir::Block::BlockArgListType getAccumulators() {
+      return getBody()->getArguments().drop_front(2);
+    }
+    Combiner getCombiner(unsigned index) {
+      return mlir::cast<CombinerAttr>(getCombiners()[index]).getValue();
+    }
+  }];
+}
+
+def Stencil_YieldOp
+    : Stencil_Op<"yield", [Pure, Terminator, HasParent<"SweepOp">]> {
+  let summary = "Ends a sweep's body with the new accumulators";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let builders = [OpBuilder<(ins), [{}]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Stencil_SubscriptOp : Stencil_Op<"subscript", [Pure]> {
+  let summary = "An index into an array whose extent the source declares";
+  let description = [{
+    Gives `index`. An access whose address uses the result is in bounds only if
+    `0 <= index < extent`, even where the flat address stays inside the buffer.
+  }];
+  let arguments = (ins Index:$index, Index:$extent);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$index `of` $extent attr-dict";
+}
+
+def Stencil_RequireOp : Stencil_Op<"require"> {
+  let summary = "Fails the launch unless a condition holds";
+  let description = [{
+    Checks, in control code, what could not be proved. The kernel runs on, so
+    what follows must be harmless even when the check fails; the host then
+    reports `message` and leaves the user's data untouched.
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict";
+  let hasCanonicalizeMethod = 1;
+}

@@ -1,0 +1,7 @@
+add_subdirectory(analysis)
+add_subdirectory(normalise)
+add_subdirectory(raise)
+add_subdirectory(interop)
+
+stencil_library(StencilLowering SOURCES Pipeline.cpp
+                LINK StencilNormalise StencilRaise StencilInterop)

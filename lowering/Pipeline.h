@@ -1,0 +1,25 @@
+// The whole pipeline, shared by the tool, the plugin and stencil-opt.
+#ifndef STENCIL_LOWERING_PIPELINE_H
+#define STENCIL_LOWERING_PIPELINE_H
+
+#include "lowering/Options.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectRegistry.h"
+
+namespace stencil {
+
+/// The forms that a kernel passes through, in order.
+enum class Stage { Imported, Stencil, CslStencil, Csl };
+
+void registerDialects(mlir::DialectRegistry &registry);
+void registerPasses();
+
+/// Takes a module that holds one kernel from the stage that it is at to
+/// `last`. Failures have been reported as diagnostics at the user's source.
+mlir::LogicalResult lowerTo(Stage last, mlir::ModuleOp module,
+                            const Options &options);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_PIPELINE_H

@@ -1,0 +1,3 @@
+stencil_passes(Interop)
+add_library(StencilInterop INTERFACE)
+target_link_libraries(StencilInterop INTERFACE StencilAnalysis StencilDialect StencilTarget)

@@ -1,0 +1,3 @@
+stencil_passes(Normalise)
+add_library(StencilNormalise INTERFACE)
+target_link_libraries(StencilNormalise INTERFACE StencilAnalysis StencilDialect StencilTarget)

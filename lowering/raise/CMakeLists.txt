@@ -1,0 +1,3 @@
+stencil_passes(Raise)
+add_library(StencilRaise INTERFACE)
+target_link_libraries(StencilRaise INTERFACE StencilAnalysis StencilDialect StencilTarget)

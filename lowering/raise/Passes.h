@@ -1,0 +1,20 @@
+#ifndef STENCIL_LOWERING_RAISE_PASSES_H
+#define STENCIL_LOWERING_RAISE_PASSES_H
+
+#include "lowering/Options.h"
+
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace stencil {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "lowering/raise/Passes.h.inc"
+
+inline void addRaisePasses(mlir::OpPassManager &passes,
+                           const Options &options) {}
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_RAISE_PASSES_H

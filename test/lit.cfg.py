@@ -1,0 +1,28 @@
+# lit defines `config` before it runs this file.
+# ruff: noqa: F821
+import os
+
+import lit.formats
+
+config.name = "stencil-translate"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".mlir", ".c", ".cpp", ".csl", ".test"]
+config.excludes = ["Inputs", "unit"]
+config.test_source_root = os.path.join(config.project_source_dir, "test")
+config.test_exec_root = os.path.join(config.project_binary_dir, "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [
+        os.path.join(config.project_binary_dir, "bin"),
+        config.llvm_tools_dir,
+        config.environment["PATH"],
+    ]
+)
+config.environment["PKG_CONFIG_PATH"] = os.path.join(
+    config.project_binary_dir, "lib", "pkgconfig"
+)
+config.substitutions += [
+    ("%python", config.python),
+    ("%build", config.project_binary_dir),
+    ("%root", config.project_source_dir),
+]

@@ -1,0 +1,3 @@
+add_executable(stencil-opt Main.cpp)
+target_link_libraries(stencil-opt PRIVATE StencilLowering)
+install(TARGETS stencil-opt)
