@@ -24,12 +24,13 @@ constexpr unsigned kGridRank = 2;
 constexpr int64_t kReplicated = -1;
 
 /// The names of attributes that pass from stage to stage; see
-/// docs/architecture.md.
+/// docs/stages.md.
 namespace attr {
 constexpr llvm::StringLiteral kName = "stencil.name";
 constexpr llvm::StringLiteral kHostType = "stencil.host_type";
 constexpr llvm::StringLiteral kHost = "stencil.host";
 constexpr llvm::StringLiteral kParallel = "stencil.parallel";
+constexpr llvm::StringLiteral kReach = "stencil.reach";
 constexpr llvm::StringLiteral kTile = "stencil.tile";
 } // namespace attr
 

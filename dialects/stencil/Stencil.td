@@ -104,7 +104,7 @@ def Stencil_YieldOp
     : Stencil_Op<"yield", [Pure, Terminator, HasParent<"SweepOp">]> {
   let summary = "Ends a sweep's body with the new accumulators";
   let arguments = (ins Variadic<AnyType>:$values);
-  let builders = [OpBuilder<(ins), [{}]>];
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, mlir::ValueRange()); }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
