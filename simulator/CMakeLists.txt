@@ -1,0 +1,2 @@
+add_library(CslSimulator INTERFACE)
+target_link_libraries(CslSimulator INTERFACE LLVM)
