@@ -4,6 +4,7 @@ include(cmake/Toolchain.cmake)
 project(stencil-translate VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Libraries.cmake)
 
 add_subdirectory(simulator)
