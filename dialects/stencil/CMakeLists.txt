@@ -1,2 +1,9 @@
 stencil_dialect(Stencil stencil)
-stencil_library(StencilDialect SOURCES Stencil.cpp)
+
+set(LLVM_TARGET_DEFINITIONS Pointwise.td)
+mlir_tablegen(PointwiseOps.h.inc -gen-op-decls)
+mlir_tablegen(PointwiseOps.cpp.inc -gen-op-defs)
+add_public_tablegen_target(PointwiseGenerated)
+add_dependencies(stencil-generated PointwiseGenerated)
+
+stencil_library(StencilDialect SOURCES Pointwise.cpp Stencil.cpp Types.cpp)

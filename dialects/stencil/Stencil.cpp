@@ -3,46 +3,21 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace stencil;
 
 #include "dialects/stencil/StencilDialect.cpp.inc"
-#include "dialects/stencil/StencilEnums.cpp.inc"
-#define GET_ATTRDEF_CLASSES
-#include "dialects/stencil/StencilAttrs.cpp.inc"
 #define GET_OP_CLASSES
 #include "dialects/stencil/StencilOps.cpp.inc"
 
 void StencilDialect::initialize() {
-  addAttributes<
-#define GET_ATTRDEF_LIST
-#include "dialects/stencil/StencilAttrs.cpp.inc"
-      >();
+  addAttributesAndTypes();
+  addPointwiseOperations();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/stencil/StencilOps.cpp.inc"
       >();
-}
-
-LogicalResult GridAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                               ArrayRef<int64_t> axes,
-                               ArrayRef<int64_t> origin) {
-  if (axes.size() != kGridRank || origin.size() != kGridRank)
-    return emitError() << "expected an axis and an origin for x and for y";
-  if (llvm::min_element(axes)[0] < kReplicated ||
-      llvm::min_element(origin)[0] < 0)
-    return emitError() << "expected axes from -1 and origins from 0";
-  if (axes[0] == axes[1] && axes[0] != kReplicated)
-    return emitError() << "one axis cannot lie along both x and y";
-  return success();
-}
-
-GridAttr stencil::gridOf(MemRefType type) {
-  if (auto grid = dyn_cast_or_null<GridAttr>(type.getMemorySpace()))
-    return grid;
-  return GridAttr::get(type.getContext(), {kReplicated, kReplicated}, {0, 0});
 }
 
 void SweepOp::build(OpBuilder &builder, OperationState &state,

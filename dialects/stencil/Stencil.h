@@ -13,6 +13,8 @@
 #include "dialects/stencil/StencilEnums.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "dialects/stencil/StencilAttrs.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialects/stencil/StencilTypes.h.inc"
 #define GET_OP_CLASSES
 #include "dialects/stencil/StencilOps.h.inc"
 

@@ -1,18 +1,7 @@
-include "mlir/IR/AttrTypeBase.td"
+include "dialects/stencil/StencilBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/EnumAttr.td"
-include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
-
-def Stencil_Dialect : Dialect {
-  let name = "stencil";
-  let cppNamespace = "::stencil";
-  let summary = "Sweeps over a grid, before it is cut into tiles";
-  let useDefaultAttributePrinterParser = 1;
-}
-
-class Stencil_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Stencil_Dialect, mnemonic, traits>;
 
 def Stencil_GridAttr : AttrDef<Stencil_Dialect, "Grid"> {
   let mnemonic = "grid";
