@@ -1,1 +1,4 @@
-add_library(StencilAnalysis INTERFACE)
+stencil_library(StencilAnalysis
+                SOURCES Aliases.cpp Dependence.cpp IntegerSystem.cpp
+                        LinearForm.cpp Interval.cpp
+                LINK StencilDialect)
