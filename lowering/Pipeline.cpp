@@ -16,6 +16,7 @@ void stencil::registerDialects(DialectRegistry &registry) {
   registry.insert<StencilDialect, arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, math::MathDialect, memref::MemRefDialect,
                   scf::SCFDialect, ub::UBDialect>();
+  registerInteropDialects(registry);
   registerNormaliseInterfaces(registry);
 }
 

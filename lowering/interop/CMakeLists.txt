@@ -1,3 +1,5 @@
 stencil_passes(Interop)
-add_library(StencilInterop INTERFACE)
-target_link_libraries(StencilInterop INTERFACE StencilAnalysis StencilDialect StencilTarget)
+stencil_library(StencilInterop
+                SOURCES AdoptModule.cpp ApplyToLoops.cpp
+                        BufferizeTemps.cpp Passes.cpp SweepsToApplies.cpp
+                LINK StencilAnalysis StencilDialect)

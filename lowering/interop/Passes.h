@@ -1,8 +1,8 @@
 #ifndef STENCIL_LOWERING_INTEROP_PASSES_H
 #define STENCIL_LOWERING_INTEROP_PASSES_H
 
-#include "lowering/Options.h"
-
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -11,6 +11,15 @@ namespace stencil {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "lowering/interop/Passes.h.inc"
+
+/// Registers the dialects that only other front ends' modules use.
+void registerInteropDialects(mlir::DialectRegistry &registry);
+
+/// Whether `module` is written with xDSL's fields, not at one of our stages.
+bool usesFields(mlir::ModuleOp module);
+
+/// Takes a module that uses fields to the imported stage.
+void addImportFieldsPasses(mlir::OpPassManager &passes);
 
 } // namespace stencil
 
