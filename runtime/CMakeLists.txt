@@ -1,0 +1,19 @@
+stencil_embed(appliance.py stencil_runtime.h)
+
+add_library(stencil-runtime SHARED
+            Check.cpp Environment.cpp HostArray.cpp HostType.cpp Interface.cpp
+            Launch.cpp Library.cpp Manifest.cpp Overlap.cpp Process.cpp
+            SdkDevice.cpp SimDevice.cpp Support.cpp)
+target_link_libraries(stencil-runtime PRIVATE CslSimulator LLVM ${CMAKE_DL_LIBS})
+target_link_options(stencil-runtime PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(stencil-runtime PROPERTIES SOVERSION 1)
+
+# The build folder has the shape of an installation, so tests can use it as one.
+configure_file(stencil_runtime.h ${PROJECT_BINARY_DIR}/include/stencil_runtime.h COPYONLY)
+set(pkg_config_file ${PROJECT_BINARY_DIR}/lib/pkgconfig/stencil-runtime.pc)
+configure_file(stencil-runtime.pc.in ${pkg_config_file} @ONLY)
+
+install(TARGETS stencil-runtime DESTINATION lib)
+install(FILES stencil_runtime.h DESTINATION include)
+install(FILES ${pkg_config_file} DESTINATION lib/pkgconfig)

@@ -1,0 +1,1 @@
+stencil_library(StencilLaunchText SOURCES LaunchText.cpp)

@@ -1,0 +1,232 @@
+#include "backend/host/LaunchText.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace stencil {
+namespace {
+
+/// The lines of a macro's body.
+class Macro {
+public:
+  explicit Macro(const std::string &name) : text("#define " + name) {}
+
+  void verbatim(StringRef line) {
+    text += " \\\n" + std::string(2 * depth, ' ') + line.str();
+  }
+  template <typename... Values>
+  void line(const char *format, Values &&...values) {
+    verbatim(formatv(format, std::forward<Values>(values)...).str());
+  }
+  void open(const Twine &head) {
+    verbatim(StringRef((head + " {").str()).ltrim());
+    ++depth;
+  }
+  void close() {
+    depth = std::max(depth - 1, 1);
+    verbatim("}");
+  }
+  std::string finish() const { return text + "\n"; }
+
+private:
+  std::string text;
+  int depth = 1;
+};
+
+} // namespace
+
+std::string stringLiteral(StringRef text) {
+  std::string literal;
+  raw_string_ostream stream(literal);
+  stream << '"';
+  // An unescaped "??" could begin a trigraph.
+  interleave(
+      split(text, '?'), stream,
+      [&](StringRef part) { stream.write_escaped(part); }, "\\?");
+  stream << '"';
+  return literal;
+}
+
+static void printKernelData(const Launch &launch, raw_ostream &stream) {
+  if (launch.needsClang)
+    stream << "#ifndef __clang__\n#error "
+           << stringLiteral(launch.location + ": kernel '" + launch.name +
+                            "' relies on how Clang names or lays out a type; "
+                            "compile this file with clang++-22")
+           << "\n#endif\n";
+  stream << "static const struct stencil_file stencil_files_" << launch.name
+         << "[] = {\n";
+  for (const auto &[name, text] : launch.files) {
+    stream << "  {" << stringLiteral(name) << ",";
+    StringRef rest = text;
+    do {
+      StringRef line = rest.take_front(rest.split('\n').first.size() + 1);
+      stream << "\n   " << stringLiteral(line);
+      rest = rest.drop_front(line.size());
+    } while (!rest.empty());
+    stream << "},\n";
+  }
+  stream << "};\n";
+  stream << formatv("static const struct stencil_kernel stencil_kernel_{0} = "
+                    "{{\n  1, \"{0}\", {1}, stencil_files_{0}, {2}};\n",
+                    launch.name, stringLiteral(launch.location),
+                    launch.files.size());
+}
+
+static bool isFloat(StringRef hostType) { return hostType.starts_with("f"); }
+
+static bool isPartOfPointer(const Captures::Result &result) {
+  return result.hostType == "buffer" || result.hostType == "offset";
+}
+
+static StringRef typeInC(StringRef hostType, bool isCxx) {
+  return StringSwitch<StringRef>(hostType)
+      .Case("bool", isCxx ? "bool" : "_Bool")
+      .Case("i8", "signed char")
+      .Case("i16", "short")
+      .Case("i32", "int")
+      .Case("u8", "unsigned char")
+      .Case("u16", "unsigned short")
+      .Case("u32", "unsigned")
+      .Case("u64", "unsigned long long")
+      .Cases({"f16", "f32"}, "float")
+      .Case("f64", "double")
+      .Case("buffer", "void *")
+      .Default("long long");
+}
+
+static void passArguments(const Launch &launch, Macro &macro) {
+  for (auto [index, argument] : enumerate(launch.captures.arguments)) {
+    if (argument.isBuffer)
+      macro.line("stencil_pass_array(stencil_call, {0}, {1}, (long long)({2}), "
+                 "{3}, {4}, {5});",
+                 stringLiteral(argument.name), argument.expression,
+                 argument.count.empty() ? "-1" : argument.count,
+                 argument.tableLevels, argument.recordBytes, argument.run);
+    else if (launch.sizes.contains(index))
+      macro.line("stencil_pass_size(stencil_call, {0}, (long long)({1}));",
+                 stringLiteral(launch.sizes.at(index)), argument.expression);
+    else if (isFloat(argument.hostType))
+      macro.line("stencil_pass_real(stencil_call, (double)({0}));",
+                 argument.expression);
+    else
+      macro.line("stencil_pass_integer(stencil_call, (long long)({0}));",
+                 argument.expression);
+  }
+  for (const Captures::Variable &variable : launch.captures.variables)
+    macro.line("stencil_note_variable(stencil_call, {0}, {1}, {2}, {3});",
+               stringLiteral(variable.name), variable.address, variable.bytes,
+               int(variable.written));
+}
+
+static void takeResults(const Captures &captures, bool isCxx, Macro &macro) {
+  for (auto [index, result] : enumerate(captures.results)) {
+    StringRef kind = result.hostType == "buffer" ? "buffer"
+                     : isFloat(result.hostType)  ? "real"
+                                                 : "integer";
+    macro.line("{0} stencil_result{1} __attribute__((__unused__)) = "
+               "({0})stencil_{2}_result(stencil_call, {1});",
+               typeInC(result.hostType, isCxx), index, kind);
+  }
+  for (const std::string &statement : captures.writeBack)
+    macro.verbatim(statement);
+}
+
+static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
+                     Macro &macro) {
+  const Captures &captures = launch.captures;
+  macro.line("stencil_call = stencil_begin(&stencil_kernel_{0});", launch.name);
+  macro.open("if (stencil_call)");
+  for (const Captures::Check &check : captures.checks)
+    macro.line("stencil_expect(stencil_call, {0}, (long long)({1}), {2});",
+               stringLiteral(check.name), check.expression, check.expected);
+  for (const std::string &statement : captures.setup)
+    macro.verbatim(statement);
+  passArguments(launch, macro);
+  for (auto [index, result] : enumerate(captures.results))
+    if (!isPartOfPointer(result) && !result.expression.empty())
+      macro.line("stencil_watch_result(stencil_call, {0}, &({1}));", index,
+                 result.expression);
+  macro.open("if (stencil_run(stencil_call))");
+  takeResults(captures, isCxx, macro);
+  if (isFunctionBody)
+    macro.line("return {0};", captures.returnValue);
+  else
+    macro.verbatim("stencil_done = 1;");
+  macro.close();
+  macro.close();
+}
+
+static void comparePointers(const Launch &launch, Macro &macro) {
+  for (auto [index, result] : enumerate(launch.captures.results))
+    if (result.hostType == "offset" && !result.expression.empty())
+      macro.line("stencil_compare_pointer(stencil_call, {0}, {1}, {2});",
+                 index - 1, result.expression, result.unitBytes);
+}
+
+static void forEachInstantiation(const std::vector<Launch> &launches,
+                                 Macro &macro,
+                                 function_ref<void(const Launch &)> print) {
+  for (const Launch &launch : launches) {
+    if (launch.condition.empty()) {
+      print(launch);
+      continue;
+    }
+    macro.open("if constexpr (" + launch.condition + ")");
+    print(launch);
+    macro.close();
+  }
+}
+
+static void refuseOtherInstantiations(const std::vector<Launch> &launches,
+                                      Macro &macro) {
+  if (launches.front().condition.empty())
+    return;
+  auto conditions = map_range(launches, [](const Launch &launch) {
+    return "(" + launch.condition + ")";
+  });
+  macro.line("static_assert({0}, \"this instantiation was not translated; "
+             "translate the file again, with the flags that compile it\");",
+             join(conditions, " || "));
+}
+
+LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
+                       bool isCxx) {
+  LaunchText text;
+  text.enter = "STENCIL_ENTER_" + launches.front().name;
+  text.leave = "STENCIL_LEAVE_" + launches.front().name;
+
+  Macro enter(text.enter);
+  enter.open("");
+  enter.verbatim("STENCIL_QUIET");
+  enter.verbatim("struct stencil_launch *stencil_call "
+                 "__attribute__((__cleanup__(stencil_end))) = 0;");
+  if (!isFunctionBody)
+    enter.verbatim("int stencil_done = 0;");
+  refuseOtherInstantiations(launches, enter);
+  forEachInstantiation(launches, enter, [&](const Launch &launch) {
+    printRun(launch, isFunctionBody, isCxx, enter);
+  });
+  enter.verbatim("STENCIL_LOUD");
+  enter.open(isFunctionBody ? "" : "if (!stencil_done)");
+
+  Macro leave(text.leave);
+  leave.close();
+  leave.verbatim("STENCIL_QUIET");
+  forEachInstantiation(launches, leave, [&](const Launch &launch) {
+    comparePointers(launch, leave);
+  });
+  leave.verbatim("STENCIL_LOUD");
+  leave.close();
+
+  raw_string_ostream stream(text.definitions);
+  for (const Launch &launch : launches)
+    printKernelData(launch, stream);
+  stream << enter.finish() << leave.finish();
+  return text;
+}
+
+} // namespace stencil

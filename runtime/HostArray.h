@@ -1,0 +1,60 @@
+// An array in the user's memory, and its way to and from the PEs.
+#ifndef STENCIL_RUNTIME_HOSTARRAY_H
+#define STENCIL_RUNTIME_HOSTARRAY_H
+
+#include "runtime/Device.h"
+
+namespace stencil::runtime {
+
+/// What `stencil_pass_array` says about an argument.
+struct Buffer {
+  std::string name;
+  char *address = nullptr;
+  int64_t count = -1, tableLevels = 0, recordBytes = 0, run = 1;
+};
+
+class HostArray {
+public:
+  /// Refuses a buffer that is null, too short, or has a null row.
+  static llvm::Expected<HostArray> bind(const Manifest &manifest,
+                                        const Array &array, Buffer buffer);
+
+  struct Element {
+    llvm::ArrayRef<int64_t> index;
+    char *address;
+    /// Where its first copy lies in the words of its symbol.
+    int64_t word;
+  };
+  /// Visits, in order, the elements that the kernel may touch.
+  void forEachElement(llvm::function_ref<void(const Element &)> visit) const;
+
+  /// Refuses an integer that does not fit the device.
+  llvm::Error scatter(Transfer &transfer) const;
+  /// Stores only what changed, so that an untouched double keeps its precision.
+  void gather(const Transfer &transfer) const;
+
+  const Array &layout() const { return array; }
+  const std::string &name() const { return buffer.name; }
+  /// Such as `u[3][4]`.
+  std::string nameOf(const Element &element) const;
+
+private:
+  HostArray(const Manifest &manifest, const Array &array, Buffer buffer);
+  bool hasNullRow(char *table, int64_t level) const;
+  char *addressOf(char *row, int64_t position) const;
+  void walk(std::vector<int64_t> &index, int64_t axis, char *row,
+            int64_t position, int64_t word,
+            llvm::function_ref<void(const Element &)> visit) const;
+
+  const Array &array;
+  Buffer buffer;
+  /// For each axis, what each index adds to an element's word.
+  std::vector<std::vector<int64_t>> wordSteps;
+  /// How far each copy of an element is from the first.
+  std::vector<int64_t> copies = {0};
+  int64_t symbolWords = 0;
+};
+
+} // namespace stencil::runtime
+
+#endif // STENCIL_RUNTIME_HOSTARRAY_H

@@ -1,0 +1,265 @@
+#include "runtime/Launch.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+
+#include <bit>
+#include <mutex>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace stencil::runtime {
+namespace {
+
+/// What launches share. A wafer runs one program, so they take turns.
+struct Shared {
+  std::mutex turn;
+  Library library;
+  std::unique_ptr<Device> device;
+  /// The settings and the process that `device` was made for.
+  std::tuple<std::string, std::string, std::string> deviceSettings;
+  pid_t owner = 0;
+
+  Device &deviceFor(const Environment &environment);
+  void closeDevice();
+};
+
+} // namespace
+
+/// Never destroyed, since a static destructor may launch a kernel.
+static Shared &shared() {
+  static auto *instance = new Shared;
+  return *instance;
+}
+
+void Shared::closeDevice() {
+  // After a fork, the SDK's session still belongs to the parent.
+  if (owner != getpid())
+    std::ignore = device.release();
+  device.reset();
+}
+
+Device &Shared::deviceFor(const Environment &environment) {
+  auto settings = std::tuple(environment.device, environment.systemAddress,
+                             environment.fabricDims);
+  if (device && settings == deviceSettings && owner == getpid())
+    return *device;
+  closeDevice();
+  device = environment.device == "sim" ? createSimDevice()
+                                       : createSdkDevice(environment);
+  deviceSettings = settings;
+  owner = getpid();
+  return *device;
+}
+
+[[gnu::destructor]] static void closeDeviceAtExit() {
+  if (std::unique_lock idle{shared().turn, std::try_to_lock})
+    shared().closeDevice();
+}
+
+const Buffer *Launch::bufferAt(int64_t argument) const {
+  return size_t(argument) < arguments.size()
+             ? std::get_if<Buffer>(&arguments[argument])
+             : nullptr;
+}
+
+static Error notPassed(StringRef name) {
+  return failure("the program did not pass '{0}' as kernel.json describes it",
+                 name);
+}
+
+Error Launch::bindArrays() {
+  for (const Array &array : kernel->manifest.arrays) {
+    const Buffer *buffer = bufferAt(array.argument);
+    if (!buffer)
+      return notPassed(array.name);
+    Expected<HostArray> bound =
+        HostArray::bind(kernel->manifest, array, *buffer);
+    if (!bound)
+      return bound.takeError();
+    arrays.push_back(std::move(*bound));
+  }
+  return refuseOverlap(arrays, variables);
+}
+
+Error Launch::convertInputs() {
+  for (const Scalar &input : kernel->manifest.inputs) {
+    if (size_t(input.position) >= arguments.size())
+      return notPassed(input.name);
+    const auto *integer = std::get_if<int64_t>(&arguments[input.position]);
+    const auto *real = std::get_if<double>(&arguments[input.position]);
+    if (input.type.kind == HostType::Float ? !real : !integer)
+      return notPassed(input.name);
+    uint64_t value = real ? input.type.fromDouble(*real) : *integer;
+    std::optional<uint32_t> word = input.type.toWord(&value);
+    if (!word)
+      return failure("'{0}' is {1}, which does not fit the device's 32 bits",
+                     input.name, input.type.toString(&value));
+    transfer.inputs.push_back(*word);
+  }
+  return Error::success();
+}
+
+Error Launch::checkOutputs() const {
+  const Manifest &manifest = kernel->manifest;
+  uint32_t fault = transfer.outputs.front();
+  if (fault > manifest.faults.size())
+    return failure("the device reported an unknown fault, {0}", fault);
+  if (fault != 0)
+    return failure("{0}", manifest.faults[fault - 1]);
+  for (auto [output, word] :
+       zip(manifest.outputs, drop_begin(transfer.outputs)))
+    if (output.type.kind == HostType::Buffer && !bufferAt(word))
+      return failure("the device left '{0}' on no array", output.name);
+  return Error::success();
+}
+
+Error Launch::report(const Statistics &statistics) const {
+  if (environment.reportFile.empty())
+    return Error::success();
+  const Manifest &manifest = kernel->manifest;
+  std::string line;
+  raw_string_ostream text(line);
+  json::OStream writer(text);
+  writer.object([&] {
+    writer.attribute("kernel", manifest.name);
+    writer.attribute("device", environment.device);
+    writer.attribute("pes", manifest.width * manifest.height);
+    writer.attribute("cycles", statistics.cycles);
+    writer.attribute("element_ops", statistics.elementOps);
+    writer.attribute("wavelets_in", statistics.waveletsIn);
+    writer.attribute("bytes", statistics.bytes);
+  });
+  if (Error error =
+          writeFile(environment.reportFile, line + "\n", sys::fs::OF_Append))
+    return failure("STENCIL_REPORT: {0}", toString(std::move(error)));
+  return Error::success();
+}
+
+Error Launch::run() {
+  std::lock_guard turn(shared().turn);
+  Expected<const Kernel &> found =
+      shared().library.find(embedded, sizes, environment.kernelFolder);
+  if (!found)
+    return found.takeError();
+  kernel = &*found;
+  if (Error error = bindArrays())
+    return error;
+  if (Error error = convertInputs())
+    return error;
+
+  Device &device = shared().deviceFor(environment);
+  if (Error error = device.load(*kernel))
+    return error;
+  for (const HostArray &array : arrays)
+    if (Error error = array.scatter(transfer))
+      return error;
+  transfer.outputs.resize(1 + kernel->manifest.outputs.size());
+  Expected<Statistics> statistics = device.launch(*kernel, transfer);
+  if (!statistics)
+    return statistics.takeError();
+  if (Error error = checkOutputs())
+    return error;
+  return report(*statistics);
+}
+
+void Launch::commit() const {
+  for (const HostArray &array : arrays)
+    if (array.layout().written)
+      array.gather(transfer);
+}
+
+Expected<std::pair<const Scalar &, uint32_t>>
+Launch::findResult(int64_t result) const {
+  for (auto [output, word] :
+       zip(kernel->manifest.outputs, drop_begin(transfer.outputs)))
+    if (output.position == result)
+      return std::pair<const Scalar &, uint32_t>(output, word);
+  return failure("kernel.json has no result {0}", result);
+}
+
+Expected<double> Launch::numberResult(int64_t result) const {
+  auto found = findResult(result);
+  if (!found)
+    return found.takeError();
+  auto [output, word] = *found;
+  uint64_t value = 0;
+  output.type.fromWord(word, &value);
+  // As a signed number, every integer from the device is exact in a double.
+  if (output.type.kind == HostType::Offset ||
+      (output.type.kind == HostType::Unsigned && output.type.bytes == 8))
+    return double(int32_t(word));
+  return output.type.toDouble(&value);
+}
+
+Expected<void *> Launch::bufferResult(int64_t result) const {
+  auto found = findResult(result);
+  if (!found)
+    return found.takeError();
+  if (found->first.type.kind != HostType::Buffer)
+    return failure("result {0} is not a pointer in kernel.json", result);
+  return bufferAt(found->second)->address;
+}
+
+/// A reduced scalar inherits its rounding from the arrays behind it.
+Tolerance Launch::scalarTolerance() const {
+  Tolerance tolerance{environment.tolerance};
+  for (const HostArray &array : arrays) {
+    if (array.layout().type.kind != HostType::Float)
+      continue;
+    double typical = typicalMagnitude(array);
+    if (typical > 0 && (tolerance.typical == 0 || typical < tolerance.typical))
+      tolerance.typical = typical;
+  }
+  return tolerance;
+}
+
+Error Launch::compareArraysAndWatched() const {
+  for (const HostArray &array : arrays)
+    if (array.layout().written)
+      if (Error error = compareArray(array, transfer, environment.tolerance))
+        return error;
+  Tolerance tolerance = watched.empty() ? Tolerance{} : scalarTolerance();
+  for (auto [result, address] : watched) {
+    auto found = findResult(result);
+    if (!found)
+      return found.takeError();
+    auto [output, word] = *found;
+    if (Error error = compareValue("'" + output.name + "'", output.type,
+                                   address, word, tolerance))
+      return error;
+  }
+  return Error::success();
+}
+
+Error Launch::comparePointer(int64_t result, const void *pointer,
+                             int64_t unitBytes) const {
+  Expected<void *> buffer = bufferResult(result);
+  if (!buffer)
+    return buffer.takeError();
+  Expected<double> offset = numberResult(result + 1);
+  if (!offset)
+    return offset.takeError();
+  if (static_cast<char *>(*buffer) + int64_t(*offset) * unitBytes == pointer)
+    return Error::success();
+  auto [output, argument] = cantFail(findResult(result));
+  return failure("STENCIL_CHECK: '{0}' ends at element {1} of '{2}' on the "
+                 "device, but elsewhere after the original code",
+                 output.name, int64_t(*offset), bufferAt(argument)->name);
+}
+
+Error Launch::compareReturn(double value) const {
+  for (auto [output, word] :
+       zip(kernel->manifest.outputs, drop_begin(transfer.outputs))) {
+    if (watched.contains(output.position) ||
+        is_contained({HostType::Buffer, HostType::Offset}, output.type.kind))
+      continue;
+    uint64_t expected = output.type.fromDouble(value);
+    return compareValue("the returned value", output.type, &expected, word,
+                        scalarTolerance());
+  }
+  return Error::success();
+}
+
+} // namespace stencil::runtime

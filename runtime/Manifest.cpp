@@ -1,0 +1,192 @@
+#include "runtime/Manifest.h"
+
+#include "runtime/Support.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+using namespace llvm;
+
+namespace stencil::runtime {
+
+constexpr int64_t kFormat = 1;
+/// Above any wafer's side and any PE's memory, and low enough that no sum or
+/// product of checked values overflows.
+constexpr int64_t kMaxSide = 1 << 12, kMaxElements = 1 << 16;
+constexpr int64_t kMaxExtent = 1 << 28, kMaxPosition = int64_t(1) << 48;
+
+static bool fromJSON(const json::Value &value, HostType &type,
+                     json::Path path) {
+  std::optional<HostType> parsed =
+      HostType::parse(value.getAsString().value_or(""));
+  if (!parsed)
+    path.report("unknown type");
+  type = parsed.value_or(HostType{});
+  return parsed.has_value();
+}
+
+static bool fromJSON(const json::Value &value, Symbol &symbol,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  HostType type;
+  bool parsed = object && object.map("name", symbol.name) &&
+                object.map("type", type) &&
+                object.map("elements", symbol.elements);
+  symbol.is16Bit = type.bytes == 2;
+  return parsed;
+}
+
+static bool fromJSON(const json::Value &value, HostLayout &host,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("offset", host.offset) &&
+         object.map("strides", host.strides) &&
+         object.map("first", host.first) && object.map("end", host.end);
+}
+
+static bool fromJSON(const json::Value &value, GridAxis &grid,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("axis", grid.axis) &&
+         object.map("origin", grid.origin) && object.map("tile", grid.tile);
+}
+
+static bool fromJSON(const json::Value &value, Array &array, json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("name", array.name) &&
+         object.map("argument", array.argument) &&
+         object.map("host_type", array.type) &&
+         object.map("shape", array.shape) &&
+         object.map("written", array.written) &&
+         object.map("host", array.host) && object.map("grid", array.grid) &&
+         object.map("symbol", array.symbol) &&
+         object.map("offset", array.offset) &&
+         object.map("strides", array.strides);
+}
+
+static bool fromJSON(const json::Value &value, Scalar &scalar,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("name", scalar.name) &&
+         object.map("host_type", scalar.type) &&
+         (value.getAsObject()->get("result")
+              ? object.map("result", scalar.position)
+              : object.map("argument", scalar.position));
+}
+
+static bool fromJSON(const json::Value &value, Manifest &manifest,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  if (object && value.getAsObject()->getInteger("format") != kFormat) {
+    path.field("format").report(
+        "expected format 1; translate the kernel again with this release");
+    return false;
+  }
+  return object && object.map("name", manifest.name) &&
+         object.map("target", manifest.target) &&
+         object.map("sdk", manifest.sdk) &&
+         object.map("width", manifest.width) &&
+         object.map("height", manifest.height) &&
+         object.map("entry", manifest.entry) &&
+         object.map("cslc", manifest.cslc) &&
+         object.map("symbols", manifest.symbols) &&
+         object.map("arrays", manifest.arrays) &&
+         object.map("inputs", manifest.inputs) &&
+         object.map("outputs", manifest.outputs) &&
+         object.map("faults", manifest.faults);
+}
+
+static bool within(int64_t value, int64_t least, int64_t most) {
+  return least <= value && value <= most;
+}
+
+static bool isIdentifier(StringRef name) {
+  return !name.empty() &&
+         all_of(name, [](char c) { return isAlnum(c) || c == '_'; });
+}
+
+static bool hasSaneHostLayout(const Array &array) {
+  auto isSane = [](auto position) {
+    return -kMaxPosition <= position && position <= kMaxPosition;
+  };
+  if (array.host.strides.size() != array.shape.size())
+    return false;
+  for (auto [extent, stride] : zip(array.shape, array.host.strides))
+    if (!within(extent, 0, kMaxExtent) ||
+        !isSane(double(extent) * double(stride)))
+      return false;
+  return isSane(array.host.offset) && isSane(array.host.first) &&
+         isSane(array.host.end);
+}
+
+static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
+  const Symbol *symbol = manifest.findSymbol(array.symbol);
+  if (!symbol || array.grid.size() != 2 ||
+      array.strides.size() != array.shape.size() ||
+      !within(array.offset, 0, kMaxElements))
+    return false;
+  std::vector<int64_t> local = array.shape;
+  int64_t previousAxis = -1;
+  for (auto [grid, pes] :
+       zip(array.grid, std::array{manifest.width, manifest.height})) {
+    if (!grid)
+      continue;
+    if (!within(grid->axis, 0, int64_t(local.size()) - 1) ||
+        grid->axis == previousAxis || !within(grid->tile, 1, kMaxElements) ||
+        !within(grid->origin, 0, pes * grid->tile - array.shape[grid->axis]))
+      return false;
+    local[grid->axis] =
+        std::min(grid->tile, grid->origin + array.shape[grid->axis]);
+    previousAxis = grid->axis;
+  }
+  int64_t last = array.offset;
+  for (auto [extent, stride] : zip(local, array.strides)) {
+    if (!within(stride, 0, kMaxElements))
+      return false;
+    last += std::max<int64_t>(extent - 1, 0) * stride;
+  }
+  return last < symbol->elements;
+}
+
+Expected<Manifest> Manifest::parse(StringRef text) {
+  text.consume_front("\xEF\xBB\xBF");
+  Expected<Manifest> manifest = json::parse<Manifest>(text, "kernel.json");
+  if (!manifest)
+    return failure("kernel.json is not valid: {0}",
+                   toString(manifest.takeError()));
+  if (!within(manifest->width, 1, kMaxSide) ||
+      !within(manifest->height, 1, kMaxSide))
+    return failure("kernel.json has an impossible width or height");
+  if (manifest->cslc.size() < 2 || !isIdentifier(manifest->entry))
+    return failure("kernel.json has no cslc command or no entry");
+  for (const Symbol &symbol : manifest->symbols)
+    if (!isIdentifier(symbol.name) || !within(symbol.elements, 1, kMaxElements))
+      return failure("kernel.json has an impossible symbol '{0}'", symbol.name);
+  for (const Array &array : manifest->arrays)
+    if (!hasSaneHostLayout(array) || !fitsItsSymbol(array, *manifest))
+      return failure("kernel.json places '{0}' outside its symbol or its PEs",
+                     array.name);
+  return manifest;
+}
+
+const Symbol *Manifest::findSymbol(StringRef name) const {
+  auto found = find_if(symbols, [&](auto &each) { return each.name == name; });
+  return found == symbols.end() ? nullptr : &*found;
+}
+
+bool Manifest::writes(StringRef symbol) const {
+  return any_of(arrays, [&](const Array &array) {
+    return array.written && array.symbol == symbol;
+  });
+}
+
+bool Manifest::hasInterfaceOf(const Manifest &other) const {
+  auto interface = [](const Array &array) {
+    return std::tie(array.argument, array.type, array.shape, array.host,
+                    array.written);
+  };
+  return inputs == other.inputs && outputs == other.outputs &&
+         std::ranges::equal(arrays, other.arrays, {}, interface, interface);
+}
+
+} // namespace stencil::runtime

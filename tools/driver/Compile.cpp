@@ -1,0 +1,137 @@
+#include "tools/driver/Compile.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Support/ToolUtilities.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+
+namespace stencil {
+
+std::unique_ptr<MLIRContext> createContext() {
+  DialectRegistry registry;
+  registerDialects(registry);
+  auto context =
+      std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->loadAllAvailableDialects();
+  context->printOpOnDiagnostic(false);
+  return context;
+}
+
+static std::string nameOf(const KernelFiles &files) {
+  llvm::json::Value manifest =
+      llvm::cantFail(llvm::json::parse(files.at("kernel.json")));
+  return manifest.getAsObject()->getString("name")->str();
+}
+
+static LogicalResult addKernel(Location location, const KernelFiles &files,
+                               Output &output) {
+  std::string name = nameOf(files);
+  if (name.empty() || name.starts_with('.') ||
+      name.find_first_of(StringRef("/\0", 2)) != std::string::npos)
+    return emitError(location)
+           << "the kernel's name '" << name << "' cannot name a folder";
+  if (output.kernels.try_emplace(name, files).first->second == files)
+    return success();
+  InFlightDiagnostic error = emitError(location)
+                             << "another kernel is also named '" << name << "'";
+  error.attachNote() << "rename one with '#pragma stencil name(...)'";
+  return error;
+}
+
+FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
+                                     Output &output) {
+  if (failed(lowerTo(settings.emit.value_or(Stage::Csl), module,
+                     settings.lowering)))
+    return failure();
+  if (settings.emit) {
+    llvm::raw_string_ostream stream(output.printed);
+    if (!output.printed.empty())
+      stream << kDefaultSplitMarker << "\n";
+    module.print(stream);
+    stream << "\n";
+    return KernelFiles();
+  }
+  FailureOr<KernelFiles> files = printKernel(module);
+  if (failed(files) || failed(addKernel(module.getLoc(), *files, output)))
+    return failure();
+  return files;
+}
+
+/// A bound argument stays in the signature, so that the others keep their
+/// numbers.
+static LogicalResult bindArguments(func::FuncOp kernel,
+                                   const Settings &settings) {
+  auto builder = OpBuilder::atBlockBegin(&kernel.front());
+  for (BlockArgument argument : kernel.getArguments()) {
+    auto name = kernel.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                    "stencil.name");
+    auto binding = settings.bindings.find(name ? name.str() : "");
+    Type type = argument.getType();
+    if (binding == settings.bindings.end() || !type.isSignlessIntOrIndex())
+      continue;
+    int64_t value = binding->second;
+    unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+    if (!llvm::isIntN(width, value) && !llvm::isUIntN(width, value))
+      return kernel.emitError() << "'" << binding->first << "' has " << width
+                                << " bits, and cannot be " << value;
+    argument.replaceAllUsesWith(arith::ConstantOp::create(
+        builder, argument.getLoc(), builder.getIntegerAttr(type, value)));
+  }
+  return success();
+}
+
+static LogicalResult translateIr(std::unique_ptr<llvm::MemoryBuffer> piece,
+                                 const llvm::MemoryBufferRef &file,
+                                 const Settings &settings, Output &output) {
+  // The piece points into the file, which therefore gives the line numbers.
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(file, /*RequiresNullTerminator=*/false),
+      SMLoc());
+  sources.AddNewSourceBuffer(std::move(piece), SMLoc());
+  std::unique_ptr<MLIRContext> context = createContext();
+  SourceMgrDiagnosticHandler printer(sources, context.get());
+  ScopedDiagnosticHandler dropRemarks(context.get(), [&](Diagnostic &message) {
+    return success(message.getSeverity() == DiagnosticSeverity::Remark &&
+                   !settings.remarks);
+  });
+
+  OwningOpRef<ModuleOp> module =
+      parseSourceFile<ModuleOp>(sources, context.get());
+  if (!module)
+    return failure();
+  if (module->getBody()->empty())
+    return module->emitError("there is no kernel in this IR");
+  for (auto kernel : module->getOps<func::FuncOp>())
+    if (!kernel.isExternal() && failed(bindArguments(kernel, settings)))
+      return failure();
+  return compileKernel(*module, settings, output);
+}
+
+LogicalResult translateIrFile(const std::string &path, const Settings &settings,
+                              Output &output) {
+  std::string problem;
+  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &problem);
+  if (!file) {
+    llvm::WithColor::error(llvm::errs(), "stencil-translate")
+        << problem << "\n";
+    return failure();
+  }
+  StringRef text = file->getBuffer();
+  text.consume_front("\xEF\xBB\xBF");
+  return splitAndProcessBuffer(
+      llvm::MemoryBuffer::getMemBuffer(text, file->getBufferIdentifier()),
+      [&](std::unique_ptr<llvm::MemoryBuffer> piece,
+          const llvm::MemoryBufferRef &whole, raw_ostream &) {
+        return translateIr(std::move(piece), whole, settings, output);
+      },
+      llvm::nulls());
+}
+
+} // namespace stencil

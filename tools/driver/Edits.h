@@ -1,0 +1,45 @@
+// The changes that put launches into a user's source.
+#ifndef STENCIL_TOOLS_DRIVER_EDITS_H
+#define STENCIL_TOOLS_DRIVER_EDITS_H
+
+#include "backend/host/LaunchText.h"
+#include "frontend/Frontend.h"
+
+#include "clang/Rewrite/Core/Rewriter.h"
+
+namespace stencil {
+
+class Edits {
+public:
+  explicit Edits(clang::ASTContext &ast)
+      : rewriter(ast.getSourceManager(), ast.getLangOpts()) {}
+
+  /// Removes a region's markers, and puts its launches around it.
+  void addRegion(const SourceRegion &region,
+                 const std::vector<Launch> &launches);
+
+  /// Puts `text` in place of characters, and keeps their line breaks.
+  void replace(clang::CharSourceRange range, llvm::StringRef text);
+
+  /// A file with its edits, and without a byte-order mark.
+  std::string textOf(clang::FileID file) const;
+
+  /// What must come before the edited text, after the runtime's header.
+  std::string prelude() const;
+
+  /// The files that hold regions, each with the place of its first.
+  const std::map<clang::FileID, clang::SourceLocation> &files() const {
+    return firstRegions;
+  }
+
+private:
+  void exposeReturnedValues(const SourceRegion &region);
+
+  clang::Rewriter rewriter;
+  std::string definitions;
+  std::map<clang::FileID, clang::SourceLocation> firstRegions;
+};
+
+} // namespace stencil
+
+#endif // STENCIL_TOOLS_DRIVER_EDITS_H

@@ -1,0 +1,80 @@
+#include "tools/driver/TranslateAction.h"
+
+#include "tools/driver/Compile.h"
+#include "tools/driver/Diagnostics.h"
+
+#include "clang/Frontend/CompilerInstance.h"
+
+using namespace clang;
+
+namespace stencil {
+
+std::unique_ptr<ASTConsumer>
+TranslateAction::CreateASTConsumer(CompilerInstance &compiler, StringRef) {
+  recordIncludes(compiler.getPreprocessor(), includes);
+  return std::make_unique<ASTConsumer>();
+}
+
+static stencil::FrontendOptions frontendOptionsOf(const Settings &settings) {
+  return {.functions = settings.functions,
+          .bindings = {settings.bindings.begin(), settings.bindings.end()},
+          .bindAtLaunch = settings.bindAtLaunch};
+}
+
+static std::optional<Launch> translateInstance(ASTContext &ast,
+                                               const SourceRegion &region,
+                                               const Instance &instance,
+                                               const Settings &settings,
+                                               Output &output) {
+  std::unique_ptr<mlir::MLIRContext> context = createContext();
+  DiagnosticBridge bridge(*context, ast.getDiagnostics(), region.location,
+                          settings.remarks);
+  std::optional<ImportedKernel> kernel = importKernel(
+      ast, region, instance, frontendOptionsOf(settings), *context);
+  if (!kernel)
+    return std::nullopt;
+
+  PresumedLoc place = ast.getSourceManager().getPresumedLoc(region.location);
+  Launch launch{
+      .name = instance.name,
+      .location =
+          llvm::formatv("{0}:{1}", place.getFilename(), place.getLine()),
+      .captures = kernel->captures,
+      .condition = instance.condition,
+      .needsClang = instance.needsClang || kernel->captures.needsClang};
+  mlir::FailureOr<KernelFiles> files =
+      compileKernel(*kernel->module, settings, output);
+  if (failed(files))
+    return std::nullopt;
+  launch.files = std::move(*files);
+  return launch;
+}
+
+void TranslateAction::ExecuteAction() {
+  ASTFrontendAction::ExecuteAction();
+  ASTContext &ast = getCompilerInstance().getASTContext();
+  DiagnosticsEngine &diagnostics = ast.getDiagnostics();
+  if (diagnostics.hasErrorOccurred())
+    return;
+
+  Edits edits(ast);
+  for (const SourceRegion &region :
+       findRegions(ast, frontendOptionsOf(settings))) {
+    std::vector<Launch> launches;
+    for (const auto &instance : region.instances) {
+      std::optional<Launch> launch =
+          translateInstance(ast, region, instance, settings, output);
+      if (launch)
+        launches.push_back(std::move(*launch));
+      else if (!diagnostics.hasErrorOccurred())
+        reportError(diagnostics, region.location,
+                    "internal error: this region failed with no reason given");
+    }
+    if (!diagnostics.hasErrorOccurred())
+      edits.addRegion(region, launches);
+  }
+  if (!diagnostics.hasErrorOccurred() && !settings.emit)
+    useEdits(edits);
+}
+
+} // namespace stencil

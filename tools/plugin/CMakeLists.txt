@@ -1,0 +1,12 @@
+stencil_library(StencilPluginAction CLANG OBJECT SOURCES Plugin.cpp LINK StencilDriver)
+
+add_library(stencil-clang MODULE)
+target_link_libraries(stencil-clang PRIVATE StencilPluginAction $<TARGET_NAME_IF_EXISTS:StencilFrontend>)
+
+configure_file(Libraries.h.in Libraries.h)
+add_library(StencilPlugin MODULE Loader.cpp)
+target_link_libraries(StencilPlugin PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(StencilPlugin PROPERTIES PREFIX "")
+add_dependencies(StencilPlugin stencil-clang)
+
+install(TARGETS StencilPlugin stencil-clang DESTINATION lib)

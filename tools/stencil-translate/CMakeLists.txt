@@ -1,0 +1,11 @@
+stencil_library(StencilTool CLANG SOURCES Tool.cpp LINK StencilDriver)
+set(clang ${LLVM_TOOLS_BINARY_DIR}/clang)
+execute_process(COMMAND ${clang} -print-resource-dir OUTPUT_VARIABLE resources
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+configure_file(Installation.h.in Installation.h)
+
+add_executable(stencil-translate Main.cpp)
+target_link_libraries(stencil-translate
+                      PRIVATE StencilTool $<TARGET_NAME_IF_EXISTS:StencilFrontend>)
+target_link_options(stencil-translate PRIVATE -Wl,--warn-unresolved-symbols)
+install(TARGETS stencil-translate)

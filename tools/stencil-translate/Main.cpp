@@ -1,0 +1,3 @@
+#include "tools/stencil-translate/Tool.h"
+
+int main(int argc, char **argv) { return stencil::toolMain(argc, argv); }
