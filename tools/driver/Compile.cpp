@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Remarks.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Support/ToolUtilities.h"
@@ -13,13 +14,30 @@ using namespace mlir;
 
 namespace stencil {
 
-std::unique_ptr<MLIRContext> createContext() {
+namespace {
+
+class RemarkPrinter : public remark::detail::MLIRRemarkStreamerBase {
+  void streamOptimizationRemark(const remark::detail::Remark &remark) override {
+    InFlightDiagnostic diagnostic = emitRemark(remark.getLocation());
+    for (const auto &piece : remark.getArgs())
+      diagnostic << piece.val;
+  }
+};
+
+} // namespace
+
+std::unique_ptr<MLIRContext> createContext(const Settings &settings) {
   DialectRegistry registry;
   registerDialects(registry);
   auto context =
       std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
   context->loadAllAvailableDialects();
   context->printOpOnDiagnostic(false);
+  if (settings.remarks)
+    std::ignore = remark::enableOptimizationRemarks(
+        *context, std::make_unique<RemarkPrinter>(),
+        std::make_unique<remark::RemarkEmittingPolicyAll>(),
+        {.all = ".*", .passed = "", .missed = "", .analysis = "", .failed = ""});
   return context;
 }
 
@@ -95,12 +113,8 @@ static LogicalResult translateIr(std::unique_ptr<llvm::MemoryBuffer> piece,
       llvm::MemoryBuffer::getMemBuffer(file, /*RequiresNullTerminator=*/false),
       SMLoc());
   sources.AddNewSourceBuffer(std::move(piece), SMLoc());
-  std::unique_ptr<MLIRContext> context = createContext();
+  std::unique_ptr<MLIRContext> context = createContext(settings);
   SourceMgrDiagnosticHandler printer(sources, context.get());
-  ScopedDiagnosticHandler dropRemarks(context.get(), [&](Diagnostic &message) {
-    return success(message.getSeverity() == DiagnosticSeverity::Remark &&
-                   !settings.remarks);
-  });
 
   OwningOpRef<ModuleOp> module =
       parseSourceFile<ModuleOp>(sources, context.get());

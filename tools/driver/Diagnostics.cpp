@@ -36,8 +36,8 @@ static DiagnosticsEngine::Level levelOf(const mlir::Diagnostic &diagnostic) {
 
 DiagnosticBridge::DiagnosticBridge(mlir::MLIRContext &context,
                                    DiagnosticsEngine &engine,
-                                   SourceLocation fallback, bool showRemarks)
-    : engine(engine), fallback(fallback), showRemarks(showRemarks),
+                                   SourceLocation fallback)
+    : engine(engine), fallback(fallback),
       handler(&context,
               [this](mlir::Diagnostic &diagnostic) { forward(diagnostic); }) {}
 
@@ -67,8 +67,6 @@ void DiagnosticBridge::collectCallStack(
 
 void DiagnosticBridge::forward(const mlir::Diagnostic &diagnostic) {
   DiagnosticsEngine::Level level = levelOf(diagnostic);
-  if (level == DiagnosticsEngine::Remark && !showRemarks)
-    return;
   auto stackOf = [&](const mlir::Diagnostic &part) {
     std::vector<SourceLocation> stack;
     collectCallStack(part.getLocation(), stack);

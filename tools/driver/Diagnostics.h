@@ -19,7 +19,7 @@ class DiagnosticBridge {
 public:
   /// `fallback` is where to point when an op has no place in the source.
   DiagnosticBridge(mlir::MLIRContext &context, clang::DiagnosticsEngine &engine,
-                   clang::SourceLocation fallback, bool showRemarks);
+                   clang::SourceLocation fallback);
 
 private:
   void forward(const mlir::Diagnostic &diagnostic);
@@ -28,7 +28,6 @@ private:
 
   clang::DiagnosticsEngine &engine;
   clang::SourceLocation fallback;
-  bool showRemarks;
   /// Each copy of an unrolled op would say the same.
   std::set<std::pair<clang::SourceLocation, std::string>> reported;
   mlir::ScopedDiagnosticHandler handler;

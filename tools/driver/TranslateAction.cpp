@@ -26,9 +26,8 @@ static std::optional<Launch> translateInstance(ASTContext &ast,
                                                const Instance &instance,
                                                const Settings &settings,
                                                Output &output) {
-  std::unique_ptr<mlir::MLIRContext> context = createContext();
-  DiagnosticBridge bridge(*context, ast.getDiagnostics(), region.location,
-                          settings.remarks);
+  std::unique_ptr<mlir::MLIRContext> context = createContext(settings);
+  DiagnosticBridge bridge(*context, ast.getDiagnostics(), region.location);
   std::optional<ImportedKernel> kernel = importKernel(
       ast, region, instance, frontendOptionsOf(settings), *context);
   if (!kernel)
