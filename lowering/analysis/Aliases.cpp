@@ -3,6 +3,7 @@
 #include "lowering/analysis/IntegerSystem.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -19,6 +20,8 @@ SmallVector<Value, 2> stencil::sourcesOf(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   unsigned number = argument ? argument.getArgNumber()
                              : cast<OpResult>(value).getResultNumber();
+  if (auto conversion = dyn_cast<memref::CastOp>(owner))
+    return {conversion.getSource()};
   if (auto select = dyn_cast<arith::SelectOp>(owner))
     return {select.getTrueValue(), select.getFalseValue()};
   if (auto branch = dyn_cast<scf::IfOp>(owner))
@@ -107,6 +110,8 @@ public:
         first.getParentBlock() == second.getParentBlock())
       theirs = sourcesOf(second);
 
+    if (isa<memref::CastOp>(owner))
+      return finds(mine[0], theirs[0]);
     if (isa<arith::SelectOp, scf::IfOp>(owner))
       return llvm::any_of(llvm::seq(2), [&](int side) {
         choices.emplace_back(owner->getOperand(0), side == 0);

@@ -7,7 +7,8 @@
 namespace stencil {
 
 /// The values from which `value` takes its own directly, if it is a result or
-/// an argument of `scf.for`, `scf.while`, `scf.if` or `arith.select`.
+/// an argument of `scf.for`, `scf.while`, `scf.if`, `arith.select` or
+/// `memref.cast`.
 llvm::SmallVector<mlir::Value, 2> sourcesOf(mlir::Value value);
 
 /// The arguments and allocations that `buffer` may be, in a fixed order.

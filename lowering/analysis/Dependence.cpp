@@ -43,15 +43,14 @@ static bool mayBeOneArray(Value first, Value second, Operation *scope,
   if (!differs(first, scope, when) && !differs(second, scope, when))
     return mayAlias(first, second);
   // An array declared in a loop is a new one in each iteration.
-  if (first == second && first.getDefiningOp<memref::AllocaOp>())
-    return when == Iteration::Same || when == Iteration::Any;
-  return shareRoot(first, second);
+  return when == Iteration::Same || when == Iteration::Any ||
+         first != second || !first.getDefiningOp<memref::AllocaOp>();
 }
 
 std::optional<IntegerSystem> stencil::overlapOf(Access first, Access second,
                                                 Operation *scope,
                                                 Iteration when) {
-  if (!mayBeOneArray(first.buffer(), second.buffer(), scope, when))
+  if (!shareRoot(first.buffer(), second.buffer()))
     return std::nullopt;
   bool isCarried = when == Iteration::Later || when == Iteration::Different;
   Value counter =
@@ -78,6 +77,8 @@ std::optional<IntegerSystem> stencil::overlapOf(Access first, Access second,
                                             (gap.constant > 0) != (stride > 0)))
       return std::nullopt;
   }
+  if (!mayBeOneArray(first.buffer(), second.buffer(), scope, when))
+    return std::nullopt;
 
   IntegerSystem system(
       [=](Value value) { return differs(value, scope, when); });

@@ -266,12 +266,15 @@ void IntegerSystem::assumeWithin(const Sum &sum, Interval range) {
   facts.push_back(within(sum, range));
 }
 
-void IntegerSystem::assumeOutside(const Sum &sum, Interval range) {
+void IntegerSystem::assumeAnyOutside(
+    ArrayRef<std::pair<Sum, Interval>> bounds) {
   std::vector<Formula> sides;
-  if (range.min > -Interval::kInfinity)
-    sides.push_back(atLeast(range.min - 1, sum));
-  if (range.max < Interval::kInfinity)
-    sides.push_back(atLeast(sum, range.max + 1));
+  for (const auto &[sum, range] : bounds) {
+    if (range.min > -Interval::kInfinity)
+      sides.push_back(atLeast(range.min - 1, sum));
+    if (range.max < Interval::kInfinity)
+      sides.push_back(atLeast(sum, range.max + 1));
+  }
   facts.push_back(any(std::move(sides)));
 }
 

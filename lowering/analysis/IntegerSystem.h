@@ -39,7 +39,10 @@ public:
   void assumeReached(mlir::Operation *op, unsigned moment = 0);
   void assume(mlir::Value condition, bool truth, unsigned moment = 0);
   void assumeWithin(const Sum &sum, Interval range);
-  void assumeOutside(const Sum &sum, Interval range);
+  void assumeOutside(const Sum &sum, Interval range) {
+    assumeAnyOutside({{sum, range}});
+  }
+  void assumeAnyOutside(llvm::ArrayRef<std::pair<Sum, Interval>> bounds);
 
   /// False only if the assumptions provably contradict each other.
   bool mayHold() const;
