@@ -1,0 +1,231 @@
+// Follows references, closures and pointers that were set up before the region
+// to what they stand for, so that one object under two names stays one object.
+#include "frontend/Importer.h"
+
+using namespace clang;
+
+namespace stencil::frontend {
+
+static const VarDecl *asVariable(const Expr *expression) {
+  const auto *name = dyn_cast<DeclRefExpr>(expression->IgnoreParenCasts());
+  return name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+}
+
+/// Whether an lvalue written before the region means the same at its start.
+bool Importer::isStablePlace(const Expr *place) {
+  place = place->IgnoreParenImpCasts();
+  if (isa<DeclRefExpr>(place)) {
+    const VarDecl *variable = asVariable(place);
+    return variable && uses.isVisible(variable) &&
+           (variable->hasGlobalStorage() ||
+            variable->getDeclContext() == instance.function);
+  }
+  auto isStablePointer = [&](const Expr *pointer) {
+    pointer = pointer->IgnoreParenImpCasts();
+    const VarDecl *variable = asVariable(pointer);
+    return isa<CXXThisExpr>(pointer) ||
+           (isStablePlace(pointer) &&
+            (pointer->getType()->isArrayType() ||
+             (variable && uses.isUnchangedAtEntry(variable))));
+  };
+  if (const auto *access = dyn_cast<MemberExpr>(place))
+    return isa<FieldDecl>(access->getMemberDecl()) &&
+           (access->isArrow() ? isStablePointer(access->getBase())
+                              : isStablePlace(access->getBase()));
+  if (const auto *unary = dyn_cast<UnaryOperator>(place))
+    return unary->getOpcode() == UO_Deref &&
+           isStablePointer(unary->getSubExpr());
+  const auto *access = dyn_cast<ArraySubscriptExpr>(place);
+  return access && access->getIdx()->isEvaluatable(ast) &&
+         isStablePointer(access->getBase());
+}
+
+/// Whether an integer computed before the region is the same at its start.
+bool Importer::isStableInteger(const Expr *value) {
+  return value->isEvaluatable(ast) ||
+         (!value->HasSideEffects(ast) &&
+          !contains(value, [&](const Stmt *part) {
+            if (!isa<DeclRefExpr>(part))
+              return isa<MemberExpr, CallExpr>(part);
+            const VarDecl *read = asVariable(cast<Expr>(part));
+            return read && !(read->getType()->isIntegerType() &&
+                             uses.isUnchangedAtEntry(read));
+          }));
+}
+
+std::optional<Address> Importer::followReference(const VarDecl *reference) {
+  const Expr *init = reference->getInit();
+  if (isa<ParmVarDecl>(reference) || !init ||
+      reference->getDeclContext() != instance.function ||
+      reference->isStaticLocal() ||
+      contains(init, llvm::IsaPred<MaterializeTemporaryExpr>) ||
+      !isStablePlace(init))
+    return std::nullopt;
+  // The slices of one array are better off as separate buffers.
+  if (isa<ArraySubscriptExpr>(bare(init)) && init->getType()->isArrayType())
+    return std::nullopt;
+  return place(init);
+}
+
+std::optional<Address> Importer::followCapture(Object &closure,
+                                               const FieldDecl *field) {
+  const auto *record = dyn_cast<CXXRecordDecl>(field->getParent());
+  if (!record || !record->isLambda())
+    return std::nullopt;
+  const LambdaCapture &capture = *record->getCapture(field->getFieldIndex());
+  const auto *variable = capture.capturesVariable()
+                             ? dyn_cast<VarDecl>(capture.getCapturedVar())
+                             : nullptr;
+  bool isByReference = field->getType()->isReferenceType();
+
+  if (closure.host && record->getDeclContext() == instance.function) {
+    Address original;
+    if (capture.capturesThis() && field->getType()->isPointerType()) {
+      inPrologue(
+          [&] { original = temporary(field->getType(), field, self()); });
+      return original;
+    }
+    if (variable && !variable->isInitCapture() && uses.isVisible(variable) &&
+        (isByReference || (uses.isNeverModified(variable) &&
+                           record->getLambdaCallOperator()->isConst())))
+      return hostVariable(variable);
+  }
+  Object &held =
+      memberObject(closure, memberOf(ast.getCanonicalTagType(record), field));
+  if (variable)
+    held.name = variable->getName();
+  captures.needsClang |= closure.host && !isModelling;
+  if (!isByReference)
+    return addressOf(held);
+  return referent(addressOf(held), field->getType());
+}
+
+namespace {
+
+/// How a pointer was initialised: from a place, perhaps moved along it.
+struct Origin {
+  /// An array, a container or another pointer.
+  const Expr *root;
+  bool isMoved = false;
+  SmallVector<const Expr *> offsets;
+};
+
+std::optional<Origin> originOf(const Expr *pointer) {
+  pointer = pointer->IgnoreParenCasts();
+  auto moved = [](const Expr *base, const Expr *offset) {
+    std::optional<Origin> origin = originOf(base);
+    if (origin && offset) {
+      const auto *literal = dyn_cast<IntegerLiteral>(bare(offset));
+      origin->isMoved |= !literal || !literal->getValue().isZero();
+      origin->offsets.push_back(offset);
+    }
+    return origin;
+  };
+  if (const auto *sum = dyn_cast<BinaryOperator>(pointer))
+    return sum->isAdditiveOp() && sum->getLHS()->getType()->isPointerType()
+               ? moved(sum->getLHS(), sum->getRHS())
+               : std::nullopt;
+  if (const auto *unary = dyn_cast<UnaryOperator>(pointer);
+      unary && unary->getOpcode() == UO_AddrOf) {
+    const auto *access =
+        dyn_cast<ArraySubscriptExpr>(bare(unary->getSubExpr()));
+    return access ? moved(access->getBase(), access->getIdx()) : std::nullopt;
+  }
+  if (const auto *access = dyn_cast<ArraySubscriptExpr>(pointer);
+      access && access->getType()->isArrayType())
+    return moved(access->getBase(), access->getIdx());
+  if (const auto *call = dyn_cast<CXXMemberCallExpr>(pointer)) {
+    const Expr *object = call->getImplicitObjectArgument();
+    if (shapeOf(object->getType()) == Shape::Container &&
+        call->getMethodDecl()->getNameAsString() ==
+            dataMethodOf(object->getType()))
+      return Origin{object->IgnoreParenImpCasts()};
+  }
+  if (isa<DeclRefExpr, MemberExpr>(pointer))
+    return Origin{pointer};
+  return std::nullopt;
+}
+
+/// The variable whose own value is the pointer that leads to this array.
+const VarDecl *pointerVariableOf(const Object &array) {
+  return array.host && array.type.isNull() && !array.parent->parent &&
+                 !array.parent->isIndirect
+             ? array.variable
+             : nullptr;
+}
+
+} // namespace
+
+std::optional<Address> Importer::followPointer(Object &object) {
+  if (object.parent || !facts.aliases.contains(object.variable))
+    return std::nullopt;
+  const Expr *init = object.variable->getInit();
+  const Expr *root = originOf(init)->root;
+  const VarDecl *source = asVariable(root);
+  // A member or a container may have been pointed elsewhere since.
+  if (!root->getType()->isArrayType() &&
+      !(source && source->getType()->isPointerType())) {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    init->printPretty(stream, nullptr, ast.getPrintingPolicy());
+    addCheck("(" + object.name + " == " + text + ")",
+             llvm::formatv("(void *){0} == (void *)({1})", object.name, text),
+             1);
+  }
+  return pointer(init);
+}
+
+void Importer::mergeAliases(ArrayRef<Object *> arrays, bool anyOffset) {
+  // Each array, by the first of the names from which it is derived.
+  struct Name {
+    const VarDecl *pointer;
+    Object *root;
+    bool isMoved;
+  };
+  SmallVector<Name> names;
+  for (Object *array :
+       llvm::SetVector<Object *>(arrays.begin(), arrays.end())) {
+    Name &name = names.emplace_back(Name{nullptr, array, false});
+    const VarDecl *variable = pointerVariableOf(*array);
+    if (!variable || isa<ParmVarDecl>(variable) || !variable->getInit() ||
+        variable->getDeclContext() != instance.function ||
+        variable->isStaticLocal() || !uses.isUnchangedAtEntry(variable))
+      continue;
+    std::optional<Origin> origin = originOf(variable->getInit());
+    if (!origin || !isStablePlace(origin->root) ||
+        !llvm::all_of(origin->offsets, [&](const Expr *offset) {
+          return isStableInteger(offset);
+        }))
+      continue;
+    const VarDecl *source = asVariable(origin->root);
+    if (source && source->getType()->isPointerType() &&
+        !uses.isUnchangedAtEntry(source))
+      continue;
+    // Slices of one allocation are better off as separate buffers.
+    QualType type = origin->root->getType();
+    if (origin->isMoved && !anyOffset && !type->isArrayType())
+      continue;
+    Address start;
+    inPrologue([&] {
+      Address root = place(origin->root);
+      start = shapeOf(type) == Shape::Pointer ? load(root, type).address
+                                              : beginOf(root, type);
+    });
+    Object *root = start.inBuffer()        ? start.arrays[0]
+                   : start.objects.empty() ? nullptr
+                                           : start.objects[0]->parent;
+    if (root)
+      name = {variable, root, origin->isMoved};
+  }
+
+  bool found = false;
+  for (const Name &name : names)
+    for (const Name &other : names)
+      if (&name != &other && name.pointer && name.root == other.root &&
+          (anyOffset || !other.pointer || (!name.isMoved && !other.isMoved)))
+        found |= facts.aliases.insert(name.pointer).second;
+  if (found)
+    retry();
+}
+
+} // namespace stencil::frontend

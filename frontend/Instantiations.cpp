@@ -1,0 +1,138 @@
+#include "frontend/Instantiations.h"
+
+#include "frontend/Host.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
+using namespace clang;
+
+namespace stencil::frontend {
+namespace {
+
+/// A template parameter that is in scope at the region, and its argument.
+struct Parameter {
+  StringRef name;
+  TemplateArgument argument;
+};
+
+void addParameters(const TemplateParameterList *parameters,
+                   const TemplateArgumentList &arguments,
+                   std::vector<Parameter> &found) {
+  for (auto [parameter, argument] : llvm::zip(*parameters, arguments.asArray()))
+    found.push_back(
+        {parameter->isImplicit() ? StringRef() : parameter->getName(),
+         argument});
+}
+
+std::vector<Parameter> parametersOf(const FunctionDecl *function) {
+  std::vector<Parameter> found;
+  const FunctionDecl *pattern = function->getTemplateInstantiationPattern();
+  if (!pattern)
+    return found;
+  // Only the definition's own names for the parameters are in scope.
+  if (const FunctionTemplateDecl *own = pattern->getDescribedFunctionTemplate())
+    addParameters(own->getTemplateParameters(),
+                  *function->getTemplateSpecializationArgs(), found);
+  const auto *record =
+      dyn_cast<ClassTemplateSpecializationDecl>(function->getParent());
+  if (!record || record->isExplicitSpecialization())
+    return found;
+  unsigned lists = pattern->getNumTemplateParameterLists();
+  const TemplateParameterList *parameters =
+      lists ? pattern->getTemplateParameterList(lists - 1)
+            : cast<Decl>(pattern->getParent())->getDescribedTemplateParams();
+  if (parameters)
+    addParameters(parameters, record->getTemplateInstantiationArgs(), found);
+  return found;
+}
+
+std::string literalOf(const TemplateArgument &integer) {
+  return llvm::toString(integer.getAsIntegral(), 10);
+}
+
+/// Tests that every compiler evaluates alike. Classes are left out, as one may
+/// be declared after the template that takes it.
+std::vector<std::string> portableTests(const FunctionDecl *function) {
+  std::vector<std::string> tests;
+  for (const auto &[name, argument] : parametersOf(function)) {
+    std::string &test = tests.emplace_back();
+    if (name.empty())
+      continue;
+    if (argument.getKind() == TemplateArgument::Integral)
+      test = llvm::formatv("(long long){0} == {1}", name, literalOf(argument));
+    else if (argument.getKind() == TemplateArgument::Type &&
+             argument.getAsType()->isBuiltinType())
+      test = llvm::formatv(
+          "__is_same({0}, {1})", name,
+          spellType(argument.getAsType(), function->getASTContext()));
+  }
+  return tests;
+}
+
+/// The function's signature with its template arguments, as Clang prints it,
+/// less the paths in the names of lambdas, which depend on the build.
+std::vector<std::string> signaturePieces(const FunctionDecl *function) {
+  std::string signature = PredefinedExpr::ComputeName(
+      PredefinedIdentKind::PrettyFunction, function);
+  llvm::Regex path("(.*) at .*(:[0-9]+:[0-9]+\\).*)");
+  std::vector<std::string> pieces;
+  SmallVector<StringRef> match;
+  while (path.match(signature, &match)) {
+    pieces.insert(pieces.begin(), match[2].str());
+    signature = match[1].str();
+  }
+  pieces.insert(pieces.begin(), signature);
+  return pieces;
+}
+
+/// A test that the pieces appear, in order, in __PRETTY_FUNCTION__.
+std::string signatureTest(ArrayRef<std::string> pieces) {
+  std::string quoted;
+  llvm::raw_string_ostream stream(quoted);
+  stream.write_escaped(llvm::join(pieces, "\n"));
+  return "[](const char *stencil_text, const char *stencil_key) { "
+         "for (int stencil_n = 0; *stencil_key;) { "
+         "if (!stencil_key[stencil_n]) return true; "
+         "if (stencil_key[stencil_n] == '\\n') stencil_text += stencil_n, "
+         "stencil_key += stencil_n + 1, stencil_n = 0; "
+         "else if (!stencil_text[stencil_n]) return false; "
+         "else if (stencil_text[stencil_n] == stencil_key[stencil_n]) "
+         "++stencil_n; "
+         "else ++stencil_text, stencil_n = 0; } return true; "
+         "}(__PRETTY_FUNCTION__, \"" +
+         quoted + "\")";
+}
+
+template <class Range> bool areDistinct(const Range &values) {
+  return std::set(values.begin(), values.end()).size() == values.size();
+}
+
+} // namespace
+
+bool distinguishInstances(ASTContext &ast, SourceRegion &region) {
+  if (region.instances.size() == 1)
+    return true;
+
+  std::vector<std::vector<std::string>> tests;
+  for (const Instance &instance : region.instances)
+    tests.push_back(portableTests(instance.function));
+  // A test is of use only if every instance has one for that parameter.
+  std::vector<std::string> conditions(tests.size(), "true");
+  for (size_t parameter = 0; parameter < tests.front().size(); ++parameter)
+    if (llvm::none_of(tests, [&](auto &own) { return own[parameter].empty(); }))
+      for (auto [condition, own] : llvm::zip(conditions, tests))
+        condition =
+            (condition == "true" ? "" : condition + " && ") + own[parameter];
+
+  bool needsClang = !areDistinct(conditions);
+  for (auto [instance, condition] : llvm::zip(region.instances, conditions)) {
+    if (needsClang)
+      condition = signatureTest(signaturePieces(instance.function));
+    instance.condition = condition;
+    instance.needsClang = needsClang;
+  }
+  return areDistinct(conditions);
+}
+
+} // namespace stencil::frontend

@@ -1,0 +1,163 @@
+// Loops of every kind; CountedLoops.cpp has those with a counter.
+#include "frontend/Importer.h"
+
+using namespace clang;
+
+namespace stencil::frontend {
+
+void Importer::importLoop(const Stmt *statement) {
+  if (const auto *loop = dyn_cast<ForStmt>(statement))
+    importStatement(loop->getInit());
+  // A pointer may get, late in the body, a target that an earlier use of it
+  // must allow for. The loop is then imported again.
+  for (;;) {
+    mlir::Operation *before = index(0).getDefiningOp();
+    size_t firstId = objects.size() + 1, known = widened.size();
+    {
+      llvm::SaveAndRestore enclosing(loops);
+      loops.push_back({statement});
+      importLoopOnce(statement);
+    }
+    if (llvm::none_of(llvm::drop_begin(widened, known),
+                      [&](unsigned birth) { return birth < firstId; }))
+      return;
+    // What the body itself allocates is new each time, and must not pile up.
+    for (const Object &object : objects)
+      if (object.birth < firstId)
+        for (const Object *array : object.targets.arrays)
+          if (array->birth >= firstId)
+            refuse("'" + object.name + "' outlives '" + array->name +
+                       "', whose elements it is given",
+                   "declare '" + array->name + "' before the region");
+    while (&*std::prev(b.getInsertionPoint()) != before)
+      std::prev(b.getInsertionPoint())->erase();
+  }
+}
+
+void Importer::importLoopOnce(const Stmt *statement) {
+  if (const auto *range = dyn_cast<CXXForRangeStmt>(statement))
+    return importRangeLoop(range);
+  Loop loop{statement};
+  const VarDecl *tested = nullptr;
+  if (const auto *forLoop = dyn_cast<ForStmt>(statement)) {
+    loop = {statement, forLoop->getCond(), forLoop->getInc(),
+            forLoop->getBody()};
+    tested = forLoop->getConditionVariable();
+  } else if (const auto *whileLoop = dyn_cast<WhileStmt>(statement)) {
+    loop = {statement, whileLoop->getCond(), nullptr, whileLoop->getBody()};
+    tested = whileLoop->getConditionVariable();
+  } else {
+    const auto *doLoop = cast<DoStmt>(statement);
+    loop = {statement, doLoop->getCond(), nullptr, doLoop->getBody(), false};
+    // Macros wrap their statements in a loop that runs once.
+    if (bool repeats = true;
+        loop.condition->EvaluateAsBooleanCondition(repeats, ast) && !repeats) {
+      llvm::SaveAndRestore enclosing(loops);
+      loops.pop_back();
+      return importLoopBody(loop, makeLeftFlag(loop.body));
+    }
+  }
+  if (tested)
+    refuse("a loop's condition cannot declare a variable in a region",
+           "declare '" + tested->getName() + "' before the loop");
+  if (!importCounted(loop))
+    importWhile(loop);
+}
+
+Value Importer::makeLeftFlag(const Stmt *body) {
+  return leavesLoop(body) ? makeFlag(b.getBlock()) : Value();
+}
+
+void Importer::unlessLeft(Value leftFlag, function_ref<void()> body) {
+  emitIf(leftFlag ? negate(loadSlot(leftFlag)) : boolean(true), body);
+}
+
+void Importer::importLoopBody(const Loop &loop, Value leftFlag) {
+  if (loop.variable)
+    declare(loop.variable);
+  importInScope({JumpScope::Kind::Loop, b.getBlock(), leftFlag},
+                [&] { importStatement(loop.body); });
+  if (loop.increment)
+    unlessLeft(leftFlag, [&] { discard(loop.increment); });
+}
+
+void Importer::importWhile(const Loop &loop) {
+  Value leftFlag = makeLeftFlag(loop.body);
+  auto op = scf::WhileOp::create(b, mlir::TypeRange(), mlir::ValueRange());
+  mlir::OpBuilder::InsertionGuard guard(b);
+
+  b.createBlock(&op.getBefore());
+  if (!loop.testsFirst)
+    importLoopBody(loop, leftFlag);
+  auto test = [&] {
+    return loop.condition ? condition(loop.condition) : boolean(true);
+  };
+  Value proceeds = leftFlag ? emitChoice(
+                                  loadSlot(leftFlag), b.getI1Type(),
+                                  [&] { return boolean(false); }, test)
+                            : test();
+  if (constantOf(proceeds).value_or(0) != 0)
+    refuse("this loop never ends", "give it a condition, or a 'break'");
+  scf::ConditionOp::create(b, proceeds, mlir::ValueRange());
+
+  b.createBlock(&op.getAfter());
+  if (loop.testsFirst)
+    importLoopBody(loop, leftFlag);
+  scf::YieldOp::create(b);
+}
+
+void Importer::importRangeLoop(const CXXForRangeStmt *statement) {
+  importStatement(statement->getInit());
+  importStatement(statement->getRangeStmt());
+  const auto *range = cast<VarDecl>(statement->getRangeStmt()->getSingleDecl());
+  QualType type = range->getType().getNonReferenceType();
+  Loop loop{statement,
+            statement->getCond(),
+            statement->getInc(),
+            statement->getBody(),
+            true,
+            statement->getLoopVariable()};
+  if (shapeOf(type) != Shape::Array && !hasSize(type)) {
+    importStatement(statement->getBeginStmt());
+    importStatement(statement->getEndStmt());
+    if (!importCounted(loop))
+      importWhile(loop);
+    return;
+  }
+
+  const auto *cursor =
+      cast<VarDecl>(statement->getBeginStmt()->getSingleDecl());
+  Address whole = variable(range), first = beginOf(whole, type);
+  // Numbers are visited by a loop; a list in braces is unrolled.
+  if (isPlain(elementOf(type)) && containerKindOf(type) != ContainerKind::List)
+    inBuffer(first);
+  Value leftFlag = makeLeftFlag(loop.body);
+  loop.increment = nullptr;
+  forEachElement(first, elementOf(type), countOf(whole, type),
+                 [&](ArrayRef<Address> each) {
+                   unlessLeft(leftFlag, [&] {
+                     frame->variables[cursor] =
+                         temporary(cursor->getType(), cursor, each[0]);
+                     importLoopBody(loop, leftFlag);
+                   });
+                 });
+}
+
+void Importer::unrollLoopOf(Value position) {
+  // Looks through casts, and sums with a constant.
+  while (mlir::Operation *op = position.getDefiningOp()) {
+    if (!isa<mlir::CastOpInterface>(op) &&
+        !(isa<arith::AddIOp, arith::SubIOp>(op) &&
+          constantOf(op->getOperand(1))))
+      break;
+    position = op->getOperand(0);
+  }
+  auto read = position.getDefiningOp<memref::LoadOp>();
+  for (const ActiveLoop &loop : loops)
+    if (read && loop.counter &&
+        llvm::is_contained(loop.counter->slots, read.getMemRef()) &&
+        facts.unrolled.insert(loop.statement).second)
+      retry();
+}
+
+} // namespace stencil::frontend

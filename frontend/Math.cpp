@@ -1,0 +1,152 @@
+// The functions of <cmath>, and std::min, max and clamp.
+#include "frontend/Importer.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace clang;
+
+namespace stencil::frontend {
+
+/// The op that a function of floats becomes; empty if there is none.
+static StringRef operationOf(StringRef name) {
+  static const llvm::StringMap<StringRef> operations = {
+      {"abs", "math.absf"},
+      {"acos", "math.acos"},
+      {"acosh", "math.acosh"},
+      {"asin", "math.asin"},
+      {"asinh", "math.asinh"},
+      {"atan", "math.atan"},
+      {"atan2", "math.atan2"},
+      {"atanh", "math.atanh"},
+      {"cbrt", "math.cbrt"},
+      {"ceil", "math.ceil"},
+      {"copysign", "math.copysign"},
+      {"cos", "math.cos"},
+      {"cosh", "math.cosh"},
+      {"erf", "math.erf"},
+      {"erfc", "math.erfc"},
+      {"exp", "math.exp"},
+      {"exp2", "math.exp2"},
+      {"expm1", "math.expm1"},
+      {"fabs", "math.absf"},
+      {"floor", "math.floor"},
+      {"fma", "math.fma"},
+      {"fmax", "arith.maxnumf"},
+      {"fmin", "arith.minnumf"},
+      {"fmod", "arith.remf"},
+      {"log", "math.log"},
+      {"log10", "math.log10"},
+      {"log1p", "math.log1p"},
+      {"log2", "math.log2"},
+      {"nearbyint", "math.roundeven"},
+      {"pow", "math.powf"},
+      {"rint", "math.roundeven"},
+      {"round", "math.round"},
+      {"sin", "math.sin"},
+      {"sinh", "math.sinh"},
+      {"sqrt", "math.sqrt"},
+      {"tan", "math.tan"},
+      {"tanh", "math.tanh"},
+      {"trunc", "math.trunc"}};
+  return operations.lookup(name);
+}
+
+std::optional<Operand> Importer::callMath(const CallExpr *call,
+                                          StringRef name) {
+  QualType type = call->getType();
+  if (call->getNumArgs() == 0 ||
+      llvm::any_of(call->arguments(), [](const Expr *argument) {
+        return shapeOf(argument->getType()) != Shape::Scalar;
+      }))
+    return std::nullopt;
+  const Expr *first = call->getArg(0);
+
+  if (type->isIntegerType() &&
+      llvm::is_contained<StringRef>({"abs", "labs", "llabs"}, name))
+    return b.createOrFold<mlir::math::AbsIOp>(
+        convert(scalar(first), first->getType(), type));
+  if (first->getType()->isFloatingType() &&
+      llvm::is_contained<StringRef>(
+          {"isnan", "isinf", "isinf_sign", "isfinite"}, name)) {
+    Value value = scalar(first);
+    Value infinity =
+        arith::ConstantOp::create(b, b.getFloatAttr(value.getType(), HUGE_VAL));
+    Value size = mlir::math::AbsFOp::create(b, value);
+    Value test = name == "isnan" ? compare(BO_NE, value, value, true)
+                                 : compare(name == "isfinite" ? BO_LT : BO_EQ,
+                                           size, infinity, true);
+    Value result = convert(test, ast.BoolTy, type);
+    if (name != "isinf_sign")
+      return result;
+    return select(compare(BO_LT, value, zeroOf(first->getType()), true),
+                  arithmetic(BO_Sub, zeroOf(type), result, type), result);
+  }
+
+  auto isKnown = [](StringRef stem) {
+    return !operationOf(stem).empty() || stem == "hypot" || stem == "fdim";
+  };
+  if (!isKnown(name) && !name.consume_back("f"))
+    name.consume_back("f16");
+  if (!isKnown(name) || !type->isFloatingType())
+    return std::nullopt;
+  SmallVector<Value> operands;
+  for (const Expr *argument : call->arguments())
+    operands.push_back(convert(scalar(argument), argument->getType(), type));
+
+  if (name == "fdim")
+    return select(compare(BO_LE, operands[0], operands[1], true), zeroOf(type),
+                  arithmetic(BO_Sub, operands[0], operands[1], type));
+  if (name == "hypot") {
+    Value sum;
+    for (Value side : operands) {
+      Value square = arithmetic(BO_Mul, side, side, type);
+      sum = sum ? arithmetic(BO_Add, sum, square, type) : square;
+    }
+    return b.createOrFold<mlir::math::SqrtOp>(sum);
+  }
+  if (llvm::APFloat power(0.0);
+      name == "pow" &&
+      mlir::matchPattern(operands[1], mlir::m_ConstantFloat(&power)) &&
+      power.isExactlyValue(2.0))
+    return arithmetic(BO_Mul, operands[0], operands[0], type);
+  return static_cast<mlir::OpBuilder &>(b)
+      .create(b.getLoc(), b.getStringAttr(operationOf(name)), operands,
+              convertType(type))
+      ->getResult(0);
+}
+
+Operand Importer::callMinMax(const CallExpr *call, StringRef name) {
+  QualType type = call->getType();
+  SmallVector<Value> values;
+  if (call->getNumArgs() == 1) {
+    QualType listType = call->getArg(0)->getType();
+    Address list = place(call->getArg(0));
+    std::optional<int64_t> count = constantOf(countOf(list, listType));
+    if (count.value_or(0) == 0)
+      refuse("the length of this list is not known", "write it out in braces");
+    for (int64_t i = 0; i < *count; ++i)
+      values.push_back(
+          load(advance(beginOf(list, listType), type, index(i)), type).scalar);
+  } else {
+    for (const Expr *argument : call->arguments())
+      values.push_back(scalar(argument));
+  }
+
+  // The order of each comparison decides what a NaN or a signed zero gives.
+  auto ifLess = [&](Value left, Value right, Value then, Value otherwise) {
+    return select(compare(BO_LT, left, right, isSigned(type)), then, otherwise)
+        .scalar;
+  };
+  Value result = values[0];
+  if (name == "clamp") {
+    result = ifLess(result, values[1], values[1], result);
+    result = ifLess(values[2], result, values[2], result);
+  } else {
+    for (Value next : llvm::drop_begin(values))
+      result = name == "min" ? ifLess(next, result, next, result)
+                             : ifLess(result, next, next, result);
+  }
+  return call->isGLValue() ? Operand(snapshot(type, call, result)) : result;
+}
+
+} // namespace stencil::frontend

@@ -1,0 +1,356 @@
+#include "frontend/Signature.h"
+
+#include "dialects/stencil/Stencil.h"
+
+#include "mlir/IR/Iterators.h"
+
+using namespace clang;
+using llvm::formatv;
+
+namespace stencil::frontend {
+
+void Signature::complete() {
+  // Following an alias may add objects, so positions are used throughout.
+  std::deque<Object> &objects = importer.objects;
+  SmallVector<Object *> arrays;
+  for (Object &object : objects)
+    if (object.host && object.shape == Shape::Array &&
+        (!object.buffers.empty() || !object.children.empty()))
+      arrays.push_back(&object);
+  importer.mergeAliases(arrays, /*anyOffset=*/false);
+
+  addReturnedValue();
+  for (size_t i = 0; i < objects.size(); ++i) {
+    Object &object = objects[i];
+    Importer::At at(importer, object.firstUse, SourceRange());
+    if (object.emptiedIn && object.host)
+      importer.refuse("'" + object.name + "' is left empty by a move",
+                      "exchange the two with std::swap");
+    if (object.host && object.isWritten && outlivesRegion(object))
+      addWriteBack(object);
+  }
+  // An object is reached through the pointers that came before it.
+  std::reverse(captures.writeBack.begin(), captures.writeBack.end());
+  addOwnerSwaps();
+
+  mlir::func::ReturnOp::create(importer.b, results);
+  importer.models.erase();
+  removeDeadCode();
+  describeArguments();
+  describeVariables();
+}
+
+bool Signature::outlivesRegion(const Object &object) const {
+  return object.isIndirect || importer.uses.isLiveAfter(object.variable);
+}
+
+std::string Signature::save(StringRef address) {
+  std::string name = formatv("stencil_saved{0}", savedCount++);
+  captures.setup.push_back(formatv("void *{0} = {1};", name, address));
+  return name;
+}
+
+std::string Signature::addResult(Value value, Captures::Result result) {
+  results.push_back(value);
+  captures.results.push_back(std::move(result));
+  return formatv("stencil_result{0}", results.size() - 1);
+}
+
+std::string Signature::addPointerResult(const Address &address, StringRef name,
+                                        StringRef current) {
+  auto isLocal = [](const Object *object) { return !object->host; };
+  if (address.isNull() || address.function || address.mayBeNull ||
+      !address.rows.empty() || llvm::any_of(address.objects, isLocal) ||
+      llvm::any_of(address.arrays, isLocal))
+    importer.refuse(
+        "the pointer '" + name +
+            "' outlives the region, but may be left at something other than "
+            "one of the program's arrays",
+        "declare it inside the region, or copy the elements instead");
+
+  if (!address.inBuffer()) {
+    std::string now, before;
+    std::string result = formatv("stencil_result{0}", results.size());
+    for (const Object *object : address.objects) {
+      std::string saved = save(object->host->address());
+      now += formatv("{0} == {1} ? {2} : ", result, object->id, saved);
+      before += formatv("{0} == {1} ? {2} : ", current, saved, object->id);
+    }
+    addResult(importer.selectorOf(address),
+              {name.str(), "i32", current.empty() ? "" : "(" + before + "0)"});
+    return "(" + now + "(void *)0)";
+  }
+
+  QualType element = innermostOf(address.arrays[0]->element);
+  SmallVector<Strand> strands = strandsOf(element);
+  if (strands.size() != address.buffers.size() && !strands.empty())
+    importer.refuse("the pointer '" + name +
+                        "' outlives the region, and points into a struct",
+                    "declare it inside the region");
+  int64_t unit =
+      ast.getTypeSizeInChars(strands.empty()       ? ast.VoidPtrTy
+                             : strands.size() == 1 ? strands[0].scalar
+                                                   : element)
+          .getQuantity();
+  std::string buffer = addResult(importer.pack(address).front(),
+                                 {name.str(), "buffer", current.str()});
+  std::string offset =
+      addResult(address.offset, {name.str(), "offset", current.str(), unit});
+  return formatv("(void *)((char *){0} + {1} * {2})", buffer, offset, unit);
+}
+
+std::string Signature::addValueResult(const Operand &value, QualType type,
+                                      StringRef name, StringRef current) {
+  if (shapeOf(type) == Shape::Pointer)
+    return addPointerResult(value.address, name, current);
+  return addResult(value.scalar,
+                   {name.str(), hostTypeOf(type, ast), current.str()});
+}
+
+void Signature::addReturnedValue() {
+  QualType type = importer.instance.function->getReturnType();
+  Frame &frame = importer.regionFrame;
+  if (importer.region.kind != SourceRegion::Kind::Function ||
+      type->isVoidType() || (!frame.returned && !frame.result))
+    return;
+  if (shapeOf(type) != Shape::Scalar && !type->isPointerType())
+    importer.refuse("a kernel cannot return a " + importer.quote(type),
+                    "return a number or a pointer, or mark the loop with "
+                    "'#pragma stencil' instead");
+  captures.returnValue = formatv(
+      "({0}){1}", spellType(type, ast),
+      addValueResult(importer.resultOf(frame), type, "return", StringRef()));
+}
+
+void Signature::addWriteBack(Object &object) {
+  const HostPlace &host = *object.host;
+  Object *container = object.isInContainer() ? object.parent : nullptr;
+  if (container && object.link == Object::kSize)
+    return;
+  std::string current = object.shape == Shape::Pointer
+                            ? host.pointee(object.type).start()
+                            : host.value(object.type);
+  Operand value = importer.loadObject(object);
+  // A table that is built for the launch has no address to compare with.
+  if (container && isOwner(container->type) && value.address.inBuffer() &&
+      startOf(*value.address.arrays[0]) !=
+          value.address.arrays[0]->host->start())
+    current.clear();
+  std::string result = addValueResult(value, object.type, object.name, current);
+  if (!container) {
+    captures.writeBack.push_back(host.assign(object.type, result));
+  } else if (isOwner(container->type)) {
+    owners.emplace_back(container, result);
+  } else {
+    Object &size = importer.containerPart(*container, Object::kSize);
+    std::string count = size.host->getText();
+    if (size.isWritten)
+      count = addValueResult(importer.loadObject(size), size.type, size.name,
+                             count);
+    captures.writeBack.push_back(
+        formatv("{{ typedef __typeof__({0}) stencil_span; {0} = stencil_span("
+                "(__typeof__({0}.data())){1}, {2}); }",
+                container->host->getText(), result, count));
+  }
+}
+
+/// Each container in turn takes its elements from the one that now has them.
+void Signature::addOwnerSwaps() {
+  SmallVector<std::string> held;
+  for (auto &[owner, result] : owners)
+    held.push_back(save(startOf(
+        importer.pointeeOf(importer.containerPart(*owner, Object::kData)))));
+  std::vector<std::string> swaps;
+  for (size_t i = 0; i < owners.size(); ++i) {
+    swaps.push_back("(void)" + held[i] + ", (void)(" + owners[i].second + ");");
+    for (size_t j = i + 1; j < owners.size(); ++j)
+      if (ast.hasSameUnqualifiedType(owners[i].first->type,
+                                     owners[j].first->type))
+        swaps.push_back(
+            formatv("if ({0} == {1}) {{ {2}.swap({3}); {0} = {4}; }", held[j],
+                    owners[i].second, owners[i].first->host->getText(),
+                    owners[j].first->host->getText(), held[i]));
+  }
+  captures.writeBack.insert(captures.writeBack.begin(), swaps.begin(),
+                            swaps.end());
+}
+
+/// Copying a struct touches all of its members. Those that are not then used
+/// must not become arguments.
+void Signature::removeDeadCode() {
+  auto isNeverLoaded = [](Value slot) {
+    return slot.getDefiningOp<memref::AllocaOp>() &&
+           llvm::all_of(slot.getUsers(), [&](mlir::Operation *user) {
+             auto store = dyn_cast<memref::StoreOp>(user);
+             return store && store.getValue() != slot;
+           });
+  };
+  for (bool changed = true; std::exchange(changed, false);)
+    importer.kernel.walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
+        [&](mlir::Operation *op) {
+          auto store = dyn_cast<memref::StoreOp>(op);
+          // A loop that may never end stays, though it does nothing.
+          if (store ? isNeverLoaded(store.getMemRef())
+                    : op->use_empty() && !isa<scf::WhileOp>(op) &&
+                          mlir::isOpTriviallyDead(op)) {
+            op->erase();
+            changed = true;
+          }
+        });
+}
+
+std::string Signature::tableOf(StringRef rows, StringRef count,
+                               ArrayRef<QualType> levels) {
+  std::string position = formatv("stencil_row{0}", levels.size());
+  std::string row = formatv("{0}[{1}]", rows, position);
+  std::string start = shapeOf(levels[0]) == Shape::Container
+                          ? formatv("{0}.{1}()", row, dataMethodOf(levels[0]))
+                          : row;
+  if (levels.size() > 1) {
+    if (count.empty() || !hasSize(levels[0]))
+      return {};
+    start = tableOf(row, row + ".size()", levels.drop_front());
+  }
+  if (count.empty() || start.empty())
+    return {};
+  return formatv("[&] {{ std::vector<void *> stencil_table; for (size_t {0} = "
+                 "0; {0} < {1}; ++{0}) stencil_table.push_back((void *){2}); "
+                 "return (void *)stencil_rows0.emplace_back(std::move("
+                 "stencil_table)).data(); }()",
+                 position, count, start);
+}
+
+/// How many elements the host's array has, if it can tell.
+static std::string lengthOf(const Object &array) {
+  if (array.extent)
+    return std::to_string(*array.extent);
+  if (!array.type.isNull())
+    return array.type->isVariableArrayType()
+               ? formatv("(sizeof({0}) / sizeof({0}[0]))",
+                         array.host->getText())
+               : std::string();
+  const Object &pointer = *array.parent;
+  if (pointer.isInContainer() && hasSize(pointer.parent->type))
+    return pointer.parent->host->call("size").getText();
+  return {};
+}
+
+std::string Signature::startOf(const Object &array) {
+  std::optional<TableShape> table = tableShapeOf(array.element);
+  auto isBarePointer = [](QualType level) {
+    return level->isPointerType() ||
+           containerKindOf(level) == ContainerKind::UniquePtr;
+  };
+  if (!table || llvm::all_of(table->levels, isBarePointer))
+    return array.type.isNull() || array.type->isArrayType()
+               ? array.host->start()
+               : array.host->address();
+
+  // Rows that are vectors get a table of pointers for the launch.
+  if (!tables.contains(&array)) {
+    std::string start =
+        tableOf(array.host->getText(), lengthOf(array), table->levels);
+    if (start.empty() || !array.host->isNamed())
+      importer.refuse("the number of rows in '" + array.name + "' is not known",
+                      "keep the rows in a std::vector");
+    if (tables.empty())
+      captures.setup.emplace_back(
+          "std::vector<std::vector<void *>> stencil_rows0;");
+    tables[&array] = save(start);
+  }
+  return tables[&array];
+}
+
+Captures::Argument Signature::describeBuffer(const Object &array,
+                                             unsigned strand) {
+  TableShape table = *tableShapeOf(array.element);
+  SmallVector<Strand> strands = strandsOf(table.data);
+  const Strand &own = strands[strand];
+  Captures::Argument argument{.name = array.name + own.suffix,
+                              .hostType = hostTypeOf(own.scalar, ast),
+                              .isBuffer = true,
+                              .expression = startOf(array),
+                              .count = lengthOf(array),
+                              .tableLevels =
+                                  static_cast<unsigned>(table.levels.size())};
+  QualType unit = own.scalar;
+  if (strands.size() > 1) {
+    unit = innermostOf(table.data);
+    argument.recordBytes = ast.getTypeSizeInChars(unit).getQuantity();
+    argument.run = own.run;
+    argument.expression = formatv("(void *)((char *){0} + {1})",
+                                  argument.expression, own.byteOffset);
+  }
+  if (!table.levels.empty() || argument.count.empty())
+    return argument;
+  if (array.element->isVariablyModifiedType())
+    argument.count +=
+        formatv(" * sizeof({0}[0]) / {1} * {2}", array.host->getText(),
+                ast.getTypeSizeInChars(unit).getQuantity(), own.run);
+  else if (uint64_t each =
+               ast.getTypeSize(array.element) / ast.getTypeSize(unit) * own.run;
+           each != 1)
+    argument.count += formatv(" * {0}ULL", each);
+  return argument;
+}
+
+void Signature::describeArguments() {
+  mlir::func::FuncOp kernel = importer.kernel;
+  mlir::Block &entry = kernel.front();
+  llvm::StringSet<> names;
+  for (auto [value, origin] :
+       llvm::zip(entry.getArguments(), importer.arguments)) {
+    if (value.use_empty())
+      continue;
+    auto [object, strand] = origin;
+    Importer::At at(importer, object->firstUse, SourceRange());
+    Captures::Argument argument =
+        object->shape == Shape::Array
+            ? describeBuffer(*object, strand)
+            : Captures::Argument{.name = object->name,
+                                 .hostType = hostTypeOf(object->type, ast),
+                                 .expression =
+                                     object->host->value(object->type)};
+    while (!names.insert(argument.name).second)
+      argument.name += "_";
+    captures.arguments.push_back(std::move(argument));
+  }
+  entry.eraseArguments([](Value value) { return value.use_empty(); });
+
+  mlir::Builder &b = importer.b;
+  kernel.setType(b.getFunctionType(entry.getArgumentTypes(),
+                                   entry.getTerminator()->getOperandTypes()));
+  auto attributesOf = [&](const auto &described) {
+    return llvm::map_to_vector(described, [&](const auto &one) {
+      return b.getDictionaryAttr(
+          {b.getNamedAttr(attr::kName, b.getStringAttr(one.name)),
+           b.getNamedAttr(attr::kHostType, b.getStringAttr(one.hostType))});
+    });
+  };
+  kernel.setAllArgAttrs(attributesOf(captures.arguments));
+  kernel.setAllResultAttrs(attributesOf(captures.results));
+}
+
+void Signature::describeVariables() {
+  for (const Object &object : importer.objects) {
+    if (!object.host || object.shape == Shape::Array)
+      continue;
+    if (object.assumed && (object.isRead || object.isWritten ||
+                           importer.facts.bound.contains(object.key)))
+      importer.addCheck(object.name, object.host->value(object.type),
+                        *object.assumed);
+    if ((!object.isRead && !object.isWritten) || object.isInContainer() ||
+        object.type->isReferenceType())
+      continue;
+    const VarDecl *variable = object.variable;
+    if (object.isIndirect || (!importer.uses.isPrivate(variable) &&
+                              !importer.uses.isNeverModified(variable) &&
+                              variable->getStorageClass() != SC_Register))
+      captures.variables.push_back(
+          {object.name, object.host->address(),
+           ast.getTypeSizeInChars(object.type).getQuantity(),
+           object.isWritten});
+  }
+}
+
+} // namespace stencil::frontend

@@ -1,0 +1,50 @@
+// Ends an import: settles the kernel's arguments and results, and describes
+// them to the host.
+#ifndef STENCIL_FRONTEND_SIGNATURE_H
+#define STENCIL_FRONTEND_SIGNATURE_H
+
+#include "frontend/Importer.h"
+
+namespace stencil::frontend {
+
+class Signature {
+public:
+  explicit Signature(Importer &importer)
+      : importer(importer), ast(importer.ast), captures(importer.captures) {}
+
+  void complete();
+
+private:
+  bool outlivesRegion(const Object &object) const;
+  /// These give the host's expression for the new value.
+  std::string addResult(Value value, Captures::Result result);
+  std::string addPointerResult(const Address &address, StringRef name,
+                               StringRef current);
+  std::string addValueResult(const Operand &value, QualType type,
+                             StringRef name, StringRef current);
+  void addReturnedValue();
+  void addWriteBack(Object &object);
+  void addOwnerSwaps();
+  void removeDeadCode();
+  void describeArguments();
+  Captures::Argument describeBuffer(const Object &array, unsigned strand);
+  std::string startOf(const Object &array);
+  std::string tableOf(StringRef rows, StringRef count,
+                      ArrayRef<QualType> levels);
+  void describeVariables();
+  std::string save(StringRef address);
+
+  Importer &importer;
+  clang::ASTContext &ast;
+  Captures &captures;
+  SmallVector<Value> results;
+  /// Containers that may have traded elements, with the result that says whose
+  /// each now has.
+  SmallVector<std::pair<Object *, std::string>> owners;
+  llvm::DenseMap<const Object *, std::string> tables;
+  unsigned savedCount = 0;
+};
+
+} // namespace stencil::frontend
+
+#endif // STENCIL_FRONTEND_SIGNATURE_H

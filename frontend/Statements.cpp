@@ -1,0 +1,223 @@
+// Blocks, branches and jumps. A jump sets a flag that guards what it would
+// skip; where a branch always jumps, the rest goes into the other branch.
+#include "frontend/Importer.h"
+
+using namespace clang;
+
+namespace stencil::frontend {
+
+bool Importer::importStatement(const Stmt *statement) {
+  statement = withoutDirectives(statement);
+  if (!statement || isa<NullStmt>(statement))
+    return false;
+  At at(*this, statement);
+  if (const auto *block = dyn_cast<CompoundStmt>(statement))
+    return importSequence(partsOf(block));
+  if (const auto *branch = dyn_cast<IfStmt>(statement))
+    return importIf(branch, {});
+  if (isa<BreakStmt, ContinueStmt, ReturnStmt>(statement)) {
+    jump(statement);
+    return true;
+  }
+
+  if (const auto *expression = dyn_cast<Expr>(statement)) {
+    discard(expression);
+  } else if (const auto *group = dyn_cast<DeclStmt>(statement)) {
+    for (const Decl *declaration : group->decls())
+      if (const auto *variable = dyn_cast<VarDecl>(declaration))
+        declare(variable);
+      else if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration))
+        evaluateExtents(alias->getUnderlyingType());
+  } else if (isLoop(statement)) {
+    importLoop(statement);
+  } else if (const auto *choice = dyn_cast<SwitchStmt>(statement)) {
+    importSwitch(choice);
+  } else if (isa<GotoStmt, IndirectGotoStmt>(statement)) {
+    refuse("a jump by 'goto' is not supported in a region",
+           "set a flag instead, and test it in the time loop or after the "
+           "region");
+  } else {
+    refuse("this kind of statement is not supported in a region",
+           "move it out of the region");
+  }
+  return false;
+}
+
+bool Importer::importSequence(ArrayRef<const Stmt *> statements) {
+  JumpScope *scope = frame->scopes.empty() ? nullptr : frame->scopes.back();
+  while (!statements.empty()) {
+    const Stmt *statement = withoutDirectives(statements.consume_front());
+    const auto *branch = dyn_cast_or_null<IfStmt>(statement);
+    if (branch &&
+        (alwaysJumps(branch->getThen()) || alwaysJumps(branch->getElse())))
+      return importIf(branch, statements);
+    unsigned jumps = scope ? scope->jumps : 0;
+    if (importStatement(statement))
+      return true;
+    if (scope && scope->jumps != jumps && !statements.empty()) {
+      bool restJumps = false;
+      emitIf(negate(loadSlot(scope->skipFlag)),
+             [&] { restJumps = importSequence(statements); });
+      return restJumps;
+    }
+  }
+  return false;
+}
+
+/// Whether a value is computed from an element of an array.
+static bool dependsOnData(Value value) {
+  llvm::SetVector<mlir::Operation *> pending;
+  auto visit = [&](Value operand) {
+    if (mlir::Operation *definition = operand.getDefiningOp())
+      pending.insert(definition);
+  };
+  visit(value);
+  bool found = false;
+  for (size_t i = 0; i < pending.size() && !found; ++i)
+    pending[i]->walk([&](mlir::Operation *op) {
+      auto load = dyn_cast<memref::LoadOp>(op);
+      found |= load && !load.getIndices().empty();
+      llvm::for_each(op->getOperands(), visit);
+    });
+  return found;
+}
+
+bool Importer::importIf(const IfStmt *branch, ArrayRef<const Stmt *> rest) {
+  At at(*this, branch);
+  bool jumps = true;
+  auto importBranch = [&](const Stmt *taken) {
+    SmallVector<const Stmt *> sequence = {taken};
+    llvm::append_range(sequence, rest);
+    jumps &= importSequence(sequence);
+  };
+  if (dropAssertion(branch->getElse()))
+    return importSequence(rest);
+  importStatement(branch->getInit());
+  importStatement(branch->getConditionVariableDeclStmt());
+  std::optional<const Stmt *> decided = branch->getNondiscardedCase(ast);
+  if (branch->isConsteval())
+    decided =
+        branch->isNegatedConsteval() ? branch->getThen() : branch->getElse();
+  if (decided) {
+    importBranch(*decided);
+    return jumps;
+  }
+
+  Value test = condition(branch->getCond());
+  llvm::SaveAndRestore onData(underDataCondition,
+                              underDataCondition ||
+                                  (loops.size() > 1 && dependsOnData(test)));
+  auto then = [&] { importBranch(branch->getThen()); };
+  if (!branch->getElse() && rest.empty() && !constantOf(test)) {
+    emitIf(test, then);
+    return false;
+  }
+  emitIf(test, then, [&] { importBranch(branch->getElse()); });
+  return jumps;
+}
+
+void Importer::importSwitch(const SwitchStmt *choice) {
+  importStatement(choice->getInit());
+  importStatement(choice->getConditionVariableDeclStmt());
+  QualType type = choice->getCond()->getType();
+  Value value = scalar(choice->getCond());
+
+  // Each entry runs the statements from its label to the first jump.
+  struct Entry {
+    size_t start;
+    Value matches;
+  };
+  SmallVector<Entry> entries;
+  SmallVector<const Stmt *> body = {choice->getBody()};
+  if (isa<CompoundStmt>(choice->getBody()))
+    body = partsOf(choice->getBody());
+  size_t defaultStart = body.size();
+  for (auto [position, statement] : llvm::enumerate(body)) {
+    Value matches;
+    while (const auto *label = dyn_cast<SwitchCase>(statement)) {
+      statement = label->getSubStmt();
+      const auto *option = dyn_cast<CaseStmt>(label);
+      if (!option) {
+        defaultStart = position;
+        continue;
+      }
+      auto test = [&](BinaryOperatorKind kind, const Expr *limit) {
+        return compare(kind, value,
+                       convert(scalar(limit), limit->getType(), type),
+                       isSigned(type));
+      };
+      Value match = test(option->getRHS() ? BO_GE : BO_EQ, option->getLHS());
+      if (option->getRHS())
+        match = arithmetic(BO_And, match, test(BO_LE, option->getRHS()), type);
+      matches = matches ? arithmetic(BO_Or, matches, match, type) : match;
+    }
+    if (matches)
+      entries.push_back({position, matches});
+    else if (isa<DeclStmt>(statement) && entries.empty() &&
+             defaultStart == body.size())
+      importStatement(statement);
+  }
+
+  auto importFrom = [&](auto &recurse, ArrayRef<Entry> remaining) -> void {
+    if (remaining.empty()) {
+      importSequence(ArrayRef(body).drop_front(defaultStart));
+      return;
+    }
+    emitIf(
+        remaining[0].matches,
+        [&] { importSequence(ArrayRef(body).drop_front(remaining[0].start)); },
+        [&] { recurse(recurse, remaining.drop_front()); });
+  };
+  importInScope({JumpScope::Kind::Switch, b.getBlock()},
+                [&] { importFrom(importFrom, entries); });
+}
+
+void Importer::importInScope(JumpScope scope, function_ref<void()> body) {
+  llvm::SaveAndRestore enclosing(frame->scopes);
+  frame->scopes.push_back(&scope);
+  body();
+}
+
+Value Importer::makeFlag(mlir::Block *home) {
+  Value flag =
+      allocate(mlir::MemRefType::get({}, b.getI1Type()), home, "jumped");
+  mlir::OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointAfterValue(flag);
+  storeSlot(boolean(false), flag);
+  return flag;
+}
+
+void Importer::jump(const Stmt *statement) {
+  using Kind = JumpScope::Kind;
+  const auto *exit = dyn_cast<ReturnStmt>(statement);
+  auto target =
+      llvm::find_if(llvm::reverse(frame->scopes), [&](JumpScope *scope) {
+        if (exit)
+          return scope->kind == Kind::Function;
+        return scope->kind == Kind::Loop ||
+               (scope->kind == Kind::Switch && isa<BreakStmt>(statement));
+      });
+  if (target == frame->scopes.rend())
+    refuse("this jump leaves the region",
+           exit ? "set a flag and 'break' instead, or mark the whole function "
+                  "with [[stencil::kernel]]"
+                : "set a flag instead, and test it after the region");
+  if (const auto *named = dyn_cast<LoopControlStmt>(statement);
+      named && named->hasLabelTarget())
+    refuse("a jump to a named loop is not supported in a region",
+           "set a flag instead, and test it in the outer loop");
+  if (exit && exit->getRetValue())
+    importReturn(exit->getRetValue());
+
+  for (JumpScope *scope :
+       llvm::make_range(frame->scopes.rbegin(), std::next(target))) {
+    ++scope->jumps;
+    if (!scope->skipFlag)
+      scope->skipFlag = makeFlag(scope->home);
+    storeSlot(boolean(true), scope->skipFlag);
+    if (scope->kind == Kind::Loop && !isa<ContinueStmt>(statement))
+      storeSlot(boolean(true), scope->leftFlag);
+  }
+}
+
+} // namespace stencil::frontend

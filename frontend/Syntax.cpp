@@ -1,0 +1,150 @@
+#include "frontend/Syntax.h"
+
+#include "frontend/Types.h"
+
+#include "clang/AST/StmtOpenACC.h"
+#include "clang/AST/StmtOpenMP.h"
+
+using namespace clang;
+
+namespace stencil::frontend {
+
+const Stmt *withoutDirectives(const Stmt *statement) {
+  if (const auto *attributed = dyn_cast_or_null<AttributedStmt>(statement))
+    return withoutDirectives(attributed->getSubStmt());
+  if (const auto *label = dyn_cast_or_null<LabelStmt>(statement))
+    return withoutDirectives(label->getSubStmt());
+  if (const auto *openMp = dyn_cast_or_null<OMPExecutableDirective>(statement))
+    return openMp->isStandaloneDirective()
+               ? nullptr
+               : withoutDirectives(openMp->getRawStmt());
+  if (isa_and_nonnull<OpenACCConstructStmt>(statement))
+    return statement->children().empty()
+               ? nullptr
+               : withoutDirectives(*statement->child_begin());
+  return statement;
+}
+
+SmallVector<const Stmt *> partsOf(const Stmt *statement) {
+  SmallVector<const Stmt *> parts;
+  if (isa<OMPExecutableDirective>(statement))
+    parts.push_back(withoutDirectives(statement));
+  else
+    llvm::append_range(parts, statement->children());
+  llvm::erase(parts, nullptr);
+  return parts;
+}
+
+bool contains(const Stmt *statement,
+              llvm::function_ref<bool(const Stmt *)> predicate) {
+  return statement && (predicate(statement) ||
+                       llvm::any_of(partsOf(statement), [&](const Stmt *part) {
+                         return contains(part, predicate);
+                       }));
+}
+
+bool isLoop(const Stmt *statement) {
+  return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(statement);
+}
+
+bool alwaysJumps(const Stmt *statement) {
+  statement = withoutDirectives(statement);
+  if (const auto *block = dyn_cast_or_null<CompoundStmt>(statement))
+    return llvm::any_of(block->body(), alwaysJumps);
+  if (const auto *branch = dyn_cast_or_null<IfStmt>(statement))
+    return alwaysJumps(branch->getThen()) && alwaysJumps(branch->getElse());
+  return isa_and_nonnull<BreakStmt, ContinueStmt, ReturnStmt>(statement);
+}
+
+/// Whether there is a `Jump` that is not inside any of the `Barriers`.
+template <class Jump, class... Barriers>
+static bool reaches(const Stmt *statement) {
+  if (isa<LambdaExpr, Barriers...>(statement))
+    return false;
+  return isa<Jump>(statement) ||
+         llvm::any_of(partsOf(statement), reaches<Jump, Barriers...>);
+}
+
+bool leavesLoop(const Stmt *body) {
+  return reaches<ReturnStmt>(body) ||
+         reaches<BreakStmt, ForStmt, WhileStmt, DoStmt, CXXForRangeStmt,
+                 SwitchStmt>(body);
+}
+
+bool continuesLoop(const Stmt *body) {
+  return reaches<ContinueStmt, ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(
+      body);
+}
+
+bool mentions(const Stmt *statement, const Decl *declaration) {
+  return contains(statement, [&](const Stmt *part) {
+    const auto *reference = dyn_cast<DeclRefExpr>(part);
+    return reference && reference->getDecl() == declaration;
+  });
+}
+
+const Expr *bare(const Expr *expression) {
+  const Expr *inner = expression->IgnoreImplicit()->IgnoreParens();
+  if (const auto *cast = dyn_cast<CastExpr>(inner);
+      cast && cast->getCastKind() == CK_ToVoid)
+    inner = cast->getSubExpr();
+  return inner == expression ? inner : bare(inner);
+}
+
+static const CXXOperatorCallExpr *asIteratorOperator(const Expr *expression) {
+  const auto *call = dyn_cast<CXXOperatorCallExpr>(expression);
+  if (!call || call->getNumArgs() > 2 ||
+      llvm::none_of(call->arguments(), [](const Expr *argument) {
+        return isIterator(argument->getType());
+      }))
+    return nullptr;
+  return call;
+}
+
+std::optional<BinaryForm> asBinary(const Expr *expression) {
+  if (const auto *binary = dyn_cast<BinaryOperator>(expression))
+    return BinaryForm{binary->getOpcode(), binary->getLHS(), binary->getRHS()};
+  if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(expression);
+      rewritten && isIterator(rewritten->getLHS()->getType()))
+    return BinaryForm{rewritten->getOpcode(), rewritten->getLHS(),
+                      rewritten->getRHS()};
+  const CXXOperatorCallExpr *call = asIteratorOperator(expression);
+  if (!call || !call->isInfixBinaryOp())
+    return std::nullopt;
+  return BinaryForm{BinaryOperator::getOverloadedOpcode(call->getOperator()),
+                    call->getArg(0), call->getArg(1)};
+}
+
+std::optional<IncrementForm> asIncrement(const Expr *expression) {
+  if (const auto *unary = dyn_cast<UnaryOperator>(expression);
+      unary && unary->isIncrementDecrementOp())
+    return IncrementForm{unary->getSubExpr(), unary->isIncrementOp() ? 1 : -1,
+                         unary->isPrefix()};
+  const CXXOperatorCallExpr *call = asIteratorOperator(expression);
+  if (!call ||
+      !llvm::is_contained({OO_PlusPlus, OO_MinusMinus}, call->getOperator()))
+    return std::nullopt;
+  return IncrementForm{call->getArg(0),
+                       call->getOperator() == OO_PlusPlus ? 1 : -1,
+                       call->getNumArgs() == 1};
+}
+
+StringRef libraryName(const FunctionDecl *function) {
+  if (!function || !function->getIdentifier() || isa<CXXMethodDecl>(function))
+    return {};
+  const SourceManager &sources = function->getASTContext().getSourceManager();
+  bool fromSystem =
+      sources.isInSystemHeader(function->getFirstDecl()->getLocation()) &&
+      (function->isInStdNamespace() || function->isExternC() ||
+       function->getDeclContext()->getRedeclContext()->isTranslationUnit());
+  bool redefined =
+      function->hasBody() &&
+      !sources.isInSystemHeader(function->getBody()->getBeginLoc());
+  if (redefined || (!fromSystem && !function->getBuiltinID()))
+    return {};
+  StringRef name = function->getName();
+  name.consume_front("__builtin_");
+  return name;
+}
+
+} // namespace stencil::frontend
