@@ -24,6 +24,7 @@ void stencil::registerPasses() {
   registerTransformsPasses();
   registerInteropPasses();
   registerNormalisePasses();
+  registerNormalisePipeline();
   registerRaisePasses();
 }
 
@@ -31,7 +32,7 @@ LogicalResult stencil::lowerTo(Stage last, ModuleOp module,
                                const Options &options) {
   PassManager passes(module.getContext());
   if (last >= Stage::Stencil) {
-    addNormalisePasses(passes.nest<func::FuncOp>(), options);
+    addNormalisePasses(passes, options);
     addRaisePasses(passes.nest<func::FuncOp>(), options);
   }
   return passes.run(module);

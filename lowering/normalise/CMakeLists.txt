@@ -1,3 +1,17 @@
 stencil_passes(Normalise)
-add_library(StencilNormalise INTERFACE)
-target_link_libraries(StencilNormalise INTERFACE StencilAnalysis StencilDialect StencilTarget)
+
+set(LLVM_TARGET_DEFINITIONS PromotableRegions.td)
+mlir_tablegen(PromotableRegions.h.inc -gen-op-interface-decls)
+mlir_tablegen(PromotableRegions.cpp.inc -gen-op-interface-defs)
+add_public_tablegen_target(PromotableRegionsGenerated)
+
+stencil_library(StencilNormalise
+                SOURCES Bounds.cpp ClosedForms.cpp CountLoops.cpp DefineValues.cpp
+                        ForwardStores.cpp Layout.cpp Loops.cpp MergeTiles.cpp
+                        NarrowFloats.cpp NarrowIntegers.cpp NumberBuffers.cpp
+                        Passes.cpp PromotableRegions.cpp PromoteSlots.cpp
+                        RecoverAxes.cpp Roles.cpp ScalariseArrays.cpp
+                        Simplify.cpp Sizes.cpp Slices.cpp SplitLoops.cpp
+                        SplitSelects.cpp Types.cpp Unroll.cpp
+                LINK StencilAnalysis StencilDialect StencilTarget)
+add_dependencies(StencilNormalise PromotableRegionsGenerated)

@@ -1,1 +1,129 @@
 include "mlir/Pass/PassBase.td"
+
+class NormalisePass<string name, string anchor = "mlir::func::FuncOp">
+    : Pass<name, anchor> {
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::scf::SCFDialect", "mlir::ub::UBDialect",
+                           "stencil::StencilDialect"];
+}
+
+def PromoteSlots : NormalisePass<"stencil-mem2reg"> {
+  let summary = "Turns slots into values, through regions and across blocks";
+  let description = [{
+    Promotes each slot whose uses can all be removed. A value passes through the
+    regions of a `PromotableRegionOpInterface`, and between blocks at the
+    iterated dominance frontier of the stores. A read of a slot that was never
+    written gives `ub.poison`. No unused op, argument or result is left.
+  }];
+}
+
+def Simplify : NormalisePass<"stencil-simplify"> {
+  let summary = "Folds and cleans up, keeping the order of float arithmetic";
+  let description = [{
+    Canonicalises, removes common subexpressions and dead cycles of carried
+    values, reads constant tables, and turns integer branches with no effects
+    into selects, minima and maxima.
+  }];
+}
+
+def NumberBuffers : NormalisePass<"stencil-number-buffers"> {
+  let summary = "Compares pointers by a number that travels with each buffer";
+  let description = [{
+    Expects no slots. Removes every `memref.extract_aligned_pointer_as_index`,
+    whose results must only be tested for equality.
+  }];
+}
+
+def NarrowFloats : NormalisePass<"stencil-narrow-floats", "mlir::ModuleOp"> {
+  let summary = "Computes in f32 what the source computes in f64";
+  let description = [{
+    Leaves no `f64`. Refuses a double array without `demote-double`, double
+    arithmetic under `strict` without `demote-double`, and a constant beyond the
+    range of `f32`.
+  }];
+  let options = [
+    Option<"demoteDouble", "demote-double", "bool", "false",
+           "Narrow double arrays too">,
+    Option<"strictFloats", "strict", "bool", "false",
+           "Refuse to change the rounding">];
+}
+
+def CountLoops : NormalisePass<"stencil-count-loops"> {
+  let summary = "Gives each counted loop one counter, and the others formulae";
+  let description = [{
+    Expects no slots. An `scf.while` that counts becomes an `scf.for`. Integers
+    that step or rotate, and their final values, become functions of the
+    counter. Every step is a constant, and a loop over a window of constant
+    width starts at zero.
+  }];
+}
+
+def CheckSizes : NormalisePass<"stencil-check-sizes"> {
+  let summary = "Refuses a size or a stride that is not fixed";
+  let description = [{
+    Expects counted loops. Changes nothing.
+  }];
+}
+
+def MergeTiles : NormalisePass<"stencil-merge-tiles"> {
+  let summary = "Joins a loop over tiles with the loop inside a tile";
+  let description = [{
+    Expects counted loops. The loop over tiles moves inwards only if it carries
+    no dependence, and a float sum is reordered only without `strict`.
+  }];
+  let options = [
+    Option<"strictFloats", "strict", "bool", "false",
+           "Keep the order of float sums">];
+}
+
+def Unroll : NormalisePass<"stencil-unroll"> {
+  let summary = "Unrolls loops that form offsets or index constant tables";
+  let description = [{
+    Expects counted loops with merged tiles. Local arrays that are left with
+    constant indices become values. Refuses a kernel that grows past the limit.
+  }];
+  let options = [
+    Option<"mostOps", "most-ops", "int64_t", "100000",
+           "The most ops that unrolling may add">];
+}
+
+def SplitSelects : NormalisePass<"stencil-split-selects"> {
+  let summary = "Turns a choice of address into a choice of access";
+  let description = [{
+    An access whose buffer or index is selected differently at different points
+    of the grid becomes an `scf.if` with an access on each side.
+  }];
+}
+
+def RecoverAxes : NormalisePass<"stencil-recover-axes"> {
+  let summary = "Gives flat buffers their axes, and checks every index";
+  let description = [{
+    Expects fixed sizes. Every array gets a static shape, every array argument
+    gets `stencil.host`, and a loop across several axes is split. An index that
+    depends on control values is checked by `stencil.require` and clamped.
+    Refuses an index that is out of bounds, or that data could take there.
+  }];
+}
+
+def ForwardStores : NormalisePass<"stencil-forward-stores"> {
+  let summary = "Replaces a load by the value just stored to that element";
+  let description = [{
+    Expects recovered axes. Works within one iteration of each loop.
+  }];
+}
+
+def NarrowIntegers : NormalisePass<"stencil-narrow-integers"> {
+  let summary = "Computes in 32 bits what the source computes in 64";
+  let description = [{
+    Leaves no integer type wider than `i32`. A value whose upper half matters
+    must fit, by proof or by `stencil.require`. Refuses 64-bit arrays, and data
+    that may not fit.
+  }];
+}
+
+def DefineValues : NormalisePass<"stencil-define-values"> {
+  let summary = "Gives a value to what the source never initialised";
+  let description = [{
+    Replaces `ub.poison` by zero, or by one of the buffers that it can meet.
+  }];
+}

@@ -1,0 +1,250 @@
+#include "lowering/normalise/Bounds.h"
+
+#include "lowering/analysis/Aliases.h"
+#include "lowering/normalise/Sizes.h"
+#include "lowering/normalise/Slices.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace stencil;
+using enum arith::CmpIPredicate;
+
+CheckBuilder::CheckBuilder(Operation *op, const LoopRoles &roles)
+    : IndexBuilder(op), op(op), nest(roles.nestAround(op)) {
+  if (nest)
+    setInsertionPoint(nest);
+}
+
+Value CheckBuilder::compute(LinearForm form) {
+  if (nest)
+    for (LinearForm::Term &term : form.terms)
+      term.atom = hoist(*this, term.atom, nest);
+  return build(form);
+}
+
+void CheckBuilder::requireWithin(Value value, Interval allowed,
+                                 const Twine &message) {
+  Value holds = truth(true);
+  if (allowed.min > INT32_MIN)
+    holds = compare(sge, value, number(allowed.min));
+  if (allowed.max < INT32_MAX)
+    holds = both(holds, compare(sle, value, number(allowed.max)));
+  for (Operation *inner = op; nest && inner != nest;
+       inner = inner->getParentOp()) {
+    auto guard = dyn_cast<scf::IfOp>(inner->getParentOp());
+    if (!guard)
+      continue;
+    bool isThen = inner->getBlock() == guard.thenBlock();
+    for (Value condition : isThen ? conjunctsOf(guard.getCondition())
+                                  : SmallVector<Value>{guard.getCondition()}) {
+      if (!isHoistable(condition, nest))
+        continue;
+      Value taken = hoist(*this, condition, nest);
+      holds = createOrFold<arith::OrIOp>(holds, isThen ? negate(taken) : taken);
+    }
+  }
+  RequireOp::create(*this, holds, message.str());
+}
+
+static bool readsData(ValueRange values) {
+  return llvm::any_of(sliceOf(values, Through::Bounds), [](Value value) {
+    return value.getDefiningOp<memref::LoadOp>();
+  });
+}
+
+LogicalResult stencil::refuseUnbounded(Access access, const LinearForm &index,
+                                       const LoopRoles &roles) {
+  SmallVector<Value> atoms = atomsOf(index);
+  SmallVector<BlockArgument> arguments = limitingArguments(access, atoms);
+  std::string array = nameOf(access.buffer());
+  bool isIndirect = readsData(atoms);
+  if (!isIndirect && !arguments.empty())
+    return refuseUnfixed(access->getLoc(), "the extent of " + array, arguments);
+  InFlightDiagnostic error = emitError(access->getLoc());
+  error << "this index of " << array
+        << (isIndirect ? " is data-dependent" : " is not affine")
+        << ", so it may point anywhere";
+  error.attachNote() << "compute it from the loop counters, or choose between "
+                        "such indices with '?:'";
+  return error;
+}
+
+/// Whether only the running program can tell the values of `form` at `access`.
+static bool isRunTime(const LinearForm &form, Access access,
+                      const LoopRoles &roles) {
+  Operation *nest = roles.nestAround(access.operation());
+  Operation *control = nest ? nest : access.operation();
+  return !form.isConstant() &&
+         (control->getParentOfType<scf::IfOp>() ||
+          llvm::any_of(
+              sliceOf(atomsOf(form), Through::Everything), [](Value value) {
+                return isa<BlockArgument>(value)
+                           ? !scf::getForInductionVarOwner(value)
+                           : isa<memref::LoadOp>(value.getDefiningOp());
+              }));
+}
+
+static Value clamp(IndexBuilder &builder, Value value, Interval range) {
+  value = arith::MaxSIOp::create(builder, value, builder.number(range.min));
+  return arith::MinSIOp::create(builder, value, builder.number(range.max));
+}
+
+FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
+                                       Interval allowed, const Twine &what,
+                                       const LoopRoles &roles) {
+  Operation *at = access.operation();
+  if (isWithin(index, allowed, at))
+    return index;
+  LinearForm varying, uniform = index.constant;
+  for (auto [atom, coefficient] : index.terms)
+    (roles.varies(atom) ? varying : uniform) +=
+        LinearForm::atom(atom) * coefficient;
+  Interval spread = rangeOf(varying, at), range = rangeOf(index, at);
+  if (!spread.isBounded() ||
+      (spread.size() > allowed.size() &&
+       (readsData(atomsOf(varying)) ||
+        !argumentsOf(atomsOf(varying), Through::Bounds).empty())))
+    return refuseUnbounded(access, varying, roles);
+
+  std::string bounds = llvm::formatv("{0} to {1}", allowed.min, allowed.max);
+  if (spread.size() > allowed.size() || !isRunTime(uniform, access, roles)) {
+    InFlightDiagnostic error = emitError(at->getLoc());
+    error << "this access is out of bounds: " << what;
+    if (range.isBounded())
+      error << " reaches " << (range.max > allowed.max ? range.max : range.min)
+            << ",";
+    else
+      error << " goes";
+    error << " outside " << bounds;
+    error.attachNote() << "shorten the loop, or put the access under a "
+                          "condition on its index";
+    return error;
+  }
+
+  // A guard that ties the two parts together may settle one side already.
+  Interval room{allowed.min - spread.min, allowed.max - spread.max};
+  bool isTied = !varying.isConstant();
+  if (isTied && range.min >= allowed.min)
+    room.min = allowed.min - spread.max;
+  if (isTied && range.max <= allowed.max)
+    room.max = allowed.max - spread.min;
+  CheckBuilder control(at, roles);
+  Value value = control.compute(uniform);
+  Interval needed = room;
+  if (isTied && range.min >= allowed.min)
+    needed.min = INT32_MIN;
+  if (isTied && range.max <= allowed.max)
+    needed.max = INT32_MAX;
+  control.requireWithin(value, needed, what + " is outside " + bounds);
+  LinearForm harmless = varying + LinearForm::atom(clamp(control, value, room));
+  if (isWithin(harmless, allowed, at))
+    return harmless;
+  IndexBuilder builder(at);
+  return LinearForm::atom(clamp(builder, builder.build(harmless), allowed));
+}
+
+/// A remainder that is checked not to be negative. Unlike a clamp, this keeps
+/// `t % 3` and `(t + 1) % 3` apart whatever `t` is.
+static Value naturalRemainder(Access access, arith::RemSIOp remainder,
+                              const LoopRoles &roles) {
+  int64_t divisor = constantOf(remainder.getRhs()).value_or(0);
+  LinearForm form = LinearForm::atom(remainder);
+  if (divisor <= 0 || isWithin(form, {0, divisor}, access.operation()))
+    return nullptr;
+  CheckBuilder control(access.operation(), roles);
+  Value value = control.compute(form);
+  control.requireWithin(value, {0, Interval::kInfinity},
+                        "a remainder in an index of " +
+                            nameOf(access.buffer()) + " is negative");
+  return arith::RemUIOp::create(
+      control, control.build(LinearForm::atom(value) + divisor),
+      control.number(divisor));
+}
+
+/// A choice among constants, as their least plus a multiple of their spacing.
+static Value spacedChoice(Access access, Value choice, const LoopRoles &roles) {
+  SmallVector<int64_t> values;
+  for (Value root : rootsOf(choice)) {
+    if (!constantOf(root))
+      return nullptr;
+    values.push_back(*constantOf(root));
+  }
+  auto [least, most] = std::ranges::minmax(values);
+  int64_t spacing = 0;
+  for (int64_t value : values)
+    spacing = std::gcd(spacing, value - least);
+  CheckBuilder control(access.operation(), roles);
+  if (spacing == 0)
+    return control.number(least);
+  auto select = choice.getDefiningOp<arith::SelectOp>();
+  if (select && constantOf(select.getTrueValue()) &&
+      constantOf(select.getFalseValue()))
+    return control.compute(LinearForm::atom(select.getCondition()) *
+                               (values[0] - values[1]) +
+                           values[1]);
+  Value steps = arith::DivUIOp::create(
+      control, control.compute(LinearForm::atom(choice) - least),
+      control.number(spacing));
+  steps = arith::RemUIOp::create(control, steps,
+                                 control.number((most - least) / spacing + 1));
+  return control.build(LinearForm::atom(steps) * spacing + least);
+}
+
+static void replaceInAddress(Access access, Value old, Value replacement) {
+  IndexBuilder builder(access.operation());
+  IRMapping mapping;
+  mapping.map(old, builder.convert(replacement, old.getType()));
+  for (auto [axis, index] : llvm::enumerate(access.indices()))
+    access.setIndex(axis, substitute(builder, index, mapping));
+}
+
+static void boundControlValues(Access access, const LoopRoles &roles) {
+  SetVector<Value> atoms;
+  for (Value index : access.indices())
+    atoms.insert_range(atomsOf(linearFormOf(index, access.operation())));
+  for (Value atom : atoms) {
+    if (atom.getType().isInteger(1) || roles.varies(atom))
+      continue;
+    Value bounded;
+    if (auto remainder = atom.getDefiningOp<arith::RemSIOp>())
+      bounded = naturalRemainder(access, remainder, roles);
+    else if (!sourcesOf(atom).empty())
+      bounded = spacedChoice(access, atom, roles);
+    if (bounded)
+      replaceInAddress(access, atom, bounded);
+  }
+}
+
+LogicalResult stencil::boundAddress(Access access, const LoopRoles &roles) {
+  boundControlValues(access, roles);
+  for (DeclaredAxis axis : declaredAxesOf(access.indices().back())) {
+    if (!axis.isDirect)
+      continue;
+    std::optional<int64_t> extent = constantOf(axis.subscript.getExtent());
+    if (!extent) {
+      InFlightDiagnostic error = emitError(access->getLoc())
+                                 << "an extent of " << nameOf(access.buffer())
+                                 << " changes as the region runs";
+      error.attachNote() << "declare the array with its largest extents";
+      return error;
+    }
+    LinearForm index = linearFormOf(axis.subscript, access.operation());
+    if (isWithin(index, {0, *extent - 1}, access.operation()))
+      continue;
+    FailureOr<LinearForm> confined =
+        confine(access, index, {0, *extent - 1},
+                "a subscript of " + nameOf(access.buffer()), roles);
+    if (failed(confined))
+      return failure();
+    IndexBuilder builder(access.operation());
+    Value value = builder.build(*confined);
+    replaceInAddress(
+        access, axis.subscript,
+        SubscriptOp::create(builder, value.getType(), value, builder.number(*extent)));
+  }
+  return success();
+}

@@ -1,0 +1,45 @@
+// Keeping indices in bounds, by proof or by a check at run time.
+#ifndef STENCIL_LOWERING_NORMALISE_BOUNDS_H
+#define STENCIL_LOWERING_NORMALISE_BOUNDS_H
+
+#include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Interval.h"
+#include "lowering/normalise/Loops.h"
+#include "lowering/normalise/Roles.h"
+
+namespace stencil {
+
+/// Builds in the control code nearest to an op: before the grid loops around
+/// it.
+class CheckBuilder : public IndexBuilder {
+public:
+  CheckBuilder(mlir::Operation *op, const LoopRoles &roles);
+
+  /// Computes a form whose atoms do not vary over the grid.
+  mlir::Value compute(LinearForm form);
+  /// Fails the launch if the op can be reached with `value` outside `allowed`.
+  void requireWithin(mlir::Value value, Interval allowed,
+                     const llvm::Twine &message);
+
+private:
+  mlir::Operation *op, *nest;
+};
+
+/// A form that lies in `allowed` at `access`, and equals `index` unless a check
+/// has failed. `what` names the index for the user. Reports why if there is
+/// none.
+mlir::FailureOr<LinearForm> confine(Access access, const LinearForm &index,
+                                    Interval allowed, const llvm::Twine &what,
+                                    const LoopRoles &roles);
+
+/// Reports an index for which no bounds can be found.
+mlir::LogicalResult refuseUnbounded(Access access, const LinearForm &index,
+                                    const LoopRoles &roles);
+
+/// Confines each declared subscript of `access`, and rewrites the control
+/// values in its address so that the analyses see their bounds.
+mlir::LogicalResult boundAddress(Access access, const LoopRoles &roles);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_NORMALISE_BOUNDS_H

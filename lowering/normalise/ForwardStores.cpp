@@ -1,0 +1,80 @@
+#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Interval.h"
+#include "lowering/normalise/Passes.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_FORWARDSTORES
+#include "lowering/normalise/Passes.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+
+/// The stores whose values are still in memory.
+using Stores = SmallVector<Access>;
+
+static SmallVector<LinearForm> gapsBetween(Access first, Access second) {
+  SmallVector<LinearForm> gaps;
+  for (auto [mine, theirs] : llvm::zip(first.indices(), second.indices()))
+    gaps.push_back(linearFormOf(mine) - linearFormOf(theirs));
+  return gaps;
+}
+
+/// Drops the stores that something in `op` may overwrite.
+static void forgetOverwritten(Stores &stores, Operation *op) {
+  for (Access later : accessesIn(op)) {
+    if (!later.isStore())
+      continue;
+    llvm::erase_if(stores, [&](Access earlier) {
+      return shareRoot(earlier.buffer(), later.buffer()) &&
+             (isDefinedIn(later.buffer(), op) ||
+              mayAlias(earlier.buffer(), later.buffer())) &&
+             llvm::all_of(gapsBetween(earlier, later),
+                          [](const LinearForm &gap) {
+                            return intervalOf(gap).contains({0, 0});
+                          });
+    });
+  }
+}
+
+static void forward(Access load, const Stores &stores) {
+  for (Access store : stores)
+    if (store.buffer() == load.buffer() &&
+        llvm::all_of(gapsBetween(store, load), [](const LinearForm &gap) {
+          return gap == LinearForm();
+        })) {
+      load->getResult(0).replaceAllUsesWith(store->getOperand(0));
+      load->erase();
+      return;
+    }
+}
+
+static void forwardIn(Block &block, Stores stores) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    Access access(&op);
+    if (access && !access.isStore()) {
+      forward(access, stores);
+      continue;
+    }
+    // A loop's stores also precede the loads of its next iteration.
+    if (!isa<scf::IfOp>(op))
+      forgetOverwritten(stores, &op);
+    for (Region &region : op.getRegions())
+      for (Block &inner : region)
+        forwardIn(inner, stores);
+    if (isa<scf::IfOp>(op))
+      forgetOverwritten(stores, &op);
+    if (access)
+      stores.push_back(access);
+  }
+}
+
+namespace {
+struct ForwardStoresPass : stencil::impl::ForwardStoresBase<ForwardStoresPass> {
+  void runOnOperation() override {
+    for (Block &block : getOperation())
+      forwardIn(block, {});
+  }
+};
+} // namespace

@@ -1,0 +1,478 @@
+#include "lowering/analysis/Aliases.h"
+#include "lowering/normalise/Bounds.h"
+#include "lowering/normalise/Layout.h"
+#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/Rewrites.h"
+#include "lowering/normalise/Sizes.h"
+#include "lowering/normalise/Slices.h"
+#include "lowering/normalise/Types.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_RECOVERAXES
+#include "lowering/normalise/Passes.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+
+/// An axis keeps its unused ends, and so the source's indices, up to this many.
+constexpr int64_t kMostUnused = 16;
+
+namespace {
+/// Buffers that can meet in one value, and so must share a shape.
+struct Family {
+  SmallVector<Value> values;
+  SmallVector<Access> accesses;
+
+  MemRefType type() const { return cast<MemRefType>(values[0].getType()); }
+  bool hasTable() const {
+    return llvm::any_of(values, [](Value value) {
+      return value.getDefiningOp<memref::GetGlobalOp>();
+    });
+  }
+};
+
+/// Gives one family its shape. Axes through row pointers come first.
+class Shaping {
+public:
+  Shaping(const Family &family, const LoopRoles &roles, RangeCache &ranges)
+      : family(family), roles(roles), ranges(ranges),
+        tables(family.type().getRank() - 1) {}
+
+  /// Returns the loops to split first, if there are any.
+  ArrayRef<Layout::Split> plan();
+  LogicalResult run();
+
+private:
+  using Placement = Layout::Placement;
+
+  std::optional<int64_t> overlappingStride(ArrayRef<Interval> box) const;
+  SmallVector<Interval> usedBox();
+  FailureOr<Interval> boundOpenAxis(MutableArrayRef<LinearForm *> indices,
+                                    ArrayRef<Access> accesses, bool isTable);
+  LogicalResult boundOpenAxes();
+  LogicalResult findPositions();
+  void chooseBox();
+  LogicalResult placeAtRunTime(Placement &placement);
+  void rewrite();
+  Interval outerLimit(int64_t size) const;
+  bool hasRunTimePlacement() const {
+    return llvm::any_of(layout.placements, [](const Placement &placement) {
+      return placement.indices.empty();
+    });
+  }
+
+  const Family &family;
+  const LoopRoles &roles;
+  RangeCache &ranges;
+  unsigned tables;
+  Layout layout;
+  /// For each access, its indices into the tables of row pointers.
+  SmallVector<SmallVector<LinearForm, 2>, 0> rows;
+  SmallVector<int64_t> rowCounts;
+  /// The indices of each axis that the shape covers.
+  SmallVector<Interval> box;
+  /// The positions that may be touched in each argument or allocation.
+  DenseMap<Value, Interval> touched;
+};
+} // namespace
+
+static SmallVector<Family> familiesOf(func::FuncOp kernel) {
+  SmallVector<Value> buffers =
+      llvm::filter_to_vector(valuesIn(kernel), [](Value value) {
+        return isa<MemRefType>(value.getType());
+      });
+  llvm::EquivalenceClasses<Value> classes;
+  for (Value buffer : buffers) {
+    classes.insert(buffer);
+    for (Value source : sourcesOf(buffer))
+      classes.unionSets(buffer, source);
+  }
+  llvm::MapVector<Value, Family> families;
+  for (Value buffer : buffers)
+    families[classes.getLeaderValue(buffer)].values.push_back(buffer);
+  for (Access access : accessesIn(kernel))
+    families[classes.getLeaderValue(access.buffer())].accesses.push_back(
+        access);
+  return llvm::to_vector(llvm::make_second_range(families));
+}
+
+SmallVector<Interval> Shaping::usedBox() {
+  SmallVector<Interval> used(layout.axes.size(), Interval::empty());
+  for (const Placement &placement : layout.placements)
+    for (auto [hull, index] : llvm::zip(used, placement.indices))
+      hull = hull.hull(ranges(index, placement.access));
+  return used;
+}
+
+/// A stride whose steps would share elements, were the shape to cover `box`.
+std::optional<int64_t>
+Shaping::overlappingStride(ArrayRef<Interval> box) const {
+  int64_t span = 0;
+  for (size_t axis = box.size() - 1; axis > 0; --axis) {
+    span +=
+        std::max<int64_t>(box[axis].size() - 1, 0) * layout.axes[axis].stride;
+    if (span >= layout.axes[axis - 1].stride)
+      return layout.axes[axis - 1].stride;
+  }
+  return std::nullopt;
+}
+
+ArrayRef<Layout::Split> Shaping::plan() {
+  if (family.hasTable()) {
+    layout.axes.push_back({1});
+    for (Access access : family.accesses) {
+      LinearForm address =
+          linearFormOf(access.indices()[0], access.operation());
+      layout.placements.push_back({access, address, {address}});
+    }
+    return {};
+  }
+  std::set<int64_t> banned;
+  while (true) {
+    layout = findLayout(family.accesses, banned, roles, ranges);
+    std::optional<int64_t> stride =
+        layout.splits.empty() ? overlappingStride(usedBox()) : std::nullopt;
+    if (!stride)
+      return layout.splits;
+    banned.insert(*stride);
+  }
+}
+
+Interval Shaping::outerLimit(int64_t size) const {
+  auto [stride, origin, declared] = layout.axes.front();
+  return {llvm::divideFloorSigned(-origin, stride),
+          llvm::divideFloorSigned(size - 1 - origin, stride)};
+}
+
+/// Bounds an axis that no stride encloses: by the declared size, or else by the
+/// accesses that are sure to stay inside the user's memory.
+FailureOr<Interval>
+Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
+                       ArrayRef<Access> accesses, bool isTable) {
+  auto sizeOf = [&](Access access) {
+    return isTable ? std::nullopt : declaredSizeOf(access.buffer());
+  };
+  Interval sure = Interval::empty();
+  for (auto [index, access] : llvm::zip(indices, accesses)) {
+    Interval range = ranges(*index, access);
+    SmallVector<Value> atoms = atomsOf(*index);
+    llvm::erase_if(atoms,
+                   [](Value atom) { return atom.getType().isInteger(1); });
+    if (!sizeOf(access) && range.isBounded() &&
+        limitingArguments(access, atoms).empty())
+      sure = sure.hull(range);
+  }
+  if (isTable && !sure.isEmpty())
+    sure.min = 0;
+
+  Interval used = Interval::empty();
+  for (auto [index, access] : llvm::zip(indices, accesses)) {
+    std::optional<int64_t> size = sizeOf(access);
+    Interval allowed = size ? outerLimit(*size) : sure;
+    if (!allowed.contains(ranges(*index, access))) {
+      bool moves = !countersOf(atomsOf(*index), Through::Sums).empty();
+      bool isBelowTable = isTable && ranges(*index, access).max <= sure.max;
+      if (!size && !isBelowTable && (moves || sure.isEmpty()))
+        return refuseUnbounded(access, *index, roles);
+      FailureOr<LinearForm> confined =
+          confine(access, *index, allowed,
+                  "an index of " + nameOf(access.buffer()), roles);
+      if (failed(confined))
+        return failure();
+      *index = *confined;
+    }
+    used = used.hull(ranges(*index, access).intersect(allowed));
+  }
+  return used;
+}
+
+LogicalResult Shaping::boundOpenAxes() {
+  for (Access access : family.accesses)
+    rows.push_back(
+        llvm::map_to_vector<2>(access.indices().drop_back(), [&](Value index) {
+          return linearFormOf(index, access.operation());
+        }));
+  for (unsigned level : llvm::seq(tables)) {
+    SmallVector<LinearForm *> indices;
+    for (auto &row : rows)
+      indices.push_back(&row[level]);
+    FailureOr<Interval> used = boundOpenAxis(indices, family.accesses, true);
+    if (failed(used))
+      return failure();
+    rowCounts.push_back(std::max<int64_t>(used->max + 1, 1));
+  }
+
+  SmallVector<LinearForm *> indices;
+  SmallVector<Access> accesses;
+  for (Placement &placement : layout.placements)
+    if (!placement.indices.empty()) {
+      indices.push_back(&placement.indices.front());
+      accesses.push_back(placement.access);
+    }
+  FailureOr<Interval> used = boundOpenAxis(indices, accesses, false);
+  if (failed(used))
+    return failure();
+  box = usedBox();
+  box.front() = *used;
+  return success();
+}
+
+LogicalResult Shaping::findPositions() {
+  for (const Placement &placement : layout.placements) {
+    if (placement.indices.empty())
+      continue;
+    LinearForm address;
+    Interval corners{0, 0};
+    for (auto [index, axis, hull] :
+         llvm::zip(placement.indices, layout.axes, box)) {
+      address += index * axis.stride;
+      Interval range = ranges(index, placement.access).intersect(hull);
+      if (range.isEmpty() || corners.isEmpty())
+        corners = Interval::empty();
+      else
+        corners = {corners.min + range.min * axis.stride,
+                   corners.max + range.max * axis.stride};
+    }
+    Interval positions = corners.intersect(ranges(address, placement.access));
+    if (positions.isEmpty())
+      continue;
+    // The last row of a declared array may be incomplete.
+    if (std::optional<int64_t> size =
+            declaredSizeOf(placement.access.buffer())) {
+      Interval whole{0, *size - 1};
+      if (!whole.contains(positions) &&
+          failed(confine(placement.access, address, whole,
+                         "an index of " + nameOf(placement.access.buffer()),
+                         roles)))
+        return failure();
+      positions = positions.intersect(whole);
+    }
+    for (Value root : rootsOf(placement.access.buffer())) {
+      auto [entry, isNew] = touched.try_emplace(root, positions);
+      entry->second = entry->second.hull(positions);
+    }
+  }
+  return success();
+}
+
+void Shaping::chooseBox() {
+  std::optional<int64_t> size;
+  for (Value value : family.values)
+    if (!size && sourcesOf(value).empty())
+      size = declaredSizeOf(value);
+  if (family.hasTable()) {
+    box = {{0, *size - 1}};
+    return;
+  }
+  bool needsAll = hasRunTimePlacement();
+  SmallVector<Interval> wide = box;
+  for (auto [number, axis] : llvm::enumerate(layout.axes)) {
+    Interval whole{0, axis.declared - 1};
+    if (number == 0 && size)
+      whole = outerLimit(*size);
+    else if (number > 0 && needsAll)
+      whole.max = layout.axes[number - 1].stride / axis.stride - 1;
+    Interval &range = wide[number];
+    if (range.isEmpty())
+      range = box[number] = {0, 0};
+    if (range.isConstant() && !axis.declared && !needsAll)
+      continue;
+    if (needsAll || range.min - whole.min <= kMostUnused)
+      range.min = std::min(range.min, whole.min);
+    if (needsAll || whole.max - range.max <= kMostUnused)
+      range.max = std::max(range.max, whole.max);
+  }
+  if (!overlappingStride(wide))
+    box = wide;
+}
+
+/// Finds the indices of a single point from its flat position, by division.
+LogicalResult Shaping::placeAtRunTime(Placement &placement) {
+  Access access = placement.access;
+  Interval allowed{0, 0};
+  for (auto [range, axis] : llvm::zip(box, layout.axes))
+    allowed = {allowed.min + range.min * axis.stride,
+               allowed.max + range.max * axis.stride};
+  int64_t offset = allowed.min;
+  std::optional<int64_t> size = declaredSizeOf(access.buffer());
+  for (Value root : rootsOf(access.buffer()))
+    allowed =
+        allowed.intersect(size ? Interval{0, *size - 1}
+                               : touched.lookup_or(root, Interval::empty()));
+  if (allowed.isEmpty() ||
+      llvm::any_of(atomsOf(placement.address),
+                   [&](Value atom) { return roles.varies(atom); }))
+    return refuseUnbounded(access, placement.address, roles);
+
+  std::string what = "an index of " + nameOf(access.buffer());
+  FailureOr<LinearForm> position =
+      confine(access, placement.address, allowed, what, roles);
+  if (failed(position))
+    return failure();
+  CheckBuilder control(access.operation(), roles);
+  Value rest = control.compute(*position - offset);
+  for (auto [range, axis] : llvm::zip(box, layout.axes)) {
+    Value stride = control.number(axis.stride);
+    Value index = control.createOrFold<arith::DivSIOp>(rest, stride);
+    rest = control.createOrFold<arith::RemSIOp>(rest, stride);
+    FailureOr<LinearForm> confined =
+        confine(access, linearFormOf(index) + range.min, range, what, roles);
+    if (failed(confined))
+      return failure();
+    placement.indices.push_back(*confined);
+  }
+  for (Value root : rootsOf(access.buffer()))
+    touched[root] = touched.lookup_or(root, allowed).hull(allowed);
+  return success();
+}
+
+void Shaping::rewrite() {
+  SmallVector<int64_t> shape = rowCounts, strides(tables, 0);
+  SmallVector<unsigned> kept;
+  int64_t offset = 0;
+  for (auto [number, axis] : llvm::enumerate(layout.axes)) {
+    offset += box[number].min * axis.stride;
+    bool isLastChance = kept.empty() && number + 1 == box.size();
+    if (box[number].isConstant() && !axis.declared && !isLastChance)
+      continue;
+    kept.push_back(number);
+    shape.push_back(box[number].size());
+    strides.push_back(axis.stride);
+  }
+
+  for (auto [placement, row] : llvm::zip(layout.placements, rows)) {
+    Access access = placement.access;
+    IndexBuilder builder(access.operation());
+    SmallVector<LinearForm> forms(row.begin(), row.end());
+    for (unsigned number : kept)
+      forms.push_back(placement.indices[number] - box[number].min);
+    // An access that never runs need not make sense.
+    if (llvm::any_of(placement.indices, [&](const LinearForm &index) {
+          return ranges(index, access).isEmpty();
+        }))
+      llvm::fill(forms, 0);
+    access->setOperands(access.indices().getBeginOperandIndex(),
+                        access.indices().size(),
+                        llvm::map_to_vector(forms, [&](const LinearForm &form) {
+                          return builder.build(form);
+                        }));
+  }
+
+  auto type = MemRefType::get(shape, family.type().getElementType());
+  Builder builder(type.getContext());
+  for (Value value : family.values) {
+    value.setType(type);
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (!argument || !sourcesOf(value).empty())
+      continue;
+    Interval positions = touched.lookup_or(value, {0, -1});
+    auto number = [&](StringRef name, int64_t number) {
+      return builder.getNamedAttr(name, builder.getI64IntegerAttr(number));
+    };
+    cast<func::FuncOp>(argument.getOwner()->getParentOp())
+        .setArgAttr(
+            argument.getArgNumber(), attr::kHost,
+            builder.getDictionaryAttr(
+                {number("offset", offset), number("first", positions.min),
+                 number("end", positions.max + 1),
+                 builder.getNamedAttr("strides",
+                                      builder.getDenseI64ArrayAttr(strides))}));
+  }
+}
+
+LogicalResult Shaping::run() {
+  if (failed(boundOpenAxes()) || failed(findPositions()))
+    return failure();
+  chooseBox();
+  for (Placement &placement : layout.placements)
+    if (placement.indices.empty() && failed(placeAtRunTime(placement)))
+      return failure();
+  rewrite();
+  return success();
+}
+
+/// Refuses a family that cannot be given a static shape at all.
+static LogicalResult checkKind(const Family &family) {
+  auto refuse = [](Value value, StringRef problem, StringRef remedy) {
+    InFlightDiagnostic error = emitError(value.getLoc())
+                               << nameOf(value) << problem;
+    error.attachNote() << remedy;
+    return LogicalResult(error);
+  };
+  for (Value value : family.values) {
+    auto type = cast<MemRefType>(value.getType());
+    if (isa<MemRefType>(type.getElementType()) || type.getRank() == 0)
+      return refuse(value, " holds pointers that cannot be followed",
+                    "build tables of more than 32 pointers before the region");
+    if (value.getDefiningOp<memref::AllocaOp>() && !type.hasStaticShape())
+      return refuse(value, " has a size that changes as the region runs",
+                    "declare the array with its largest size");
+    if (family.hasTable() && isa<BlockArgument>(value) &&
+        sourcesOf(value).empty())
+      return refuse(value, " shares a pointer with a constant table",
+                    "copy the table into an array before the region");
+  }
+  return success();
+}
+
+/// Splits the flat loops that the first family to need it asks for.
+static bool splitFlatLoops(func::FuncOp kernel) {
+  LoopRoles roles(kernel);
+  RangeCache ranges;
+  llvm::MapVector<Operation *, Layout::Split> splits;
+  for (const Family &family : familiesOf(kernel)) {
+    Shaping shaping(family, roles, ranges);
+    for (Layout::Split split : shaping.plan())
+      splits.try_emplace(split.loop, split);
+  }
+  for (auto [loop, length, phase] : llvm::make_second_range(splits))
+    splitIntoRows(loop, length, phase);
+  return !splits.empty();
+}
+
+static LogicalResult recoverAxes(func::FuncOp kernel) {
+  for (const Family &family : familiesOf(kernel))
+    if (failed(checkKind(family)))
+      return failure();
+  exposeRows(kernel);
+  LoopRoles roles(kernel);
+  for (Access access : accessesIn(kernel))
+    if (failed(boundAddress(access, roles)))
+      return failure();
+  while (splitFlatLoops(kernel)) {
+    simplify(kernel);
+    exposeRows(kernel);
+  }
+
+  roles = LoopRoles(kernel);
+  RangeCache ranges;
+  for (const Family &family : familiesOf(kernel)) {
+    Shaping shaping(family, roles, ranges);
+    (void)shaping.plan();
+    if (failed(shaping.run()))
+      return failure();
+  }
+  kernel.walk([](Operation *op) {
+    if (!isa<memref::CastOp, SubscriptOp>(op))
+      return;
+    op->getResult(0).replaceAllUsesWith(op->getOperand(0));
+    op->erase();
+  });
+  updateSignature(kernel);
+  simplify(kernel);
+  return success();
+}
+
+namespace {
+struct RecoverAxesPass : stencil::impl::RecoverAxesBase<RecoverAxesPass> {
+  void runOnOperation() override {
+    if (failed(recoverAxes(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

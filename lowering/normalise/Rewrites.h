@@ -1,0 +1,31 @@
+// Rewrites that several passes use as steps of their own work.
+#ifndef STENCIL_LOWERING_NORMALISE_REWRITES_H
+#define STENCIL_LOWERING_NORMALISE_REWRITES_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace stencil {
+
+/// These do the work of the passes of the same names.
+void promoteSlots(mlir::func::FuncOp kernel);
+void simplify(mlir::func::FuncOp kernel);
+void countLoops(mlir::func::FuncOp kernel);
+
+/// Removes ops, arguments and results that nothing observes, even in cycles.
+void removeDeadValues(mlir::func::FuncOp kernel);
+
+/// Gives formulae to the integers that `loop` steps or rotates, and to final
+/// values. Returns whether it changed anything; may leave slots.
+bool closeForms(mlir::Operation *loop);
+
+/// Replaces each local array that has only constant indices, or that holds
+/// pointers, by values. Returns whether there was one.
+bool scalariseArrays(mlir::func::FuncOp kernel);
+
+/// Splits the loops that take their counter apart with `/` and `%`, and gives a
+/// step of 1 to those that step from row to row of a flat array.
+void exposeRows(mlir::func::FuncOp kernel);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_NORMALISE_REWRITES_H

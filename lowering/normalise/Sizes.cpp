@@ -1,0 +1,179 @@
+#include "lowering/normalise/Sizes.h"
+
+#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Interval.h"
+#include "lowering/normalise/Loops.h"
+#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/Rewrites.h"
+#include "lowering/normalise/Roles.h"
+#include "lowering/normalise/Slices.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_CHECKSIZES
+#include "lowering/normalise/Passes.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+
+std::optional<int64_t> stencil::declaredSizeOf(Value buffer) {
+  std::optional<int64_t> size;
+  for (Value root : rootsOf(buffer))
+    if (int64_t own = cast<MemRefType>(root.getType()).getShape().back();
+        ShapedType::isStatic(own))
+      size = std::min(size.value_or(own), own);
+  return size;
+}
+
+SmallVector<BlockArgument> stencil::limitingArguments(Access access,
+                                                      ValueRange indices) {
+  SmallVector<Value> limits(indices);
+  SmallVector<scf::ForOp> counters = countersOf(indices, Through::Sums);
+  for (auto guard = access->getParentOfType<scf::IfOp>(); guard;
+       guard = guard->getParentOfType<scf::IfOp>())
+    for (Value part : sliceOf(guard.getCondition(), Through::Bounds))
+      if (auto test = part.getDefiningOp<arith::CmpIOp>();
+          test && llvm::any_of(countersOf(test.getOperands(), Through::Sums),
+                               [&](scf::ForOp loop) {
+                                 return llvm::is_contained(counters, loop);
+                               }))
+        limits.push_back(test);
+  return argumentsOf(limits, Through::Bounds);
+}
+
+LogicalResult stencil::refuseUnfixed(Location loc, const Twine &what,
+                                     ArrayRef<BlockArgument> arguments) {
+  SmallVector<std::string> names = llvm::map_to_vector(arguments, [](Value argument) { return nameOf(argument); });
+  std::string first = StringRef(names.front()).trim('\'').str();
+  InFlightDiagnostic error =
+      emitError(loc) << what << " depends on " << llvm::join(names, " and ")
+                     << ", which neither --bind nor --bind-at-launch "
+                        "fixes";
+  error.attachNote() << "add 'bind(" << first << " = N)' to the pragma, pass "
+                     << "--bind " << first << "=N, or pass --bind-at-launch to "
+                     << "take sizes from the running program";
+  return error;
+}
+
+namespace {
+/// Something that must be a constant, and the arguments that it depends on.
+struct Unfixed {
+  Location loc;
+  std::string what;
+  SmallVector<BlockArgument> arguments;
+};
+} // namespace
+
+/// The factors, divisors and extents by which an address spaces its indices.
+static SmallVector<Value> stridesOf(Access access) {
+  SmallVector<Value> strides;
+  SetVector<Value> address = sliceOf(access.indices(), Through::Sums);
+  for (Value value : address) {
+    Operation *op = value.getDefiningOp();
+    if (auto subscript = dyn_cast_or_null<SubscriptOp>(op)) {
+      strides.push_back(subscript.getExtent());
+    } else if (isa_and_nonnull<arith::MulIOp, arith::DivSIOp, arith::DivUIOp,
+                               arith::RemSIOp, arith::RemUIOp>(op)) {
+      auto moves = [](Value operand) {
+        return !countersOf(operand, Through::Everything).empty();
+      };
+      bool isProduct = isa<arith::MulIOp>(op);
+      if (moves(op->getOperand(0)) && !moves(op->getOperand(1)))
+        strides.push_back(op->getOperand(1));
+      else if (isProduct && moves(op->getOperand(1)) &&
+               !moves(op->getOperand(0)))
+        strides.push_back(op->getOperand(0));
+    }
+  }
+  return strides;
+}
+
+static SmallVector<Unfixed> findUnfixed(func::FuncOp kernel,
+                                        const LoopRoles &roles) {
+  SmallVector<Unfixed> found;
+  auto need = [&](Operation *op, ValueRange values, auto describe) {
+    SmallVector<BlockArgument> arguments = argumentsOf(values, Through::Bounds);
+    if (!arguments.empty())
+      found.push_back({op->getLoc(), describe(), arguments});
+  };
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        loop && roles.isGrid(loop) && !constantTripCount(loop) &&
+        !rangeOf(loop.getInductionVar(), &loop.getBody()->front()).isBounded())
+      need(op, loop.getInductionVar(), [] { return "the size of this loop"; });
+    else if (auto array = dyn_cast<memref::AllocaOp>(op))
+      need(op, array.getDynamicSizes(),
+           [&] { return "the size of " + nameOf(array); });
+    else if (Access access{op})
+      need(op, stridesOf(access),
+           [&] { return "the layout of " + nameOf(access.buffer()); });
+  });
+  return found;
+}
+
+SmallVector<unsigned> stencil::sizeArguments(func::FuncOp original) {
+  original.getContext()
+      ->loadDialect<arith::ArithDialect, memref::MemRefDialect, scf::SCFDialect,
+                    ub::UBDialect, StencilDialect>();
+  IRMapping mapping;
+  OwningOpRef<Operation *> module = original->getParentOp()->clone(mapping);
+  auto kernel = cast<func::FuncOp>(mapping.lookup(original.getOperation()));
+  promoteSlots(kernel);
+  simplify(kernel);
+  countLoops(kernel);
+  scalariseArrays(kernel);
+
+  LoopRoles roles(kernel);
+  std::set<unsigned> numbers;
+  auto add = [&](ArrayRef<BlockArgument> arguments) {
+    for (BlockArgument argument : arguments)
+      numbers.insert(argument.getArgNumber());
+  };
+  for (const Unfixed &unfixed : findUnfixed(kernel, roles))
+    add(unfixed.arguments);
+
+  SmallVector<Access> accesses = accessesIn(kernel);
+  auto moves = [](Access access) {
+    return !countersOf(access.indices(), Through::Sums).empty();
+  };
+  for (Access access : accesses) {
+    if (llvm::any_of(countersOf(access.indices(), Through::Sums),
+                     [&](scf::ForOp loop) { return roles.isGrid(loop); }))
+      add(argumentsOf(access.indices(), Through::Sums));
+    // A single point may lie anywhere in what the loops show of its array.
+    if (!declaredSizeOf(access.buffer()) &&
+        (moves(access) || llvm::none_of(accesses, [&](Access other) {
+           return moves(other) && shareRoot(other.buffer(), access.buffer());
+         })))
+      add(limitingArguments(access, access.indices()));
+  }
+  return {numbers.begin(), numbers.end()};
+}
+
+void stencil::bindArgument(func::FuncOp kernel, unsigned number,
+                           int64_t value) {
+  kernel.getContext()->loadDialect<arith::ArithDialect>();
+  BlockArgument argument = kernel.getArgument(number);
+  Type type = argument.getType();
+  auto builder = OpBuilder::atBlockBegin(&kernel.front());
+  APInt bits = APInt(64, value, /*isSigned=*/true)
+                   .trunc(type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
+  argument.replaceAllUsesWith(arith::ConstantOp::create(
+      builder, argument.getLoc(), builder.getIntegerAttr(type, bits)));
+}
+
+namespace {
+struct CheckSizesPass : stencil::impl::CheckSizesBase<CheckSizesPass> {
+  void runOnOperation() override {
+    SmallVector<Unfixed> found =
+        findUnfixed(getOperation(), LoopRoles(getOperation()));
+    if (found.empty())
+      return markAllAnalysesPreserved();
+    (void)refuseUnfixed(found[0].loc, found[0].what, found[0].arguments);
+    signalPassFailure();
+  }
+};
+} // namespace

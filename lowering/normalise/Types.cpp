@@ -1,0 +1,51 @@
+#include "lowering/normalise/Types.h"
+
+#include "lowering/analysis/Aliases.h"
+
+#include "mlir/Interfaces/CastInterfaces.h"
+
+using namespace mlir;
+using namespace stencil;
+
+void stencil::updateSignature(func::FuncOp kernel) {
+  kernel.setType(
+      FunctionType::get(kernel.getContext(), kernel.front().getArgumentTypes(),
+                        kernel.front().getTerminator()->getOperandTypes()));
+}
+
+SmallVector<Value> stencil::valuesIn(Operation *root) {
+  SmallVector<Value> values;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    llvm::append_range(values, op->getResults());
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        llvm::append_range(values, block.getArguments());
+  });
+  return values;
+}
+
+void stencil::replaceElementType(Operation *root, Type from, Type to) {
+  for (Value value : valuesIn(root)) {
+    auto array = dyn_cast<MemRefType>(value.getType());
+    if (value.getType() == from)
+      value.setType(to);
+    else if (array && array.getElementType() == from)
+      value.setType(array.clone(to));
+  }
+  root->walk([](CastOpInterface cast) {
+    if (cast->getOperand(0).getType() != cast->getResult(0).getType())
+      return;
+    cast->replaceAllUsesWith(cast->getOperands());
+    cast->erase();
+  });
+  root->walk(updateSignature);
+}
+
+Access stencil::firstAccessToArgument(Operation *root,
+                                      function_ref<bool(Type)> matches) {
+  for (Access access : accessesIn(root))
+    if (matches(access.type().getElementType()) &&
+        llvm::any_of(rootsOf(access.buffer()), llvm::IsaPred<BlockArgument>))
+      return access;
+  return Access();
+}

@@ -1,0 +1,311 @@
+#include "lowering/analysis/Interval.h"
+#include "lowering/normalise/Loops.h"
+#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/Rewrites.h"
+#include "lowering/normalise/Roles.h"
+#include "lowering/normalise/Slices.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_UNROLL
+#include "lowering/normalise/Passes.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+
+/// A longer loop is taken to range over the grid, and stays a loop.
+constexpr int64_t kMostTrips = 129;
+/// The same, for a loop that also selects a component of an array.
+constexpr int64_t kMostComponents = 32;
+
+static bool isSmallLocal(Value buffer) {
+  auto array = buffer.getDefiningOp<memref::AllocaOp>();
+  return array && array.getType().hasStaticShape() &&
+         array.getType().getNumElements() <= kMostTrips;
+}
+
+/// A constant array, or a local one that is filled element by element.
+static bool isTable(Value buffer) {
+  if (buffer.getDefiningOp<memref::GetGlobalOp>())
+    return true;
+  return isSmallLocal(buffer) &&
+         llvm::all_of(buffer.getUsers(), [](Operation *user) {
+           Access access(user);
+           return access && (!access.isStore() ||
+                             llvm::all_of(access.indices(), [](Value index) {
+                               return constantOf(index).has_value();
+                             }));
+         });
+}
+
+namespace {
+/// A term of an address.
+struct Part {
+  Value atom;
+  int64_t stride;
+  /// The loops that it moves with, and whether it does so through a table.
+  llvm::SmallSetVector<Operation *, 2> loops;
+  bool readsTable = false;
+
+  bool isCounter() const { return scf::getForInductionVarOwner(atom); }
+};
+
+/// Two terms of one address that move along the same axis.
+struct Sharing {
+  Access access;
+  Part first, second;
+};
+
+/// Decides which loops of a kernel to unroll.
+class Choice {
+public:
+  explicit Choice(func::FuncOp kernel);
+  bool contains(Operation *loop) const { return chosen.contains(loop); }
+
+private:
+  void findSharings(Access access);
+  bool isTimeLoop(scf::ForOp loop) const;
+  bool placesStores(scf::ForOp loop) const;
+  bool formsOffset(scf::ForOp loop) const;
+  bool onlyReadsTables(scf::ForOp loop) const;
+  void followTables(func::FuncOp kernel);
+
+  LoopRoles roles;
+  SmallVector<Sharing> sharings;
+  /// The loops whose counters reach an address through a table.
+  DenseSet<Operation *> indirect;
+  DenseSet<Operation *> chosen;
+};
+} // namespace
+
+static Part partOf(Value atom, int64_t coefficient) {
+  Part part{atom, std::abs(coefficient)};
+  SetVector<Value> inputs;
+  inputs.insert(atom);
+  for (size_t next = 0; next < inputs.size(); ++next) {
+    Operation *op = inputs[next].getDefiningOp();
+    if (scf::ForOp loop = scf::getForInductionVarOwner(inputs[next]))
+      part.loops.insert(loop);
+    Access load(op);
+    if (!op || op->getNumRegions() || (load && !isTable(load.buffer())))
+      continue;
+    part.readsTable |= bool(load);
+    inputs.insert_range(op->getOperands());
+  }
+  return part;
+}
+
+static bool isShort(scf::ForOp loop, int64_t limit) {
+  return constantTripCount(loop).value_or(limit + 1) <= limit &&
+         llvm::none_of(loop.getResultTypes(), llvm::IsaPred<MemRefType>);
+}
+
+void Choice::findSharings(Access access) {
+  for (Value index : access.indices()) {
+    SmallVector<Part> parts;
+    for (auto [atom, coefficient] :
+         linearFormOf(index, access.operation()).terms)
+      parts.push_back(partOf(atom, coefficient));
+    SmallVector<LinearForm> subscripts;
+    for (DeclaredAxis axis : declaredAxesOf(index))
+      subscripts.push_back(linearFormOf(axis.subscript));
+
+    auto reaches = [&](const Part &low, const Part &high) {
+      auto spans = [&](Interval range) {
+        return range.isBounded() && range.size() * low.stride > high.stride;
+      };
+      // `2 * i + d` under one subscript, unless that is a flat array's.
+      bool inOneSubscript =
+          high.stride <= 4 * low.stride &&
+          llvm::any_of(subscripts, [&](const LinearForm &form) {
+            return form.coefficientOf(low.atom) &&
+                   form.coefficientOf(high.atom);
+          });
+      return low.stride == high.stride || inOneSubscript ||
+             (spans(intervalOf(LinearForm::atom(low.atom))) &&
+              spans(rangeOf(low.atom, access.operation())));
+    };
+    for (const Part &low : parts) {
+      if (low.readsTable)
+        indirect.insert_range(low.loops);
+      for (const Part &high : parts)
+        if (&low == &high ? low.loops.size() > 1
+                          : low.stride <= high.stride && reaches(low, high)) {
+          sharings.push_back({access, low, high});
+          sharings.push_back({access, high, low});
+        }
+    }
+  }
+}
+
+bool Choice::isTimeLoop(scf::ForOp loop) const {
+  return llvm::any_of(loop.getResultTypes(), llvm::IsaPred<MemRefType>) ||
+         (!roles.isGrid(loop) &&
+          !loop->getParentOfType<LoopLikeOpInterface>() &&
+          loopsIn(loop).size() > 1);
+}
+
+/// Whether the counter of `loop` alone picks an index of everything stored.
+bool Choice::placesStores(scf::ForOp loop) const {
+  Value counter = loop.getInductionVar();
+  bool stores = false;
+  for (Access access : accessesIn(loop)) {
+    if (!access.isStore() || isSmallLocal(access.buffer()))
+      continue;
+    stores = true;
+    if (!sliceOf(access.indices(), Through::Sums).contains(counter) ||
+        llvm::any_of(sharings, [&](const Sharing &sharing) {
+          return sharing.access.operation() == access.operation() &&
+                 sharing.first.atom == counter && sharing.second.isCounter();
+        }))
+      return false;
+  }
+  return stores;
+}
+
+bool Choice::formsOffset(scf::ForOp loop) const {
+  SetVector<Operation *> partners;
+  for (const Sharing &sharing : sharings) {
+    if (!sharing.first.loops.contains(loop))
+      continue;
+    for (Operation *other : sharing.second.loops) {
+      if (other == loop || isTimeLoop(cast<scf::ForOp>(other)))
+        continue;
+      if (sharing.first.readsTable && sharing.second.isCounter() &&
+          isShort(loop, kMostComponents))
+        return true;
+      partners.insert(other);
+    }
+  }
+  if (partners.empty() || isTimeLoop(loop) || placesStores(loop))
+    return false;
+  int64_t trips = *constantTripCount(loop);
+  return llvm::any_of(partners, [&](Operation *op) {
+    auto other = cast<scf::ForOp>(op);
+    int64_t theirs = constantTripCount(other).value_or(trips + 1);
+    return placesStores(other) || trips < theirs ||
+           (trips == theirs && other->isAncestor(loop));
+  });
+}
+
+static bool movesWith(Access access, Operation *loop) {
+  return llvm::any_of(access.indices(), [&](Value index) {
+    return partOf(index, 1).loops.contains(loop);
+  });
+}
+
+bool Choice::onlyReadsTables(scf::ForOp loop) const {
+  bool readsTable = false;
+  for (Access access : accessesIn(loop)) {
+    if (!movesWith(access, loop))
+      continue;
+    if (isTable(access.buffer()))
+      readsTable = true;
+    else if (!isSmallLocal(access.buffer()))
+      return false;
+  }
+  return readsTable;
+}
+
+/// Loops over the directions of a lattice go together: once one is unrolled, so
+/// are those that index the same tables and per-point arrays.
+void Choice::followTables(func::FuncOp kernel) {
+  SmallVector<std::pair<Value, Operation *>> uses;
+  DenseSet<Value> byDirection;
+  for (Access access : accessesIn(kernel)) {
+    Value buffer = access.buffer();
+    if (access.indices().size() != 1 ||
+        !(isSmallLocal(buffer) || isTable(buffer)))
+      continue;
+    if (isSmallLocal(buffer) && isTable(buffer) &&
+        (roles.nestAround(buffer.getDefiningOp()) ||
+         isa<MemRefType>(access.type().getElementType())))
+      byDirection.insert(buffer);
+    Part part = partOf(access.indices()[0], 1);
+    if (part.loops.size() == 1)
+      uses.emplace_back(buffer, part.loops[0]);
+  }
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (auto [buffer, op] : uses) {
+      auto loop = cast<scf::ForOp>(op);
+      if (chosen.contains(loop))
+        changed |= byDirection.insert(buffer).second;
+      else if (byDirection.contains(buffer) && !isTimeLoop(loop) &&
+               isShort(loop, kMostComponents))
+        changed |= chosen.insert(loop).second;
+    }
+  }
+}
+
+Choice::Choice(func::FuncOp kernel) : roles(kernel) {
+  for (Access access : accessesIn(kernel))
+    findSharings(access);
+  SmallVector<scf::ForOp> loops = loopsIn(kernel);
+  llvm::erase_if(loops,
+                 [](scf::ForOp loop) { return !isShort(loop, kMostTrips); });
+  for (scf::ForOp loop : loops)
+    if (formsOffset(loop))
+      chosen.insert(loop);
+  followTables(kernel);
+  for (scf::ForOp loop : loops)
+    if (!isTimeLoop(loop) &&
+        (onlyReadsTables(loop) ||
+         (indirect.contains(loop) && isShort(loop, kMostComponents))))
+      chosen.insert(loop);
+}
+
+static void unroll(scf::ForOp loop) {
+  IndexBuilder builder(loop);
+  LinearForm start = linearFormOf(loop.getLowerBound());
+  int64_t step = *constantOf(loop.getStep());
+  SmallVector<Value> state(loop.getInitArgs());
+  for (int64_t trip : llvm::seq(*constantTripCount(loop))) {
+    SmallVector<Value> arguments{builder.build(start + trip * step)};
+    arguments.append(state);
+    state = runCopy(builder, loop.getBody(), arguments);
+  }
+  loop->replaceAllUsesWith(state);
+  loop.erase();
+}
+
+namespace {
+struct UnrollPass : stencil::impl::UnrollBase<UnrollPass> {
+  using UnrollBase::UnrollBase;
+
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    int64_t added = 0;
+    // Unrolling reveals constants, and so perhaps more loops to unroll.
+    for (bool changed = true; changed;) {
+      Choice choice(kernel);
+      SmallVector<scf::ForOp> loops =
+          llvm::filter_to_vector(loopsIn(kernel), [&](scf::ForOp loop) {
+            return choice.contains(loop);
+          });
+      for (scf::ForOp loop : loops) {
+        loop.walk([&, trips = *constantTripCount(loop)](Operation *) {
+          added += trips;
+        });
+        if (added > mostOps) {
+          InFlightDiagnostic error =
+              emitError(loop.getLoc())
+              << "unrolling this loop takes the kernel past the limit of "
+              << mostOps.getValue() << " operations";
+          error.attachNote() << "use a smaller stencil, or apply it in stages";
+          return signalPassFailure();
+        }
+        unroll(loop);
+      }
+      if (!loops.empty())
+        simplify(kernel);
+      changed = scalariseArrays(kernel) || !loops.empty();
+      if (changed)
+        countLoops(kernel);
+    }
+  }
+};
+} // namespace
