@@ -2,6 +2,8 @@ add_subdirectory(analysis)
 add_subdirectory(normalise)
 add_subdirectory(raise)
 add_subdirectory(interop)
+add_subdirectory(distribute)
+add_subdirectory(lower)
 
 stencil_library(StencilLowering SOURCES Pipeline.cpp
-                LINK StencilNormalise StencilRaise StencilInterop)
+                LINK StencilNormalise StencilRaise StencilInterop StencilLower)

@@ -1,11 +1,14 @@
 #include "lowering/Pipeline.h"
 
-#include "dialects/stencil/Stencil.h"
+#include "lowering/distribute/Passes.h"
 #include "lowering/interop/Passes.h"
+#include "lowering/lower/Memory.h"
+#include "lowering/lower/Passes.h"
 #include "lowering/normalise/Passes.h"
 #include "lowering/raise/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -13,9 +16,10 @@ using namespace mlir;
 using namespace stencil;
 
 void stencil::registerDialects(DialectRegistry &registry) {
-  registry.insert<StencilDialect, arith::ArithDialect, cf::ControlFlowDialect,
-                  func::FuncDialect, math::MathDialect, memref::MemRefDialect,
-                  scf::SCFDialect, ub::UBDialect>();
+  registry.insert<StencilDialect, csl_stencil::CslStencilDialect,
+                  csl::CslDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
+                  memref::MemRefDialect, scf::SCFDialect, ub::UBDialect>();
   registerInteropDialects(registry);
   registerNormaliseInterfaces(registry);
 }
@@ -26,14 +30,124 @@ void stencil::registerPasses() {
   registerNormalisePasses();
   registerNormalisePipeline();
   registerRaisePasses();
+  registerDistributePasses();
+  registerLowerPasses();
+}
+
+static Stage stageOf(ModuleOp module) {
+  if (!module.getOps<csl::LayoutOp>().empty())
+    return Stage::Csl;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function->hasAttr(csl_stencil::kFabricAttr))
+      return Stage::CslStencil;
+    if (function->hasAttr(attr::kTile))
+      return Stage::Stencil;
+  }
+  return Stage::Imported;
+}
+
+static void addCleanUp(OpPassManager &passes) {
+  passes.addPass(createCanonicalizerPass());
+  passes.addPass(createCSEPass());
+}
+
+static void addDistributePasses(OpPassManager &passes, const Options &options) {
+  // The passes that follow know a coefficient by its standing outside the loop.
+  passes.addPass(createHoistInvariantsPass());
+  passes.addPass(createCSEPass());
+  passes.addPass(createDistributePass({.columns = options.optimise,
+                                       .sums = !options.strictFloats,
+                                       .chunks = options.chunks}));
+  addCleanUp(passes);
+  passes.addPass(createHoistInvariantsPass());
+  passes.addPass(createPlaceExchangesPass());
+  if (options.optimise && !options.strictFloats)
+    passes.addPass(createFoldLinearTermsPass());
+  passes.addPass(createHoistInvariantsPass());
+  addCleanUp(passes);
+}
+
+static void addLowerPasses(OpPassManager &module, const Options &options) {
+  OpPassManager &passes = module.nest<func::FuncOp>();
+  // Before vectorising, so that its operations are part of the choice.
+  passes.addPass(createLegaliseMathPass());
+  passes.addPass(createHoistInvariantsPass());
+  if (options.optimise)
+    passes.addPass(createVectorisePass(
+        {.chip = options.chip, .strict = options.strictFloats}));
+  passes.addPass(createLowerBufferedExchangePass());
+  passes.addPass(createLowerExchangesPass());
+  passes.addPass(createLowerVectorOpsPass());
+  addCleanUp(passes);
+  // Before outlining, while lifetimes can be read from structured code.
+  module.addPass(createAllocateMemoryPass(
+      {.chip = options.chip, .sdk = nameOf(options.sdk).str()}));
+  addCleanUp(module);
+  module.addNestedPass<func::FuncOp>(createHoistInvariantsPass());
+  addCleanUp(module);
+  module.addPass(createOutlineTasksPass());
+  module.addPass(createCSEPass());
+}
+
+static LogicalResult run(ModuleOp module,
+                         function_ref<void(PassManager &)> populate) {
+  PassManager passes(module.getContext());
+  populate(passes);
+  return passes.run(module);
+}
+
+/// The fewest chunks whose receive buffers fit beside the arrays.
+static FailureOr<int64_t> chooseChunks(ModuleOp module, Options options) {
+  constexpr int64_t kMostChunks = 64;
+  for (options.chunks = 1; options.chunks < kMostChunks; options.chunks *= 2) {
+    OwningOpRef<ModuleOp> trial = module.clone();
+    if (failed(run(*trial, [&](PassManager &passes) {
+          addDistributePasses(passes.nest<func::FuncOp>(), options);
+          passes.addNestedPass<func::FuncOp>(createLowerBufferedExchangePass());
+        })))
+      return failure();
+    if (llvm::all_of(trial->getOps<func::FuncOp>(), [&](func::FuncOp function) {
+          return freeBytesOf(function, factsOf(options.chip)) >= 0;
+        }))
+      break;
+  }
+  return options.chunks;
+}
+
+static LogicalResult distribute(ModuleOp module, Options options) {
+  if (options.exchange == Exchange::Buffered && options.chunks == 0) {
+    FailureOr<int64_t> chunks = chooseChunks(module, options);
+    if (failed(chunks))
+      return failure();
+    options.chunks = *chunks;
+  }
+  return run(module, [&](PassManager &passes) {
+    addDistributePasses(passes.nest<func::FuncOp>(), options);
+  });
 }
 
 LogicalResult stencil::lowerTo(Stage last, ModuleOp module,
                                const Options &options) {
-  PassManager passes(module.getContext());
-  if (last >= Stage::Stencil) {
-    addNormalisePasses(passes, options);
-    addRaisePasses(passes.nest<func::FuncOp>(), options);
-  }
-  return passes.run(module);
+  Stage first = stageOf(module);
+  auto isWanted = [&](Stage stage) { return first < stage && stage <= last; };
+  if (first > last)
+    return module.emitError("this IR is already past the stage asked for");
+
+  if (failed(run(module, [&](PassManager &passes) {
+        if (usesFields(module) && first == Stage::Imported)
+          addImportFieldsPasses(passes);
+        if (!isWanted(Stage::Stencil))
+          return;
+        addNormalisePasses(passes, options);
+        addRaisePasses(passes.nest<func::FuncOp>(), options);
+        if (last == Stage::Stencil)
+          passes.addNestedPass<func::FuncOp>(createSweepsToApplies());
+      })))
+    return failure();
+  if (isWanted(Stage::CslStencil) && failed(distribute(module, options)))
+    return failure();
+  return run(module, [&](PassManager &passes) {
+    if (isWanted(Stage::Csl))
+      addLowerPasses(passes, options);
+  });
 }

@@ -1,0 +1,61 @@
+// layout.csl: the rectangle of PEs, their routes and what the host can reach.
+#include "backend/Text.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace stencil;
+using llvm::formatv;
+
+static std::string arrayOf(ArrayRef<int64_t> values) {
+  return formatv("[{0}]u16{{ {1} }", values.size(),
+                 llvm::make_range(values.begin(), values.end()));
+}
+
+std::string stencil::printLayout(csl::LayoutOp layout) {
+  auto module = layout->getParentOfType<ModuleOp>();
+  std::string exports;
+  for (auto exported : module.getOps<csl::ExportOp>()) {
+    auto global = module.lookupSymbol<memref::GlobalOp>(exported.getTarget());
+    exports +=
+        formatv("  @export_name(\"{0}\", {1});\n", exported.getHostName(),
+                global ? "[*]" + typeNameOf(global.getType().getElementType()) +
+                             ", true"
+                       : "fn() void");
+  }
+  return formatv(
+      R"(// Places the kernel `{0}` on the wafer. Printed by stencil-translate.
+
+const width: u16 = {1};
+const height: u16 = {2};
+// Where each run of PEs with the same loop bounds begins.
+const x_starts = {3};
+const y_starts = {4};
+
+const memcpy = @import_module("<memcpy/get_params>", .{{ .width = width, .height = height });
+const routes = @import_module("routes.csl", .{{ .width = width, .height = height });
+
+layout {{
+  @set_rectangle(width, height);
+  for (@range(u16, width)) |x| {{
+    const memcpy_params = memcpy.get_params(@as(i16, x));
+    const class_x = routes.class_of(x_starts, x);
+    for (@range(u16, height)) |y| {{
+      @set_tile_code(x, y, "pe.csl", .{{
+        .memcpy_params = memcpy_params,
+        .class_x = class_x,
+        .class_y = routes.class_of(y_starts, y),
+      });
+      routes.connect_neighbours(x, y);
+{5}    }
+  }
+
+{6}}
+)",
+      layout.getKernel(), layout.getWidth(), layout.getHeight(),
+      arrayOf(layout.getXClasses()), arrayOf(layout.getYClasses()),
+      callsRoutine(module, "all_reduce") ? "      routes.connect_fan(x, y);\n"
+                                         : "",
+      exports);
+}

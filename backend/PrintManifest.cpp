@@ -1,0 +1,62 @@
+// kernel.json; see docs/kernel-format.md.
+#include "backend/Text.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace mlir;
+using namespace stencil;
+using llvm::formatv;
+namespace json = llvm::json;
+
+constexpr int kFormat = 1;
+/// More channels to the host gain little.
+constexpr uint64_t kMostChannels = 8;
+
+static json::Value toJson(Attribute value) {
+  return TypeSwitch<Attribute, json::Value>(value)
+      .Case([](BoolAttr truth) { return truth.getValue(); })
+      .Case([](IntegerAttr number) { return number.getValue().getSExtValue(); })
+      .Case([](StringAttr text) {
+        return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+      })
+      .Case([](DenseI64ArrayAttr numbers) {
+        return json::Array(numbers.asArrayRef());
+      })
+      .Case([](ArrayAttr items) {
+        return json::Array(llvm::map_range(items, toJson));
+      })
+      .Case([](DictionaryAttr members) {
+        json::Object object;
+        for (NamedAttribute member : members)
+          object[member.getName().strref()] = toJson(member.getValue());
+        return object;
+      })
+      .Default([](Attribute) { return nullptr; });
+}
+
+std::string stencil::printManifest(csl::LayoutOp layout) {
+  json::Value manifest = toJson(layout.getManifest());
+  json::Object &members = *manifest.getAsObject();
+  members["format"] = kFormat;
+  members["name"] = layout.getKernel();
+  members["target"] = layout.getTarget();
+  members["sdk"] = layout.getSdk();
+  members["width"] = layout.getWidth();
+  members["height"] = layout.getHeight();
+  members["entry"] = csl::kEntry;
+  // memcpy needs a border of 4 columns to the west, 3 to the east and 1 row.
+  members["cslc"] = {
+      "cslc",
+      "layout.csl",
+      ("--arch=" + layout.getTarget()).str(),
+      formatv("--fabric-dims={0},{1}", layout.getWidth() + 7,
+              layout.getHeight() + 2),
+      "--fabric-offsets=4,1",
+      "--memcpy",
+      formatv("--channels={0}", std::min(layout.getHeight(), kMostChannels)),
+      "-o",
+      "out"};
+  return formatv("{0:2}\n", manifest);
+}

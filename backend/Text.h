@@ -1,0 +1,34 @@
+// The text of each CSL file and of the manifest. The printers only read the IR.
+#ifndef STENCIL_BACKEND_TEXT_H
+#define STENCIL_BACKEND_TEXT_H
+
+#include "dialects/csl/Csl.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace stencil {
+
+mlir::FailureOr<std::string> printProgram(mlir::ModuleOp module);
+std::string printLayout(csl::LayoutOp layout);
+std::string printManifest(csl::LayoutOp layout);
+
+/// Whether a module calls a library routine whose name starts with `prefix`.
+bool callsRoutine(mlir::Operation *module, llvm::StringRef prefix);
+
+struct Expression {
+  std::string text;
+  /// Whether it needs parentheses as the operand of an operator.
+  bool isCompound = false;
+  /// Whether it is a literal, which has no type of its own.
+  bool isLiteral = false;
+};
+
+std::string typeNameOf(mlir::Type type);
+Expression literalOf(mlir::Attribute value);
+/// The value of an op without side effects; none if CSL cannot express it.
+std::optional<Expression> expressionOf(mlir::Operation *op,
+                                       llvm::ArrayRef<Expression> operands);
+
+} // namespace stencil
+
+#endif // STENCIL_BACKEND_TEXT_H

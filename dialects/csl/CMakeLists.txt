@@ -1,0 +1,2 @@
+stencil_dialect(Csl csl)
+stencil_library(CslDialect SOURCES Csl.cpp)

@@ -1,0 +1,30 @@
+#ifndef STENCIL_DIALECTS_CSL_CSL_H
+#define STENCIL_DIALECTS_CSL_CSL_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "dialects/csl/CslDialect.h.inc"
+#include "dialects/csl/CslEnums.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialects/csl/CslTypes.h.inc"
+#define GET_OP_CLASSES
+#include "dialects/csl/CslOps.h.inc"
+
+namespace csl {
+
+/// The function that the host launches.
+constexpr llvm::StringLiteral kEntry = "run";
+
+/// Whether cslc can work `value` out from constants and parameters.
+bool isComptime(mlir::Value value);
+
+} // namespace csl
+
+#endif // STENCIL_DIALECTS_CSL_CSL_H

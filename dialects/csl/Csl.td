@@ -1,0 +1,133 @@
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Csl_Dialect : Dialect {
+  let name = "csl";
+  let cppNamespace = "::csl";
+  let summary = "What CSL has and upstream MLIR lacks";
+  let description = [{
+    Functions, scalars, loops and global arrays stay in `func`, `arith`, `math`,
+    `scf` and `memref`. Routes, queues and tasks belong to the CSL library,
+    which `csl.call` reaches, so they have no ops.
+  }];
+  let useDefaultTypePrinterParser = 1;
+}
+
+class Csl_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Csl_Dialect, mnemonic, traits>;
+
+def Csl_DsdType : TypeDef<Csl_Dialect, "Dsd"> {
+  let mnemonic = "dsd";
+  let summary = "A descriptor of elements in memory";
+}
+
+def Csl_Dim : ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<1>]>;
+
+def Csl_LayoutOp : Csl_Op<"layout"> {
+  let summary = "The rectangle of PEs, and what the host needs to launch it";
+  let description = [{
+    `x_classes` and `y_classes` hold the first column and row of each run of
+    PEs that can share their code, parity apart. `manifest` holds the parts of
+    `kernel.json` that describe the arguments.
+  }];
+  let arguments = (ins StrAttr:$kernel, StrAttr:$target, StrAttr:$sdk,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$width,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$height,
+                       DenseI64ArrayAttr:$x_classes,
+                       DenseI64ArrayAttr:$y_classes, DictionaryAttr:$manifest);
+  let assemblyFormat = "$kernel attr-dict";
+  let hasVerifier = 1;
+}
+
+def Csl_ExportOp : Csl_Op<"export"> {
+  let summary = "Lets the host reach a global array or launch a function";
+  let arguments = (ins FlatSymbolRefAttr:$target, StrAttr:$host_name);
+  let assemblyFormat = "$target `as` $host_name attr-dict";
+  let hasVerifier = 1;
+}
+
+def Csl_ClassOp : Csl_Op<"class", [Pure]> {
+  let summary = "The first column or row that shares this PE's code";
+  let description = "A parameter, so it is known when the code is compiled.";
+  let arguments = (ins Csl_Dim:$dim);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$dim attr-dict";
+}
+
+def Csl_CoordinateOp : Csl_Op<"coordinate", [Pure]> {
+  let summary = "This PE's column or row, at run time";
+  let arguments = (ins Csl_Dim:$dim);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$dim attr-dict";
+}
+
+def Csl_DsdOp : Csl_Op<"dsd", [NoMemoryEffect]> {
+  let summary = "Describes elements of a global array";
+  let description = [{
+    Element `[i, j, …]` is at `offset + i·strides[0] + j·strides[1] + …`. Only a
+    descriptor of one dimension, with a stride that fits 8 bits, may have an
+    extent that is not known at compile time.
+  }];
+  let arguments = (ins MemRefRankOf<[F32, F16, I32, I16], [1]>:$base,
+                       Index:$offset, Variadic<Index>:$extents,
+                       DenseI64ArrayAttr:$strides);
+  let results = (outs Csl_DsdType:$result);
+  let assemblyFormat = [{
+    $base `[` $offset `]` `extents` `[` $extents `]` `strides` $strides
+    attr-dict `:` type($base)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    static constexpr unsigned kMaxRank = 4;
+    bool isMem1d() {
+      return getStrides().size() == 1 && llvm::isInt<8>(getStrides()[0]);
+    }
+  }];
+}
+
+defvar builtins = [
+    "fmovs", "fadds", "fsubs", "fmuls", "fmacs", "fnegs", "fabss",
+    "fmovh", "faddh", "fsubh", "fmulh", "fmach", "fnegh", "fabsh",
+    "mov32", "mov16"];
+def Csl_Builtin : I32EnumAttr<"Builtin", "an operation on descriptors",
+    !foreach(i, !range(builtins),
+             I32EnumAttrCase<!cast<string>(builtins[i]), i>)> {
+  let cppNamespace = "::csl";
+}
+
+def Csl_BuiltinOp : Csl_Op<"builtin"> {
+  let summary = "Runs one operation over descriptors";
+  let description = [{
+    The first operand is the destination. Until memory is allocated, a view
+    stands for a descriptor. An addition into a view of rank 0, or into a
+    global scalar, sums a descriptor onto a scalar.
+  }];
+  let arguments = (ins Csl_Builtin:$kind, Variadic<AnyType>:$arguments);
+  let assemblyFormat =
+      "$kind `(` $arguments `)` attr-dict `:` type($arguments)";
+  let hasVerifier = 1;
+}
+
+def Csl_CallOp : Csl_Op<"call", [NoTerminator]> {
+  let summary = "Calls the CSL library";
+  let description = [{
+    `callback`, if it has a block, becomes a function that is passed after the
+    arguments. A call that `suspends` returns at once: the rest of the program
+    becomes a function that is passed last, and a task runs it later.
+  }];
+  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$arguments,
+                       UnitAttr:$suspends);
+  let regions = (region MaxSizedRegion<1>:$callback);
+  let assemblyFormat = [{
+    $callee `(` $arguments `)` (`suspends` $suspends^)? attr-dict
+    (`:` type($arguments)^)? (`callback` $callback^)?
+  }];
+}
+
+def Csl_FinishOp : Csl_Op<"finish"> {
+  let summary = "Ends a launch, so that the host's next command may run";
+  let assemblyFormat = "attr-dict";
+}

@@ -1,0 +1,3 @@
+stencil_dialect(CslStencil csl_stencil)
+stencil_library(CslStencilDialect SOURCES Apply.cpp CslStencil.cpp
+                LINK StencilDialect)

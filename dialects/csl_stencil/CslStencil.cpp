@@ -1,0 +1,141 @@
+#include "dialects/csl_stencil/CslStencil.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/PatternMatch.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace csl_stencil;
+using stencil::kGridRank;
+
+#include "dialects/csl_stencil/CslStencilDialect.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "dialects/csl_stencil/CslStencilAttrs.cpp.inc"
+#define GET_OP_CLASSES
+#include "dialects/csl_stencil/CslStencilOps.cpp.inc"
+
+void CslStencilDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "dialects/csl_stencil/CslStencilAttrs.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/csl_stencil/CslStencilOps.cpp.inc"
+      >();
+}
+
+SmallVector<Neighbour> csl_stencil::neighboursOf(ArrayAttr swaps) {
+  return llvm::map_to_vector(
+      swaps.getAsRange<ExchangeAttr>(), [](ExchangeAttr swap) {
+        return Neighbour{swap.getNeighbour()[0], swap.getNeighbour()[1]};
+      });
+}
+
+ArrayAttr csl_stencil::swapsOf(MLIRContext *context,
+                               ArrayRef<Neighbour> neighbours) {
+  SmallVector<Attribute> swaps;
+  for (const Neighbour &neighbour : neighbours)
+    swaps.push_back(ExchangeAttr::get(context, neighbour));
+  return ArrayAttr::get(context, swaps);
+}
+
+Neighbour csl_stencil::relayOf(Neighbour neighbour) {
+  int64_t &offset = neighbour[lastHopOf(neighbour)];
+  offset += offset < 0 ? 1 : -1;
+  return neighbour;
+}
+
+SmallVector<Neighbour> csl_stencil::withRelays(ArrayRef<Neighbour> neighbours) {
+  SmallVector<Neighbour> all;
+  for (Neighbour neighbour : neighbours)
+    for (; neighbour != Neighbour{}; neighbour = relayOf(neighbour))
+      all.push_back(neighbour);
+  auto key = [](Neighbour n) {
+    return std::tuple(std::abs(n[0]) + std::abs(n[1]), std::abs(n[1]), n);
+  };
+  llvm::sort(all, [&](Neighbour a, Neighbour b) { return key(a) < key(b); });
+  all.erase(llvm::unique(all), all.end());
+  return all;
+}
+
+LogicalResult TileAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                               stencil::GridAttr grid, ArrayRef<int64_t> shape,
+                               ArrayRef<int64_t> size,
+                               ArrayRef<int64_t> before) {
+  if (size.size() != kGridRank || before.size() != kGridRank ||
+      *llvm::min_element(size) < 1 || *llvm::min_element(before) < 0)
+    return emitError() << "expected a positive size and a halo for x and for y";
+  if (*llvm::max_element(grid.getAxes()) >= std::ssize(shape))
+    return emitError() << "the grid names an axis that the shape lacks";
+  return success();
+}
+
+LogicalResult ExchangeAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                   ArrayRef<int64_t> neighbour) {
+  if (neighbour.size() < kGridRank || (!neighbour[0] && !neighbour[1]))
+    return emitError() << "expected the x and y offsets of another PE";
+  return success();
+}
+
+LogicalResult HaloOp::verify() {
+  TileAttr tile = tileOf(getWindow().getType());
+  MemRefType type = getWindow().getType();
+  if (!tile || type.getRank() != std::ssize(tile.getShape()) ||
+      !type.hasStaticShape())
+    return emitOpError("needs a view of a tile, with all its axes");
+  if (getDepths().size() != 2 * kGridRank)
+    return emitOpError("needs a depth before and after in x and in y");
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    int64_t axis = tile.getGrid().getAxes()[dim];
+    int64_t before = tile.getBefore()[dim];
+    int64_t after = axis == stencil::kReplicated
+                        ? 0
+                        : type.getDimSize(axis) - before - tile.getSize()[dim];
+    if (getDepths()[2 * dim] > before || getDepths()[2 * dim + 1] > after)
+      return emitOpError("is deeper than the tile's halo");
+  }
+  return success();
+}
+
+LogicalResult PrefetchOp::verify() {
+  ShapedType type = getResult().getType();
+  if (!type.hasStaticShape() || type.getRank() == 0 ||
+      type.getDimSize(0) != std::ssize(getSwaps()))
+    return emitOpError("must give one row for each neighbour");
+  SmallVector<Neighbour> seen{Neighbour{}};
+  for (Neighbour neighbour : neighboursOf(getSwaps())) {
+    // xDSL's tensor form leaves the relays to its library.
+    if (isa<MemRefType>(getInput().getType()) &&
+        !llvm::is_contained(seen, relayOf(neighbour)))
+      return emitOpError("lists a neighbour before the PE that relays it");
+    seen.push_back(neighbour);
+  }
+  return success();
+}
+
+LogicalResult BroadcastOp::verify() {
+  if (getInput().getType().getShape() != getType().getShape())
+    return emitOpError("must keep the shape of its input");
+  if (getFirst() > getLast())
+    return emitOpError("needs at least one receiver");
+  return success();
+}
+
+LogicalResult AllReduceOp::verify() {
+  if (getValues().empty() || getCombiners().size() != getValues().size())
+    return emitOpError("needs one combiner for each value");
+  return success();
+}
+
+LogicalResult StreamOp::verify() {
+  if (!getSum().getType().hasStaticShape() ||
+      getField().getType().getShape() != getSum().getType().getShape())
+    return emitOpError("needs a field and a sum of one static size");
+  if (getSwaps().empty() || getWeights().size() != getSwaps().size())
+    return emitOpError("needs one weight for each neighbour");
+  for (Neighbour neighbour : neighboursOf(getSwaps()))
+    if (neighbour[0] && neighbour[1])
+      return emitOpError("cannot stream from a diagonal neighbour");
+  return success();
+}

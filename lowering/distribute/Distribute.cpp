@@ -1,0 +1,229 @@
+#include "lowering/distribute/Buffers.h"
+#include "lowering/distribute/Combiners.h"
+#include "lowering/distribute/Passes.h"
+#include "lowering/distribute/Tiling.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_DISTRIBUTEPASS
+#include "lowering/distribute/Passes.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+
+static std::array<int64_t, kGridRank> fabricOf(func::FuncOp function,
+                                               ArrayRef<int64_t> tile) {
+  std::array<int64_t, kGridRank> fabric{1, 1};
+  auto cover = [&](unsigned dim, int64_t end) {
+    fabric[dim] = std::max(fabric[dim], llvm::divideCeilSigned(end, tile[dim]));
+  };
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    function.walk([&](SweepOp sweep) { cover(dim, sweep.getUpper()[dim]); });
+    for (Value buffer : buffersOf(function)) {
+      auto type = cast<MemRefType>(buffer.getType());
+      GridAttr grid = gridOf(type);
+      if (int64_t axis = grid.getAxes()[dim]; axis != kReplicated)
+        cover(dim, grid.getOrigin()[dim] + type.getDimSize(axis));
+    }
+  }
+  return fabric;
+}
+
+namespace {
+/// Turns one sweep into loops over the part of it that lies on the PE.
+class SweepLowering {
+public:
+  SweepLowering(SweepOp sweep, const Tiling &tiling)
+      : sweep(sweep), tiling(tiling), builder(sweep), loc(sweep.getLoc()) {}
+
+  /// The loops go into `block` if that is given and the sweep has no result.
+  void run(Block *block);
+
+private:
+  SmallVector<Value> buildLevel(unsigned dim, ValueRange partials);
+  void bind(unsigned dim, Value local);
+  Value index(int64_t value) {
+    return arith::ConstantIndexOp::create(builder, loc, value);
+  }
+
+  SweepOp sweep;
+  const Tiling &tiling;
+  IRRewriter builder;
+  Location loc;
+  /// The coordinates, the accumulators, then the coordinates within the tile.
+  SmallVector<Value> arguments;
+};
+} // namespace
+
+void SweepLowering::bind(unsigned dim, Value local) {
+  Value position = csl_stencil::PositionOp::create(builder, loc, dim);
+  arguments[dim] =
+      (LinearForm::atom(position) * tiling.tile[dim] + linearFormOf(local))
+          .build(builder, loc);
+  arguments[arguments.size() - kGridRank + dim] = local;
+}
+
+SmallVector<Value> SweepLowering::buildLevel(unsigned dim,
+                                             ValueRange partials) {
+  if (dim == kGridRank) {
+    llvm::copy(partials, arguments.begin() + kGridRank);
+    Operation *yield = sweep.getBody()->getTerminator();
+    builder.inlineBlockBefore(sweep.getBody(), builder.getInsertionBlock(),
+                              builder.getInsertionPoint(), arguments);
+    SmallVector<Value> results(yield->getOperands());
+    yield->erase();
+    return results;
+  }
+  if (sweep.isEverywhere(dim)) {
+    bind(dim, index(0));
+    return buildLevel(dim + 1, partials);
+  }
+
+  int64_t tile = tiling.tile[dim];
+  auto clip = [&](int64_t coordinate) -> Value {
+    if (coordinate == 0 || coordinate >= tile * tiling.fabric[dim])
+      return index(coordinate ? tile : 0);
+    return csl_stencil::ClipOp::create(builder, loc, dim, coordinate, tile);
+  };
+  Value lower = clip(sweep.getLower()[dim]),
+        upper = clip(sweep.getUpper()[dim]);
+  auto fill = [&](Block &body, Value local, ValueRange carried) {
+    OpBuilder::InsertionGuard guard(builder);
+    body.clear();
+    builder.setInsertionPointToEnd(&body);
+    bind(dim, local);
+    scf::YieldOp::create(builder, loc, buildLevel(dim + 1, carried));
+  };
+  if (tile > 1) {
+    auto loop =
+        scf::ForOp::create(builder, loc, lower, upper, index(1), partials);
+    loop->setAttr(attr::kParallel, builder.getUnitAttr());
+    fill(*loop.getBody(), loop.getInductionVar(), loop.getRegionIterArgs());
+    return loop.getResults();
+  }
+  Value zero = index(0);
+  Value inside = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::slt,
+                                       lower, upper);
+  auto branch = scf::IfOp::create(builder, loc, partials.getTypes(), inside,
+                                  /*withElseRegion=*/!partials.empty());
+  fill(*branch.thenBlock(), zero, partials);
+  if (!partials.empty()) {
+    OpBuilder otherwise = branch.getElseBodyBuilder();
+    scf::YieldOp::create(otherwise, loc, partials);
+  }
+  return branch.getResults();
+}
+
+void SweepLowering::run(Block *block) {
+  if (block && sweep.getNumResults() == 0)
+    builder.setInsertionPointToStart(block);
+  arguments.resize(sweep.getBody()->getNumArguments());
+  SmallVector<Value> identities;
+  for (auto [i, type] : llvm::enumerate(sweep.getResultTypes()))
+    identities.push_back(
+        buildIdentity(builder, loc, sweep.getCombiner(i), type));
+  SmallVector<Value> partials = buildLevel(0, identities);
+  if (partials.empty())
+    return builder.eraseOp(sweep);
+
+  // Where every PE repeats the work, only the first may contribute it.
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    if (!sweep.isEverywhere(dim) || tiling.fabric[dim] == 1)
+      continue;
+    Value isFirst = arith::CmpIOp::create(
+        builder, loc, arith::CmpIPredicate::eq,
+        csl_stencil::PositionOp::create(builder, loc, dim), index(0));
+    for (auto [partial, identity] : llvm::zip_equal(partials, identities))
+      partial =
+          arith::SelectOp::create(builder, loc, isFirst, partial, identity);
+  }
+  SmallVector<Value> totals =
+      csl_stencil::AllReduceOp::create(builder, loc, sweep.getResultTypes(),
+                                       partials, sweep.getCombiners())
+          .getResults();
+  for (auto [i, total] : llvm::enumerate(totals))
+    total = buildCombination(builder, loc, sweep.getCombiner(i),
+                             sweep.getInits()[i], total);
+  builder.replaceOp(sweep, totals);
+}
+
+static FailureOr<SmallVector<Footprint>> footprintsIn(func::FuncOp function) {
+  SmallVector<Footprint> footprints;
+  for (Access access : accessesIn(function)) {
+    if (!access.type().getMemorySpace())
+      continue;
+    FailureOr<Footprint> footprint = Footprint::of(access);
+    if (failed(footprint))
+      return failure();
+    footprints.push_back(std::move(*footprint));
+  }
+  return footprints;
+}
+
+/// The sweeps that have points; the others are replaced by their inputs.
+static SmallVector<SweepOp> pruneSweeps(func::FuncOp function) {
+  SmallVector<SweepOp> sweeps;
+  function.walk([&](SweepOp sweep) {
+    if (llvm::all_of(llvm::seq(kGridRank), [&](unsigned dim) {
+          return sweep.isEverywhere(dim) ||
+                 sweep.getLower()[dim] < sweep.getUpper()[dim];
+        }))
+      return sweeps.push_back(sweep);
+    sweep.replaceAllUsesWith(sweep.getInits());
+    sweep.erase();
+  });
+  return sweeps;
+}
+
+namespace {
+struct Distribute : stencil::impl::DistributePassBase<Distribute> {
+  using DistributePassBase::DistributePassBase;
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    auto tile = function->getAttrOfType<DenseI64ArrayAttr>(attr::kTile);
+    if (!tile || tile.size() != kGridRank || tile[0] < 1 || tile[1] < 1) {
+      function.emitOpError("needs a positive ")
+          << attr::kTile << " for x and y";
+      return signalPassFailure();
+    }
+    Tiling tiling{{tile[0], tile[1]},
+                  fabricOf(function, tile),
+                  columns && tile[0] == 1 && tile[1] == 1};
+
+    SmallVector<SweepOp> sweeps = pruneSweeps(function);
+    SmallVector<NeighbourSum> neighbourSums;
+    if (tiling.columns && sums)
+      for (SweepOp sweep : sweeps)
+        neighbourSums.append(extractNeighbourSums(sweep));
+    FailureOr<SmallVector<Footprint>> footprints = footprintsIn(function);
+    if (failed(footprints))
+      return signalPassFailure();
+
+    retypeAsTiles(function, tiling, *footprints);
+    for (SweepOp sweep : sweeps)
+      for (unsigned dim = 0; dim < kGridRank; ++dim)
+        sweep.getBody()->addArgument(IndexType::get(&getContext()),
+                                     sweep.getLoc());
+    localiseAccesses(*footprints, tiling, [](SweepOp sweep, unsigned dim) {
+      return sweep.getBody()->getArguments().take_back(kGridRank)[dim];
+    });
+    DenseMap<Operation *, Block *> afterExchange;
+    for (const NeighbourSum &sum : neighbourSums)
+      afterExchange[sum.sweep] = sum.build(chunks);
+    for (SweepOp sweep : sweeps)
+      SweepLowering(sweep, tiling).run(afterExchange.lookup(sweep));
+
+    function->removeAttr(attr::kTile);
+    function->setAttr(csl_stencil::kFabricAttr,
+                      DenseI64ArrayAttr::get(&getContext(), tiling.fabric));
+  }
+};
+} // namespace

@@ -1,0 +1,292 @@
+// Brings what a sweep reads from other PEs to the PE that reads it.
+#include "lowering/analysis/Aliases.h"
+#include "lowering/distribute/Buffers.h"
+#include "lowering/distribute/Tiling.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace stencil;
+using csl_stencil::Neighbour;
+using csl_stencil::TileAttr;
+
+/// The points wanted before and after the tile, in x and then in y.
+using Depths = std::array<int64_t, 2 * kGridRank>;
+
+static bool isPrefetched(const Footprint &read, const Tiling &tiling) {
+  return tiling.columns && read.offset() && !read.isOwned();
+}
+
+static Depths depthsOf(const Footprint &read, const Tiling &tiling) {
+  Depths depths{};
+  auto sweep = dyn_cast<SweepOp>(read.anchor);
+  if (!sweep || isPrefetched(read, tiling))
+    return depths;
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    const Span *span = read.along(dim);
+    if (!span || span->uniform)
+      continue;
+    // A sweep within one PE, such as a face, may not reach the tile's edge.
+    int64_t tile = tiling.tile[dim];
+    int64_t first = sweep.getLower()[dim], last = sweep.getUpper()[dim] - 1;
+    bool onePe = first / tile == last / tile;
+    depths[2 * dim] =
+        std::max<int64_t>(0, -span->range.min - (onePe ? first % tile : 0));
+    depths[2 * dim + 1] = std::max<int64_t>(
+        0, span->range.max - (onePe ? tile - 1 - last % tile : 0));
+  }
+  return depths;
+}
+
+static void widen(Depths &depths, const Depths &more) {
+  for (auto [depth, other] : llvm::zip_equal(depths, more))
+    depth = std::max(depth, other);
+}
+
+static MemRefType tileTypeOf(MemRefType array, const Tiling &tiling,
+                             const Depths &halo) {
+  GridAttr grid = gridOf(array);
+  SmallVector<int64_t> shape(array.getShape());
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (int64_t axis = grid.getAxes()[dim]; axis != kReplicated)
+      shape[axis] = halo[2 * dim] + tiling.tile[dim] + halo[2 * dim + 1];
+  return MemRefType::get(shape, array.getElementType(), AffineMap(),
+                         TileAttr::get(array.getContext(), grid,
+                                       array.getShape(), tiling.tile,
+                                       {halo[0], halo[2]}));
+}
+
+void stencil::retypeAsTiles(func::FuncOp function, const Tiling &tiling,
+                            ArrayRef<Footprint> reads) {
+  DenseMap<Value, Value> leaders;
+  for (ArrayRef<Value> group : rotationGroupsOf(function))
+    for (Value root : group)
+      leaders[root] = group[0];
+  auto leaderOf = [&](Value buffer) { return leaders[rootsOf(buffer)[0]]; };
+
+  DenseMap<Value, Depths> halos;
+  for (const Footprint &read : reads)
+    widen(halos[leaderOf(read.access.buffer())], depthsOf(read, tiling));
+  for (Value buffer : buffersOf(function))
+    if (auto type = cast<MemRefType>(buffer.getType()); type.getMemorySpace())
+      buffer.setType(tileTypeOf(type, tiling, halos[leaderOf(buffer)]));
+
+  Block &body = function.getBody().front();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     body.getTerminator()->getOperandTypes()));
+}
+
+LinearForm stencil::clampedTo(int64_t extent, const LinearForm &index,
+                              OpBuilder &builder, Location loc) {
+  if (index.isConstant())
+    return std::clamp<int64_t>(index.constant, 0, extent - 1);
+  if (Interval{0, extent - 1}.contains(intervalOf(index)))
+    return index;
+  Value last = arith::ConstantIndexOp::create(builder, loc, extent - 1);
+  Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
+  Value below =
+      arith::MinSIOp::create(builder, loc, index.build(builder, loc), last);
+  return LinearForm::atom(arith::MaxSIOp::create(builder, loc, below, zero));
+}
+
+namespace {
+using LocalOf = function_ref<Value(SweepOp, unsigned)>;
+
+/// The reads of one window of an array by one sweep.
+class Fetch {
+public:
+  Fetch(ArrayRef<const Footprint *> reads, const Tiling &tiling,
+        LocalOf localOf);
+  void intoColumns();
+  void intoHalo();
+
+private:
+  Value broadcast(View source, unsigned dim);
+  LinearForm windowIndex(const Footprint &read, unsigned axis) const;
+
+  ArrayRef<const Footprint *> reads;
+  const Footprint &first;
+  const Tiling &tiling;
+  LocalOf localOf;
+  OpBuilder ahead;
+  Location loc;
+  TileAttr tile;
+  /// The tile, cut down to the reads on its local axes, and where that starts.
+  View window;
+  SmallVector<int64_t> starts;
+};
+} // namespace
+
+/// The index within the padded tile, along a dimension that is not uniform.
+static LinearForm tileIndex(const Footprint &access, unsigned dim,
+                            TileAttr tile, LocalOf localOf) {
+  auto sweep = cast<SweepOp>(access.anchor);
+  LinearForm own =
+      LinearForm::atom(localOf(sweep, dim)) + tile.getBefore()[dim];
+  Interval distance = access.along(dim)->range;
+  if (distance.isConstant())
+    return own + distance.min;
+  Value index = access.access.indices()[access.grid.getAxes()[dim]];
+  return own + linearFormOf(index) + access.grid.getOrigin()[dim] -
+         LinearForm::atom(sweep.getCoordinate(dim));
+}
+
+static void pointAtTile(const Footprint &access, LocalOf localOf) {
+  TileAttr tile = csl_stencil::tileOf(access.access.type());
+  OpBuilder builder(access.access.operation());
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (access.along(dim))
+      access.access.setIndex(access.grid.getAxes()[dim],
+                             tileIndex(access, dim, tile, localOf)
+                                 .build(builder, access.access->getLoc()));
+}
+
+static void pointAtCopy(const Footprint &read, Value copy,
+                        ArrayRef<LinearForm> indices) {
+  OpBuilder builder(read.access.operation());
+  SmallVector<Value> operands{copy};
+  for (const LinearForm &index : indices)
+    operands.push_back(index.build(builder, read.access->getLoc()));
+  read.access->setOperands(operands);
+}
+
+Fetch::Fetch(ArrayRef<const Footprint *> reads, const Tiling &tiling,
+             LocalOf localOf)
+    : reads(reads), first(*reads[0]), tiling(tiling), localOf(localOf),
+      ahead(first.anchor), loc(first.access->getLoc()),
+      tile(csl_stencil::tileOf(first.access.type())),
+      window(View::of(first.access.buffer())), starts(window.rank()) {
+  for (auto [axis, span] : llvm::enumerate(first.axes)) {
+    if (!first.isLocal(axis))
+      continue;
+    if (span.uniform) {
+      window = window.slice(
+          axis, clampedTo(window.size(axis), *span.uniform, ahead, loc), 1);
+      continue;
+    }
+    Interval range = Interval::empty();
+    for (const Footprint *read : reads)
+      range = range.hull(read->axes[axis].range);
+    starts[axis] = range.min;
+    window = window.slice(axis, range.min, range.size());
+  }
+}
+
+LinearForm Fetch::windowIndex(const Footprint &read, unsigned axis) const {
+  if (read.axes[axis].uniform)
+    return 0;
+  return linearFormOf(read.access.indices()[axis]) - starts[axis];
+}
+
+void Fetch::intoColumns() {
+  SmallVector<Neighbour> swaps = csl_stencil::withRelays(llvm::map_to_vector(
+      reads, [](const Footprint *read) { return *read->offset(); }));
+  View column = window;
+  SmallVector<int64_t> shape{std::ssize(swaps)};
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (first.along(dim))
+      column =
+          column.slice(first.grid.getAxes()[dim], tile.getBefore()[dim], 1);
+  for (unsigned axis = 0; axis < column.rank(); ++axis)
+    if (first.isLocal(axis))
+      shape.push_back(column.size(axis));
+
+  Value copy = csl_stencil::PrefetchOp::create(
+      ahead, loc, MemRefType::get(shape, column.elementType()),
+      column.build(ahead, loc), csl_stencil::swapsOf(ahead.getContext(), swaps),
+      Attribute(), IntegerAttr());
+  for (const Footprint *read : reads) {
+    SmallVector<LinearForm> indices{llvm::find(swaps, *read->offset()) -
+                                    swaps.begin()};
+    for (unsigned axis = 0; axis < column.rank(); ++axis)
+      if (first.isLocal(axis))
+        indices.push_back(windowIndex(*read, axis));
+    pointAtCopy(*read, copy, indices);
+  }
+}
+
+/// Sends the line of `source` that the reads name to the PEs that read it.
+Value Fetch::broadcast(View source, unsigned dim) {
+  unsigned axis = first.grid.getAxes()[dim];
+  Value coordinate = (clampedTo(tile.getShape()[axis],
+                                *first.along(dim)->uniform, ahead, loc) +
+                      first.grid.getOrigin()[dim])
+                         .build(ahead, loc);
+  Value size = arith::ConstantIndexOp::create(ahead, loc, tiling.tile[dim]);
+  Value owner = ahead.createOrFold<arith::DivSIOp>(loc, coordinate, size);
+  Value within = ahead.createOrFold<arith::RemSIOp>(loc, coordinate, size);
+  source = source.slice(axis, linearFormOf(within) + tile.getBefore()[dim], 1);
+
+  Interval receivers{0, tiling.fabric[dim] - 1};
+  auto sweep = dyn_cast<SweepOp>(first.anchor);
+  if (sweep && !sweep.isEverywhere(dim))
+    receivers = {sweep.getLower()[dim] / tiling.tile[dim],
+                 (sweep.getUpper()[dim] - 1) / tiling.tile[dim]};
+  Value line = source.build(ahead, loc);
+  auto type = MemRefType::get(cast<MemRefType>(line.getType()).getShape(),
+                              source.elementType());
+  return csl_stencil::BroadcastOp::create(ahead, loc, type, line, owner, dim,
+                                          receivers.min, receivers.max);
+}
+
+void Fetch::intoHalo() {
+  Depths depths{};
+  bool corners = false;
+  for (const Footprint *read : reads) {
+    Depths own = depthsOf(*read, tiling);
+    corners |= own[0] + own[1] > 0 && own[2] + own[3] > 0;
+    widen(depths, own);
+  }
+  if (depths != Depths{})
+    csl_stencil::HaloOp::create(ahead, loc, window.build(ahead, loc), depths,
+                                corners);
+
+  Value copy;
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (first.along(dim) && first.along(dim)->uniform)
+      copy = broadcast(copy ? View::of(copy) : window, dim);
+
+  for (const Footprint *read : reads) {
+    if (!copy) {
+      pointAtTile(*read, localOf);
+      continue;
+    }
+    SmallVector<LinearForm> indices;
+    for (unsigned axis = 0; axis < window.rank(); ++axis)
+      indices.push_back(windowIndex(*read, axis));
+    for (unsigned dim = 0; dim < kGridRank; ++dim)
+      if (read->along(dim) && !read->along(dim)->uniform)
+        indices[read->grid.getAxes()[dim]] =
+            tileIndex(*read, dim, tile, localOf);
+    pointAtCopy(*read, copy, indices);
+  }
+}
+
+void stencil::localiseAccesses(ArrayRef<Footprint> accesses,
+                               const Tiling &tiling, LocalOf localOf) {
+  SmallVector<SmallVector<const Footprint *>> groups;
+  for (const Footprint &access : accesses) {
+    access.access->removeAttr(attr::kReach);
+    if (access.isOwned()) {
+      pointAtTile(access, localOf);
+      continue;
+    }
+    auto *group = llvm::find_if(groups, [&](ArrayRef<const Footprint *> reads) {
+      return reads[0]->sharesWindowWith(access) &&
+             isPrefetched(*reads[0], tiling) == isPrefetched(access, tiling);
+    });
+    if (group == groups.end())
+      groups.push_back({&access});
+    else
+      group->push_back(&access);
+  }
+  for (ArrayRef<const Footprint *> reads : groups) {
+    Fetch fetch(reads, tiling, localOf);
+    if (isPrefetched(*reads[0], tiling))
+      fetch.intoColumns();
+    else
+      fetch.intoHalo();
+  }
+}

@@ -1,0 +1,271 @@
+// Sums over the arms of a star, formed as the columns arrive.
+#include "lowering/distribute/Buffers.h"
+#include "lowering/distribute/Tiling.h"
+#include "lowering/distribute/VectorOps.h"
+#include "lowering/distribute/WeightedSum.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace stencil;
+using csl_stencil::Neighbour;
+
+/// The library keeps the terms of an arm in a 16-bit mask.
+constexpr int64_t kLongestArm = 15;
+
+namespace {
+/// A load that walks along one column of an array.
+struct Column {
+  Value array;
+  SmallVector<LinearForm> start;
+  std::optional<unsigned> axis;
+  scf::ForOp loop;
+
+  bool operator==(const Column &) const = default;
+};
+
+struct ColumnTerm {
+  Column column;
+  Neighbour neighbour;
+  Weight weight;
+  Value load;
+};
+} // namespace
+
+static std::optional<Interval> unitRangeOf(scf::ForOp loop) {
+  std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound());
+  std::optional<int64_t> upper = getConstantIntValue(loop.getUpperBound());
+  if (!lower || !upper || *upper <= *lower || !isOneInteger(loop.getStep()))
+    return std::nullopt;
+  return Interval{*lower, *upper - 1};
+}
+
+static std::optional<Column> columnOf(const Footprint &footprint) {
+  Column column{footprint.access.buffer()};
+  ArrayRef<int64_t> shape = footprint.access.type().getShape();
+  int64_t stride = 1;
+  for (auto [axis, index] : llvm::enumerate(footprint.access.indices())) {
+    LinearForm &start = column.start.emplace_back();
+    if (!footprint.isLocal(axis))
+      continue;
+    start = linearFormOf(index);
+    if (llvm::none_of(start.terms, [&](LinearForm::Term term) {
+          return isDefinedIn(term.atom, footprint.anchor);
+        })) {
+      stride *= column.axis ? shape[axis] : 1;
+      continue;
+    }
+    if (column.axis || start.terms.size() != 1 ||
+        start.terms[0].coefficient != 1)
+      return std::nullopt;
+    column.axis = axis;
+    column.loop = scf::getForInductionVarOwner(start.terms[0].atom);
+    if (!column.loop || !unitRangeOf(column.loop))
+      return std::nullopt;
+    Interval range = *unitRangeOf(column.loop);
+    start = start.constant + range.min;
+    if (start.constant < 0 || start.constant + range.size() > shape[axis])
+      return std::nullopt;
+  }
+  // The library takes descriptors of one dimension, whose stride has 8 bits.
+  if (!llvm::isInt<8>(stride))
+    return std::nullopt;
+  return column;
+}
+
+/// The arrays whose arms arrive anyway, on their way to a diagonal neighbour.
+static DenseSet<Value> arraysReadDiagonally(SweepOp sweep) {
+  DenseSet<Value> arrays;
+  for (Access access : accessesIn(sweep)) {
+    FailureOr<Footprint> footprint = Footprint::of(access);
+    std::optional<Neighbour> offset =
+        succeeded(footprint) ? footprint->offset() : std::nullopt;
+    if (offset && (*offset)[0] && (*offset)[1])
+      arrays.insert(access.buffer());
+  }
+  return arrays;
+}
+
+static std::optional<ColumnTerm> columnTermOf(const WeightedTerm &term,
+                                              SweepOp sweep) {
+  auto load = term.value ? term.value.getDefiningOp<memref::LoadOp>() : nullptr;
+  if (!load || !sweep->isAncestor(load) ||
+      !load.getMemRefType().getMemorySpace() ||
+      isDefinedIn(load.getMemRef(), sweep))
+    return std::nullopt;
+  FailureOr<Footprint> footprint = Footprint::of(Access(load));
+  if (failed(footprint) || !footprint->offset())
+    return std::nullopt;
+  Neighbour neighbour = *footprint->offset();
+  bool own = neighbour == Neighbour{};
+  // A column that is also wanted for itself has to be buffered. The PE's own
+  // is read ahead of the sweep, so the sweep must not change it.
+  if (own ? mayWrite(sweep, load.getMemRef())
+          : !load->hasOneUse() ||
+                std::abs(neighbour[0] + neighbour[1]) > kLongestArm)
+    return std::nullopt;
+  std::optional<Column> column = columnOf(*footprint);
+  if (!column)
+    return std::nullopt;
+  return ColumnTerm{*column, neighbour, term.weight, load};
+}
+
+/// Replaces the terms of one column by a read of their sum.
+static NeighbourSum extract(ArrayRef<ColumnTerm> group, Operation *root,
+                            SmallVectorImpl<WeightedTerm> &terms,
+                            WeightedSums &sums, SweepOp sweep) {
+  Column column = group[0].column;
+  Location loc = root->getLoc();
+  Interval range = column.loop ? *unitRangeOf(column.loop) : Interval{0, 0};
+  OpBuilder ahead(sweep), here(root);
+  NeighbourSum sum{
+      sweep, column.array,
+      memref::AllocOp::create(
+          ahead, loc, MemRefType::get({range.size()}, ahead.getF32Type())),
+      column.start, column.axis};
+  for (const ColumnTerm &term : group) {
+    llvm::erase_if(terms, [&](const WeightedTerm &other) {
+      return other.value == term.load;
+    });
+    Value weight = sums.valueOf(term.weight, loc);
+    if (term.neighbour == Neighbour{}) {
+      sum.centre = weight;
+      continue;
+    }
+    sum.neighbours.push_back(term.neighbour);
+    sum.weights.push_back(weight);
+  }
+  LinearForm index;
+  if (column.loop)
+    index = LinearForm::atom(column.loop.getInductionVar()) - range.min;
+  terms.insert(
+      terms.begin(),
+      {memref::LoadOp::create(here, loc, sum.sum, index.build(here, loc)), {}});
+  return sum;
+}
+
+static void extractFrom(Block &block, SweepOp sweep, WeightedSums &sums,
+                        const DenseSet<Value> &diagonal,
+                        SmallVectorImpl<NeighbourSum> &found) {
+  for (Operation *root : sums.rootsIn(block)) {
+    SmallVector<WeightedTerm> terms = sums.termsOf(root);
+    SmallVector<SmallVector<ColumnTerm>> groups;
+    for (const WeightedTerm &term : terms) {
+      std::optional<ColumnTerm> entry = columnTermOf(term, sweep);
+      if (!entry || diagonal.contains(entry->column.array))
+        continue;
+      auto *group = llvm::find_if(groups, [&](ArrayRef<ColumnTerm> others) {
+        return others[0].column == entry->column;
+      });
+      if (group == groups.end())
+        groups.push_back({*entry});
+      else if (llvm::none_of(*group, [&](const ColumnTerm &other) {
+                 return other.neighbour == entry->neighbour;
+               }))
+        group->push_back(*entry);
+    }
+    llvm::erase_if(groups, [](ArrayRef<ColumnTerm> group) {
+      return group.size() == 1 && group[0].neighbour == Neighbour{};
+    });
+    for (ArrayRef<ColumnTerm> group : groups)
+      found.push_back(extract(group, root, terms, sums, sweep));
+    if (!groups.empty())
+      sums.replace(root, terms);
+  }
+  // Under a condition a neighbour need not exist, so only loops are entered.
+  for (auto loop : block.getOps<scf::ForOp>())
+    extractFrom(*loop.getBody(), sweep, sums, diagonal, found);
+}
+
+SmallVector<NeighbourSum> stencil::extractNeighbourSums(SweepOp sweep) {
+  SmallVector<NeighbourSum> found;
+  WeightedSums sums(sweep);
+  extractFrom(*sweep.getBody(), sweep, sums, arraysReadDiagonally(sweep),
+              found);
+  return found;
+}
+
+/// Sets one chunk of the sum to the PE's own term plus all that was received.
+static void buildReceiveChunk(csl_stencil::ApplyOp apply,
+                              const NeighbourSum &sum, const View &field) {
+  OpBuilder builder(apply.getContext());
+  Location loc = apply.getLoc();
+  int64_t chunk = apply.getChunkSize();
+  auto rows = MemRefType::get({std::ssize(apply.getSwaps()), chunk},
+                              builder.getF32Type());
+  Block *block = builder.createBlock(
+      &apply.getReceiveChunk(), {},
+      {rows, builder.getIndexType(), sum.sum.getType()}, {loc, loc, loc});
+  LinearForm offset = LinearForm::atom(block->getArgument(1));
+  Value part = View::of(block->getArgument(2))
+                   .slice(0, offset, chunk)
+                   .build(builder, loc);
+  if (sum.centre)
+    VectorOp{VectorKind::Multiply,
+             part,
+             {field.slice(0, offset, chunk).build(builder, loc), sum.centre}}
+        .build(builder, loc);
+  else
+    VectorOp{VectorKind::Move,
+             part,
+             {arith::ConstantOp::create(builder, loc,
+                                        builder.getF32FloatAttr(-0.0f))}}
+        .build(builder, loc);
+  for (Neighbour neighbour : csl_stencil::neighboursOf(apply.getSwaps())) {
+    if (!llvm::is_contained(sum.neighbours, neighbour))
+      continue;
+    Value received = csl_stencil::AccessOp::create(
+        builder, loc, rows.clone({chunk}), block->getArgument(0),
+        IndexAttr::get(builder.getContext(), neighbour), IndexAttr());
+    VectorOp{VectorKind::Add, part, {part, received}}.build(builder, loc);
+  }
+  csl_stencil::YieldOp::create(builder, loc, ValueRange());
+}
+
+Block *NeighbourSum::build(int64_t chunks) const {
+  OpBuilder builder(sweep);
+  Location loc = sum.getLoc();
+  csl_stencil::TileAttr tile = csl_stencil::tileOf(array.getType());
+  int64_t size = View::of(sum).size(0);
+
+  View field = View::of(array);
+  for (unsigned at = 0; at < field.rank(); ++at) {
+    const int64_t *dim = llvm::find(tile.getGrid().getAxes(), int64_t(at));
+    LinearForm index =
+        dim == tile.getGrid().getAxes().end()
+            ? clampedTo(field.size(at), start[at], builder, loc)
+            : tile.getBefore()[dim - tile.getGrid().getAxes().begin()];
+    field = field.slice(at, index, axis == at ? size : 1);
+  }
+  field = field.collapsed();
+
+  MLIRContext *context = builder.getContext();
+  if (chunks == 0) {
+    csl_stencil::StreamOp::create(builder, loc, field.build(builder, loc), sum,
+                                  weights, centre,
+                                  csl_stencil::swapsOf(context, neighbours));
+    return nullptr;
+  }
+
+  SmallVector<Neighbour> swaps = csl_stencil::withRelays(neighbours);
+  Value one =
+      arith::ConstantOp::create(builder, loc, builder.getF32FloatAttr(1));
+  auto scales = llvm::map_to_vector(swaps, [&](Neighbour swap) {
+    const Neighbour *term = llvm::find(neighbours, swap);
+    return term == neighbours.end() ? one : weights[term - neighbours.begin()];
+  });
+  Value column = field.build(builder, loc);
+  auto apply = csl_stencil::ApplyOp::create(
+      builder, loc, TypeRange(), column, sum, ValueRange(), ValueRange(),
+      ValueRange(), scales, csl_stencil::swapsOf(context, swaps), Attribute(),
+      builder.getI64IntegerAttr(std::min(chunks, size)), BoundsAttr(),
+      ArrayAttr());
+  buildReceiveChunk(apply, *this, field);
+  Block *done =
+      builder.createBlock(&apply.getDoneExchange(), {},
+                          {column.getType(), sum.getType()}, {loc, loc});
+  csl_stencil::YieldOp::create(builder, loc, ValueRange());
+  return done;
+}

@@ -1,0 +1,50 @@
+include "mlir/Pass/PassBase.td"
+
+def HoistInvariantsPass : Pass<"stencil-hoist-invariants", "mlir::func::FuncOp"> {
+  let summary = "Moves unchanging arithmetic and table reads out of loops and sweeps";
+  let description = [{
+    Coefficients then stand outside the sweep that uses them, which is how the
+    later passes know them. A load moves only if nothing in the loop may write
+    its array and the loop is sure to run.
+  }];
+}
+
+def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
+  let summary = "Rewrites the grid's program as one PE's";
+  let description = [{
+    Expects the stencil stage. Arrays become tiles and sweeps become loops over
+    the tile. What a sweep reads from other PEs is fetched before it: into the
+    halo, by a broadcast, or, on a tile of one column, into a buffer of
+    neighbours' columns. With `sums`, weighted sums of such columns are formed
+    as they arrive. Reductions end in an all-reduce.
+  }];
+  let options = [
+    Option<"columns", "columns", "bool", "true",
+           "Give tiles of one column no halo">,
+    Option<"sums", "sums", "bool", "true", "Reorder sums over neighbours">,
+    Option<"chunks", "chunks", "int64_t", "0",
+           "Buffer those sums in this many chunks; 0 streams them">];
+  let dependentDialects = [
+    "csl_stencil::CslStencilDialect", "mlir::arith::ArithDialect",
+    "mlir::linalg::LinalgDialect", "mlir::math::MathDialect",
+    "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
+}
+
+def PlaceExchangesPass : Pass<"stencil-place-exchanges", "mlir::func::FuncOp"> {
+  let summary = "Exchanges data only when it is stale";
+  let description = [{
+    Moves a fetch out of a loop that never writes its array, drops one whose
+    data an earlier fetch still holds, and merges all-reduces that do not
+    depend on each other.
+  }];
+}
+
+def FoldLinearTermsPass : Pass<"stencil-fold-linear-terms", "mlir::func::FuncOp"> {
+  let summary = "Rewrites linear expressions with the fewest multiplications";
+  let description = [{
+    In each loop, coefficients are multiplied out ahead of the loop, a division
+    by one becomes a product, and terms of equal weight are added before they
+    are scaled. This changes rounding, so `--fp=strict` leaves it out. No term
+    is dropped, so infinities and NaNs still spread.
+  }];
+}

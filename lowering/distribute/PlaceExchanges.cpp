@@ -1,0 +1,129 @@
+#include "lowering/analysis/Dependence.h"
+#include "lowering/distribute/Buffers.h"
+#include "lowering/distribute/Passes.h"
+#include "lowering/distribute/View.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_PLACEEXCHANGESPASS
+#include "lowering/distribute/Passes.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+using namespace csl_stencil;
+
+/// Each of these reads the view that is its first operand.
+static bool isFetch(Operation *op) {
+  return isa<HaloOp, PrefetchOp, BroadcastOp>(op);
+}
+
+static void hoistOutOfLoops(Operation *fetch) {
+  for (Operation *loop = fetch->getParentOp();
+       isa<scf::ForOp, scf::WhileOp>(loop); loop = fetch->getParentOp()) {
+    Operation *view = fetch->getOperand(0).getDefiningOp();
+    auto isReady = [&](Value value) { return !isDefinedIn(value, loop); };
+    // The view of an earlier fetch's copy is ready once that fetch has moved.
+    if (view && isPure(view) && loop->isAncestor(view) &&
+        llvm::all_of(view->getOperands(), isReady))
+      view->moveBefore(loop);
+    if (!llvm::all_of(fetch->getOperands(), isReady) ||
+        mayWrite(loop, fetch->getOperand(0)))
+      return;
+    fetch->moveBefore(loop);
+  }
+}
+
+static bool covers(Operation *earlier, Operation *later) {
+  if (earlier->getName() != later->getName() ||
+      View::of(earlier->getOperand(0)) != View::of(later->getOperand(0)))
+    return false;
+  auto filled = dyn_cast<HaloOp>(earlier), wanted = dyn_cast<HaloOp>(later);
+  if (!filled)
+    return earlier->getAttrDictionary() == later->getAttrDictionary() &&
+           llvm::equal(earlier->getOperands().drop_front(),
+                       later->getOperands().drop_front());
+  return filled.getCorners() >= wanted.getCorners() &&
+         llvm::equal(filled.getDepths(), wanted.getDepths(),
+                     std::greater_equal());
+}
+
+static void dropIfFresh(Operation *fetch) {
+  for (Operation *at = fetch->getPrevNode();
+       at && !mayWrite(at, fetch->getOperand(0)); at = at->getPrevNode()) {
+    if (!covers(at, fetch))
+      continue;
+    fetch->replaceAllUsesWith(at);
+    fetch->erase();
+    return;
+  }
+}
+
+/// Delays `first`, and the scalar arithmetic on its results, until the next
+/// all-reduce, if nothing else in between needs them.
+static void mergeIntoNext(AllReduceOp first) {
+  SetVector<Operation *> delayed;
+  delayed.insert(first);
+  auto isDelayed = [&](Operation *op) {
+    return op
+        ->walk([&](Operation *inner) {
+          return llvm::any_of(inner->getOperands(),
+                              [&](Value operand) {
+                                return delayed.contains(
+                                    operand.getDefiningOp());
+                              })
+                     ? WalkResult::interrupt()
+                     : WalkResult::advance();
+        })
+        .wasInterrupted();
+  };
+  Operation *at = first->getNextNode();
+  for (; at && !isa<AllReduceOp>(at); at = at->getNextNode()) {
+    if (!isDelayed(at))
+      continue;
+    if (!isPure(at))
+      return;
+    delayed.insert(at);
+  }
+  if (!at || isDelayed(at))
+    return;
+
+  auto second = cast<AllReduceOp>(at);
+  IRRewriter rewriter(second);
+  auto values = llvm::to_vector(
+      llvm::concat<Value>(first.getValues(), second.getValues()));
+  SmallVector<Attribute> combiners(first.getCombiners().getValue());
+  llvm::append_range(combiners, second.getCombiners());
+  auto merged = AllReduceOp::create(rewriter, second.getLoc(),
+                                    ValueRange(values).getTypes(), values,
+                                    rewriter.getArrayAttr(combiners));
+  for (Operation *op : delayed)
+    op->moveBefore(second);
+  unsigned split = first.getNumResults();
+  rewriter.replaceOp(first, merged.getResults().take_front(split));
+  rewriter.replaceOp(second, merged.getResults().drop_front(split));
+}
+
+namespace {
+struct PlaceExchanges : stencil::impl::PlaceExchangesPassBase<PlaceExchanges> {
+  void runOnOperation() override {
+    SmallVector<Operation *> fetches;
+    getOperation().walk([&](Operation *op) {
+      if (isFetch(op))
+        fetches.push_back(op);
+    });
+    for (Operation *fetch : fetches) {
+      hoistOutOfLoops(fetch);
+      dropIfFresh(fetch);
+    }
+
+    SmallVector<AllReduceOp> reductions;
+    getOperation().walk([&](AllReduceOp op) { reductions.push_back(op); });
+    // From the last, since a merge replaces only the op and a later one.
+    for (AllReduceOp reduction : llvm::reverse(reductions))
+      mergeIntoNext(reduction);
+  }
+};
+} // namespace

@@ -1,0 +1,58 @@
+// What the parts of the distribute pass share.
+#ifndef STENCIL_LOWERING_DISTRIBUTE_TILING_H
+#define STENCIL_LOWERING_DISTRIBUTE_TILING_H
+
+#include "lowering/distribute/Footprint.h"
+#include "lowering/distribute/View.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace stencil {
+
+struct Tiling {
+  /// The points on a PE, and the PEs, along x and y.
+  std::array<int64_t, kGridRank> tile, fabric;
+  /// Whether neighbours' columns go to buffers of their own, not to a halo.
+  bool columns;
+};
+
+/// `index` kept inside an axis, since the condition that guards its use does
+/// not guard a fetch ahead of the sweep.
+LinearForm clampedTo(int64_t extent, const LinearForm &index,
+                     mlir::OpBuilder &builder, mlir::Location loc);
+
+/// A weighted sum of neighbours' columns that a sweep now reads from `sum`.
+struct NeighbourSum {
+  SweepOp sweep;
+  mlir::Value array, sum;
+  /// The first element of the column, with 0 on the distributed axes.
+  llvm::SmallVector<LinearForm> start;
+  /// The axis that the column runs along, unless it is one element.
+  std::optional<unsigned> axis;
+  llvm::SmallVector<csl_stencil::Neighbour> neighbours;
+  llvm::SmallVector<mlir::Value> weights;
+  /// The weight of the PE's own column, or null.
+  mlir::Value centre;
+
+  /// Computes the sum ahead of the sweep, once `array` is a tile. With chunks,
+  /// gives the block in which the sweep may then run.
+  mlir::Block *build(int64_t chunks) const;
+};
+
+/// Takes such sums out of a sweep on tiles of one column.
+llvm::SmallVector<NeighbourSum> extractNeighbourSums(SweepOp sweep);
+
+/// Gives each array the type of its tile, with the halo that `reads` need.
+void retypeAsTiles(mlir::func::FuncOp function, const Tiling &tiling,
+                   llvm::ArrayRef<Footprint> reads);
+
+/// Fetches what each access needs ahead of its anchor, and points the access
+/// at the tile or the fetched copy. A sweep's coordinates are then those within
+/// the tile, as far as accesses are concerned; `localOf` gives them.
+void localiseAccesses(
+    llvm::ArrayRef<Footprint> accesses, const Tiling &tiling,
+    llvm::function_ref<mlir::Value(SweepOp, unsigned dim)> localOf);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_DISTRIBUTE_TILING_H

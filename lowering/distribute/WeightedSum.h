@@ -1,0 +1,57 @@
+// Floating-point expressions that are linear in what varies in a loop or sweep.
+#ifndef STENCIL_LOWERING_DISTRIBUTE_WEIGHTEDSUM_H
+#define STENCIL_LOWERING_DISTRIBUTE_WEIGHTEDSUM_H
+
+#include "mlir/IR/Builders.h"
+
+namespace stencil {
+
+/// `factor` times `symbol`, which is null for a constant weight.
+struct Weight {
+  double factor = 1;
+  mlir::Value symbol;
+
+  bool isUnit() const { return std::abs(factor) == 1 && !symbol; }
+};
+
+struct WeightedTerm {
+  /// Null for a term that is its weight alone.
+  mlir::Value value;
+  Weight weight;
+};
+
+/// Takes sums apart and puts them together, for one loop or sweep. Weights are
+/// computed ahead of it; those that end up unused are left to be cleaned away.
+class WeightedSums {
+public:
+  explicit WeightedSums(mlir::Operation *scope) : scope(scope), ahead(scope) {}
+
+  /// The f32 ops of `block` that end a linear expression, in order.
+  llvm::SmallVector<mlir::Operation *> rootsIn(mlir::Block &block) const;
+  llvm::SmallVector<WeightedTerm> termsOf(mlir::Operation *root);
+  /// Replaces `root`, and erases what only it used.
+  void replace(mlir::Operation *root, llvm::ArrayRef<WeightedTerm> terms);
+  mlir::Value valueOf(Weight weight, mlir::Location loc);
+
+private:
+  bool isInvariant(mlir::Value value) const;
+  bool isLinear(mlir::Operation *op) const;
+  bool isInner(mlir::Operation *op, mlir::Block *block) const;
+  Weight scaled(Weight weight, mlir::Value invariant, bool divide);
+  void add(llvm::SmallVectorImpl<WeightedTerm> &terms, WeightedTerm term,
+           mlir::Location loc);
+  template <typename Op>
+  mlir::Value compute(mlir::Location loc, mlir::Value left, mlir::Value right);
+
+  mlir::Operation *scope;
+  mlir::OpBuilder ahead;
+  /// Equal weights must be one value, so that their terms can be grouped.
+  llvm::DenseMap<std::tuple<llvm::StringRef, mlir::Value, mlir::Value>,
+                 mlir::Value>
+      computed;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
+};
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_DISTRIBUTE_WEIGHTEDSUM_H

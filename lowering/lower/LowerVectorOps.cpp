@@ -1,0 +1,95 @@
+#include "lowering/distribute/VectorOps.h"
+#include "lowering/distribute/View.h"
+#include "lowering/lower/Memory.h"
+#include "lowering/lower/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_LOWERVECTOROPSPASS
+#include "lowering/lower/Passes.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+using csl::Builtin;
+
+static Builtin builtinOf(VectorKind kind, Type storage) {
+  if (isa<IntegerType>(storage))
+    return storage.isInteger(32) ? Builtin::mov32 : Builtin::mov16;
+  bool single = storage.isF32();
+  switch (kind) {
+  case VectorKind::Move:
+    return single ? Builtin::fmovs : Builtin::fmovh;
+  case VectorKind::Add:
+  case VectorKind::Sum:
+    return single ? Builtin::fadds : Builtin::faddh;
+  case VectorKind::Subtract:
+    return single ? Builtin::fsubs : Builtin::fsubh;
+  case VectorKind::Multiply:
+    return single ? Builtin::fmuls : Builtin::fmulh;
+  case VectorKind::MultiplyAdd:
+    return single ? Builtin::fmacs : Builtin::fmach;
+  case VectorKind::Negate:
+    return single ? Builtin::fnegs : Builtin::fnegh;
+  case VectorKind::Magnitude:
+    return single ? Builtin::fabss : Builtin::fabsh;
+  }
+  llvm_unreachable("every kind has a builtin");
+}
+
+static bool isView(Value value) { return isa<MemRefType>(value.getType()); }
+
+static bool fitsBuiltin(const VectorOp &op) {
+  if (op.kind == VectorKind::MultiplyAdd)
+    return isView(op.operands[0]) && isView(op.operands[1]) &&
+           !isView(op.operands[2]);
+  return op.kind == VectorKind::Move || llvm::any_of(op.operands, isView);
+}
+
+static void lower(const VectorOp &op, OpBuilder &builder, Location loc) {
+  bool sums = op.kind == VectorKind::Sum;
+  // The axis with the smallest stride goes innermost, for the SIMD lanes.
+  View guide = View::of(sums ? op.operands[0] : op.destination);
+  auto order = llvm::to_vector(llvm::seq<int64_t>(guide.rank()));
+  llvm::stable_sort(order, [&](int64_t a, int64_t b) {
+    return std::abs(guide.strides[a]) > std::abs(guide.strides[b]);
+  });
+  Type storage = storageTypeOf(guide.elementType());
+  auto argumentOf = [&](Value value) {
+    if (!isView(value))
+      return resize(builder, loc, value, storage);
+    View view = View::of(value);
+    applyPermutationToVector(view.sizes, order);
+    applyPermutationToVector(view.strides, order);
+    return view.collapsed().build(builder, loc);
+  };
+
+  SmallVector<Value> arguments{sums ? op.destination
+                                    : argumentOf(op.destination)};
+  if (sums)
+    arguments.push_back(memref::LoadOp::create(builder, loc, op.destination));
+  llvm::append_range(arguments, llvm::map_range(op.operands, argumentOf));
+  csl::BuiltinOp::create(builder, loc, builtinOf(op.kind, storage), arguments);
+}
+
+namespace {
+struct LowerVectorOps : stencil::impl::LowerVectorOpsPassBase<LowerVectorOps> {
+  void runOnOperation() override {
+    getOperation().walk([&](linalg::LinalgOp op) {
+      IRRewriter rewriter(op);
+      std::optional<VectorOp> vector = VectorOp::match(op);
+      if (vector && fitsBuiltin(*vector)) {
+        lower(*vector, rewriter, op.getLoc());
+      } else if (!op.hasPureBufferSemantics() ||
+                 failed(linalg::linalgOpToLoops(rewriter, op))) {
+        op.emitOpError("must work on buffers");
+        return signalPassFailure();
+      }
+      op.erase();
+    });
+  }
+};
+} // namespace

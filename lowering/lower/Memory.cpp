@@ -1,0 +1,224 @@
+#include "lowering/lower/Memory.h"
+
+#include "dialects/csl/Csl.h"
+#include "dialects/csl_stencil/CslStencil.h"
+#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Interval.h"
+#include "lowering/distribute/Buffers.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace stencil;
+
+/// Eight banks of 16 bits.
+constexpr int64_t kBankRowBytes = 16;
+
+static unsigned widthOf(Type type) {
+  return type.isIndex() ? 32 : type.getIntOrFloatBitWidth();
+}
+
+Type stencil::storageTypeOf(Type element) {
+  if (isa<FloatType>(element))
+    return element;
+  return IntegerType::get(element.getContext(),
+                          std::max(16U, widthOf(element)));
+}
+
+Value stencil::resize(OpBuilder &builder, Location loc, Value value,
+                      Type type) {
+  Type from = value.getType();
+  if (from == type)
+    return value;
+  if (from.isIndex() || type.isIndex())
+    return builder.createOrFold<arith::IndexCastOp>(loc, type, value);
+  if (widthOf(from) > widthOf(type))
+    return builder.createOrFold<arith::TruncIOp>(loc, type, value);
+  if (from.isInteger(1))
+    return builder.createOrFold<arith::ExtUIOp>(loc, type, value);
+  return builder.createOrFold<arith::ExtSIOp>(loc, type, value);
+}
+
+int64_t stencil::bytesOf(Type storage, int64_t elements) {
+  return elements * widthOf(storage) / 8;
+}
+
+int64_t stencil::paddedSizeOf(MemRefType type) {
+  return llvm::alignTo(std::max<int64_t>(type.getNumElements(), 1),
+                       kBankRowBytes /
+                           bytesOf(storageTypeOf(type.getElementType()), 1));
+}
+
+memref::GlobalOp stencil::addGlobal(Operation *at, const Twine &name,
+                                    MemRefType type,
+                                    ArrayRef<Attribute> values) {
+  auto module =
+      isa<ModuleOp>(at) ? cast<ModuleOp>(at) : at->getParentOfType<ModuleOp>();
+  std::string unique = name.str();
+  for (unsigned n = 1; module.lookupSymbol(unique); ++n)
+    unique = (name + "_" + Twine(n)).str();
+  OpBuilder builder(*module.getOps<func::FuncOp>().begin());
+  Attribute initial = builder.getUnitAttr();
+  if (!values.empty())
+    initial = DenseElementsAttr::get(
+        RankedTensorType::get(type.getShape(), type.getElementType()), values);
+  return memref::GlobalOp::create(builder, at->getLoc(), unique,
+                                  builder.getStringAttr("private"), type,
+                                  initial, /*constant=*/false, IntegerAttr());
+}
+
+Value stencil::addressOf(OpBuilder &builder, Location loc,
+                         memref::GlobalOp global) {
+  return memref::GetGlobalOp::create(builder, loc, global.getType(),
+                                     global.getSymName());
+}
+
+Value stencil::buildTable(OpBuilder &builder, Location loc, const Twine &name,
+                          ValueRange values) {
+  Type element = values[0].getType();
+  SmallVector<Attribute> initial(values.size(), builder.getZeroAttr(element));
+  SmallVector<unsigned> variable;
+  for (auto [i, value] : llvm::enumerate(values))
+    if (!matchPattern(value, m_Constant(&initial[i])))
+      variable.push_back(i);
+  memref::GlobalOp global =
+      addGlobal(builder.getInsertionBlock()->getParentOp(), name,
+                MemRefType::get({std::ssize(initial)}, element), initial);
+  global->setAttr(kTableAttr, builder.getUnitAttr());
+
+  for (unsigned i : variable) {
+    // Once, where the value is made, rather than at every step.
+    OpBuilder early(builder.getContext());
+    early.setInsertionPointAfterValue(values[i]);
+    Value index = arith::ConstantIndexOp::create(early, loc, i);
+    memref::StoreOp::create(early, loc, values[i],
+                            addressOf(early, loc, global), index);
+  }
+  return addressOf(builder, loc, global);
+}
+
+bool stencil::isScratch(Value buffer) {
+  if (!isa_and_nonnull<memref::AllocOp, memref::AllocaOp,
+                       csl_stencil::PrefetchOp, csl_stencil::BroadcastOp>(
+          buffer.getDefiningOp()) ||
+      cast<MemRefType>(buffer.getType()).getRank() == 0)
+    return false;
+  // One that trades places with others lives as long as they do.
+  return llvm::none_of(buffer.getUsers(), [](Operation *user) {
+    return isa<scf::SCFDialect>(user->getDialect()) ||
+           isa<arith::SelectOp>(user);
+  });
+}
+
+using Spans = DenseMap<Operation *, Interval>;
+
+static Interval lifetimeOf(Value buffer, Value alias, const Spans &spans) {
+  Interval life = Interval::empty();
+  if (!isa<memref::AllocOp, memref::AllocaOp>(buffer.getDefiningOp()))
+    life = spans.lookup(buffer.getDefiningOp());
+  for (Operation *user : alias.getUsers()) {
+    if (isa<memref::ReinterpretCastOp, memref::CastOp>(user)) {
+      life = life.hull(lifetimeOf(buffer, user->getResult(0), spans));
+      continue;
+    }
+    // A loop may come back for what an earlier iteration left.
+    Operation *holder = user;
+    for (Operation *at = user; at->getBlock() != buffer.getParentBlock();) {
+      at = at->getParentOp();
+      holder = isa<scf::IfOp>(at) ? holder : at;
+    }
+    life = life.hull(spans.lookup(holder));
+  }
+  return life;
+}
+
+ScratchPlan stencil::planScratch(Operation *root) {
+  Spans spans;
+  SmallVector<Value> buffers;
+  int64_t clock = 0;
+  root->walk([&](Operation *op, const WalkStage &stage) {
+    if (stage.isBeforeAllRegions()) {
+      spans[op].min = ++clock;
+      llvm::copy_if(op->getResults(), std::back_inserter(buffers), isScratch);
+    }
+    spans[op].max = clock;
+  });
+  auto sizeOf = [](Value buffer) {
+    return paddedSizeOf(cast<MemRefType>(buffer.getType()));
+  };
+  llvm::stable_sort(buffers,
+                    [&](Value a, Value b) { return sizeOf(a) > sizeOf(b); });
+
+  struct Placed {
+    Type storage;
+    Interval life, place;
+  };
+  SmallVector<Placed> placed;
+  ScratchPlan plan;
+  for (Value buffer : buffers) {
+    Placed next{storageTypeOf(getElementTypeOrSelf(buffer)),
+                lifetimeOf(buffer, buffer, spans),
+                {0, sizeOf(buffer) - 1}};
+    // `placed` is in order of address, so this finds the first gap.
+    for (const Placed &other : placed)
+      if (other.storage == next.storage &&
+          !other.life.intersect(next.life).isEmpty() &&
+          !other.place.intersect(next.place).isEmpty())
+        next.place = {other.place.max + 1, other.place.max + sizeOf(buffer)};
+    placed.insert(llvm::partition_point(placed,
+                                        [&](const Placed &other) {
+                                          return other.place.min <=
+                                                 next.place.min;
+                                        }),
+                  next);
+    plan.offsets[buffer] = next.place.min;
+    int64_t &arena = plan.arenas[next.storage];
+    arena = std::max(arena, next.place.max + 1);
+  }
+  return plan;
+}
+
+int64_t ScratchPlan::bytes() const {
+  int64_t total = 0;
+  for (auto [storage, elements] : arenas)
+    total += bytesOf(storage, elements);
+  return total;
+}
+
+int64_t stencil::codeBytesOf(Operation *root) {
+  constexpr int64_t kInstruction = 4, kDescriptor = 12, kRoutine = 160;
+  int64_t bytes = 0;
+  llvm::StringSet<> routines;
+  root->walk([&](Operation *op) {
+    if (auto call = dyn_cast<csl::CallOp>(op))
+      routines.insert(call.getCallee());
+    if (isa<math::MathDialect>(op->getDialect()))
+      routines.insert(op->getName().getStringRef());
+    if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
+      bytes += kDescriptor;
+    else if (!op->hasTrait<OpTrait::ConstantLike>())
+      bytes += kInstruction * std::max(1U, op->getNumOperands() / 2);
+  });
+  return bytes + kRoutine * routines.size();
+}
+
+int64_t stencil::freeBytesOf(func::FuncOp function, const TargetFacts &facts) {
+  // For the library routines that exchanges will become.
+  constexpr int64_t kLibraryBytes = 1024;
+  int64_t bytes = facts.memoryBytes - facts.systemBytes - kLibraryBytes -
+                  codeBytesOf(function) - planScratch(function).bytes();
+  for (Value buffer : buffersOf(function)) {
+    auto type = cast<MemRefType>(buffer.getType());
+    bool isRegionArgument = isa<BlockArgument>(buffer) &&
+                            buffer.getParentBlock()->getParentOp() != function;
+    if (type.hasStaticShape() && sourcesOf(buffer).empty() &&
+        !isRegionArgument && !isScratch(buffer))
+      bytes -=
+          bytesOf(storageTypeOf(type.getElementType()), paddedSizeOf(type));
+  }
+  return bytes;
+}

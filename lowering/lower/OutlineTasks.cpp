@@ -1,0 +1,206 @@
+#include "lowering/lower/Library.h"
+#include "lowering/lower/Memory.h"
+#include "lowering/lower/Passes.h"
+
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_OUTLINETASKSPASS
+#include "lowering/lower/Passes.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+
+namespace {
+class Outliner {
+public:
+  explicit Outliner(func::FuncOp entry) : entry(entry) {}
+  LogicalResult run();
+
+private:
+  func::FuncOp addFunction(StringRef stem, Location loc, TypeRange arguments);
+  void passFunction(csl::CallOp call, func::FuncOp function);
+  LogicalResult flattenControlFlow(ArrayRef<csl::CallOp> suspensions);
+  void jump(LibraryBuilder &builder, Block *from, Block *to, ValueRange values);
+  void replaceBranch(Block *block);
+  memref::GlobalOp variableOf(Value value);
+  Value carryTo(Operation *user, Value value);
+
+  func::FuncOp entry;
+  SmallVector<func::FuncOp> added;
+  /// Each block of the flattened entry function, in the order of the text.
+  llvm::MapVector<Block *, func::FuncOp> functions;
+  DenseMap<Value, memref::GlobalOp> variables;
+  DenseMap<std::pair<Operation *, Value>, Value> reloaded;
+};
+} // namespace
+
+func::FuncOp Outliner::addFunction(StringRef stem, Location loc,
+                                   TypeRange arguments) {
+  auto builder = OpBuilder::atBlockEnd(entry->getBlock());
+  added.push_back(func::FuncOp::create(
+      builder, loc, (stem + "_" + Twine(added.size() + 1)).str(),
+      builder.getFunctionType(arguments, {})));
+  return added.back();
+}
+
+void Outliner::passFunction(csl::CallOp call, func::FuncOp function) {
+  LibraryBuilder builder(call);
+  call.getArgumentsMutable().append(
+      func::ConstantOp::create(builder, function.getFunctionType(),
+                               function.getName())
+          .getResult());
+}
+
+LogicalResult Outliner::flattenControlFlow(ArrayRef<csl::CallOp> suspensions) {
+  DenseSet<Operation *> around;
+  for (Operation *op : suspensions)
+    while ((op = op->getParentOp()) != entry)
+      around.insert(op);
+  ConversionTarget target(*entry.getContext());
+  target.markUnknownOpDynamicallyLegal(
+      [&](Operation *op) { return !around.contains(op); });
+  RewritePatternSet patterns(entry.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  return applyPartialConversion(entry, target, std::move(patterns));
+}
+
+memref::GlobalOp Outliner::variableOf(Value value) {
+  memref::GlobalOp &variable = variables[value];
+  if (!variable)
+    variable = addGlobal(entry, "state", MemRefType::get({}, value.getType()));
+  return variable;
+}
+
+void Outliner::jump(LibraryBuilder &builder, Block *from, Block *to,
+                    ValueRange values) {
+  for (auto [value, argument] : llvm::zip_equal(values, to->getArguments()))
+    memref::StoreOp::create(
+        builder, value,
+        addressOf(builder, builder.getLoc(), variableOf(argument)));
+  if (functions.find(from) < functions.find(to))
+    func::CallOp::create(builder, functions[to]);
+  else
+    passFunction(builder.call("resume_at", {}), functions[to]);
+}
+
+void Outliner::replaceBranch(Block *block) {
+  Operation *end = block->getTerminator();
+  LibraryBuilder builder(end);
+  if (auto branch = dyn_cast<cf::BranchOp>(end)) {
+    jump(builder, block, branch.getDest(), branch.getDestOperands());
+  } else if (auto fork = dyn_cast<cf::CondBranchOp>(end)) {
+    auto choice = scf::IfOp::create(builder, fork.getCondition(), true);
+    builder.setInsertionPointToStart(choice.thenBlock());
+    jump(builder, block, fork.getTrueDest(), fork.getTrueDestOperands());
+    builder.setInsertionPointToStart(choice.elseBlock());
+    jump(builder, block, fork.getFalseDest(), fork.getFalseDestOperands());
+  }
+  builder.setInsertionPoint(end);
+  func::ReturnOp::create(builder);
+  end->erase();
+}
+
+/// `value` as `user` can see it, although they may be in different functions.
+Value Outliner::carryTo(Operation *user, Value value) {
+  auto function = user->getParentOfType<func::FuncOp>();
+  bool isStateArgument = isa<BlockArgument>(value) &&
+                         variables.contains(value) &&
+                         functions.contains(value.getParentBlock());
+  if (!isStateArgument &&
+      function.getBody().isAncestor(value.getParentRegion()))
+    return value;
+  Operation *source = value.getDefiningOp();
+  if (csl::isComptime(value) ||
+      isa_and_nonnull<csl::DsdOp, csl::CoordinateOp, memref::GetGlobalOp>(
+          source)) {
+    Operation *copy = OpBuilder(user).clone(*source);
+    for (OpOperand &operand : copy->getOpOperands())
+      operand.set(carryTo(copy, operand.get()));
+    return copy->getResult(cast<OpResult>(value).getResultNumber());
+  }
+
+  Location loc = value.getLoc();
+  OpBuilder builder(value.getContext());
+  if (!variables.contains(value)) {
+    builder.setInsertionPointAfterValue(value);
+    memref::StoreOp::create(builder, loc, value,
+                            addressOf(builder, loc, variableOf(value)));
+  }
+  // On entry, since a jump at the end may set the variable for the next turn.
+  Value &copy = reloaded[{function, value}];
+  if (!copy) {
+    builder.setInsertionPointToStart(&function.getBody().front());
+    copy = memref::LoadOp::create(builder, loc,
+                                  addressOf(builder, loc, variableOf(value)));
+  }
+  return copy;
+}
+
+LogicalResult Outliner::run() {
+  SmallVector<csl::CallOp> calls, suspensions;
+  entry.walk([&](csl::CallOp call) { calls.push_back(call); });
+  for (csl::CallOp call : calls) {
+    if (call.getSuspends())
+      suspensions.push_back(call);
+    if (call.getCallback().empty())
+      continue;
+    func::FuncOp callback =
+        addFunction(call.getSuspends() ? "receive_chunk" : "combine",
+                    call.getLoc(), call.getCallback().getArgumentTypes());
+    callback.getBody().takeBody(call.getCallback());
+    auto builder = OpBuilder::atBlockEnd(&callback.getBody().front());
+    func::ReturnOp::create(builder, call.getLoc());
+    passFunction(call, callback);
+  }
+  if (failed(flattenControlFlow(suspensions)))
+    return failure();
+
+  DenseMap<Block *, csl::CallOp> resumedBy;
+  for (csl::CallOp call : suspensions) {
+    Block *block = call->getBlock();
+    resumedBy[block->splitBlock(call->getNextNode())] = call;
+    auto builder = OpBuilder::atBlockEnd(block);
+    func::ReturnOp::create(builder, call.getLoc());
+    call.setSuspends(false);
+  }
+  for (Block &block : entry.getBody()) {
+    csl::CallOp call = resumedBy.lookup(&block);
+    functions[&block] = block.isEntryBlock()
+                            ? entry
+                            : addFunction(call ? "done_exchange" : "step",
+                                          block.front().getLoc(), {});
+    if (call)
+      passFunction(call, functions[&block]);
+  }
+  for (auto [block, function] : functions)
+    replaceBranch(block);
+  for (auto [block, function] : llvm::drop_begin(functions))
+    function.getBody().getBlocks().splice(function.getBody().end(),
+                                          entry.getBody().getBlocks(), block);
+
+  SmallVector<OpOperand *> uses;
+  for (func::FuncOp function : added)
+    function.walk([&](Operation *op) {
+      llvm::append_range(uses, llvm::make_pointer_range(op->getOpOperands()));
+    });
+  for (OpOperand *use : uses)
+    use->set(carryTo(use->getOwner(), use->get()));
+  for (auto [block, function] : functions)
+    block->eraseArguments(0, block->getNumArguments());
+  return success();
+}
+
+namespace {
+struct OutlineTasks : stencil::impl::OutlineTasksPassBase<OutlineTasks> {
+  void runOnOperation() override {
+    auto entry = getOperation().lookupSymbol<func::FuncOp>(csl::kEntry);
+    if (entry && failed(Outliner(entry).run()))
+      signalPassFailure();
+  }
+};
+} // namespace

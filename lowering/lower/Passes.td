@@ -1,0 +1,83 @@
+include "mlir/Pass/PassBase.td"
+
+defvar chip = Option<"chip", "chip", "stencil::Chip", "stencil::Chip::Wse3",
+    "The chip", [{llvm::cl::values(
+        clEnumValN(stencil::Chip::Wse2, "wse2", "WSE-2"),
+        clEnumValN(stencil::Chip::Wse3, "wse3", "WSE-3"))}]>;
+
+def VectorisePass : Pass<"csl-vectorise", "mlir::func::FuncOp"> {
+  let summary = "Turns parallel loops into linalg ops that are one DSD operation each";
+  let description = [{
+    Expects a distributed function. A nest of parallel loops becomes the
+    dimensions of its vectors; a sequential loop inside it, such as that of a
+    contraction or a recurrence, stays a loop around vector operations. What DSDs
+    cannot compute gets a scalar loop of its own. Of the loops in a nest, the one
+    with the least modelled time is chosen, and it is cut into strips if its
+    temporaries would not fit.
+  }];
+  let options = [chip,
+    Option<"strict", "strict", "bool", "false", "Neither fuse nor reorder">];
+  let dependentDialects = ["mlir::linalg::LinalgDialect",
+    "mlir::math::MathDialect", "mlir::memref::MemRefDialect"];
+}
+
+def LowerBufferedExchangePass
+    : Pass<"csl-lower-buffered-exchange", "mlir::func::FuncOp"> {
+  let summary = "Lowers csl_stencil.apply to the library's chunked communicate";
+  let description = [{
+    The first region becomes a callback, and the second follows the call. An
+    access becomes a row of the receive buffer. A row is scaled as it arrives,
+    unless it is relayed. Additions of consecutive rows onto one accumulator,
+    with nothing in between, fold into one operation of two dimensions.
+  }];
+  let dependentDialects = ["csl::CslDialect", "mlir::linalg::LinalgDialect",
+    "mlir::math::MathDialect", "mlir::memref::MemRefDialect"];
+}
+
+def LowerExchangesPass : Pass<"csl-lower-exchanges", "mlir::func::FuncOp"> {
+  let summary = "Lowers the other collective ops to calls of the CSL library";
+  let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect"];
+}
+
+def LowerVectorOpsPass : Pass<"csl-lower-vector-ops", "mlir::func::FuncOp"> {
+  let summary = "Lowers linalg ops to DSD builtins";
+  let description = "One that no builtin computes is written as loops.";
+  let dependentDialects = ["csl::CslDialect", "mlir::affine::AffineDialect",
+    "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
+}
+
+def LegaliseMathPass : Pass<"csl-legalise-math", "mlir::func::FuncOp"> {
+  let summary = "Expands the arithmetic that CSL lacks";
+  let description = [{
+    Refuses a function that can be built from neither CSL's operators nor its
+    `<math>` library.
+  }];
+  let dependentDialects = ["mlir::math::MathDialect"];
+}
+
+def AllocateMemoryPass : Pass<"csl-allocate-memory", "mlir::ModuleOp"> {
+  let summary = "Gives every buffer a place in a PE's memory";
+  let description = [{
+    Arrays that trade places share one global array, and the pointers to them
+    become offsets. Temporaries overlay each other by liveness. Views become
+    DSDs. Arguments and results go through exported arrays, which a `csl.layout`
+    describes. Refuses a kernel that needs more than a PE has.
+  }];
+  let options = [chip,
+    Option<"sdk", "sdk", "std::string", "\"2.10\"", "The CSL dialect">];
+  let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect"];
+}
+
+def OutlineTasksPass : Pass<"csl-outline-tasks", "mlir::ModuleOp"> {
+  let summary = "Cuts the kernel into the functions that tasks run";
+  let description = [{
+    Callbacks, and what follows a call that suspends, become functions. So does
+    each block of the control flow around such a call; a loop's back edge goes
+    through a task. Values that cross from one function to another are
+    recomputed if that is free, and otherwise kept in global variables.
+  }];
+  let dependentDialects = ["csl::CslDialect", "mlir::cf::ControlFlowDialect",
+    "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
+}
