@@ -178,6 +178,7 @@ std::optional<Address> Importer::followPointer(Object &object) {
 void Importer::mergeAliases(ArrayRef<Object *> arrays, bool anyOffset) {
   // Each array, by the first of the names from which it is derived.
   struct Name {
+    Object *array;
     const VarDecl *pointer;
     Object *root;
     bool isMoved;
@@ -185,7 +186,7 @@ void Importer::mergeAliases(ArrayRef<Object *> arrays, bool anyOffset) {
   SmallVector<Name> names;
   for (Object *array :
        llvm::SetVector<Object *>(arrays.begin(), arrays.end())) {
-    Name &name = names.emplace_back(Name{nullptr, array, false});
+    Name &name = names.emplace_back(Name{array, nullptr, array, false});
     const VarDecl *variable = pointerVariableOf(*array);
     if (!variable || isa<ParmVarDecl>(variable) || !variable->getInit() ||
         variable->getDeclContext() != instance.function ||
@@ -215,13 +216,14 @@ void Importer::mergeAliases(ArrayRef<Object *> arrays, bool anyOffset) {
                    : start.objects.empty() ? nullptr
                                            : start.objects[0]->parent;
     if (root)
-      name = {variable, root, origin->isMoved};
+      name = {array, variable, root, origin->isMoved};
   }
 
   bool found = false;
   for (const Name &name : names)
     for (const Name &other : names)
-      if (&name != &other && name.pointer && name.root == other.root &&
+      if (&name != &other && name.pointer &&
+          (name.root == other.root || name.root == other.array) &&
           (anyOffset || !other.pointer || (!name.isMoved && !other.isMoved)))
         found |= facts.aliases.insert(name.pointer).second;
   if (found)

@@ -203,12 +203,7 @@ public:
 private:
   bool isPointer() const { return shapeOf(type) == Shape::Pointer; }
 
-  [[noreturn]] void giveUp() {
-    // Stale values may have misled it.
-    if (!importer.isStale)
-      importer.facts.uncounted.insert(loop.statement);
-    importer.retry();
-  }
+  [[noreturn]] void giveUp() { importer.retryUncounted(loop); }
 
   const DeclStmt *declarations() const {
     const auto *forLoop = dyn_cast<ForStmt>(loop.statement);

@@ -236,6 +236,7 @@ void Importer::inPrologue(function_ref<void()> body) {
   Frame outside{instance.function};
   llvm::SaveAndRestore inFrame(frame, &outside);
   llvm::SaveAndRestore ownReads(reads, {});
+  llvm::SaveAndRestore prologue(isInPrologue, true);
   body();
 }
 

@@ -388,6 +388,8 @@ private:
   void importWhile(const Loop &loop);
   void importRangeLoop(const clang::CXXForRangeStmt *loop);
   bool importCounted(const Loop &loop);
+  bool importCountingIterator(const Loop &loop);
+  [[noreturn]] void retryUncounted(const Loop &loop);
   /// Retries with a short loop unrolled, if `position` is its counter.
   void unrollLoopOf(Value position);
 
@@ -425,6 +427,7 @@ private:
   bool isStale = false;
   bool isResolvingBindings = false;
   bool isModelling = false;
+  bool isInPrologue = false;
   /// Where the region drops an assert.
   clang::SourceLocation firstAssert;
 

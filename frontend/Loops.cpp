@@ -96,14 +96,80 @@ void Importer::importWhile(const Loop &loop) {
                                   loadSlot(leftFlag), b.getI1Type(),
                                   [&] { return boolean(false); }, test)
                             : test();
-  if (constantOf(proceeds).value_or(0) != 0)
-    refuse("this loop never ends", "give it a condition, or a 'break'");
   scf::ConditionOp::create(b, proceeds, mlir::ValueRange());
 
   b.createBlock(&op.getAfter());
   if (loop.testsFirst)
     importLoopBody(loop, leftFlag);
   scf::YieldOp::create(b);
+  if (constantOf(proceeds).value_or(0) != 0)
+    refuse("this loop never ends", "give it a condition, or a 'break'");
+}
+
+void Importer::retryUncounted(const Loop &loop) {
+  // Stale values may be what misled this attempt.
+  if (!isStale)
+    facts.uncounted.insert(loop.statement);
+  retry();
+}
+
+/// The comparison that a condition is, or is the negation of.
+static std::pair<arith::CmpIOp, arith::CmpIPredicate> comparisonIn(Value test) {
+  auto negation = test.getDefiningOp<arith::XOrIOp>();
+  bool isNegated = negation && constantOf(negation.getRhs());
+  auto comparison =
+      (isNegated ? negation.getLhs() : test).getDefiningOp<arith::CmpIOp>();
+  if (!comparison)
+    return {};
+  return {comparison, isNegated
+                          ? arith::invertPredicate(comparison.getPredicate())
+                          : comparison.getPredicate()};
+}
+
+/// A range such as std::views::iota hides a counter in its iterator. Its
+/// operators are inlined, and the loop is counted if they compare and add 1.
+bool Importer::importCountingIterator(const Loop &loop) {
+  if (facts.uncounted.contains(loop.statement) || leavesLoop(loop.body))
+    return false;
+  size_t firstRead = reads.size(), firstWrite = writes.size();
+  auto [comparison, predicate] = comparisonIn(condition(loop.condition));
+  SmallVector<Object *> inputs(llvm::drop_begin(reads, firstRead));
+  auto first = comparison ? comparison.getLhs().getDefiningOp<memref::LoadOp>()
+                          : memref::LoadOp();
+  auto counter = llvm::find_if(inputs, [&](Object *object) {
+    return first && llvm::is_contained(object->slots, first.getMemRef());
+  });
+  if (counter == inputs.end() ||
+      !llvm::is_contained({arith::CmpIPredicate::ne, arith::CmpIPredicate::slt,
+                           arith::CmpIPredicate::ult},
+                          predicate)) {
+    // The first attempt takes the counter for a constant; this tells it better.
+    discard(loop.increment);
+    retryUncounted(loop);
+  }
+
+  QualType type = (*counter)->type;
+  emitFor(toIndex(first, type), toIndex(comparison.getRhs(), type), index(1),
+          [&](Value position) {
+            storeSlot(fromIndex(position, type), first.getMemRef());
+            importLoopBody(loop, Value());
+            memref::StoreOp last;
+            for (memref::StoreOp store :
+                 b.getBlock()->getOps<memref::StoreOp>())
+              if (store.getMemRef() == first.getMemRef())
+                last = store;
+            auto sum = last.getValue().getDefiningOp<arith::AddIOp>();
+            auto old = sum ? sum.getLhs().getDefiningOp<memref::LoadOp>()
+                           : memref::LoadOp();
+            if (!old || old.getMemRef() != first.getMemRef() ||
+                constantOf(sum.getRhs()) != 1 ||
+                llvm::count_if(llvm::drop_begin(writes, firstWrite),
+                               [&](Object *written) {
+                                 return llvm::is_contained(inputs, written);
+                               }) != 1)
+              retryUncounted(loop);
+          });
+  return true;
 }
 
 void Importer::importRangeLoop(const CXXForRangeStmt *statement) {
@@ -120,7 +186,7 @@ void Importer::importRangeLoop(const CXXForRangeStmt *statement) {
   if (shapeOf(type) != Shape::Array && !hasSize(type)) {
     importStatement(statement->getBeginStmt());
     importStatement(statement->getEndStmt());
-    if (!importCounted(loop))
+    if (!importCounted(loop) && !importCountingIterator(loop))
       importWhile(loop);
     return;
   }

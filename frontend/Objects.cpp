@@ -56,8 +56,11 @@ static std::string nameOfField(const Object &record, StringRef field) {
   StringRef owner = record.name;
   if (owner == "this" || owner.empty())
     return field.str();
-  bool isPointee = record.isElement() && record.parent->type.isNull() &&
-                   owner.consume_back("[0]");
+  bool isPointee =
+      record.isElement() && record.parent->type.isNull() &&
+      !(record.parent->parent && record.parent->parent->isInContainer() &&
+        hasSize(record.parent->parent->parent->type)) &&
+      owner.consume_back("[0]");
   return (owner + (isPointee ? "->" : ".") + field).str();
 }
 

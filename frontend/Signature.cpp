@@ -122,6 +122,30 @@ void Signature::addReturnedValue() {
       addValueResult(importer.resultOf(frame), type, "return", StringRef()));
 }
 
+/// A vector that traded places only with the region's own vectors keeps its
+/// memory, and gets the elements that it ends with.
+bool Signature::copyBack(Object &container, const Address &data) {
+  Object &own =
+      importer.pointeeOf(importer.containerPart(container, Object::kData));
+  if (containerKindOf(container.type) != ContainerKind::Vector ||
+      llvm::all_of(data.arrays,
+                   [](Object *array) { return array->host.has_value(); }) ||
+      llvm::any_of(data.arrays,
+                   [&](Object *array) { return array->host && array != &own; }))
+    return false;
+  Object &size = importer.containerPart(container, Object::kSize);
+  Value count = importer.countOf(importer.addressOf(container), container.type);
+  Value before;
+  importer.inPrologue([&] {
+    before = importer.toIndex(importer.loadObject(size).scalar, size.type);
+  });
+  importer.require(importer.compare(BO_EQ, count, before, true),
+                   "the swapped vectors have the same length");
+  importer.copyElements(importer.addressOf(own), own.element, data, own.element,
+                        before);
+  return true;
+}
+
 void Signature::addWriteBack(Object &object) {
   const HostPlace &host = *object.host;
   Object *container = object.isInContainer() ? object.parent : nullptr;
@@ -131,6 +155,8 @@ void Signature::addWriteBack(Object &object) {
                             ? host.pointee(object.type).start()
                             : host.value(object.type);
   Operand value = importer.loadObject(object);
+  if (container && copyBack(*container, value.address))
+    return;
   // A table that is built for the launch has no address to compare with.
   if (container && isOwner(container->type) && value.address.inBuffer() &&
       startOf(*value.address.arrays[0]) !=
@@ -175,28 +201,56 @@ void Signature::addOwnerSwaps() {
                             swaps.end());
 }
 
+/// The alloca that `op` stores to, if it is such a store.
+static Value allocationSetBy(mlir::Operation *op) {
+  auto store = dyn_cast<memref::StoreOp>(op);
+  return store && store.getMemRef().getDefiningOp<memref::AllocaOp>()
+             ? store.getMemRef()
+             : Value();
+}
+
+/// The allocas whose contents are used, other than by copying them to an alloca
+/// that is itself not needed.
+static llvm::SetVector<Value> neededAllocations(mlir::func::FuncOp kernel) {
+  llvm::SetVector<Value> needed;
+  llvm::DenseMap<Value, SmallVector<Value>> copiedFrom;
+  kernel.walk([&](memref::AllocaOp allocation) {
+    for (mlir::OpOperand &use : allocation->getUses()) {
+      mlir::Operation *user = use.getOwner();
+      if (!isa<memref::LoadOp>(user)) {
+        if (!isa<memref::StoreOp>(user) || use.getOperandNumber() == 0)
+          needed.insert(allocation);
+        continue;
+      }
+      for (mlir::Operation *consumer : user->getUsers())
+        if (Value target = allocationSetBy(consumer))
+          copiedFrom[target].push_back(allocation);
+        else
+          needed.insert(allocation);
+    }
+  });
+  for (size_t i = 0; i < needed.size(); ++i)
+    needed.insert_range(copiedFrom.lookup(needed[i]));
+  return needed;
+}
+
 /// Copying a struct touches all of its members. Those that are not then used
 /// must not become arguments.
 void Signature::removeDeadCode() {
-  auto isNeverLoaded = [](Value slot) {
-    return slot.getDefiningOp<memref::AllocaOp>() &&
-           llvm::all_of(slot.getUsers(), [&](mlir::Operation *user) {
-             auto store = dyn_cast<memref::StoreOp>(user);
-             return store && store.getValue() != slot;
-           });
-  };
-  for (bool changed = true; std::exchange(changed, false);)
+  for (bool changed = true; std::exchange(changed, false);) {
+    llvm::SetVector<Value> needed = neededAllocations(importer.kernel);
     importer.kernel.walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
         [&](mlir::Operation *op) {
-          auto store = dyn_cast<memref::StoreOp>(op);
+          Value target = allocationSetBy(op);
           // A loop that may never end stays, though it does nothing.
-          if (store ? isNeverLoaded(store.getMemRef())
-                    : op->use_empty() && !isa<scf::WhileOp>(op) &&
-                          mlir::isOpTriviallyDead(op)) {
+          if (target ? !needed.contains(target)
+                     : op->use_empty() && !isa<scf::WhileOp>(op) &&
+                           mlir::isOpTriviallyDead(op)) {
             op->erase();
             changed = true;
           }
         });
+  }
 }
 
 std::string Signature::tableOf(StringRef rows, StringRef count,

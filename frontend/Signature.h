@@ -23,6 +23,7 @@ private:
   std::string addValueResult(const Operand &value, QualType type,
                              StringRef name, StringRef current);
   void addReturnedValue();
+  bool copyBack(Object &container, const Address &data);
   void addWriteBack(Object &object);
   void addOwnerSwaps();
   void removeDeadCode();

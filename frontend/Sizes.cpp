@@ -8,7 +8,7 @@ using namespace clang;
 namespace stencil::frontend {
 
 void Importer::resolveBindings() {
-  isResolvingBindings = true;
+  isResolvingBindings = isInPrologue = true;
   llvm::StringMap<int64_t> bound;
   // Without earlier facts, each scalar of the host is simply its argument.
   llvm::SaveAndRestore noneAssigned(facts.assigned, {});
@@ -120,7 +120,7 @@ Object *Importer::modelOfVariable(const VarDecl *variable) {
       shapeOf(type) == Shape::Record || shapeOf(type) == Shape::Container;
   const Expr *init = variable->getAnyInitializer();
   if (!init || isa<ParmVarDecl>(variable) || type->isReferenceType() ||
-      (!uses.isNeverModified(variable) &&
+      (!uses.isUnchangedAtEntry(variable) &&
        (!isAggregate || uses.isReplaced(variable) ||
         (variable->isFileVarDecl() && variable->isExternallyVisible()))))
     return nullptr;

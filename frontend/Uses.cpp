@@ -92,7 +92,11 @@ public:
         mark(argument, Kind::Swap);
     if (const auto *assignment = dyn_cast<CXXOperatorCallExpr>(call);
         assignment && assignment->getOperator() == OO_Equal)
-      mark(call->getArg(0), Kind::Resize);
+      // One vector is mostly assigned to another of its own length.
+      mark(call->getArg(0),
+           hasSize(call->getType()) && call->getArg(1)->isLValue()
+               ? Kind::Swap
+               : Kind::Resize);
     const auto *method = dyn_cast<CXXMemberCallExpr>(call);
     if (method && method->getMethodDecl() &&
         llvm::is_contained<StringRef>(
@@ -308,6 +312,8 @@ bool Uses::isReplaced(const ValueDecl *declaration) const {
   bool isAggregate = shapeOf(declaration->getType()) == Shape::Record ||
                      shapeOf(declaration->getType()) == Shape::Container;
   return llvm::any_of(usesOf(declaration), [&](const Use &use) {
+    if (use.kind == Kind::Resize && isInRegion(use.location))
+      return false;
     if (use.kind == Kind::Write)
       return !use.inConstructor && !(isAggregate && use.isPartial);
     if (use.kind == Kind::Resize)

@@ -13,7 +13,7 @@ public:
     Read,
     /// Its address is taken, as const.
     Borrow,
-    /// It is an argument of std::swap.
+    /// It gets the value of another like it, as by std::swap.
     Swap,
     Write,
     /// A vector whose length may change.

@@ -251,11 +251,14 @@ Value Importer::addArgument(Object &object, mlir::Type type, unsigned strand) {
 
 /// Gives a scalar or a pointer the value that it has when the region starts.
 void Importer::open(Object &object) {
-  if ((!object.host && !object.constant) || std::exchange(object.isOpen, true))
+  if ((!object.host && !object.constant) || object.isOpen)
     return;
-  if (object.variable && !object.parent && !object.isIndirect &&
-      !uses.isLiveAtEntry(object.variable) && !facts.bound.contains(object.key))
+  // The prologue reads what the region's text does not mention.
+  if (!isInPrologue && object.variable && !object.parent &&
+      !object.isIndirect && !facts.bound.contains(object.key) &&
+      (!object.slots.empty() || !uses.isLiveAtEntry(object.variable)))
     return;
+  object.isOpen = true;
 
   inPrologue([&] {
     Operand value;
@@ -279,8 +282,8 @@ void Importer::open(Object &object) {
     }
     llvm::SaveAndRestore forReal(isModelling, false);
     llvm::SaveAndRestore ownWrites(writes, {});
+    llvm::SaveAndRestore unwritten(object.isWritten);
     initialise({.objects = {&object}}, object.type, value);
-    object.isWritten = false;
   });
 }
 
