@@ -43,8 +43,8 @@ static bool mayBeOneArray(Value first, Value second, Operation *scope,
   if (!differs(first, scope, when) && !differs(second, scope, when))
     return mayAlias(first, second);
   // An array declared in a loop is a new one in each iteration.
-  return when == Iteration::Same || when == Iteration::Any ||
-         first != second || !first.getDefiningOp<memref::AllocaOp>();
+  return when == Iteration::Same || when == Iteration::Any || first != second ||
+         !first.getDefiningOp<memref::AllocaOp>();
 }
 
 std::optional<IntegerSystem> stencil::overlapOf(Access first, Access second,

@@ -1,3 +1,8 @@
 stencil_passes(Raise)
-add_library(StencilRaise INTERFACE)
-target_link_libraries(StencilRaise INTERFACE StencilAnalysis StencilDialect StencilTarget)
+stencil_library(StencilRaise
+                SOURCES Arrays.cpp Buffers.cpp Carried.cpp CostModel.cpp
+                        GhostLines.cpp GridLoops.cpp HoistIndices.cpp Layout.cpp
+                        Raise.cpp Reads.cpp Schedule.cpp Scratch.cpp Series.cpp
+                        Statement.cpp SweepBuilder.cpp Sweeps.cpp TidySweeps.cpp
+                        Tiles.cpp Updates.cpp
+                LINK StencilAnalysis StencilDialect StencilTarget)

@@ -3,6 +3,7 @@
 
 #include "lowering/Options.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -12,8 +13,8 @@ namespace stencil {
 #define GEN_PASS_REGISTRATION
 #include "lowering/raise/Passes.h.inc"
 
-inline void addRaisePasses(mlir::OpPassManager &passes,
-                           const Options &options) {}
+/// Takes a function from the normalised stage to the stencil stage.
+void addRaisePasses(mlir::OpPassManager &passes, const Options &options);
 
 } // namespace stencil
 

@@ -1,1 +1,58 @@
 include "mlir/Pass/PassBase.td"
+
+def HoistIndicesPass : Pass<"stencil-hoist-indices", "mlir::func::FuncOp"> {
+  let summary = "Moves integers and buffers out of the loops they ignore";
+  let description = [{
+    Expects normalised IR. Afterwards a position that is the same for a whole
+    loop nest, even one read from a table, is defined outside it. An access to
+    a buffer that is chosen point by point becomes a branch between two
+    accesses. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::scf::SCFDialect"];
+}
+
+def GhostLinesPass : Pass<"stencil-ghost-lines", "mlir::func::FuncOp"> {
+  let summary = "Replaces wrapped, clamped and mirrored indices by ghost lines";
+  let description = [{
+    Expects normalised IR. Where a load's index is its counter plus a constant
+    except past the ends of the axis, the array grows by up to 8 lines at each
+    end, loops before the nest fill them, and the index becomes a plain offset.
+    Arguments get `stencil.ghosts`. Leaves alone a load whose elements the nest
+    itself changes. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect", "mlir::scf::SCFDialect"];
+}
+
+def RaisePass : Pass<"stencil-raise", "mlir::func::FuncOp"> {
+  let summary = "Chooses the distributed axes and the tile, and forms sweeps";
+  let description = [{
+    Expects normalised IR after CSE. Raises a copy of the kernel for each choice
+    of one or two axes, and keeps the one with the least modelled time that fits
+    the fabric and a PE's memory. Reduced scalars are left in slots.
+
+    Refuses a flow dependence along every axis, a carried scalar that is no
+    reduction, an index that data may send anywhere, and a grid or a tile that
+    does not fit.
+  }];
+  let options = [
+    Option<"wse2", "wse2", "bool", "false", "Model the WSE-2, not the WSE-3">,
+    ListOption<"fabric", "fabric", "int64_t", "The most PEs along x and y">,
+    ListOption<"distribute", "distribute", "int64_t", "The axes along x and y">,
+    ListOption<"tile", "tile", "int64_t", "The points on a PE along x and y">,
+    Option<"strictFloats", "strict-floats", "bool", "false",
+           "Model sums that keep the source's order">,
+    Option<"optimise", "optimise", "bool", "true",
+           "Model the fast paths as well as the general one">];
+  let dependentDialects = ["mlir::arith::ArithDialect", "mlir::math::MathDialect",
+                           "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect",
+                           "stencil::StencilDialect"];
+}
+
+def TidySweepsPass : Pass<"stencil-tidy-sweeps", "mlir::func::FuncOp"> {
+  let summary = "Folds what raising has left, without disturbing reductions";
+  let description = [{
+    Expects the output of `stencil-raise`. Folds constants and decided branches,
+    drops dead code, and makes each array that control code declares a
+    `memref.alloc` at the top of the function. Refuses nothing.
+  }];
+}

@@ -1,0 +1,198 @@
+#include "lowering/raise/Arrays.h"
+
+#include "lowering/analysis/Aliases.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+
+using namespace mlir;
+using namespace stencil;
+
+bool ArrayGroup::isWritten() const {
+  return llvm::any_of(accesses, [](Access access) { return access.isStore(); });
+}
+
+void ArrayGroup::setType(MemRefType type) const {
+  for (Value value : values)
+    value.setType(type);
+  auto function =
+      Value(values.front()).getParentRegion()->getParentOfType<func::FuncOp>();
+  Block &body = function.front();
+  function.setType(FunctionType::get(type.getContext(), body.getArgumentTypes(),
+                                     body.getTerminator()->getOperandTypes()));
+}
+
+std::vector<ArrayGroup> stencil::arrayGroupsOf(func::FuncOp function) {
+  SmallVector<Value> buffers;
+  auto collect = [&](ValueRange values) {
+    for (Value value : values)
+      if (isa<MemRefType>(value.getType()))
+        buffers.push_back(value);
+  };
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    collect(op->getResults());
+    for (Region &region : op->getRegions())
+      collect(region.getArguments());
+  });
+
+  llvm::EquivalenceClasses<Value> meeting;
+  for (Value buffer : buffers) {
+    meeting.insert(buffer);
+    for (Value source : sourcesOf(buffer))
+      meeting.unionSets(buffer, source);
+  }
+
+  std::vector<ArrayGroup> groups;
+  DenseMap<Value, size_t> numbers;
+  auto groupOf = [&](Value buffer) -> ArrayGroup & {
+    auto [entry, isNew] =
+        numbers.try_emplace(meeting.getLeaderValue(buffer), groups.size());
+    return isNew ? groups.emplace_back() : groups[entry->second];
+  };
+  for (Value buffer : buffers) {
+    groupOf(buffer).values.push_back(buffer);
+    if (sourcesOf(buffer).empty())
+      groupOf(buffer).roots.push_back(buffer);
+  }
+  for (Access access : accessesIn(function))
+    groupOf(access.buffer()).accesses.push_back(access);
+  return groups;
+}
+
+std::string stencil::arrayNameOf(Value buffer) {
+  Value root = rootsOf(buffer).front();
+  StringAttr name;
+  if (auto argument = dyn_cast<BlockArgument>(root))
+    name =
+        cast<func::FuncOp>(argument.getOwner()->getParentOp())
+            .getArgAttrOfType<StringAttr>(argument.getArgNumber(), attr::kName);
+  else
+    name = root.getDefiningOp()->getAttrOfType<StringAttr>(attr::kName);
+  return name ? name.str() : "array";
+}
+
+int64_t stencil::elementBytesOf(MemRefType type) {
+  return !type.getElementType().isIndex() && type.getElementTypeBitWidth() <= 16
+             ? 2
+             : 4;
+}
+
+bool stencil::isDistributed(MemRefType type) {
+  return isa_and_nonnull<GridAttr>(type.getMemorySpace());
+}
+
+MemRefType stencil::typeOnGrid(Type element, ArrayRef<int64_t> shape,
+                               ArrayRef<int64_t> axes,
+                               ArrayRef<int64_t> origin) {
+  Attribute space;
+  if (*llvm::max_element(axes) != kReplicated)
+    space = GridAttr::get(element.getContext(), axes, origin);
+  return MemRefType::get(shape, element, AffineMap(), space);
+}
+
+Value stencil::createTemporary(Operation *user, MemRefType type,
+                               const Twine &name) {
+  auto builder =
+      OpBuilder::atBlockBegin(&user->getParentOfType<func::FuncOp>().front());
+  auto temporary = memref::AllocOp::create(builder, user->getLoc(), type);
+  temporary->setAttr(attr::kName, builder.getStringAttr(name));
+  return temporary;
+}
+
+bool stencil::isInvariantIn(const LinearForm &form, Operation *scope) {
+  return llvm::none_of(form.terms, [&](const LinearForm::Term &term) {
+    return isDefinedIn(term.atom, scope);
+  });
+}
+
+Window::Window(ArrayRef<Access> accesses, Operation *scope) {
+  MemRefType type = accesses.front().type();
+  for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
+    LinearForm first = linearFormOf(accesses.front().indices()[axis]);
+    bool isFixed = !first.isConstant() && isInvariantIn(first, scope) &&
+                   !llvm::is_contained(gridOf(type).getAxes(), axis) &&
+                   llvm::all_of(accesses, [&](Access access) {
+                     return linearFormOf(access.indices()[axis]) == first;
+                   });
+    Interval range = isFixed ? Interval{0, 0} : Interval::empty();
+    for (Access access : isFixed ? ArrayRef<Access>() : accesses)
+      range = range.hull(rangeOf(access.indices()[axis], access.operation()));
+    ranges.push_back(range.intersect({0, extent - 1}));
+    // The window is also reached where the accesses themselves do not run.
+    if (isFixed && !isWithin(first, {0, extent - 1}, scope)) {
+      ranges.back() = {0, extent - 1};
+      isFixed = false;
+    }
+    fixed.push_back(isFixed ? std::optional(first) : std::nullopt);
+  }
+}
+
+bool Window::isEmpty() const {
+  return llvm::any_of(ranges, [](Interval range) { return range.isEmpty(); });
+}
+
+SmallVector<Value> Window::indicesAt(OpBuilder &builder, Location loc,
+                                     ValueRange position) const {
+  SmallVector<Value> indices(position);
+  for (auto [index, form] : llvm::zip(indices, fixed))
+    if (form)
+      index = form->build(builder, loc);
+  return indices;
+}
+
+void stencil::buildLoops(OpBuilder &builder, Location loc,
+                         ArrayRef<Interval> ranges,
+                         function_ref<void(ValueRange)> body) {
+  OpBuilder::InsertionGuard guard(builder);
+  auto number = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(builder, loc, value);
+  };
+  Value one = number(1);
+  SmallVector<Value> position, ends;
+  for (Interval range : ranges) {
+    position.push_back(number(range.min));
+    ends.push_back(number(range.max + 1));
+  }
+  for (auto [range, index, end] : llvm::zip(ranges, position, ends)) {
+    if (range.isConstant())
+      continue;
+    auto loop = scf::ForOp::create(builder, loc, index, end, one);
+    builder.setInsertionPoint(loop.getBody()->getTerminator());
+    index = loop.getInductionVar();
+  }
+  body(position);
+}
+
+void stencil::buildCopy(OpBuilder &builder, Location loc, Value from,
+                        ValueRange fromIndices, Value to,
+                        ValueRange toIndices) {
+  Value element = memref::LoadOp::create(builder, loc, from, fromIndices);
+  memref::StoreOp::create(builder, loc, element, to, toIndices);
+}
+
+Value stencil::buildEqual(OpBuilder &builder, Location loc,
+                          const LinearForm &left, const LinearForm &right) {
+  Value first = left.build(builder, loc), second = right.build(builder, loc);
+  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, first,
+                               second);
+}
+
+Value stencil::buildAll(OpBuilder &builder, Location loc,
+                        ValueRange conditions) {
+  Value all = conditions.front();
+  for (Value condition : conditions.drop_front())
+    all = arith::AndIOp::create(builder, loc, all, condition);
+  return all;
+}
+
+void stencil::enterGuard(OpBuilder &builder, Location loc,
+                         ValueRange conditions) {
+  if (conditions.empty())
+    return;
+  auto branch =
+      scf::IfOp::create(builder, loc, buildAll(builder, loc, conditions),
+                        /*withElseRegion=*/false);
+  builder.setInsertionPoint(branch.thenYield());
+}

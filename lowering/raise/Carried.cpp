@@ -1,0 +1,345 @@
+#include "lowering/raise/Carried.h"
+
+#include "lowering/raise/GridLoops.h"
+#include "lowering/raise/Updates.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace stencil;
+using Kind = arith::AtomicRMWKind;
+
+static constexpr std::pair<Combiner, Kind> kKinds[] = {
+    {Combiner::Add, Kind::addi},         {Combiner::Add, Kind::addf},
+    {Combiner::MinSigned, Kind::mins},   {Combiner::MaxSigned, Kind::maxs},
+    {Combiner::MinUnsigned, Kind::minu}, {Combiner::MaxUnsigned, Kind::maxu},
+    {Combiner::MinFloat, Kind::minnumf}, {Combiner::MaxFloat, Kind::maxnumf},
+    {Combiner::Or, Kind::ori},           {Combiner::And, Kind::andi}};
+
+Combiner stencil::combinerOf(Contribution contribution) {
+  return std::ranges::find(kKinds, contribution.getKind(),
+                           &std::pair<Combiner, Kind>::second)
+      ->first;
+}
+
+static void contribute(OpBuilder &builder, Location loc, Combiner combiner,
+                       Value value, Value target, ValueRange indices = {}) {
+  Kind kind =
+      std::ranges::find(kKinds, combiner, &std::pair<Combiner, Kind>::first)
+          ->second;
+  if (kind == Kind::addi && value.getType().isF32())
+    kind = Kind::addf;
+  Contribution::create(builder, loc, kind, value, target, indices);
+}
+
+void stencil::expandContribution(Contribution contribution) {
+  OpBuilder builder(contribution);
+  Location loc = contribution.getLoc();
+  Value target = contribution.getMemref();
+  Value old =
+      memref::LoadOp::create(builder, loc, target, contribution.getIndices());
+  Value next = arith::getReductionOp(contribution.getKind(), builder, loc, old,
+                                     contribution.getValue());
+  memref::StoreOp::create(builder, loc, next, target,
+                          contribution.getIndices());
+  contribution.erase();
+}
+
+/// Converts to or from the 32 bits in which sweeps reduce.
+static Value resize(OpBuilder &builder, Location loc, Value value, Type type,
+                    Combiner combiner) {
+  if (type.isInteger(1) && value.getType() != type)
+    return arith::CmpIOp::create(
+        builder, loc, arith::CmpIPredicate::ne, value,
+        arith::ConstantIntOp::create(builder, loc, 0, 32));
+  bool isUnsigned = value.getType().isInteger(1) ||
+                    combiner == Combiner::MinUnsigned ||
+                    combiner == Combiner::MaxUnsigned;
+  return convertScalarToDtype(builder, loc, value, type, isUnsigned);
+}
+
+/// A builder at the place of `update`, under its conditions.
+static OpBuilder builderAt(const Update &update) {
+  OpBuilder builder(update.site);
+  Location loc = update.site->getLoc();
+  SmallVector<Value> conditions;
+  for (auto [condition, truth] : update.conditions)
+    conditions.push_back(
+        truth ? condition
+              : arith::XOrIOp::create(
+                    builder, loc, condition,
+                    arith::ConstantIntOp::create(builder, loc, 1, 1)));
+  enterGuard(builder, loc, conditions);
+  return builder;
+}
+
+static Value contributionOf(OpBuilder &builder, const Update &update,
+                            Type type) {
+  Location loc = update.site->getLoc();
+  Value value = resize(builder, loc, update.value, type, *update.combiner);
+  if (!update.isSubtracted)
+    return value;
+  if (type.isF32())
+    return arith::NegFOp::create(builder, loc, value);
+  return arith::SubIOp::create(
+      builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 32), value);
+}
+
+/// Cuts the old chain. What is left of it only steers `&&` and `||`, which
+/// must now behave as if they came first.
+static void detach(const UpdateChain &chain, Operation *outermost) {
+  OpBuilder builder(outermost);
+  for (Value carrier : chain.carriers) {
+    Type type = carrier.getType();
+    carrier.replaceAllUsesWith(arith::ConstantOp::create(
+        builder, outermost->getLoc(),
+        chain.combiner() == Combiner::And ? builder.getOneAttr(type)
+                                          : builder.getZeroAttr(type)));
+  }
+}
+
+namespace {
+/// Rewrites one result of a loop.
+class Extractor {
+public:
+  Extractor(scf::ForOp loop, unsigned number, const UpdateChain &chain)
+      : loop(loop), loc(loop.getLoc()), before(loop), after(loop.getContext()),
+        initial(loop.getInitArgs()[number]), chain(chain) {
+    after.setInsertionPointAfter(loop);
+  }
+
+  /// The new result; null if the chain has a form that is not supported.
+  Value run() { return chain.combiner() ? reduce() : lastValue(); }
+
+private:
+  Value createSlot(Value first);
+  Value reduce();
+  Value flag();
+  Value lastValue();
+  Value keepLastAssigned(Value kept, const PointAxes &points,
+                         ArrayRef<scf::ForOp> loops);
+
+  scf::ForOp loop;
+  Location loc;
+  OpBuilder before, after;
+  Value initial;
+  const UpdateChain &chain;
+};
+} // namespace
+
+Value Extractor::createSlot(Value first) {
+  Value slot = memref::AllocaOp::create(before, loc,
+                                        MemRefType::get({}, first.getType()));
+  memref::StoreOp::create(before, loc, first, slot);
+  return slot;
+}
+
+Value Extractor::reduce() {
+  Combiner combiner = *chain.combiner();
+  NanRule nanRule = chain.updates.front().nanRule;
+  Type type = isa<FloatType>(initial.getType()) ? Type(before.getF32Type())
+                                                : before.getI32Type();
+  Value slot = createSlot(resize(before, loc, initial, type, combiner));
+  // A sum of magnitudes is a NaN just if one of them is.
+  Value magnitudes;
+  if (nanRule == NanRule::TakeNew)
+    magnitudes = createSlot(
+        arith::ConstantOp::create(before, loc, before.getZeroAttr(type)));
+
+  for (const Update &update : chain.updates) {
+    OpBuilder builder = builderAt(update);
+    Location at = update.site->getLoc();
+    Value value = contributionOf(builder, update, type);
+    contribute(builder, at, combiner, value, slot);
+    if (magnitudes)
+      contribute(builder, at, Combiner::Add,
+                 math::AbsFOp::create(builder, at, value), magnitudes);
+  }
+
+  if (magnitudes) {
+    Location at = chain.updates.front().site->getLoc();
+    Value sum = memref::LoadOp::create(after, at, magnitudes);
+    RequireOp::create(
+        after, at,
+        arith::CmpFOp::create(after, at, arith::CmpFPredicate::ORD, sum, sum),
+        "a NaN reached this minimum or maximum, whose result then depends on "
+        "the order of the points; fmin and fmax skip NaNs in any order");
+  }
+  Value result = resize(after, loc, memref::LoadOp::create(after, loc, slot),
+                        initial.getType(), combiner);
+  if (nanRule != NanRule::KeepOld)
+    return result;
+  Value staysNan = after.createOrFold<arith::CmpFOp>(
+      loc, arith::CmpFPredicate::UNO, initial, initial);
+  return after.createOrFold<arith::SelectOp>(loc, staysNan, initial, result);
+}
+
+/// `if (c) changed = 1`: it only matters whether any point assigns.
+Value Extractor::flag() {
+  Value slot = createSlot(arith::ConstantIntOp::create(before, loc, 0, 32));
+  Value one = arith::ConstantIntOp::create(before, loc, 1, 32);
+  for (const Update &update : chain.updates) {
+    OpBuilder builder = builderAt(update);
+    contribute(builder, update.site->getLoc(), Combiner::Or, one, slot);
+  }
+  Value isSet = resize(after, loc, memref::LoadOp::create(after, loc, slot),
+                       after.getI1Type(), Combiner::Or);
+  return arith::SelectOp::create(after, loc, isSet, chain.updates.front().value,
+                                 initial);
+}
+
+/// Every point keeps what it assigned last, and a maximum over the numbers of
+/// the assigning iterations finds the point to ask.
+Value Extractor::keepLastAssigned(Value kept, const PointAxes &points,
+                                  ArrayRef<scf::ForOp> loops) {
+  LinearForm number;
+  SmallVector<Interval> ranges;
+  for (scf::ForOp around : loops) {
+    LinearForm counter = LinearForm::atom(around.getInductionVar());
+    Interval range = ranges.emplace_back(intervalOf(counter));
+    if (!range.isBounded())
+      return nullptr;
+    number = number * range.size() + counter - range.min;
+    if (intervalOf(number).max > INT32_MAX)
+      return nullptr;
+  }
+
+  Value none = arith::ConstantIntOp::create(before, loc, -1, 32);
+  Value slot = createSlot(none);
+  for (const Update &update : chain.updates) {
+    OpBuilder builder = builderAt(update);
+    Location at = update.site->getLoc();
+    memref::StoreOp::create(builder, at, update.value, kept,
+                            points.build(builder, at));
+    contribute(builder, at, Combiner::MaxSigned,
+               resize(builder, at, number.build(builder, at), none.getType(),
+                      Combiner::MaxSigned),
+               slot);
+  }
+
+  Value last = memref::LoadOp::create(after, loc, slot);
+  Value rest =
+      LinearForm::atom(arith::MaxSIOp::create(
+                           after, loc, last,
+                           arith::ConstantIntOp::create(after, loc, 0, 32)))
+          .build(after, loc);
+  SmallVector<LinearForm> counters;
+  for (auto [around, range] : llvm::reverse(llvm::zip(loops, ranges))) {
+    Value size = arith::ConstantIndexOp::create(after, loc, range.size());
+    Value digit = arith::RemUIOp::create(after, loc, rest, size);
+    if (llvm::is_contained(points.loops, around))
+      counters.insert(counters.begin(), LinearForm::atom(digit) + range.min);
+    rest = arith::DivUIOp::create(after, loc, rest, size);
+  }
+  Value value = memref::LoadOp::create(after, loc, kept,
+                                       points.build(after, loc, counters));
+  return arith::SelectOp::create(
+      after, loc,
+      arith::CmpIOp::create(after, loc, arith::CmpIPredicate::eq, last, none),
+      initial, value);
+}
+
+Value Extractor::lastValue() {
+  const Update &first = chain.updates.front();
+  if (!isDefinedIn(first.value, loop) &&
+      llvm::all_of(chain.updates, [&](const Update &update) {
+        return update.value == first.value;
+      }))
+    return flag();
+
+  auto gridLoopsAround = [&](const Update &update) {
+    SmallVector<scf::ForOp> loops = loopsAround(update.site, loop);
+    while (!loops.empty() && !isGridLoop(loops.back()))
+      loops.pop_back();
+    return loops;
+  };
+  SmallVector<scf::ForOp> loops = gridLoopsAround(first);
+  auto scalar =
+      MemRefType::get({}, initial.getType().isIndex() ? before.getI32Type()
+                                                      : initial.getType());
+  PointAxes points(loops, scalar);
+  if (points.loops.empty() || initial.getType().isIndex() ||
+      llvm::any_of(chain.updates, [&](const Update &update) {
+        return gridLoopsAround(update) != loops;
+      }))
+    return nullptr;
+  Value kept = createTemporary(loop, points.expand(scalar), "last_value");
+
+  bool isAlwaysAssigned = chain.updates.size() == 1 && first.conditions.empty();
+  for (Operation *op = first.site; isAlwaysAssigned && op != loop;) {
+    auto around = dyn_cast<scf::ForOp>(op = op->getParentOp());
+    isAlwaysAssigned = around && lastCounterOf(around);
+  }
+  if (!isAlwaysAssigned)
+    return keepLastAssigned(kept, points, loops);
+
+  OpBuilder builder(first.site);
+  Location at = first.site->getLoc();
+  SmallVector<Value> isLast;
+  SmallVector<LinearForm> counters;
+  for (scf::ForOp around : loopsAround(first.site, loop)) {
+    int64_t last = *lastCounterOf(around);
+    isLast.push_back(buildEqual(
+        builder, at, LinearForm::atom(around.getInductionVar()), last));
+    if (llvm::is_contained(points.loops, around))
+      counters.push_back(last);
+  }
+  enterGuard(builder, at, isLast);
+  memref::StoreOp::create(builder, at, first.value, kept,
+                          points.build(builder, at));
+  return memref::LoadOp::create(after, loc, kept,
+                                points.build(after, loc, counters));
+}
+
+void stencil::extractCarriedScalars(scf::ForOp loop) {
+  // Tracing looks for stores, so it is done before any is added.
+  SmallVector<std::pair<OpResult, UpdateChain>> chains;
+  for (OpResult result : loop.getResults())
+    if (!result.use_empty())
+      if (auto chain = updatesOf(loop, result.getResultNumber()))
+        chains.emplace_back(result, std::move(*chain));
+
+  SmallVector<const UpdateChain *> extracted;
+  for (auto &[result, chain] : chains)
+    if (Value value = Extractor(loop, result.getResultNumber(), chain).run()) {
+      result.replaceAllUsesWith(value);
+      extracted.push_back(&chain);
+    }
+  for (const UpdateChain *chain : extracted)
+    detach(*chain, loop);
+}
+
+void stencil::extractArrayReduction(ArrayRef<Access> accesses) {
+  Type type = accesses.front().type().getElementType();
+  if (accesses.size() % 2 != 0 || !(type.isF32() || type.isInteger(32)))
+    return;
+  SmallVector<UpdateChain> chains;
+  for (size_t pair = 0; pair < accesses.size(); pair += 2) {
+    auto load = dyn_cast<memref::LoadOp>(accesses[pair].operation());
+    auto store = dyn_cast<memref::StoreOp>(accesses[pair + 1].operation());
+    auto chain = load && store ? updatesOf(load, store) : std::nullopt;
+    if (!chain || !chain->combiner() ||
+        chain->updates.front().nanRule == NanRule::TakeNew)
+      return;
+    chains.push_back(std::move(*chain));
+    if (chains.back().combiner() != chains.front().combiner())
+      return;
+  }
+
+  for (auto [pair, chain] : llvm::enumerate(chains)) {
+    Access load = accesses[2 * pair];
+    for (const Update &update : chain.updates) {
+      OpBuilder builder = builderAt(update);
+      contribute(builder, update.site->getLoc(), *chain.combiner(),
+                 contributionOf(builder, update, type), load.buffer(),
+                 load.indices());
+    }
+    accesses[2 * pair + 1]->erase();
+    chain.carriers.insert(load->getResult(0));
+    detach(chain, load.operation());
+    load->erase();
+  }
+}

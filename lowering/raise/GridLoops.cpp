@@ -1,0 +1,147 @@
+#include "lowering/raise/GridLoops.h"
+
+using namespace mlir;
+using namespace stencil;
+
+std::optional<int64_t> stencil::tripsOf(scf::ForOp loop) {
+  LinearForm span =
+      linearFormOf(loop.getUpperBound()) - linearFormOf(loop.getLowerBound());
+  if (!span.isConstant())
+    return std::nullopt;
+  return llvm::divideCeilSigned(std::max<int64_t>(span.constant, 0),
+                                linearFormOf(loop.getStep()).constant);
+}
+
+std::optional<int64_t> stencil::lastCounterOf(scf::ForOp loop) {
+  if (!linearFormOf(loop.getLowerBound()).isConstant() ||
+      tripsOf(loop).value_or(0) == 0)
+    return std::nullopt;
+  return intervalOf(LinearForm::atom(loop.getInductionVar())).max;
+}
+
+scf::ForOp stencil::innermostCounterOf(const LinearForm &form) {
+  scf::ForOp innermost;
+  for (const LinearForm::Term &term : form.terms)
+    if (scf::ForOp loop = scf::getForInductionVarOwner(term.atom))
+      if (!innermost || innermost->isAncestor(loop))
+        innermost = loop;
+  return innermost;
+}
+
+scf::ForOp stencil::widestCounterOf(const LinearForm &form) {
+  scf::ForOp widest = innermostCounterOf(form);
+  auto spanOf = [&](scf::ForOp loop) {
+    Value counter = loop.getInductionVar();
+    Interval range = intervalOf(LinearForm::atom(counter));
+    return range.isBounded()
+               ? range.size() * std::abs(form.coefficientOf(counter))
+               : 0;
+  };
+  for (const LinearForm::Term &term : form.terms)
+    if (scf::ForOp loop = scf::getForInductionVarOwner(term.atom))
+      if (loop != widest && spanOf(loop) > spanOf(widest))
+        widest = loop;
+  return widest;
+}
+
+std::optional<LinearForm> stencil::coordinateOf(Access access, unsigned dim) {
+  GridAttr grid = gridOf(access.type());
+  int64_t axis = grid.getAxes()[dim];
+  if (axis == kReplicated)
+    return std::nullopt;
+  return linearFormOf(access.indices()[axis], access.operation()) +
+         grid.getOrigin()[dim];
+}
+
+std::optional<LinearForm> stencil::coordinateOf(scf::ForOp loop, unsigned dim) {
+  Value counter = loop.getInductionVar();
+  SmallVector<LinearForm> stores, loads;
+  WalkResult walk = loop.walk([&](Operation *op) {
+    // Only control code can make a check.
+    if (isa<RequireOp>(op))
+      return WalkResult::interrupt();
+    Access access(op);
+    std::optional<LinearForm> form =
+        access ? coordinateOf(access, dim) : std::nullopt;
+    if (!form)
+      return WalkResult::advance();
+    scf::ForOp driver =
+        access.isStore() ? innermostCounterOf(*form) : widestCounterOf(*form);
+    int64_t stride = form->coefficientOf(counter);
+    if (driver == loop)
+      (access.isStore() ? stores : loads)
+          .push_back(LinearForm::atom(counter) * stride + form->constant);
+    else if (driver && access.isStore() && !stride && loop->isAncestor(driver))
+      return WalkResult::interrupt();
+    return WalkResult::advance();
+  });
+  if (walk.wasInterrupted() || (stores.empty() && loads.empty()))
+    return std::nullopt;
+  if (!stores.empty())
+    return stores.front();
+  std::ranges::sort(loads, {}, &LinearForm::constant);
+  LinearForm middle = loads[loads.size() / 2];
+  // Guarded loads may leave the first iterations off the grid.
+  Interval range = intervalOf(middle);
+  return range.isBounded() && range.min < 0 ? middle - range.min : middle;
+}
+
+bool stencil::isGridLoop(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  return loop && (coordinateOf(loop, 0) || coordinateOf(loop, 1));
+}
+
+SmallVector<scf::ForOp> stencil::loopsAround(Operation *op, Operation *root) {
+  SmallVector<scf::ForOp> loops;
+  while (op != root) {
+    op = op->getParentOp();
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      loops.insert(loops.begin(), loop);
+  }
+  return loops;
+}
+
+PointAxes::PointAxes(ArrayRef<scf::ForOp> candidates, MemRefType type) {
+  for (scf::ForOp loop : llvm::reverse(candidates))
+    for (unsigned dim = 0; dim < kGridRank; ++dim) {
+      if (gridOf(type).getAxes()[dim] != kReplicated ||
+          llvm::is_contained(dims, dim) || llvm::is_contained(loops, loop))
+        continue;
+      std::optional<LinearForm> coordinate = coordinateOf(loop, dim);
+      Interval range = coordinate ? intervalOf(*coordinate) : Interval();
+      if (!range.isBounded())
+        continue;
+      loops.insert(loops.begin(), loop);
+      dims.insert(dims.begin(), dim);
+      indices.insert(indices.begin(), *coordinate - range.min);
+      extents.insert(extents.begin(), range.size());
+      origins.insert(origins.begin(), std::max<int64_t>(range.min, 0));
+    }
+}
+
+MemRefType PointAxes::expand(MemRefType type) const {
+  SmallVector<int64_t> shape(extents.begin(), extents.end()),
+      axes(gridOf(type).getAxes()), origin(gridOf(type).getOrigin());
+  llvm::append_range(shape, type.getShape());
+  for (int64_t &axis : axes)
+    if (axis != kReplicated)
+      axis += extents.size();
+  for (auto [axis, dim] : llvm::enumerate(dims)) {
+    axes[dim] = axis;
+    origin[dim] = origins[axis];
+  }
+  return typeOnGrid(type.getElementType(), shape, axes, origin);
+}
+
+SmallVector<Value> PointAxes::build(OpBuilder &builder, Location loc,
+                                    ArrayRef<LinearForm> counters) const {
+  SmallVector<Value> values;
+  for (auto [axis, index] : llvm::enumerate(indices)) {
+    LinearForm form =
+        counters.empty()
+            ? index
+            : index.substitute(index.terms.front().atom, counters[axis]);
+    values.push_back(form.build(builder, loc));
+  }
+  return values;
+}

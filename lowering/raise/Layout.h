@@ -1,0 +1,57 @@
+// Which axes of different arrays run side by side, and so can lie on the grid.
+#ifndef STENCIL_LOWERING_RAISE_LAYOUT_H
+#define STENCIL_LOWERING_RAISE_LAYOUT_H
+
+#include "lowering/raise/Arrays.h"
+
+namespace stencil {
+
+/// Sorts the axes of all arrays into directions. Axes that one counter indexes
+/// have one direction; where uses disagree, the one with more elements wins.
+class Directions {
+public:
+  explicit Directions(mlir::func::FuncOp function);
+
+  /// The array whose axes `--distribute` numbers; null if no loop runs along
+  /// any array.
+  const ArrayGroup *principal() const { return principalGroup; }
+  /// The direction of an axis of the principal array.
+  unsigned directionOf(int64_t axis) const;
+  /// The directions that are worth trying, slowest in memory first.
+  llvm::SmallVector<unsigned> candidates() const;
+  /// Such as "axis 1 of 'u'".
+  std::string describe(unsigned direction) const;
+
+  /// Lays the arrays of `clone` on the grid, with `chosen` along x and y.
+  void apply(mlir::func::FuncOp clone, llvm::ArrayRef<unsigned> chosen) const;
+
+private:
+  struct Axis {
+    size_t group;
+    unsigned number, direction;
+    /// Index `i` lies beside index `i + shift - other.shift` of another axis.
+    int64_t shift = 0;
+    /// Whether a counter steps along it, and whether anything but a counter
+    /// with stride 1 or a constant indexes it.
+    bool isSwept = false, isIrregular = false;
+  };
+  struct Use;
+
+  void collectUses(size_t group, Access access,
+                   llvm::MapVector<mlir::Operation *, std::vector<Use>> &uses);
+  void relateByCounters();
+  void relateByPosition();
+  void merge(unsigned first, unsigned second, int64_t shift);
+  void choosePrincipal();
+  llvm::ArrayRef<Axis> axesOf(const ArrayGroup &group) const;
+
+  std::vector<ArrayGroup> groups;
+  std::vector<Axis> axes;
+  /// The position in `axes` of each group's axis 0.
+  std::vector<unsigned> firstAxis;
+  const ArrayGroup *principalGroup = nullptr, *largestGroup = nullptr;
+};
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_RAISE_LAYOUT_H

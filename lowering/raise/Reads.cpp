@@ -1,0 +1,333 @@
+#include "lowering/raise/Reads.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace stencil;
+
+/// The deepest halo that is cheaper than fetching lines one at a time.
+constexpr int64_t kDeepestHalo = 16;
+
+/// Whether `value` follows from `coordinate` and from values outside `sweep` by
+/// arithmetic that is safe anywhere. If so, `ops` computes it, in order.
+static bool followsFrom(Value value, Value coordinate, SweepOp sweep,
+                        llvm::SetVector<Operation *> &ops) {
+  if (value == coordinate || !isDefinedIn(value, sweep))
+    return true;
+  Operation *op = value.getDefiningOp();
+  if (!op || ops.contains(op))
+    return op != nullptr;
+  if (op->getNumRegions() != 0 || !isPure(op) ||
+      !llvm::all_of(op->getOperands(), [&](Value operand) {
+        return followsFrom(operand, coordinate, sweep, ops);
+      }))
+    return false;
+  return ops.insert(op);
+}
+
+/// Whether `value` depends on what `sweep` loads.
+static bool dependsOnData(Value value, SweepOp sweep) {
+  llvm::SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Operation *op = reached[next].getDefiningOp();
+    if (!op || !sweep->isAncestor(op))
+      continue;
+    if (!accessesIn(op).empty())
+      return true;
+    op->walk(
+        [&](Operation *part) { reached.insert_range(part->getOperands()); });
+  }
+  return false;
+}
+
+namespace {
+/// Deals with the loads of one sweep along one grid dimension.
+class ReadLegaliser {
+public:
+  ReadLegaliser(SweepOp sweep, unsigned dim, BufferPool &pool)
+      : sweep(sweep), dim(dim), pool(pool), loc(sweep.getLoc()),
+        coordinate(sweep.getCoordinate(dim)),
+        box{sweep.getLower()[dim], sweep.getUpper()[dim] - 1} {}
+
+  MaybeObstacle run();
+
+private:
+  int64_t axisOf(Access load) const {
+    return gridOf(load.type()).getAxes()[dim];
+  }
+  Value indexOf(Access load) const { return load.indices()[axisOf(load)]; }
+  /// The index of the element that lies at the sweep's coordinate.
+  LinearForm ownIndexOf(Access load) const {
+    return LinearForm::atom(coordinate) - gridOf(load.type()).getOrigin()[dim];
+  }
+  Interval distanceOf(Access load);
+  bool isWorthAHalo(Access load, Interval distance);
+  bool makeUniform(Access load);
+  bool mayReadOwnStore(Access load);
+  void replicate(ArrayRef<Access> loads);
+  void gather(ArrayRef<Access> loads, ArrayRef<Operation *> formula);
+  Interval copyNearPoints(const PartialCopy &buffer, Access load,
+                          const Window &window, Interval lines);
+
+  SweepOp sweep;
+  unsigned dim;
+  BufferPool &pool;
+  Location loc;
+  Value coordinate;
+  Interval box;
+  /// The constant distances at which each array is read.
+  DenseMap<Value, std::set<int64_t>> offsets;
+};
+} // namespace
+
+Interval ReadLegaliser::distanceOf(Access load) {
+  if (sweep.isEverywhere(dim))
+    return {};
+  return rangeOf(linearFormOf(indexOf(load)) - ownIndexOf(load),
+                 load.operation());
+}
+
+/// A halo takes room on every PE, so a thin face does not get a deep one.
+bool ReadLegaliser::isWorthAHalo(Access load, Interval distance) {
+  int64_t depth = std::max(-distance.min, distance.max);
+  auto arm = int64_t(offsets[load.buffer()].size());
+  if (!distance.isConstant())
+    return depth <= std::max<int64_t>(arm, 2) ||
+           (depth <= kDeepestHalo / 2 && 3 * depth <= box.size());
+  return depth <= std::max<int64_t>(arm, 2) ||
+         (depth <= kDeepestHalo && depth < box.size());
+}
+
+bool ReadLegaliser::makeUniform(Access load) {
+  LinearForm index = linearFormOf(indexOf(load));
+  Interval lines{0, load.type().getDimSize(axisOf(load)) - 1};
+  if (!isInvariantIn(index, sweep)) {
+    Interval range = rangeOf(index, load.operation());
+    if (!range.isConstant())
+      return false;
+    index = range.min;
+  }
+  OpBuilder builder(sweep);
+  Value line = index.build(builder, loc);
+  // The line is fetched even if the load's conditions never hold.
+  if (!isWithin(index, lines, sweep))
+    line = arith::MinUIOp::create(builder, loc, line,
+                                  LinearForm(lines.max).build(builder, loc));
+  load.setIndex(axisOf(load), line);
+  return true;
+}
+
+/// Whether a copy made before the sweep might miss a store of the same point.
+bool ReadLegaliser::mayReadOwnStore(Access load) {
+  bool isAfterLoad = false;
+  for (Access store : accessesIn(sweep)) {
+    isAfterLoad |= store.operation() == load.operation();
+    if (!store.isStore() || !mayOverlap(store, load, sweep, Iteration::Same))
+      continue;
+    if (!isAfterLoad)
+      return true;
+    for (Operation *op = store->getParentOp(); op != sweep;
+         op = op->getParentOp())
+      if (op->isAncestor(load.operation()) &&
+          (isa<scf::WhileOp>(op) ||
+           (isa<scf::ForOp>(op) &&
+            mayOverlap(store, load, op, Iteration::Later))))
+        return true;
+  }
+  return false;
+}
+
+/// Gives every PE along the dimension all the lines that `loads` may read.
+void ReadLegaliser::replicate(ArrayRef<Access> loads) {
+  Window window(loads, sweep);
+  Value source = loads.front().buffer();
+  GridAttr grid = gridOf(loads.front().type());
+  int64_t axis = axisOf(loads.front());
+  SmallVector<int64_t> axes(grid.getAxes());
+  axes[dim] = kReplicated;
+  PartialCopy buffer(pool, sweep, source, window.ranges, axes,
+                     grid.getOrigin());
+
+  OpBuilder builder(sweep);
+  buildLoops(builder, loc, window.ranges[axis], [&](ValueRange line) {
+    SmallVector<Value> pinned(axis);
+    pinned.push_back(line.front());
+    auto element = [&](ValueRange at) -> Value {
+      return memref::LoadOp::create(builder, loc, source,
+                                    window.indicesAt(builder, loc, at));
+    };
+    buffer.fill(builder, loc, window.ranges, element, nullptr, pinned);
+  });
+  for (Access load : loads)
+    buffer.redirect(load, window);
+}
+
+/// If most points read at one short distance, as under a wrap, serves them by a
+/// halo. Gives the lines that the other points read.
+Interval ReadLegaliser::copyNearPoints(const PartialCopy &buffer, Access load,
+                                       const Window &window, Interval lines) {
+  IntegerSystem middle;
+  IntegerSystem::Sum gap =
+      middle.sumOf(linearFormOf(indexOf(load)) - ownIndexOf(load));
+  IntegerSystem::Sum index = middle.sumOf(indexOf(load));
+  IntegerSystem::Sum position = middle.sumOf(coordinate);
+  IntegerSystem others = middle;
+  int64_t centre = (box.min + box.max) / 2;
+  middle.assumeWithin(position, {centre, centre});
+  Interval distance = middle.rangeOf(gap, {});
+  if (!distance.isConstant() || std::abs(distance.min) > kDeepestHalo / 4)
+    return lines;
+  others.assumeOutside(gap, distance);
+  Interval farLines = others.rangeOf(index, {}).intersect(lines);
+  if (2 * farLines.size() > lines.size())
+    return lines;
+
+  int64_t axis = axisOf(load);
+  int64_t shift = ownIndexOf(load).constant + distance.min;
+  SmallVector<Interval> part = window.ranges;
+  part[axis] = box.intersect({lines.min - shift, lines.max - shift});
+  if (part[axis].isEmpty())
+    return lines;
+  OpBuilder builder(sweep);
+  buffer.fill(builder, loc, part, [&](SmallVector<Value> at) -> Value {
+    at[axis] = (linearFormOf(at[axis]) + shift).build(builder, loc);
+    return memref::LoadOp::create(builder, loc, load.buffer(),
+                                  window.indicesAt(builder, loc, at));
+  });
+  return farLines;
+}
+
+/// Brings each point the one line that `formula` names for it.
+void ReadLegaliser::gather(ArrayRef<Access> loads,
+                           ArrayRef<Operation *> formula) {
+  Access first = loads.front();
+  int64_t axis = axisOf(first);
+  Window window(loads, sweep);
+  Interval lines = std::exchange(window.ranges[axis], box);
+  GridAttr grid = gridOf(first.type());
+  SmallVector<int64_t> origin(grid.getOrigin());
+  origin[dim] = 0;
+  PartialCopy buffer(pool, sweep, first.buffer(), window.ranges, grid.getAxes(),
+                     origin);
+  lines = copyNearPoints(buffer, first, window, lines);
+
+  int64_t stride = 0;
+  for (const LinearForm::Term &term : linearFormOf(indexOf(first)).terms)
+    stride = std::gcd(stride, term.coefficient);
+  int64_t start =
+      lines.min +
+      llvm::mod(linearFormOf(indexOf(first)).constant - lines.min, stride);
+  OpBuilder builder(sweep);
+  auto fetchLine = [&](ValueRange count) {
+    Value line =
+        (linearFormOf(count.front()) * stride + start).build(builder, loc);
+    buffer.fill(
+        builder, loc, window.ranges,
+        [&](SmallVector<Value> at) -> Value {
+          at[axis] = line;
+          return memref::LoadOp::create(builder, loc, first.buffer(),
+                                        window.indicesAt(builder, loc, at));
+        },
+        [&](ValueRange at) {
+          IRMapping mapping;
+          mapping.map(coordinate, at[axis]);
+          for (Operation *op : formula)
+            builder.clone(*op, mapping);
+          return buildEqual(
+              builder, loc,
+              linearFormOf(mapping.lookupOrDefault(indexOf(first))),
+              linearFormOf(line));
+        });
+  };
+  if (start <= lines.max)
+    buildLoops(builder, loc, Interval{0, (lines.max - start) / stride},
+               fetchLine);
+  for (Access load : loads) {
+    load.setIndex(axis, coordinate);
+    buffer.redirect(load, window);
+  }
+}
+
+/// Records that `load` lies within `distance` of its point along `dim`.
+static void setReach(Access load, unsigned dim, Interval distance) {
+  SmallVector<int64_t> reach(2 * kGridRank);
+  if (auto old = load->getAttrOfType<DenseI64ArrayAttr>(attr::kReach))
+    reach.assign(old.asArrayRef().begin(), old.asArrayRef().end());
+  reach[2 * dim] = distance.min;
+  reach[2 * dim + 1] = distance.max;
+  load->setAttr(attr::kReach,
+                DenseI64ArrayAttr::get(load->getContext(), reach));
+}
+
+MaybeObstacle ReadLegaliser::run() {
+  SmallVector<std::pair<Access, Interval>> loads;
+  for (Access load : accessesIn(sweep)) {
+    if (load.isStore() || axisOf(load) == kReplicated)
+      continue;
+    Interval distance = loads.emplace_back(load, distanceOf(load)).second;
+    if (distance.isConstant())
+      offsets[load.buffer()].insert(distance.min);
+  }
+
+  // Far loads, by their array and by their index if it is the same all along
+  // the other axes.
+  llvm::MapVector<std::pair<Value, Value>, SmallVector<Access>> far;
+  for (auto [load, distance] : loads) {
+    OpBuilder builder(load.operation());
+    if (distance.isEmpty())
+      distance = {0, 0};
+    bool isNear = isWorthAHalo(load, distance);
+    if (!(isNear && distance.isConstant()) && makeUniform(load))
+      continue;
+    bool isDataDependent = !isNear && dependsOnData(indexOf(load), sweep);
+    if (!isNear && distance.isBounded())
+      isNear = mayReadOwnStore(load) ||
+               (isDataDependent &&
+                Interval{-kDeepestHalo, kDeepestHalo}.contains(distance));
+    if (isNear) {
+      if (distance.isConstant())
+        load.setIndex(
+            axisOf(load),
+            (ownIndexOf(load) + distance.min).build(builder, load->getLoc()));
+      setReach(load, dim, distance);
+      continue;
+    }
+    if (isDataDependent)
+      return Obstacle{
+          load->getLoc(),
+          llvm::formatv("this index of '{0}' is data-dependent, and may point "
+                        "anywhere along the grid",
+                        arrayNameOf(load.buffer())),
+          "choose among a few neighbours, or limit the distance from the point "
+          "with std::clamp"};
+    llvm::SetVector<Operation *> formula;
+    bool isSeparable = !sweep.isEverywhere(dim) &&
+                       followsFrom(indexOf(load), coordinate, sweep, formula);
+    far[{load.buffer(), isSeparable ? indexOf(load) : nullptr}].push_back(load);
+  }
+
+  for (auto &[key, group] : far) {
+    llvm::SetVector<Operation *> formula;
+    if (key.second && followsFrom(key.second, coordinate, sweep, formula))
+      gather(group, formula.getArrayRef());
+    else
+      replicate(group);
+  }
+  return std::nullopt;
+}
+
+MaybeObstacle stencil::legaliseReads(SweepOp sweep, BufferPool &pool) {
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (MaybeObstacle obstacle = ReadLegaliser(sweep, dim, pool).run())
+      return obstacle;
+
+  // The distance of most loads is plain from their indices.
+  for (Access load : accessesIn(sweep))
+    if (auto reach = load->getAttrOfType<DenseI64ArrayAttr>(attr::kReach))
+      if (reach[0] == reach[1] && reach[2] == reach[3])
+        load->removeAttr(attr::kReach);
+  return std::nullopt;
+}

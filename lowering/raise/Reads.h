@@ -1,0 +1,17 @@
+// Brings the loads of a sweep into the kinds that can be distributed.
+#ifndef STENCIL_LOWERING_RAISE_READS_H
+#define STENCIL_LOWERING_RAISE_READS_H
+
+#include "lowering/raise/Buffers.h"
+#include "lowering/raise/Statement.h"
+
+namespace stencil {
+
+/// Makes every distributed index of a load in `sweep` owned, near or uniform.
+/// What lies further off is first gathered into a temporary grid, line by line.
+/// Refuses an index that the data may send anywhere.
+MaybeObstacle legaliseReads(SweepOp sweep, BufferPool &pool);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_RAISE_READS_H

@@ -1,0 +1,173 @@
+#include "lowering/raise/Sweeps.h"
+
+#include "lowering/raise/Carried.h"
+#include "lowering/raise/Reads.h"
+#include "lowering/raise/Schedule.h"
+#include "lowering/raise/Scratch.h"
+#include "lowering/raise/SweepBuilder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+using namespace stencil;
+
+/// Whether `loop` steps along a local axis of an array on the grid, so that it
+/// is best run inside sweeps.
+static bool runsAlongLocalAxis(scf::ForOp loop) {
+  auto isBuffer = [](Type type) { return isa<MemRefType>(type); };
+  if (llvm::any_of(loop.getResultTypes(), isBuffer) ||
+      loop.walk([](RequireOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return false;
+  return llvm::any_of(accessesIn(loop), [&](Access access) {
+    return isDistributed(access.type()) &&
+           llvm::any_of(access.indices(), [&](Value index) {
+             return linearFormOf(index).coefficientOf(loop.getInductionVar());
+           });
+  });
+}
+
+/// Whether a loop that could be control code is better off inside sweeps: each
+/// point must do only its own share of the nest.
+static bool sinksCleanly(Operation *root, ArrayRef<Statement> statements) {
+  SmallVector<Operation *> gridLoops;
+  root->walk([&](scf::ForOp loop) {
+    if (isGridLoop(loop))
+      gridLoops.push_back(loop);
+  });
+  return llvm::all_of(statements, [&](const Statement &statement) {
+    for (auto [dim, owner] : llvm::enumerate(statement.owners))
+      if (owner.coordinate && !owner.driver &&
+          !statement.isGuardedEarly(dim, root))
+        return false;
+    if (auto contribution = dyn_cast<Contribution>(statement.sink))
+      for (Operation *user : contribution.getMemref().getUsers())
+        if (root->isAncestor(user) &&
+            !(isa<Contribution>(user) &&
+              cast<Contribution>(user).getKind() == contribution.getKind()))
+          return false;
+    return llvm::none_of(gridLoops, [&](Operation *loop) {
+      return statement.slice.ops.contains(loop) && !statement.isDrivenBy(loop);
+    });
+  });
+}
+
+/// Wraps a store in control code, with the loads that only it needs, so that
+/// they are read where they lie.
+static Operation *wrapPointUpdate(memref::StoreOp store) {
+  OpBuilder builder(store);
+  Location loc = store.getLoc();
+  auto wrapper = scf::IfOp::create(
+      builder, loc, arith::ConstantIntOp::create(builder, loc, 1, 1),
+      /*withElseRegion=*/false);
+  store->moveBefore(wrapper.thenYield());
+  for (Operation *op = wrapper->getPrevNode(); op;) {
+    Operation *current = std::exchange(op, op->getPrevNode());
+    if (!isMemoryEffectFree(current) && !isa<memref::LoadOp>(current))
+      break;
+    bool feedsOnlyTheValue =
+        current->getNumRegions() == 0 && !current->use_empty() &&
+        !current->getResult(0).getType().isIndex() &&
+        !isa<MemRefType>(current->getResult(0).getType()) &&
+        llvm::all_of(current->getUsers(), [&](Operation *user) {
+          return wrapper->isProperAncestor(user);
+        });
+    if (feedsOnlyTheValue)
+      current->moveBefore(&wrapper.thenBlock()->front());
+  }
+  return wrapper;
+}
+
+/// Removes the conditions that the box of the sweep decides.
+static void foldConditions(SweepOp sweep) {
+  sweep.walk([](arith::CmpIOp comparison) {
+    LinearForm gap =
+        linearFormOf(comparison.getLhs()) - linearFormOf(comparison.getRhs());
+    if (!intervalOf(gap).isBounded())
+      return;
+    if (std::optional<bool> truth = truthOf(comparison, comparison)) {
+      OpBuilder builder(comparison);
+      comparison.replaceAllUsesWith(
+          arith::ConstantIntOp::create(builder, comparison.getLoc(), *truth, 1)
+              .getResult());
+    }
+  });
+}
+
+namespace {
+class SweepFormer {
+public:
+  explicit SweepFormer(unsigned rank) : rank(rank) {}
+
+  MaybeObstacle raise(Block &block);
+
+private:
+  MaybeObstacle raise(Operation *op);
+  MaybeObstacle emit(Operation *root, ArrayRef<Step> steps);
+
+  unsigned rank;
+  BufferPool pool;
+};
+} // namespace
+
+MaybeObstacle SweepFormer::emit(Operation *root, ArrayRef<Step> steps) {
+  for (const Step &step : steps) {
+    if (!step.snapshotLoads.empty()) {
+      takeSnapshot(step.snapshotLoads, root, pool);
+      continue;
+    }
+    SweepOp sweep = buildSweep(root, step.statements);
+    foldConditions(sweep);
+    if (MaybeObstacle obstacle = legaliseReads(sweep, pool))
+      return obstacle;
+  }
+  pool.releaseAll();
+  root->erase();
+  return std::nullopt;
+}
+
+MaybeObstacle SweepFormer::raise(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  auto store = dyn_cast<memref::StoreOp>(op);
+  bool isPoint = store && isDistributed(store.getMemRefType());
+  bool mustBeNest = isPoint || isGridLoop(op);
+  if (mustBeNest || (loop && runsAlongLocalAxis(loop))) {
+    if (isPoint)
+      op = wrapPointUpdate(store);
+    else
+      extractCarriedScalars(loop);
+    std::vector<Statement> statements;
+    std::vector<Step> steps;
+    MaybeObstacle obstacle = collectStatements(op, rank, statements);
+    if (!obstacle && (mustBeNest || sinksCleanly(op, statements))) {
+      obstacle = schedule(op, statements, steps);
+      if (!obstacle)
+        return emit(op, steps);
+    }
+    if (mustBeNest)
+      return obstacle;
+  }
+
+  if (auto contribution = dyn_cast<Contribution>(op)) {
+    expandContribution(contribution);
+    return std::nullopt;
+  }
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      if (MaybeObstacle obstacle = raise(block))
+        return obstacle;
+  return std::nullopt;
+}
+
+MaybeObstacle SweepFormer::raise(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block))
+    if (MaybeObstacle obstacle = raise(&op))
+      return obstacle;
+  return std::nullopt;
+}
+
+MaybeObstacle stencil::formSweeps(func::FuncOp function, unsigned rank) {
+  privatiseScratch(function);
+  return SweepFormer(rank).raise(function.front());
+}

@@ -1,0 +1,54 @@
+// Recognises how a loop updates a scalar: by a reduction or by assignment.
+#ifndef STENCIL_LOWERING_RAISE_UPDATES_H
+#define STENCIL_LOWERING_RAISE_UPDATES_H
+
+#include "dialects/stencil/Stencil.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace stencil {
+
+/// What a float minimum or maximum does when it meets a NaN.
+enum class NanRule {
+  /// `fmax(m, v)`: the other operand wins.
+  Ignore,
+  /// `m < v ? v : m`: the old value stays, even if it is the NaN.
+  KeepOld,
+  /// `m > v ? m : v`: the new value wins, so the order matters.
+  TakeNew
+};
+
+/// One contribution to a scalar.
+struct Update {
+  /// It happens just before `site`, if each condition has the given value.
+  mlir::Operation *site;
+  llvm::SmallVector<std::pair<mlir::Value, bool>, 1> conditions;
+  mlir::Value value;
+  /// None for an assignment.
+  std::optional<Combiner> combiner;
+  bool isSubtracted = false;
+  NanRule nanRule = NanRule::Ignore;
+};
+
+/// All the updates of a scalar. They have one combiner and one NaN rule.
+struct UpdateChain {
+  llvm::SmallVector<Update> updates;
+  /// The loop arguments and results that carry the scalar.
+  llvm::SetVector<mlir::Value> carriers;
+
+  std::optional<Combiner> combiner() const { return updates.front().combiner; }
+};
+
+/// The updates of a value that `loop` carries, if nothing else in the loop
+/// looks at it.
+std::optional<UpdateChain> updatesOf(mlir::scf::ForOp loop, unsigned number);
+
+/// The updates that turn the element that `load` reads into the value that
+/// `store` writes, if nothing else looks at it.
+std::optional<UpdateChain> updatesOf(mlir::memref::LoadOp load,
+                                     mlir::memref::StoreOp store);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_RAISE_UPDATES_H
