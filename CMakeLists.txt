@@ -14,6 +14,7 @@ add_subdirectory(frontend)
 add_subdirectory(lowering)
 add_subdirectory(backend)
 add_subdirectory(tools)
+include(cmake/Package.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

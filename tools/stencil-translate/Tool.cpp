@@ -3,10 +3,10 @@
 #include "tools/driver/Compile.h"
 #include "tools/driver/HostSource.h"
 #include "tools/driver/TranslateAction.h"
+#include "tools/stencil-translate/CompileCommand.h"
 #include "tools/stencil-translate/Installation.h"
 
 #include "clang/Basic/Version.h"
-#include "clang/Tooling/JSONCompilationDatabase.h"
 #include "clang/Tooling/Tooling.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
@@ -111,8 +111,6 @@ static Error validate(const CommandLine &line) {
     return createStringError("no input file; see --help");
   if (line.settings.outputFolder.empty() && !line.settings.emit)
     return createStringError("no output folder; give one with -o DIR");
-  if (!line.buildFolder.empty() && !line.compilerFlags.empty())
-    return createStringError("give either -p or flags after '--', not both");
   StringMap<StringRef> sourceOf;
   for (StringRef file : line.files) {
     if (isIr(file))
@@ -131,63 +129,12 @@ static Error validate(const CommandLine &line) {
   return line.settings.validate();
 }
 
-static Expected<tooling::CompileCommand>
-commandFromBuild(const std::string &buildFolder, const std::string &file) {
-  std::string path = buildFolder + "/compile_commands.json", problem;
-  std::unique_ptr<tooling::CompilationDatabase> database =
-      tooling::JSONCompilationDatabase::loadFromFile(
-          path, problem, tooling::JSONCommandLineSyntax::Gnu);
-  if (!database)
-    return createStringError("cannot use '" + path + "': " + problem);
-  database = tooling::expandResponseFiles(std::move(database),
-                                          vfs::getRealFileSystem());
-  SmallString<128> fullPath(tooling::getAbsolutePath(file));
-  sys::path::remove_dots(fullPath, /*remove_dot_dot=*/true);
-  std::vector<tooling::CompileCommand> commands =
-      database->getCompileCommands(fullPath);
-  if (commands.empty())
-    return createStringError("'" + path + "' has no command for '" + file +
-                             "'; give its flags after '--' in place of -p");
-  tooling::CompileCommand &command = commands.front();
-  command.CommandLine =
-      tooling::getClangStripDependencyFileAdjuster()(command.CommandLine, file);
-  return command;
-}
-
-static Expected<tooling::CompileCommand> commandFor(const CommandLine &line,
-                                                    const std::string &file) {
-  if (!line.buildFolder.empty())
-    return commandFromBuild(line.buildFolder, file);
-  tooling::CompileCommand command;
-  command.Directory = ".";
-  command.CommandLine = {STENCIL_CLANG};
-  append_range(command.CommandLine, line.compilerFlags);
-  command.CommandLine.push_back(file);
-  return command;
-}
-
-/// Turns a command that compiles a file into one that only parses it. The
-/// user's own compiler gives the warnings later.
-static std::vector<std::string> toParseOnly(std::vector<std::string> words) {
-  llvm::erase_if(words,
-                 [](StringRef word) { return word.starts_with("-fplugin"); });
-  words.insert(words.begin() + 1, "-resource-dir=" STENCIL_CLANG_RESOURCES);
-  for (const tooling::ArgumentsAdjuster &adjust :
-       {tooling::getClangStripOutputAdjuster(),
-        tooling::getClangSyntaxOnlyAdjuster(),
-        tooling::getInsertArgumentAdjuster(
-            {"-Wno-everything", "-Qunused-arguments"},
-            tooling::ArgumentInsertPosition::END)})
-    words = adjust(words, "");
-  return words;
-}
-
 /// Gives false if the file's problems have been printed as diagnostics.
 static Expected<bool> translateFile(const CommandLine &line,
                                     const std::string &file, Output &output) {
   if (isIr(file))
     return succeeded(translateIrFile(file, line.settings, output));
-  Expected<tooling::CompileCommand> command = commandFor(line, file);
+  Expected<tooling::CompileCommand> command = parseCommandFor(file, line.settings.outputFolder + "/" + hostSourceName(file), line.buildFolder, line.compilerFlags);
   if (!command)
     return command.takeError();
   IntrusiveRefCntPtr<vfs::FileSystem> disk = vfs::createPhysicalFileSystem();
@@ -197,7 +144,7 @@ static Expected<bool> translateFile(const CommandLine &line,
   auto files =
       makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), disk);
   return tooling::ToolInvocation(
-             toParseOnly(command->CommandLine),
+             command->CommandLine,
              std::make_unique<HostSourceAction>(line.settings, output,
                                                 hostSourceName(file)),
              files.get())

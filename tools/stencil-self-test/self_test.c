@@ -1,0 +1,87 @@
+// The kernels of stencil-self-test, one for each kind of traffic on the fabric.
+// STENCIL_CHECK does the comparing.
+#include <math.h>
+#include <string.h>
+
+enum { NX = 8, NY = 8, NZ = 12 };
+static float a[NX][NY][NZ], b[NX][NY][NZ];
+static int cells[NX][NY];
+
+// Halos of depth two, and buffers that trade places.
+static void star(int steps, float weight) {
+  float (*u)[NY][NZ] = a, (*v)[NY][NZ] = b;
+#pragma stencil name(star)
+  for (int t = 0; t < steps; t++) {
+    for (int i = 2; i < NX - 2; i++)
+      for (int j = 2; j < NY - 2; j++)
+        for (int k = 1; k < NZ - 1; k++)
+          v[i][j][k] = weight * (u[i - 1][j][k] + u[i + 1][j][k]) +
+                       0.1f * (u[i][j - 2][k] + u[i][j + 2][k]) +
+                       0.3f * u[i][j][k - 1] - 0.2f * u[i][j][k + 1];
+    float (*old)[NY][NZ] = u;
+    u = v;
+    v = old;
+  }
+}
+
+// Diagonal neighbours, and scalar arithmetic.
+static void box(void) {
+#pragma stencil name(box)
+  for (int i = 1; i < NX - 1; i++)
+    for (int j = 1; j < NY - 1; j++)
+      for (int k = 0; k < NZ; k++)
+        b[i][j][k] = a[i - 1][j + 1][k] / (2 + fabsf(a[i + 1][j - 1][k]));
+}
+
+// A loop that a reduction over all PEs ends.
+static int converge(float tolerance) {
+  int rounds = 0;
+  float largest = 1;
+#pragma stencil name(converge)
+  while (largest > tolerance) {
+    largest = 0;
+    for (int i = 0; i < NX; i++)
+      for (int j = 0; j < NY; j++)
+        for (int k = 0; k < NZ; k++) {
+          a[i][j][k] *= 0.5f;
+          largest = fmaxf(largest, a[i][j][k]);
+        }
+    rounds++;
+  }
+  return rounds;
+}
+
+// Integers, and a branch on the data.
+static int count(void) {
+  int rises = 0;
+#pragma stencil name(count)
+  for (int i = 1; i < NX; i++)
+    for (int j = 0; j < NY; j++)
+      if (cells[i][j] > cells[i - 1][j])
+        rises += cells[i][j];
+  return rises;
+}
+
+int main(int argc, char **argv) {
+  unsigned state = 1;
+  for (int i = 0; i < NX; i++)
+    for (int j = 0; j < NY; j++)
+      for (int k = 0; k < NZ; k++) {
+        state = state * 1664525u + 1013904223u;
+        a[i][j][k] = (float)(state >> 20) / 2048 - 1;
+        cells[i][j] = (int)(state >> 24) - 128;
+      }
+
+  // Twice, since a second launch finds what the first one left on the device.
+  for (int launch = 1; argc == 2 && launch <= 2; launch++) {
+    if (strcmp(argv[1], "star") == 0)
+      star(launch + 1, 0.2f);
+    else if (strcmp(argv[1], "box") == 0)
+      box();
+    else if (strcmp(argv[1], "converge") == 0)
+      converge(0.1f / (float)(launch * launch));
+    else
+      count();
+  }
+  return argc != 2;
+}
