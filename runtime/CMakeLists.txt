@@ -1,10 +1,13 @@
 stencil_embed(appliance.py stencil_runtime.h)
 
-add_library(stencil-runtime SHARED
-            Check.cpp Environment.cpp HostArray.cpp HostType.cpp Interface.cpp
-            Launch.cpp Library.cpp Manifest.cpp Overlap.cpp Process.cpp
-            SdkDevice.cpp SimDevice.cpp Support.cpp)
-target_link_libraries(stencil-runtime PRIVATE CslSimulator LLVM ${CMAKE_DL_LIBS})
+add_library(StencilLaunch STATIC
+            Check.cpp Environment.cpp HostArray.cpp HostType.cpp Launch.cpp
+            Library.cpp Manifest.cpp Overlap.cpp Process.cpp SdkDevice.cpp
+            SimDevice.cpp Support.cpp)
+target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})
+
+add_library(stencil-runtime SHARED Interface.cpp)
+target_link_libraries(stencil-runtime PRIVATE StencilLaunch)
 target_link_options(stencil-runtime PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(stencil-runtime PROPERTIES SOVERSION 1)

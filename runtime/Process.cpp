@@ -54,7 +54,8 @@ Error Process::run(const std::vector<std::string> &command,
 
 bool Process::readMore() {
   char bytes[4096];
-  ssize_t count = sys::RetryAfterSignal(-1, read, socket, &bytes[0], sizeof bytes);
+  ssize_t count =
+      sys::RetryAfterSignal(-1, read, socket, &bytes[0], sizeof bytes);
   if (count > 0)
     log.append(bytes, count);
   return count > 0;

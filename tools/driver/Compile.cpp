@@ -37,7 +37,11 @@ std::unique_ptr<MLIRContext> createContext(const Settings &settings) {
     std::ignore = remark::enableOptimizationRemarks(
         *context, std::make_unique<RemarkPrinter>(),
         std::make_unique<remark::RemarkEmittingPolicyAll>(),
-        {.all = ".*", .passed = "", .missed = "", .analysis = "", .failed = ""});
+        {.all = ".*",
+         .passed = "",
+         .missed = "",
+         .analysis = "",
+         .failed = ""});
   return context;
 }
 

@@ -9,7 +9,8 @@
 
 namespace stencil {
 
-/// Under `--remarks`, what passes say through `mlir::remark` becomes diagnostics.
+/// Under `--remarks`, what passes say through `mlir::remark` becomes
+/// diagnostics.
 std::unique_ptr<mlir::MLIRContext> createContext(const Settings &settings);
 
 /// Lowers a module and adds it to `output`. Gives its files, of which there

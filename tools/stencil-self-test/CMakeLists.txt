@@ -1,4 +1,5 @@
+set(kernels ${PROJECT_SOURCE_DIR}/examples/self_test.c)
 configure_file(stencil-self-test ${PROJECT_BINARY_DIR}/bin/stencil-self-test COPYONLY)
-configure_file(self_test.c ${PROJECT_BINARY_DIR}/share/stencil-translate/self_test.c COPYONLY)
+configure_file(${kernels} ${PROJECT_BINARY_DIR}/share/stencil-translate/self_test.c COPYONLY)
 install(PROGRAMS stencil-self-test DESTINATION bin)
-install(FILES self_test.c DESTINATION share/stencil-translate)
+install(FILES ${kernels} DESTINATION share/stencil-translate)

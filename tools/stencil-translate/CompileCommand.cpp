@@ -62,10 +62,10 @@ static Expected<CompileCommand> commandFromBuild(const std::string &file,
   return command;
 }
 
-Expected<CompileCommand> parseCommandFor(const std::string &file,
-                                         const std::string &hostSource,
-                                         const std::string &buildFolder,
-                                         const std::vector<std::string> &flags) {
+Expected<CompileCommand>
+parseCommandFor(const std::string &file, const std::string &hostSource,
+                const std::string &buildFolder,
+                const std::vector<std::string> &flags) {
   CompileCommand command(".", file, {STENCIL_CLANG, "--", file}, "");
   if (!buildFolder.empty())
     if (Error error =

@@ -134,7 +134,9 @@ static Expected<bool> translateFile(const CommandLine &line,
                                     const std::string &file, Output &output) {
   if (isIr(file))
     return succeeded(translateIrFile(file, line.settings, output));
-  Expected<tooling::CompileCommand> command = parseCommandFor(file, line.settings.outputFolder + "/" + hostSourceName(file), line.buildFolder, line.compilerFlags);
+  Expected<tooling::CompileCommand> command = parseCommandFor(
+      file, line.settings.outputFolder + "/" + hostSourceName(file),
+      line.buildFolder, line.compilerFlags);
   if (!command)
     return command.takeError();
   IntrusiveRefCntPtr<vfs::FileSystem> disk = vfs::createPhysicalFileSystem();
