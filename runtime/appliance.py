@@ -11,7 +11,7 @@ import os
 import sys
 from pathlib import Path
 
-from cerebras.sdk.client import SdkCompiler, SdkLauncher  # type: ignore
+from cerebras.sdk.client import SdkCompiler, SdkLauncher
 
 # The cache moves this folder, so the path that it records is relative.
 ARTIFACT_RECORD = Path("artifact-path")

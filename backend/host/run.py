@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from cerebras.sdk.runtime.sdkruntimepybind import (  # type: ignore
+from cerebras.sdk.runtime.sdkruntimepybind import (
     MemcpyDataType,
     MemcpyOrder,
     SdkRuntime,
@@ -163,7 +163,7 @@ class Session:
             cleanup.callback(self.runtime.stop)
             self.cleanup = cleanup.pop_all()
 
-    def __enter__(self) -> Session:  # noqa: PYI034 (the SDK's Python has no Self)
+    def __enter__(self) -> Session:
         return self
 
     def __exit__(self, *exception: object) -> None:
