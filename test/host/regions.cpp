@@ -1,6 +1,6 @@
 // Each place that a region can stand, under both compilers and the plugin.
 // RUN: rm -rf %t && mkdir %t && cd %t
-// DEFINE: %{flags} = -std=c++17 -O1 -Wall -Wextra -Wpedantic -Wshadow -Werror \
+// DEFINE: %{flags} = -std=c++17 -O1 -Wall -Wextra -Wpedantic -Wshadow -Wno-comment -Werror \
 // DEFINE:   $(pkg-config --cflags --libs stencil-runtime)
 // DEFINE: %{run} = rm -f report && STENCIL_REPORT=report ./a.out | FileCheck %s && \
 // DEFINE:   count 7 < report && STENCIL_CHECK=1 ./a.out | FileCheck %s

@@ -3,7 +3,7 @@
 // RUN: rm -rf %t && stencil-translate %s -o %t
 // RUN: clang++ %t/arguments.host.cpp $(pkg-config --cflags --libs stencil-runtime) -o %t/run
 // RUN: %t/run good | FileCheck %s --check-prefix=GOOD
-// RUN: (for problem in size null overlap scalar short wide fault; do \
+// RUN: (set +x; for problem in size null overlap scalar short wide fault; do \
 // RUN:   not %t/run $problem || exit; done) 2>&1 | FileCheck %s
 #include <cstdio>
 #include <cstdlib>

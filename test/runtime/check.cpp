@@ -2,7 +2,7 @@
 // RUN: rm -rf %t && mkdir %t && cd %t && stencil-translate %s -o out
 // RUN: clang++ out/check.host.cpp $(pkg-config --cflags --libs stencil-runtime)
 // RUN: export STENCIL_CHECK=1 && ./a.out
-// RUN: (for change in WEIGHT=0.501f STRIDE=3 EXTRA=2 SWAPS=4; do \
+// RUN: (set +x; for change in WEIGHT=0.501f STRIDE=3 EXTRA=2 SWAPS=4; do \
 // RUN:   stencil-translate %s -o $change -- -D$change && \
 // RUN:   not env STENCIL_KERNEL_DIR=$change ./a.out || exit; done) 2>&1 | FileCheck %s
 // RUN: STENCIL_KERNEL_DIR=WEIGHT=0.501f STENCIL_TOLERANCE=1e-2 ./a.out

@@ -34,7 +34,7 @@ private:
   Error addFile(const std::string &target, StringRef text);
 
   std::string folder;
-  SmallString<128> hidden;
+  std::string hidden;
   /// From and to, in order.
   std::vector<std::pair<std::string, std::string>> renames;
 };
@@ -79,10 +79,12 @@ static Error writeFile(const std::string &path, StringRef text,
 
 /// A new path in the hidden folder that will be renamed to `target`.
 Expected<std::string> Staging::stage(const std::string &target) {
-  if (hidden.empty())
-    if (std::error_code code =
-            fs::createUniqueDirectory(folder + "/" + kStagingPrefix, hidden))
-      return cannotWrite(folder, code);
+  if (hidden.empty()) {
+    std::string pattern = (folder + "/" + kStagingPrefix + "-XXXXXX").str();
+    if (!mkdtemp(pattern.data()))
+      return cannotWrite(folder, errnoAsErrorCode());
+    hidden = pattern;
+  }
   std::string path = (hidden + "/" + Twine(renames.size())).str();
   renames.emplace_back(path, target);
   return path;
