@@ -2,4 +2,4 @@ stencil_library(StencilDriver CLANG
                 SOURCES Compile.cpp Diagnostics.cpp Edits.cpp HostSource.cpp
                         Includes.cpp Output.cpp Settings.cpp TranslateAction.cpp
                 LINK StencilLaunchText StencilLowering
-                     $<TARGET_NAME_IF_EXISTS:StencilBackend>)
+                     StencilBackend)

@@ -1,6 +1,7 @@
 #include "tools/driver/Compile.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "lowering/normalise/Sizes.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Parser/Parser.h"
@@ -25,6 +26,8 @@ class RemarkPrinter : public remark::detail::MLIRRemarkStreamerBase {
 };
 
 } // namespace
+
+constexpr llvm::StringLiteral kNameAttribute = "stencil.name";
 
 std::unique_ptr<MLIRContext> createContext(const Settings &settings) {
   DialectRegistry registry;
@@ -85,15 +88,42 @@ FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
   return files;
 }
 
-/// A bound argument stays in the signature, so that the others keep their
-/// numbers.
+static StringRef nameOfArgument(func::FuncOp kernel, unsigned argument) {
+  auto name = kernel.getArgAttrOfType<StringAttr>(argument, kNameAttribute);
+  return name ? name.getValue() : "";
+}
+
+std::map<unsigned, std::string> nameUnboundSizes(ModuleOp module) {
+  func::FuncOp kernel = *module.getOps<func::FuncOp>().begin();
+  std::map<unsigned, std::string> sizes;
+  for (unsigned size : sizeArguments(kernel)) {
+    std::string name = nameOfArgument(kernel, size).str();
+    // `--bind` goes by name, so a size cannot share one.
+    while (
+        llvm::any_of(llvm::seq(kernel.getNumArguments()), [&](unsigned other) {
+          return other != size && nameOfArgument(kernel, other) == name;
+        }))
+      name += "'";
+    kernel.setArgAttr(size, kNameAttribute,
+                      StringAttr::get(module.getContext(), name));
+    sizes[size] = name;
+  }
+  return sizes;
+}
+
+KernelFiles deferKernel(ModuleOp module, const Settings &settings) {
+  KernelFiles files;
+  llvm::raw_string_ostream stream(files["imported.mlir"]);
+  module.print(stream, OpPrintingFlags().enableDebugInfo());
+  files["options"] = llvm::join(settings.loweringFlags, "\n");
+  return files;
+}
+
 static LogicalResult bindArguments(func::FuncOp kernel,
                                    const Settings &settings) {
-  auto builder = OpBuilder::atBlockBegin(&kernel.front());
   for (BlockArgument argument : kernel.getArguments()) {
-    auto name = kernel.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
-                                                    "stencil.name");
-    auto binding = settings.bindings.find(name ? name.str() : "");
+    auto binding = settings.bindings.find(
+        nameOfArgument(kernel, argument.getArgNumber()).str());
     Type type = argument.getType();
     if (binding == settings.bindings.end() || !type.isSignlessIntOrIndex())
       continue;
@@ -102,8 +132,7 @@ static LogicalResult bindArguments(func::FuncOp kernel,
     if (!llvm::isIntN(width, value) && !llvm::isUIntN(width, value))
       return kernel.emitError() << "'" << binding->first << "' has " << width
                                 << " bits, and cannot be " << value;
-    argument.replaceAllUsesWith(arith::ConstantOp::create(
-        builder, argument.getLoc(), builder.getIntegerAttr(type, value)));
+    bindArgument(kernel, argument.getArgNumber(), value);
   }
   return success();
 }

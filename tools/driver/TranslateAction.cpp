@@ -41,8 +41,11 @@ static std::optional<Launch> translateInstance(ASTContext &ast,
       .captures = kernel->captures,
       .condition = instance.condition,
       .needsClang = instance.needsClang || kernel->captures.needsClang};
+  if (settings.bindAtLaunch && !settings.emit)
+    launch.sizes = nameUnboundSizes(*kernel->module);
   mlir::FailureOr<KernelFiles> files =
-      compileKernel(*kernel->module, settings, output);
+      !launch.sizes.empty() ? deferKernel(*kernel->module, settings)
+                            : compileKernel(*kernel->module, settings, output);
   if (failed(files))
     return std::nullopt;
   launch.files = std::move(*files);

@@ -1,7 +1,7 @@
 stencil_library(StencilPluginAction CLANG OBJECT SOURCES Plugin.cpp LINK StencilDriver)
 
 add_library(stencil-clang MODULE)
-target_link_libraries(stencil-clang PRIVATE StencilPluginAction $<TARGET_NAME_IF_EXISTS:StencilFrontend>)
+target_link_libraries(stencil-clang PRIVATE StencilPluginAction StencilFrontend)
 
 configure_file(Libraries.h.in Libraries.h)
 add_library(StencilPlugin MODULE Loader.cpp)

@@ -170,6 +170,9 @@ Plugin::CreateASTConsumer(CompilerInstance &compiler, StringRef file) {
       failed(output.deliver(settings), compiler))
     return nullptr;
   install(action.edited, compiler.getSourceManager());
+  // Launches are macros, which Clang leaves alone in preprocessed input.
+  if (!action.edited.main.empty())
+    compiler.getPreprocessor().SetEnableMacroExpansion();
   return std::make_unique<ASTConsumer>();
 }
 

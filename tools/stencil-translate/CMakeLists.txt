@@ -6,6 +6,5 @@ configure_file(Installation.h.in Installation.h)
 
 add_executable(stencil-translate Main.cpp)
 target_link_libraries(stencil-translate
-                      PRIVATE StencilTool $<TARGET_NAME_IF_EXISTS:StencilFrontend>)
-target_link_options(stencil-translate PRIVATE -Wl,--warn-unresolved-symbols)
+                      PRIVATE StencilTool StencilFrontend)
 install(TARGETS stencil-translate)
