@@ -165,7 +165,9 @@ LogicalResult translateIrFile(const std::string &path, const Settings &settings,
                               Output &output) {
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &problem);
-  if (!file) {
+  if (file && file->getBufferSize() == 0)
+    problem = "'" + path + "' is empty";
+  if (!problem.empty()) {
     llvm::WithColor::error(llvm::errs(), "stencil-translate")
         << problem << "\n";
     return failure();

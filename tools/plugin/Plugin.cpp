@@ -155,24 +155,40 @@ static void install(const EditedSources &edited, SourceManager &sources) {
       sources.createFileID(main, SourceLocation(), SrcMgr::C_User));
 }
 
-std::unique_ptr<ASTConsumer>
-Plugin::CreateASTConsumer(CompilerInstance &compiler, StringRef file) {
-  if (file == "-" || llvm::sys::fs::get_file_type(file) ==
-                         llvm::sys::fs::file_type::fifo_file) {
-    // The compile has consumed it, and the nested one would see nothing.
-    reportError(compiler.getDiagnostics(), SourceLocation(),
-                "StencilPlugin: the source must be a file, not a pipe");
-    return nullptr;
-  }
+/// Fails the compile with no further message, since the reason has been given.
+static void failQuietly(DiagnosticsEngine &diagnostics) {
+  DiagnosticConsumer *client = diagnostics.getClient();
+  bool ownsClient = diagnostics.takeClient().release() != nullptr;
+  diagnostics.setClient(new IgnoringDiagConsumer);
+  diagnostics.Report(
+      diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "not translated"));
+  diagnostics.setClient(client, ownsClient);
+}
+
+static bool offload(CompilerInstance &compiler, StringRef file,
+                    const Settings &settings) {
+  namespace fs = llvm::sys::fs;
+  // This compile has drained it, and the nested one would see nothing.
+  if (file == "-" || fs::get_file_type(file) == fs::file_type::fifo_file)
+    return !failed(
+        llvm::createStringError("the source must be a file, not a pipe"),
+        compiler);
   Output output;
   NestedAction action(settings, output);
   if (!runNested(compiler, action) ||
       failed(output.deliver(settings), compiler))
-    return nullptr;
+    return false;
   install(action.edited, compiler.getSourceManager());
   // Launches are macros, which Clang leaves alone in preprocessed input.
   if (!action.edited.main.empty())
     compiler.getPreprocessor().SetEnableMacroExpansion();
+  return true;
+}
+
+std::unique_ptr<ASTConsumer>
+Plugin::CreateASTConsumer(CompilerInstance &compiler, StringRef file) {
+  if (!offload(compiler, file, settings))
+    failQuietly(compiler.getDiagnostics());
   return std::make_unique<ASTConsumer>();
 }
 
