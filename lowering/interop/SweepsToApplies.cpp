@@ -2,6 +2,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/LinearForm.h"
 #include "lowering/interop/Passes.h"
+#include "lowering/raise/Arrays.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -194,6 +195,8 @@ static LogicalResult checkArray(Value array) {
 }
 
 static LogicalResult checkArgument(func::FuncOp kernel, BlockArgument array) {
+  if (kernel.getArgAttr(array.getArgNumber(), attr::kGhosts))
+    return decline(array.getLoc(), "an array that wraps round");
   auto host = kernel.getArgAttrOfType<DictionaryAttr>(array.getArgNumber(),
                                                       attr::kHost);
   if (!host)

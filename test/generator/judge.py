@@ -42,7 +42,7 @@ def run(command, **variables):
 
 
 def complaint(done):
-    found = re.search(r"(?:error:|Assertion) (.*)", done.stderr)
+    found = re.search(r"(?:error:|Assertion|#\d+ \w+ stencil::) ?(.*)", done.stderr)
     return (found[1] if found else f"status {done.returncode} {done.stderr}")[:200]
 
 
@@ -59,7 +59,7 @@ def translate(program, source):
     if done.returncode == 0:
         return None if program.legal else Verdict("accepted")
     located = re.search(rf"{source.name}:\d+:\d+: error: ", done.stderr)
-    internal = re.search(r"' op |Stack dump|internal error", done.stderr)
+    internal = re.search(r"' op |not dominate|Stack dump|internal error", done.stderr)
     if done.returncode != 1 or not located or internal or any(out.glob("*")):
         return Verdict("crashed", complaint(done))
     return Verdict("refused" if program.legal else "rejected", complaint(done))

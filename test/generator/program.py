@@ -159,7 +159,7 @@ def generate(choose):
     rotation = Rotation(choose / "rotation", grid)
     fields = choose_fields(choose / "fields", grid)
     statements = Statements(grid, rotation.fields * 2 + fields, strict)
-    body = statements.sweep(choose / "first")
+    body = statements.sweep(choose / "first") if choose.chance("has_first", 97) else []
     for number in range(4):
         body += statements.any(choose / number)
     faulty, fault = choose_illegal(choose / "illegal")

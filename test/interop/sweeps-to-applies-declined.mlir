@@ -119,3 +119,8 @@ func.func @deep(%a: memref<2x2x2x2xf32, #stencil.grid<axes [0, 1] origin [0, 0]>
 func.func @padded(%a: !grid {stencil.host = {offset = 0, strides = array<i64: 7, 1>, first = 0, end = 55}}) {
   return
 }
+
+// expected-remark @+1 {{an array that wraps round}}
+func.func @periodic(%a: !grid {stencil.ghosts = array<i64: 1, 1, 0, 0>}) {
+  return
+}
