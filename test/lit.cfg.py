@@ -7,7 +7,7 @@ import lit.formats
 config.name = "stencil-translate"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".mlir", ".c", ".cpp", ".csl", ".test"]
-config.excludes = ["Inputs", "unit"]
+config.excludes = ["Inputs", "programs", "unit"]
 config.test_source_root = os.path.join(config.project_source_dir, "test")
 config.test_exec_root = os.path.join(config.project_binary_dir, "test")
 
@@ -21,7 +21,10 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["PKG_CONFIG_PATH"] = os.path.join(
     config.project_binary_dir, "lib", "pkgconfig"
 )
+compare = os.path.join(config.test_source_root, "end-to-end", "compare.py")
 config.substitutions += [
+    ("%compare", f"{config.python} {compare} --build %build"),
+    ("%programs", os.path.join(config.test_source_root, "programs")),
     ("%python", config.python),
     ("%build", config.project_binary_dir),
     ("%root", config.project_source_dir),

@@ -1,0 +1,89 @@
+// RUN: stencil-opt %s --split-input-file --verify-diagnostics
+
+// expected-error @below {{expected the x and y offsets of another PE}}
+func.func private @self() attributes {swap = #csl_stencil.exchange<to [0, 0]>}
+
+// -----
+
+// expected-error @below {{the grid names an axis that the shape lacks}}
+!tile = memref<4xf32, #csl_stencil.tile<<axes [0, 1] origin [0, 0]> shape [16] size [4, 1] before [0, 0]>>
+
+// -----
+
+!tile = memref<6xf32, #csl_stencil.tile<<axes [0, -1] origin [0, 0]> shape [16] size [4, 1] before [1, 0]>>
+func.func @deep(%tile: !tile) {
+  // expected-error @below {{is deeper than the tile's halo}}
+  csl_stencil.halo %tile depths [1, 2, 0, 0] : !tile
+  return
+}
+
+// -----
+
+func.func @no_relay(%column: memref<8xf32>) {
+  // expected-error @below {{lists a neighbour before the PE that relays it}}
+  %0 = "csl_stencil.prefetch"(%column) <{swaps = [#csl_stencil.exchange<to [1, 1]>]}> : (memref<8xf32>) -> memref<1x8xf32>
+  return
+}
+
+// -----
+
+func.func @reshaped(%line: memref<8xf32>, %x: index) {
+  // expected-error @below {{must keep the shape of its input}}
+  %0 = csl_stencil.broadcast %line along 0 from %x to [0, 3] : memref<8xf32> -> memref<4xf32>
+  return
+}
+
+// -----
+
+func.func @no_combiner(%v: f32) {
+  // expected-error @below {{needs one combiner for each value}}
+  %0 = csl_stencil.all_reduce [] %v : f32
+  return
+}
+
+// -----
+
+func.func @diagonal(%column: memref<8xf32>, %w: f32) {
+  // expected-error @below {{cannot stream from a diagonal neighbour}}
+  csl_stencil.stream %column into %column swaps [#csl_stencil.exchange<to [1, 1]>] weights(%w) : memref<8xf32>, memref<8xf32>
+  return
+}
+
+// -----
+
+!c = memref<8xf32>
+func.func @chunk_size(%column: !c) {
+  // expected-error @below {{expects receive_chunk to take 'memref<1x3xf32>'}}
+  csl_stencil.apply(%column : !c, %column : !c) -> () <{swaps = [#csl_stencil.exchange<to [1, 0]>], num_chunks = 3}> ({
+  ^bb0(%rows: memref<1x2xf32>, %offset: index, %acc: !c):
+    csl_stencil.yield
+  }, {
+  ^bb0(%own: !c, %acc: !c):
+    csl_stencil.yield
+  })
+  return
+}
+
+// -----
+
+!c = memref<8xf32>
+func.func @not_exchanged(%column: !c) {
+  csl_stencil.apply(%column : !c, %column : !c) -> () <{swaps = [#csl_stencil.exchange<to [1, 0]>], num_chunks = 1}> ({
+  ^bb0(%rows: memref<1x8xf32>, %offset: index, %acc: !c):
+    // expected-error @below {{reads a neighbour that is not exchanged}}
+    %0 = csl_stencil.access %rows[0, 1] : memref<1x8xf32>
+    csl_stencil.yield
+  }, {
+  ^bb0(%own: !c, %acc: !c):
+    csl_stencil.yield
+  })
+  return
+}
+
+// -----
+
+func.func @outside(%rows: memref<1x8xf32>) {
+  // expected-error @below {{must be inside an apply}}
+  %0 = csl_stencil.access %rows[0, 1] : memref<1x8xf32>
+  return
+}

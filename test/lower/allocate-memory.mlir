@@ -1,0 +1,45 @@
+// RUN: stencil-opt %s --split-input-file --csl-allocate-memory --canonicalize --verify-diagnostics | FileCheck %s
+
+!tile = memref<6xf32, #csl_stencil.tile<<axes [0, -1] origin [0, 0]> shape [40] size [4, 1] before [1, 0]>>
+
+// CHECK:      csl.layout "rotate"
+// CHECK-SAME: name = "a", offset = 1 : i64, {{.*}} symbol = "a_data", written = true
+// CHECK-SAME: name = "b", offset = 9 : i64, {{.*}} symbol = "a_data", written = true
+// CHECK-SAME: faults = ["allocate-memory.mlir:{{.*}}: too many steps"]
+// CHECK-SAME: x_classes = array<i64: 0, 1, 5, 6, 9>
+// The two temporaries are never alive together.
+// CHECK:      @scratch_f32 : memref<8xf32>
+// CHECK:      @a_data : memref<16xf32>
+// CHECK:      csl.export @run as "run"
+// CHECK:      func.func @run() {
+// CHECK:      scf.for {{.*}} iter_args(%{{.*}} = %c0, %{{.*}} = %c8) -> (index, index)
+// CHECK:      csl.dsd
+// CHECK:      csl.finish
+func.func @rotate(%a: !tile {stencil.name = "a"}, %b: !tile {stencil.name = "b"}, %n: index, %ok: i1) -> !tile
+    attributes {csl_stencil.fabric = array<i64: 10, 1>} {
+  %c1 = arith.constant 1 : index
+  stencil.require %ok, "too many steps"
+  %end = csl_stencil.clip 22 along 0 tile 4
+  %last:2 = scf.for %t = %c1 to %n step %c1 iter_args(%in = %a, %out = %b) -> (!tile, !tile) {
+    %first = memref.alloc() : memref<6xf32>
+    %second = memref.alloc() : memref<6xf32>
+    csl.builtin fnegs(%first, %in) : memref<6xf32>, !tile
+    csl.builtin fmovs(%out, %first) : !tile, memref<6xf32>
+    csl.builtin fnegs(%second, %out) : memref<6xf32>, !tile
+    %v = memref.load %second[%end] : memref<6xf32>
+    memref.store %v, %out[%c1] : !tile
+    scf.yield %out, %in : !tile, !tile
+  }
+  return %last#0 : !tile
+}
+
+// -----
+
+// expected-error-re @below {{a tile needs 8{{[0-9]+}} bytes, but a PE has 49152}}
+// expected-note @below {{tall_data 80000}}
+// expected-note @below {{use a smaller --tile}}
+func.func @too_tall(%a: memref<20000xf32> {stencil.name = "tall"}, %v: f32)
+    attributes {csl_stencil.fabric = array<i64: 2, 1>} {
+  csl.builtin fmovs(%a, %v) : memref<20000xf32>, f32
+  return
+}

@@ -1,0 +1,45 @@
+// RUN: stencil-opt %s --csl-lower-exchanges --canonicalize | FileCheck %s
+
+!tile = memref<5x8xi16, #csl_stencil.tile<<axes [0, -1] origin [0, 0]> shape [16, 8] size [2, 1] before [3, 0]>>
+
+// CHECK: @east_weights : memref<3xf32> = dense<[0.0{{.*}}, 0.0{{.*}}, 2.0
+
+// The second hop passes on a line that the first brought.
+// CHECK-LABEL: @deep_halo
+// CHECK: offset: [24], sizes: [16]
+// CHECK: offset: [8], sizes: [16]
+// CHECK: csl.call "east.shift"(%c16, %c16,
+// CHECK: offset: [16], sizes: [8]
+// CHECK: offset: [0], sizes: [8]
+// CHECK: csl.call "east.shift"(%c16, %c8,
+func.func @deep_halo(%tile: !tile) {
+  csl_stencil.halo %tile depths [3, 0, 0, 0] : !tile
+  return
+}
+
+// CHECK-LABEL: @columns
+// CHECK: csl.call "west.shift"
+// CHECK: csl.call "south.shift"
+// CHECK: csl.call "broadcast"(%c1, %c32, %c8, %{{.*}}, %c0, %c4,
+// CHECK: csl.call "east.stream"(%c3, %c4, %c1, %c8,
+// CHECK: csl.call "north.stream"(%c1, %c1, %c0, %c8,
+func.func @columns(%column: memref<8xf32>, %sum: memref<8xf32>, %owner: index) {
+  %w = arith.constant 2.0 : f32
+  %0 = "csl_stencil.prefetch"(%column) <{swaps = [#csl_stencil.exchange<to [1, 0]>, #csl_stencil.exchange<to [1, -1]>]}> : (memref<8xf32>) -> memref<2x8xf32>
+  %1 = csl_stencil.broadcast %column along 1 from %owner to [0, 4] : memref<8xf32> -> memref<8xf32>
+  csl_stencil.stream %column into %sum swaps [#csl_stencil.exchange<to [0, 1]>, #csl_stencil.exchange<to [-3, 0]>] weights(%w, %w) : memref<8xf32>, memref<8xf32>
+  return
+}
+
+// CHECK-LABEL: @reductions
+// CHECK: arith.negf %arg0
+// CHECK: csl.call "all_reduce"(%true, %c1,
+// CHECK: arith.negf
+// CHECK: csl.call "all_reduce_with"(%c2, {{.*}} callback {
+// CHECK: arith.addf
+// CHECK: arith.minui
+func.func @reductions(%v: f32, %n: i32) -> (f32, i32) {
+  %0 = csl_stencil.all_reduce [#stencil.combiner<minnumf>] %v : f32
+  %1:2 = csl_stencil.all_reduce [#stencil.combiner<add>, #stencil.combiner<minui>] %0, %n : f32, i32
+  return %1#0, %1#1 : f32, i32
+}

@@ -1,0 +1,111 @@
+// RUN: stencil-opt %s --csl-vectorise --csl-lower-vector-ops --canonicalize --cse | FileCheck %s
+// RUN: stencil-opt %s --csl-vectorise=strict --csl-lower-vector-ops --canonicalize | FileCheck %s --check-prefix=STRICT
+
+!row = memref<64xf32>
+
+// The sum is built in the destination, and only the division gets a loop.
+// CHECK-LABEL: @statements
+// CHECK:     csl.builtin fadds(%[[OUT:[a-z_0-9]*]],
+// CHECK:     csl.builtin fmacs(%[[OUT]], %[[OUT]],
+// CHECK:     scf.for
+// CHECK:     arith.divf
+// CHECK-NOT: csl.builtin
+// STRICT-LABEL: @statements
+// STRICT-NOT: fmacs
+func.func @statements(%as: !row, %bs: !row, %cs: !row, %ds: !row, %w: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  scf.for %k = %c0 to %c64 step %c1 {
+    %a = memref.load %as[%k] : !row
+    %b = memref.load %bs[%k] : !row
+    %0 = arith.addf %a, %b : f32
+    %1 = arith.mulf %a, %w : f32
+    %2 = arith.addf %0, %1 : f32
+    memref.store %2, %cs[%k] : !row
+    %3 = arith.divf %a, %b : f32
+    memref.store %3, %ds[%k] : !row
+  } {stencil.parallel}
+  return
+}
+
+// The first load is saved before the store that overwrites it.
+// CHECK-LABEL: @swap
+// CHECK:         memref.alloc
+// CHECK-COUNT-3: csl.builtin fmovs
+// STRICT-LABEL: @swap
+func.func @swap(%as: !row, %bs: !row) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  scf.for %k = %c0 to %c64 step %c1 {
+    %a = memref.load %as[%k] : !row
+    %b = memref.load %bs[%k] : !row
+    memref.store %b, %as[%k] : !row
+    memref.store %a, %bs[%k] : !row
+  } {stencil.parallel}
+  return
+}
+
+// CHECK-LABEL: @dot
+// CHECK-NOT: scf.for
+// CHECK:     csl.builtin fmuls
+// CHECK:     csl.builtin fadds({{.*}}) : memref<f32>, f32, memref<64xf32
+// STRICT-LABEL: @dot
+// STRICT-NOT: csl.builtin
+func.func @dot(%as: !row, %bs: !row, %start: f32) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %dot = scf.for %k = %c0 to %c64 step %c1 iter_args(%sum = %start) -> f32 {
+    %a = memref.load %as[%k] : !row
+    %b = memref.load %bs[%k] : !row
+    %0 = arith.mulf %a, %b : f32
+    %1 = arith.addf %sum, %0 : f32
+    scf.yield %1 : f32
+  } {stencil.parallel}
+  return %dot : f32
+}
+
+// A recurrence stays a loop, around vectors that run across it.
+// CHECK-LABEL: @recurrence
+// CHECK:     scf.for
+// CHECK-NOT: scf.for
+// CHECK:     csl.builtin fadds({{.*}}) : memref<32xf32, strided<[9]
+// STRICT-LABEL: @recurrence
+func.func @recurrence(%a: memref<32x9xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c9 = arith.constant 9 : index
+  %c32 = arith.constant 32 : index
+  scf.for %j = %c0 to %c32 step %c1 {
+    scf.for %k = %c1 to %c9 step %c1 {
+      %above = arith.subi %k, %c1 : index
+      %0 = memref.load %a[%j, %above] : memref<32x9xf32>
+      %1 = memref.load %a[%j, %k] : memref<32x9xf32>
+      %2 = arith.addf %0, %1 : f32
+      memref.store %2, %a[%j, %k] : memref<32x9xf32>
+    }
+  } {stencil.parallel}
+  return
+}
+
+// A whole temporary would not fit beside the arrays.
+// CHECK-LABEL: @strips
+// CHECK: scf.for
+// CHECK: memref.alloc() : memref<{{[0-9][0-9][0-9]}}xf32>
+!long = memref<5000xf32>
+func.func @strips(%as: !long, %bs: !long) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %end = arith.constant 5000 : index
+  scf.for %k = %c0 to %end step %c1 {
+    %a = memref.load %as[%k] : !long
+    %b = memref.load %bs[%k] : !long
+    %0 = arith.addf %a, %b : f32
+    %1 = arith.subf %a, %b : f32
+    %2 = arith.mulf %0, %1 : f32
+    memref.store %2, %as[%k] : !long
+  } {stencil.parallel}
+  return
+}
