@@ -69,15 +69,14 @@ static void addDistributePasses(OpPassManager &passes, const Options &options) {
 
 static void addLowerPasses(OpPassManager &module, const Options &options) {
   OpPassManager &passes = module.nest<func::FuncOp>();
-  // Before vectorising, so that its operations are part of the choice.
-  passes.addPass(createLegaliseMathPass());
-  passes.addPass(createHoistInvariantsPass());
   if (options.optimise)
     passes.addPass(createVectorisePass(
         {.chip = options.chip, .strict = options.strictFloats}));
   passes.addPass(createLowerBufferedExchangePass());
   passes.addPass(createLowerExchangesPass());
   passes.addPass(createLowerVectorOpsPass());
+  // Last, since an all-reduce brings arithmetic of its own.
+  passes.addPass(createLegaliseMathPass());
   addCleanUp(passes);
   // Before outlining, while lifetimes can be read from structured code.
   module.addPass(createAllocateMemoryPass(

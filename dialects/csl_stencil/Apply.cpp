@@ -11,6 +11,13 @@ using namespace csl_stencil;
 /// The arguments that receive_chunk takes before the operands passed to it.
 constexpr unsigned kChunkArguments = 3;
 
+/// A contiguous buffer or a tensor, as `like` is, of another shape.
+static Type reshaped(ShapedType like, ArrayRef<int64_t> shape) {
+  if (isa<TensorType>(like))
+    return RankedTensorType::get(shape, like.getElementType());
+  return MemRefType::get(shape, like.getElementType());
+}
+
 static void printTyped(OpAsmPrinter &printer, ValueRange values) {
   printer << "(";
   llvm::interleaveComma(values, printer, [&](Value value) {
@@ -116,7 +123,7 @@ LogicalResult ApplyOp::verifyRegions() {
     return emitOpError("needs one weight for each neighbour, or coeffs");
 
   SmallVector<Type> chunk{
-      accumulator.clone({std::ssize(getSwaps()), getChunkSize()}),
+      reshaped(accumulator, {std::ssize(getSwaps()), getChunkSize()}),
       IndexType::get(getContext()), accumulator};
   llvm::append_range(chunk, getArgsRchunk().getTypes());
   if (!llvm::equal(getReceiveChunk().getArgumentTypes(), chunk))
@@ -169,8 +176,7 @@ static Type columnOf(Type source) {
   auto shaped = dyn_cast<ShapedType>(source);
   if (!shaped || !shaped.hasRank() || shaped.getRank() == 0)
     return nullptr;
-  return shaped.getRank() == 1 ? shaped
-                               : shaped.clone(shaped.getShape().take_back());
+  return shaped.getRank() == 1 ? source : reshaped(shaped, shaped.getShape().take_back());
 }
 
 void AccessOp::print(OpAsmPrinter &printer) {

@@ -217,7 +217,7 @@ static void buildReceiveChunk(csl_stencil::ApplyOp apply,
     if (!llvm::is_contained(sum.neighbours, neighbour))
       continue;
     Value received = csl_stencil::AccessOp::create(
-        builder, loc, rows.clone({chunk}), block->getArgument(0),
+        builder, loc, MemRefType::get({chunk}, builder.getF32Type()), block->getArgument(0),
         IndexAttr::get(builder.getContext(), neighbour), IndexAttr());
     VectorOp{VectorKind::Add, part, {part, received}}.build(builder, loc);
   }

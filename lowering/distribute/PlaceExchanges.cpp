@@ -62,8 +62,9 @@ static void dropIfFresh(Operation *fetch) {
 }
 
 /// Delays `first`, and the scalar arithmetic on its results, until the next
-/// all-reduce, if nothing else in between needs them.
-static void mergeIntoNext(AllReduceOp first) {
+/// all-reduce, if nothing else in between needs them. Gives the op that now
+/// stands in that one's place.
+static AllReduceOp mergeIntoNext(AllReduceOp first) {
   SetVector<Operation *> delayed;
   delayed.insert(first);
   auto isDelayed = [&](Operation *op) {
@@ -83,12 +84,10 @@ static void mergeIntoNext(AllReduceOp first) {
   for (; at && !isa<AllReduceOp>(at); at = at->getNextNode()) {
     if (!isDelayed(at))
       continue;
-    if (!isPure(at))
-      return;
+    if (!isPure(at)) return nullptr;
     delayed.insert(at);
   }
-  if (!at || isDelayed(at))
-    return;
+  if (!at || isDelayed(at)) return nullptr;
 
   auto second = cast<AllReduceOp>(at);
   IRRewriter rewriter(second);
@@ -104,7 +103,7 @@ static void mergeIntoNext(AllReduceOp first) {
   unsigned split = first.getNumResults();
   rewriter.replaceOp(first, merged.getResults().take_front(split));
   rewriter.replaceOp(second, merged.getResults().drop_front(split));
-}
+return merged;}
 
 namespace {
 struct PlaceExchanges : stencil::impl::PlaceExchangesPassBase<PlaceExchanges> {
@@ -119,11 +118,11 @@ struct PlaceExchanges : stencil::impl::PlaceExchangesPassBase<PlaceExchanges> {
       dropIfFresh(fetch);
     }
 
-    SmallVector<AllReduceOp> reductions;
-    getOperation().walk([&](AllReduceOp op) { reductions.push_back(op); });
-    // From the last, since a merge replaces only the op and a later one.
-    for (AllReduceOp reduction : llvm::reverse(reductions))
-      mergeIntoNext(reduction);
+    getOperation().walk([](Block *block) {
+      for (Operation *op = &block->front(); op; op = op->getNextNode())
+        while (auto merged = isa<AllReduceOp>(op) ? mergeIntoNext(cast<AllReduceOp>(op)) : nullptr)
+          op = merged;
+    });
   }
 };
 } // namespace

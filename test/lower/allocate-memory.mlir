@@ -3,8 +3,8 @@
 !tile = memref<6xf32, #csl_stencil.tile<<axes [0, -1] origin [0, 0]> shape [40] size [4, 1] before [1, 0]>>
 
 // CHECK:      csl.layout "rotate"
-// CHECK-SAME: name = "a", offset = 1 : i64, {{.*}} symbol = "a_data", written = true
-// CHECK-SAME: name = "b", offset = 9 : i64, {{.*}} symbol = "a_data", written = true
+// CHECK-SAME: name = "a", offset = 1 : i64, {{[^"]*}} symbol = "a_data", written = true
+// CHECK-SAME: name = "b", offset = 9 : i64, {{[^"]*}} symbol = "a_data", written = true
 // CHECK-SAME: faults = ["allocate-memory.mlir:{{.*}}: too many steps"]
 // CHECK-SAME: x_classes = array<i64: 0, 1, 5, 6, 9>
 // The two temporaries are never alive together.
