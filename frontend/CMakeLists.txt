@@ -2,7 +2,7 @@
 stencil_library(StencilFrontend CLANG OBJECT
   SOURCES
     Aliases.cpp Arithmetic.cpp Calls.cpp Containers.cpp Copies.cpp
-    CountedLoops.cpp Diagnostics.cpp Expressions.cpp Host.cpp Importer.cpp
+    CountedLoops.cpp Diagnostics.cpp Expressions.cpp Heap.cpp Host.cpp Importer.cpp
     Initialisers.cpp Instantiations.cpp Library.cpp Loops.cpp Markers.cpp
     Math.cpp Objects.cpp Pointers.cpp Regions.cpp Signature.cpp Sizes.cpp
     Statements.cpp Syntax.cpp Types.cpp Uses.cpp Variables.cpp

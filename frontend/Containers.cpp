@@ -82,14 +82,6 @@ void Importer::setContainer(const Address &container, QualType type,
                fromIndex(count, ast.getSizeType()));
 }
 
-Address Importer::allocateElements(const Address &owner, QualType element,
-                                   Value count) {
-  Object &array = makeLocal(QualType(), nullptr, owner.objects[0]->name);
-  array.element = element;
-  allocateBuffers(array, count);
-  return addressOf(array);
-}
-
 void Importer::constructContainer(const Address &target,
                                   const CXXConstructExpr *construction) {
   QualType type = ast.getBaseElementType(construction->getType());
@@ -100,9 +92,11 @@ void Importer::constructContainer(const Address &target,
   if (arguments.empty())
     return setContainer(target, type, Address(), index(0));
   ContainerKind kind = containerKindOf(type);
-  if (kind != ContainerKind::Vector && kind != ContainerKind::Span)
-    refuse("memory cannot be allocated or freed in a region",
-           "create the " + quote(type) + " before the region");
+  if (!hasSize(type)) {
+    if (arguments.size() > 1 || !isa<CXXNewExpr>(bare(arguments[0])))
+      refuseAllocation();
+    return setContainer(target, type, pointer(arguments[0]), Value());
+  }
 
   // The arguments give a count, or else a range of elements.
   QualType element = elementOf(type), firstType = arguments[0]->getType();
@@ -136,7 +130,7 @@ void Importer::constructContainer(const Address &target,
                place(value), element, Transfer::MoveInit);
     return;
   }
-  Address data = allocateElements(target, element, count);
+  Address data = allocateElements(element, count, target.objects[0]->name);
   setContainer(target, type, data, count);
   if (source)
     copyElements(data, element, *source, elementOf(firstType), count);
@@ -170,7 +164,7 @@ void Importer::transferContainer(const Address &to, const Address &from,
     if (isInit && isModelling)
       return setContainer(to, type, Address(), count);
     if (isInit)
-      setContainer(to, type, allocateElements(to, element, count), count);
+      setContainer(to, type, allocateElements(element, count, target->name), count);
     else
       require(compare(BO_EQ, countOf(to, type), count, true),
               "the two vectors have the same length");

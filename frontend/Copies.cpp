@@ -62,7 +62,7 @@ void Importer::transfer(const Address &to, const Address &from, QualType type,
   // A local copy may lack a member that the region cannot use anyway.
   if (isOpaque && !to.objects.empty() && to.objects[0]->parent &&
       llvm::none_of(to.objects,
-                    [](Object *object) { return object->host.has_value(); }))
+                    std::mem_fn(&Object::isHosts)))
     return;
 
   switch (shapeOf(type)) {

@@ -190,11 +190,12 @@ public:
       importer.emitFor(lower, upper, stride, [&](Value position) {
         importer.unlessLeft(leftFlag, [&] {
           importer.storeObject(*counter, valueAt(position));
+          refreshFollowers(loop.increment);
           importBody(inputs);
         });
       });
     }
-    if (!isDeclaredByLoop())
+    if (!isDeclaredByLoop(step.counter))
       importer.unlessLeft(leftFlag, [&] {
         importer.storeObject(*counter, valueAt(finalPosition()));
       });
@@ -210,11 +211,36 @@ private:
     return forLoop ? dyn_cast_or_null<DeclStmt>(forLoop->getInit()) : nullptr;
   }
 
-  bool isDeclaredByLoop() const {
-    const auto *name = dyn_cast<DeclRefExpr>(bare(step.counter));
+  bool isDeclaredByLoop(const Expr *variable) const {
+    const auto *name = dyn_cast<DeclRefExpr>(bare(variable));
     return name && declarations() &&
            !name->getDecl()->getType()->isReferenceType() &&
            llvm::is_contained(declarations()->decls(), name->getDecl());
+  }
+
+  /// Sets afresh each variable that the header keeps at one function of the
+  /// counter, as in `for (int t = 0, old = t % 2; ...; t++, old = t % 2)`.
+  /// Returns whether `increment` includes the step.
+  bool refreshFollowers(const Expr *increment, bool hasStepped = false) {
+    if (!increment || bare(increment) == step.whole)
+      return increment;
+    std::optional<BinaryForm> binary = asBinary(bare(increment));
+    if (binary && binary->kind == BO_Comma)
+      return refreshFollowers(binary->right, refreshFollowers(binary->left, hasStepped));
+    if (!hasStepped || !binary || binary->kind != BO_Assign || !isDeclaredByLoop(binary->left) || !isDeclaredByLoop(step.counter))
+      return hasStepped;
+    const Expr *init = cast<VarDecl>(cast<DeclRefExpr>(bare(binary->left))->getDecl())->getInit();
+    auto profileOf = [&](const Expr *value) {
+      llvm::FoldingSetNodeID profile;
+      value->Profile(profile, importer.ast, /*Canonical=*/true);
+      return profile;
+    };
+    if (init && profileOf(init) == profileOf(binary->right) && !init->HasSideEffects(importer.ast) &&
+        !contains(init, [&](const Stmt *part) {
+          return isa<DeclRefExpr, CXXThisExpr>(part) && !isSameVariable(cast<Expr>(part), step.counter) && !cast<Expr>(part)->isIntegerConstantExpr(importer.ast);
+        }))
+      importer.discard(increment);
+    return true;
   }
 
   /// The counter, as the constant that it was just given if there is one.

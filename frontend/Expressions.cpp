@@ -67,6 +67,12 @@ Operand Importer::evaluateNode(const Expr *expression) {
     return self();
   if (isa<CXXNullPtrLiteralExpr, GNUNullExpr>(expression))
     return Address();
+  if (const auto *allocation = dyn_cast<CXXNewExpr>(expression))
+    return evaluateNew(allocation);
+  if (const auto *deletion = dyn_cast<CXXDeleteExpr>(expression)) {
+    release(pointer(deletion->getArgument()));
+    return {};
+  }
 
   QualType type = expression->getType();
   if (const auto *held = dyn_cast<MaterializeTemporaryExpr>(expression))
@@ -120,9 +126,6 @@ std::optional<Operand> Importer::evaluateConstant(const Expr *expression) {
 }
 
 void Importer::refuseExpression(const Expr *expression) {
-  if (isa<CXXNewExpr, CXXDeleteExpr>(expression))
-    refuse("memory cannot be allocated or freed in a region",
-           "allocate it before the region, or declare an array");
   if (isa<CXXThrowExpr>(expression))
     refuse("an exception cannot be thrown from a region",
            "set a flag instead, and throw after the region");
@@ -227,6 +230,8 @@ Operand Importer::evaluateCast(const CastExpr *cast) {
     return Address();
   case CK_BitCast:
   case CK_LValueBitCast:
+    if (std::optional<Address> fresh = evaluateMalloc(operand, classOf(to)))
+      return *fresh;
     return castPointer(evaluate(operand).address, classOf(from), classOf(to));
   case CK_IntegralCast:
   case CK_IntegralToBoolean:

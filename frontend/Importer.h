@@ -349,7 +349,7 @@ private:
   Value rowLength(const Address &row);
   void setContainer(const Address &container, QualType type,
                     const Address &data, Value count);
-  Address allocateElements(const Address &owner, QualType element, Value count);
+  
   void constructContainer(const Address &place,
                           const clang::CXXConstructExpr *construction);
   void transferContainer(const Address &to, const Address &from, QualType type,
@@ -369,6 +369,15 @@ private:
   /// With zeros, if `value` is null.
   void fill(const Address &first, QualType element, Value count,
             const Expr *value);
+
+  //===--- Heap.cpp ---===//
+
+  Address allocateElements(QualType element, Value count, StringRef name);
+  std::optional<Address> evaluateMalloc(const Expr *expression, QualType element);
+  Address evaluateNew(const clang::CXXNewExpr *allocation);
+  Address evaluateMakeUnique(const clang::CallExpr *call);
+  void release(const Address &pointer);
+  [[noreturn]] void refuseAllocation();
 
   //===--- Statements.cpp, Loops.cpp and CountedLoops.cpp ---===//
 

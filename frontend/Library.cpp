@@ -43,10 +43,14 @@ std::optional<Operand> Importer::callLibrary(const CallExpr *call,
     return callMinMax(call, name);
   if (isOneOf({"memcpy", "memmove", "memset"}) && count == 3)
     return callMemory(call, name);
-  if (isOneOf({"malloc", "calloc", "realloc", "free", "aligned_alloc", "alloca",
-               "make_unique", "make_shared"}))
-    refuse("memory cannot be allocated or freed in a region",
-           "allocate it before the region, or declare an array");
+  if (name == "free") {
+    release(pointer(first));
+    return Operand();
+  }
+  if (isOneOf({"make_unique", "make_unique_for_overwrite"}))
+    return evaluateMakeUnique(call);
+  if (isOneOf({"malloc", "calloc", "realloc", "aligned_alloc", "alloca", "make_shared"}))
+    refuseAllocation();
   if (isOneOf({"exit", "abort"}))
     refuse("a kernel cannot end the program",
            "set a flag instead, and test it after the region");

@@ -108,7 +108,8 @@ struct Object {
   /// Where a container gave up its elements, until it gets others.
   mlir::Block *emptiedIn = nullptr;
 
-  bool isElement() const { return parent && parent->shape == Shape::Array; }
+  bool isHosts() const { return host.has_value(); }
+ bool isElement() const { return parent && parent->shape == Shape::Array; }
   bool isInContainer() const {
     return parent && parent->shape == Shape::Container;
   }

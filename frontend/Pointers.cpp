@@ -117,7 +117,7 @@ Address Importer::advanceByVariable(const Address &pointer, Value count) {
                     (!isPlain(array.element) && (isFew || !array.host));
   // The extents and strides of a view must stay known, one by one.
   bool holdsSizes = isFew && array.element->isIntegerType() &&
-                    !array.constant && array.parent;
+                    !array.constant;
   if (isSeparate || holdsSizes)
     unrollLoopOf(count);
   std::optional<int64_t> extent = array.extent;
