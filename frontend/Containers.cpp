@@ -164,7 +164,8 @@ void Importer::transferContainer(const Address &to, const Address &from,
     if (isInit && isModelling)
       return setContainer(to, type, Address(), count);
     if (isInit)
-      setContainer(to, type, allocateElements(element, count, target->name), count);
+      setContainer(to, type, allocateElements(element, count, target->name),
+                   count);
     else
       require(compare(BO_EQ, countOf(to, type), count, true),
               "the two vectors have the same length");

@@ -61,8 +61,7 @@ void Importer::transfer(const Address &to, const Address &from, QualType type,
        !from.objects.empty() && from.objects[0]->host);
   // A local copy may lack a member that the region cannot use anyway.
   if (isOpaque && !to.objects.empty() && to.objects[0]->parent &&
-      llvm::none_of(to.objects,
-                    std::mem_fn(&Object::isHosts)))
+      llvm::none_of(to.objects, std::mem_fn(&Object::isHosts)))
     return;
 
   switch (shapeOf(type)) {

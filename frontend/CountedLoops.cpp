@@ -226,18 +226,25 @@ private:
       return increment;
     std::optional<BinaryForm> binary = asBinary(bare(increment));
     if (binary && binary->kind == BO_Comma)
-      return refreshFollowers(binary->right, refreshFollowers(binary->left, hasStepped));
-    if (!hasStepped || !binary || binary->kind != BO_Assign || !isDeclaredByLoop(binary->left) || !isDeclaredByLoop(step.counter))
+      return refreshFollowers(binary->right,
+                              refreshFollowers(binary->left, hasStepped));
+    if (!hasStepped || !binary || binary->kind != BO_Assign ||
+        !isDeclaredByLoop(binary->left) || !isDeclaredByLoop(step.counter))
       return hasStepped;
-    const Expr *init = cast<VarDecl>(cast<DeclRefExpr>(bare(binary->left))->getDecl())->getInit();
+    const Expr *init =
+        cast<VarDecl>(cast<DeclRefExpr>(bare(binary->left))->getDecl())
+            ->getInit();
     auto profileOf = [&](const Expr *value) {
       llvm::FoldingSetNodeID profile;
       value->Profile(profile, importer.ast, /*Canonical=*/true);
       return profile;
     };
-    if (init && profileOf(init) == profileOf(binary->right) && !init->HasSideEffects(importer.ast) &&
+    if (init && profileOf(init) == profileOf(binary->right) &&
+        !init->HasSideEffects(importer.ast) &&
         !contains(init, [&](const Stmt *part) {
-          return isa<DeclRefExpr, CXXThisExpr>(part) && !isSameVariable(cast<Expr>(part), step.counter) && !cast<Expr>(part)->isIntegerConstantExpr(importer.ast);
+          return isa<DeclRefExpr, CXXThisExpr>(part) &&
+                 !isSameVariable(cast<Expr>(part), step.counter) &&
+                 !cast<Expr>(part)->isIntegerConstantExpr(importer.ast);
         }))
       importer.discard(increment);
     return true;

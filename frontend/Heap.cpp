@@ -19,7 +19,8 @@ std::optional<Address> Importer::evaluateMalloc(const Expr *expression,
   const auto *call = dyn_cast<CallExpr>(expression->IgnoreParens());
   StringRef name = call ? libraryName(call->getDirectCallee()) : "";
   if (isModelling || !isPlain(element) ||
-      !llvm::is_contained<StringRef>({"malloc", "calloc", "aligned_alloc"}, name))
+      !llvm::is_contained<StringRef>({"malloc", "calloc", "aligned_alloc"},
+                                     name))
     return std::nullopt;
   Value bytes = indexOf(call->getArg(call->getNumArgs() - 1));
   if (name == "calloc")
@@ -67,10 +68,12 @@ Address Importer::evaluateMakeUnique(const CallExpr *call) {
 }
 
 void Importer::release(const Address &pointer) {
-  if (!pointer.objects.empty() || llvm::any_of(pointer.arrays, std::mem_fn(&Object::isHosts)))
-    refuse("this may free memory that the region did not allocate",
-           "keep a pointer to the scratch array that is never swapped, and free "
-           "that");
+  if (!pointer.objects.empty() ||
+      llvm::any_of(pointer.arrays, std::mem_fn(&Object::isHosts)))
+    refuse(
+        "this may free memory that the region did not allocate",
+        "keep a pointer to the scratch array that is never swapped, and free "
+        "that");
 }
 
 void Importer::refuseAllocation() {

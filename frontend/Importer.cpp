@@ -111,8 +111,10 @@ void Importer::refuse(const Twine &message, const Twine &remedy) {
 }
 
 void Importer::refuseType(QualType type) {
-  if (const auto *record = type->getAsCXXRecordDecl(); record && record->isInStdNamespace() && record->getName() == "vector")
-    refuse("std::vector<bool> packs its bits, so it cannot be used in a region", "use std::vector<unsigned char>");
+  if (const auto *record = type->getAsCXXRecordDecl();
+      record && record->isInStdNamespace() && record->getName() == "vector")
+    refuse("std::vector<bool> packs its bits, so it cannot be used in a region",
+           "use std::vector<unsigned char>");
   refuse("the type " + quote(type) + " is not supported in a region",
          "use numbers, pointers, arrays, plain classes, or std::vector, array, "
          "span or unique_ptr");

@@ -349,7 +349,7 @@ private:
   Value rowLength(const Address &row);
   void setContainer(const Address &container, QualType type,
                     const Address &data, Value count);
-  
+
   void constructContainer(const Address &place,
                           const clang::CXXConstructExpr *construction);
   void transferContainer(const Address &to, const Address &from, QualType type,
@@ -373,7 +373,8 @@ private:
   //===--- Heap.cpp ---===//
 
   Address allocateElements(QualType element, Value count, StringRef name);
-  std::optional<Address> evaluateMalloc(const Expr *expression, QualType element);
+  std::optional<Address> evaluateMalloc(const Expr *expression,
+                                        QualType element);
   Address evaluateNew(const clang::CXXNewExpr *allocation);
   Address evaluateMakeUnique(const clang::CallExpr *call);
   void release(const Address &pointer);

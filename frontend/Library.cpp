@@ -49,7 +49,8 @@ std::optional<Operand> Importer::callLibrary(const CallExpr *call,
   }
   if (isOneOf({"make_unique", "make_unique_for_overwrite"}))
     return evaluateMakeUnique(call);
-  if (isOneOf({"malloc", "calloc", "realloc", "aligned_alloc", "alloca", "make_shared"}))
+  if (isOneOf({"malloc", "calloc", "realloc", "aligned_alloc", "alloca",
+               "make_shared"}))
     refuseAllocation();
   if (isOneOf({"exit", "abort"}))
     refuse("a kernel cannot end the program",

@@ -109,7 +109,7 @@ struct Object {
   mlir::Block *emptiedIn = nullptr;
 
   bool isHosts() const { return host.has_value(); }
- bool isElement() const { return parent && parent->shape == Shape::Array; }
+  bool isElement() const { return parent && parent->shape == Shape::Array; }
   bool isInContainer() const {
     return parent && parent->shape == Shape::Container;
   }

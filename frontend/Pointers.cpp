@@ -116,8 +116,7 @@ Address Importer::advanceByVariable(const Address &pointer, Value count) {
   bool isSeparate = !tableShapeOf(array.element) ||
                     (!isPlain(array.element) && (isFew || !array.host));
   // The extents and strides of a view must stay known, one by one.
-  bool holdsSizes = isFew && array.element->isIntegerType() &&
-                    !array.constant;
+  bool holdsSizes = isFew && array.element->isIntegerType() && !array.constant;
   if (isSeparate || holdsSizes)
     unrollLoopOf(count);
   std::optional<int64_t> extent = array.extent;

@@ -128,8 +128,7 @@ bool Signature::copyBack(Object &container, const Address &data) {
   Object &own =
       importer.pointeeOf(importer.containerPart(container, Object::kData));
   if (containerKindOf(container.type) != ContainerKind::Vector ||
-      llvm::all_of(data.arrays,
-                   std::mem_fn(&Object::isHosts)) ||
+      llvm::all_of(data.arrays, std::mem_fn(&Object::isHosts)) ||
       llvm::any_of(data.arrays,
                    [&](Object *array) { return array->host && array != &own; }))
     return false;

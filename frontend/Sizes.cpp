@@ -91,6 +91,17 @@ std::optional<int64_t> Importer::sizeOf(Object &scalar) {
 Object *Importer::modelOf(Object &object) {
   if (!object.parent)
     return object.variable ? modelOfVariable(object.variable) : nullptr;
+  if (Object *pointer = object.parent->parent;
+      object.isElement() && object.link == 0 && pointer &&
+      pointer->shape == Shape::Pointer) {
+    const Object *model = modelOf(*pointer);
+    if (model && model->fixed && model->fixed->address.objects.size() == 1) {
+      Object *target = model->fixed->address.objects[0];
+      // A model that read the pointer itself leads straight back here.
+      if (target->variable != object.variable || !target->host)
+        return target->host ? modelOf(*target) : target;
+    }
+  }
   const FieldDecl *field = fieldOf(object);
   if (field && uses.isReplaced(field))
     return nullptr;
