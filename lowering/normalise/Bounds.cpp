@@ -83,7 +83,7 @@ static bool isRunTime(const LinearForm &form, Access access,
           llvm::any_of(
               sliceOf(atomsOf(form), Through::Everything), [](Value value) {
                 return isa<BlockArgument>(value)
-                           ? !scf::getForInductionVarOwner(value)
+                           ? !loopCountedBy(value)
                            : isa<memref::LoadOp>(value.getDefiningOp());
               }));
 }
@@ -242,9 +242,9 @@ LogicalResult stencil::boundAddress(Access access, const LoopRoles &roles) {
       return failure();
     IndexBuilder builder(access.operation());
     Value value = builder.build(*confined);
-    replaceInAddress(
-        access, axis.subscript,
-        SubscriptOp::create(builder, value.getType(), value, builder.number(*extent)));
+    replaceInAddress(access, axis.subscript,
+                     SubscriptOp::create(builder, value.getType(), value,
+                                         builder.number(*extent)));
   }
   return success();
 }

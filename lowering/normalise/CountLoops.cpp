@@ -317,9 +317,64 @@ static bool rebaseWindow(scf::ForOp loop) {
   return false;
 }
 
+/// The carried flags that `break` sets, each of which ends the loop.
+static SmallVector<BlockArgument> exitFlagsOf(scf::WhileOp loop) {
+  SmallVector<BlockArgument> flags;
+  for (Value conjunct : conjunctsOf(loop.getConditionOp().getCondition()))
+    if (auto negation = conjunct.getDefiningOp<arith::XOrIOp>();
+        negation && constantOf(negation.getRhs()) == 1 &&
+        llvm::is_contained(loop.getBeforeArguments(), negation.getLhs()))
+      flags.push_back(cast<BlockArgument>(negation.getLhs()));
+  return flags;
+}
+
+/// A step that `break` skips matters only to the final value. So the body can
+/// use a twin of the counter that always steps.
+static bool stepPastBreak(scf::WhileOp loop) {
+  if (!llvm::all_of(loop.getBeforeBody()->without_terminator(),
+                    [](Operation &op) { return isPure(&op); }))
+    return false;
+  auto inBody = [&](Value carried) {
+    return llvm::filter_to_vector(
+        loop.getAfterArguments(), [&](Value argument) {
+          return sourcesOf(argument)[0] == carried && !argument.use_empty();
+        });
+  };
+  IndexBuilder builder(loop);
+  bool changed = false;
+  for (BlockArgument flag : exitFlagsOf(loop)) {
+    for (Value argument : inBody(flag)) {
+      argument.replaceAllUsesWith(builder.truth(false));
+      changed = true;
+    }
+    for (BlockArgument carried : loop.getBeforeArguments()) {
+      auto step = sourcesOf(carried)[1].getDefiningOp<arith::SelectOp>();
+      // What is computed before the test may be a final value too.
+      if (!step || step.getCondition() != sourcesOf(flag)[1] ||
+          !carried.getType().isIntOrIndex() || inBody(carried).empty() ||
+          !llvm::all_of(loop.getConditionOp().getArgs(),
+                        llvm::IsaPred<BlockArgument>))
+        continue;
+      Value twin = memref::AllocaOp::create(
+          builder, MemRefType::get({}, carried.getType()));
+      memref::StoreOp::create(builder, sourcesOf(carried)[0], twin);
+      IndexBuilder last(loop.getYieldOp()),
+          first(&loop.getBeforeBody()->front());
+      memref::StoreOp::create(last, step.getFalseValue(), twin);
+      carried.replaceAllUsesExcept(memref::LoadOp::create(first, twin),
+                                   loop.getConditionOp());
+      first.setInsertionPointToStart(loop.getAfterBody());
+      for (Value argument : inBody(carried))
+        argument.replaceAllUsesWith(memref::LoadOp::create(first, twin));
+      changed = true;
+    }
+  }
+  return changed;
+}
+
 static bool normaliseLoop(Operation *op) {
   if (auto loop = dyn_cast<scf::WhileOp>(op))
-    return countWhile(loop) || closeForms(loop);
+    return stepPastBreak(loop) || closeForms(loop) || countWhile(loop);
   auto loop = cast<scf::ForOp>(op);
   if (constantOf(loop.getStep()).value_or(0) > 0)
     return closeForms(loop) || rebaseWindow(loop);

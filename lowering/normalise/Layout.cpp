@@ -4,6 +4,7 @@
 #include "lowering/normalise/Slices.h"
 
 #include <map>
+#include <numeric>
 
 using namespace mlir;
 using namespace stencil;
@@ -27,7 +28,7 @@ Interval RangeCache::operator()(const LinearForm &form, Access at) {
 }
 
 static bool isCounter(const LinearForm::Term &term) {
-  return scf::getForInductionVarOwner(term.atom);
+  return loopCountedBy(term.atom);
 }
 
 namespace {
@@ -170,7 +171,7 @@ bool Search::planSplit(size_t which, Cut &cut) {
 
   const LinearForm &low = cut.digits[which].low;
   for (auto [atom, coefficient] : low.terms) {
-    scf::ForOp loop = scf::getForInductionVarOwner(atom);
+    scf::ForOp loop = loopCountedBy(atom);
     if (!loop || !constantTripCount(loop) || !constantOf(loop.getLowerBound()))
       continue;
     int64_t step = std::abs(coefficient) * *constantOf(loop.getStep());
@@ -234,55 +235,51 @@ std::set<int64_t, std::greater<>> Search::stridesOfTerms() const {
 /// Looks for a stride that shows only in constants, as between the fields of
 /// `state[FIELD * nx * ny + i * ny + j]`.
 std::optional<Cut> Search::cutAtPlanes(int64_t above, int64_t below) {
-  SmallVector<std::pair<LinearForm, std::set<int64_t>>> groups;
-  SmallVector<int64_t> spans;
+  // Where the accesses of each span start.
+  std::map<int64_t, std::set<int64_t>> starts;
+  int64_t commonFactor = 0;
   for (auto [which, rest] : llvm::enumerate(rests)) {
     if (!rest)
       continue;
-    LinearForm terms = *rest - rest->constant, low;
-    auto *group = llvm::find_if(
-        groups, [&](const auto &group) { return group.first == terms; });
-    if (group == groups.end()) {
-      for (auto [atom, coefficient] : terms.terms)
-        if (std::abs(coefficient) <= above)
-          low += LinearForm::atom(atom) * coefficient;
-      group = &groups.emplace_back(terms, std::set<int64_t>());
-      Interval range = ranges(low, accessOf(which));
-      spans.push_back(range.isBounded() ? range.size() : 0);
+    LinearForm low = rest->constant;
+    for (auto [atom, coefficient] : rest->terms) {
+      if (std::abs(coefficient) <= above)
+        low += LinearForm::atom(atom) * coefficient;
+      else
+        commonFactor = std::gcd(commonFactor, coefficient);
     }
-    group->second.insert(rest->constant);
+    if (Interval range = ranges(low, accessOf(which));
+        range.isBounded() && range.size() > 1)
+      starts[range.size()].insert(range.min);
   }
-  int64_t widest = spans.empty() ? 0 : *llvm::max_element(spans);
   std::set<int64_t> guesses;
-  for (auto [group, span] : llvm::zip(groups, spans)) {
-    if (span < 2 || 2 * span < widest)
-      continue;
+  for (const auto &[span, offsets] : starts) {
     int64_t leastGap = std::max(kLongestReach + 1, span * 3 / 4);
-    const std::set<int64_t> &offsets = group.second;
-    if (std::ranges::adjacent_find(offsets, [&](int64_t one, int64_t next) {
-          return next - one >= leastGap;
-        }) == offsets.end())
+    if (2 * span < starts.rbegin()->first ||
+        std::ranges::adjacent_find(
+            offsets, [&](int64_t one,
+                         int64_t next) { return next - one >= leastGap; }) ==
+            offsets.end())
       continue;
     for (int64_t from : offsets)
       for (int64_t to : offsets)
         if (int64_t gap = to - from;
-            gap >= std::max({leastGap, span, above + 1}) && gap < below)
+            gap < below && gap >= std::max({leastGap, span, above + 1}) &&
+            commonFactor % gap == 0)
           guesses.insert(gap);
   }
 
+  // Planes of whole rows come first, then those that line the accesses up best.
+  auto rank = [&](const Cut &cut) {
+    return std::pair(cut.stride % above != 0, cut.width);
+  };
   std::optional<Cut> best;
   size_t tried = 0;
   for (int64_t stride : guesses) {
     if (++tried > kMostGuesses)
       break;
-    bool keepsTerms = llvm::all_of(groups, [&](const auto &group) {
-      return llvm::all_of(group.first.terms, [&](const LinearForm::Term &term) {
-        return std::abs(term.coefficient) <= above ||
-               term.coefficient % stride == 0;
-      });
-    });
-    std::optional<Cut> cut = keepsTerms ? tryCut(stride) : std::nullopt;
-    if (cut && (!best || cut->width < best->width))
+    std::optional<Cut> cut = tryCut(stride);
+    if (cut && (!best || rank(*cut) < rank(*best)))
       best = cut;
   }
   return best;

@@ -16,6 +16,7 @@ void stencil::addNormalisePasses(OpPassManager &passes,
   values.addPass(createCheckSizes());
   // The counter inside a tile would otherwise pass for an offset.
   values.addPass(createMergeTiles({options.strictFloats}));
+  values.addPass(createExposeRows());
   values.addPass(createUnroll());
   // Unrolling turns arrays of pointers into values.
   values.addPass(createNumberBuffers());

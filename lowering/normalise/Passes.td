@@ -76,6 +76,15 @@ def MergeTiles : NormalisePass<"stencil-merge-tiles"> {
            "Keep the order of float sums">];
 }
 
+def ExposeRows : NormalisePass<"stencil-expose-rows"> {
+  let summary = "Gives rows a counter of their own";
+  let description = [{
+    Expects counted loops with merged tiles. Splits a loop that takes its counter
+    apart with `/` and `%`, and gives a step of 1 to a loop that steps from row
+    to row of a flat array.
+  }];
+}
+
 def Unroll : NormalisePass<"stencil-unroll"> {
   let summary = "Unrolls loops that form offsets or index constant tables";
   let description = [{

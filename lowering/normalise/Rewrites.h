@@ -10,6 +10,7 @@ namespace stencil {
 void promoteSlots(mlir::func::FuncOp kernel);
 void simplify(mlir::func::FuncOp kernel);
 void countLoops(mlir::func::FuncOp kernel);
+void exposeRows(mlir::func::FuncOp kernel);
 
 /// Removes ops, arguments and results that nothing observes, even in cycles.
 void removeDeadValues(mlir::func::FuncOp kernel);
@@ -21,10 +22,6 @@ bool closeForms(mlir::Operation *loop);
 /// Replaces each local array that has only constant indices, or that holds
 /// pointers, by values. Returns whether there was one.
 bool scalariseArrays(mlir::func::FuncOp kernel);
-
-/// Splits the loops that take their counter apart with `/` and `%`, and gives a
-/// step of 1 to those that step from row to row of a flat array.
-void exposeRows(mlir::func::FuncOp kernel);
 
 } // namespace stencil
 

@@ -46,7 +46,8 @@ SmallVector<BlockArgument> stencil::limitingArguments(Access access,
 
 LogicalResult stencil::refuseUnfixed(Location loc, const Twine &what,
                                      ArrayRef<BlockArgument> arguments) {
-  SmallVector<std::string> names = llvm::map_to_vector(arguments, [](Value argument) { return nameOf(argument); });
+  SmallVector<std::string> names = llvm::map_to_vector(
+      arguments, [](Value argument) { return nameOf(argument); });
   std::string first = StringRef(names.front()).trim('\'').str();
   InFlightDiagnostic error =
       emitError(loc) << what << " depends on " << llvm::join(names, " and ")

@@ -10,6 +10,11 @@
 using namespace mlir;
 using namespace stencil;
 
+scf::ForOp stencil::loopCountedBy(Value value) {
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  return loop && loop.getInductionVar() == value ? loop : nullptr;
+}
+
 /// The values that decide which of its sources a value of `op` takes.
 static SmallVector<Value> controlsOf(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
@@ -23,7 +28,7 @@ static SmallVector<Value> controlsOf(Operation *op) {
 
 static SmallVector<Value> inputsOf(Value value, Through reach) {
   Operation *op = value.getDefiningOp();
-  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+  if (scf::ForOp loop = loopCountedBy(value))
     return reach == Through::Sums ? SmallVector<Value>{loop.getLowerBound()}
                                   : controlsOf(loop);
   if (SmallVector<Value> sources(sourcesOf(value)); !sources.empty()) {
@@ -55,7 +60,7 @@ SetVector<Value> stencil::sliceOf(ValueRange values, Through reach) {
 SmallVector<scf::ForOp> stencil::countersOf(ValueRange values, Through reach) {
   SmallVector<scf::ForOp> loops;
   for (Value value : sliceOf(values, reach))
-    if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+    if (scf::ForOp loop = loopCountedBy(value))
       loops.push_back(loop);
   return loops;
 }
@@ -142,10 +147,15 @@ SmallVector<Value> stencil::conjunctsOf(Value condition) {
   parts.insert(condition);
   SmallVector<Value> conjuncts;
   for (size_t next = 0; next < parts.size(); ++next) {
-    if (auto both = parts[next].getDefiningOp<arith::AndIOp>())
+    if (auto both = parts[next].getDefiningOp<arith::AndIOp>()) {
       parts.insert_range(both.getOperands());
-    else
-      conjuncts.push_back(parts[next]);
+      continue;
+    }
+    conjuncts.push_back(parts[next]);
+    // The right side of `&&` stays in its branch if it reads memory.
+    if (auto branch = parts[next].getDefiningOp<scf::IfOp>();
+        branch && constantOf(sourcesOf(parts[next])[1]) == 0)
+      parts.insert(branch.getCondition());
   }
   return conjuncts;
 }

@@ -50,7 +50,7 @@ struct Part {
   llvm::SmallSetVector<Operation *, 2> loops;
   bool readsTable = false;
 
-  bool isCounter() const { return scf::getForInductionVarOwner(atom); }
+  bool isCounter() const { return loopCountedBy(atom); }
 };
 
 /// Two terms of one address that move along the same axis.
@@ -87,7 +87,7 @@ static Part partOf(Value atom, int64_t coefficient) {
   inputs.insert(atom);
   for (size_t next = 0; next < inputs.size(); ++next) {
     Operation *op = inputs[next].getDefiningOp();
-    if (scf::ForOp loop = scf::getForInductionVarOwner(inputs[next]))
+    if (scf::ForOp loop = loopCountedBy(inputs[next]))
       part.loops.insert(loop);
     Access load(op);
     if (!op || op->getNumRegions() || (load && !isTable(load.buffer())))

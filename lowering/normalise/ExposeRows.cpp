@@ -1,9 +1,15 @@
 // Loops whose one counter stands for rows as well as for the points in them.
 #include "lowering/analysis/Interval.h"
 #include "lowering/normalise/Loops.h"
+#include "lowering/normalise/Passes.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Roles.h"
 #include "lowering/normalise/Slices.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_EXPOSEROWS
+#include "lowering/normalise/Passes.h.inc"
+} // namespace stencil
 
 using namespace mlir;
 using namespace stencil;
@@ -143,7 +149,7 @@ static bool stepsOverRows(scf::ForOp loop) {
                                [&](const LinearForm::Term &term) {
                                  return term.atom != counter &&
                                         std::abs(term.coefficient) == 1 &&
-                                        scf::getForInductionVarOwner(term.atom);
+                                        loopCountedBy(term.atom);
                                });
          });
 }
@@ -167,3 +173,9 @@ void stencil::exposeRows(func::FuncOp kernel) {
       simplify(kernel);
   }
 }
+
+namespace {
+struct ExposeRowsPass : stencil::impl::ExposeRowsBase<ExposeRowsPass> {
+  void runOnOperation() override { exposeRows(getOperation()); }
+};
+} // namespace
