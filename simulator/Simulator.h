@@ -62,6 +62,7 @@ public:
                                          const CompileOptions &options);
 
   Size size() const;
+  Size fabricOffsets() const;
   /// How many distinct pairs of file and parameters the PEs have.
   size_t parameterSets() const;
   /// The most memory that a PE needs, with the allowance for code.
@@ -72,6 +73,8 @@ public:
   llvm::Expected<std::vector<std::string>>
   parameterTypes(llvm::StringRef function) const;
   llvm::ArrayRef<std::string> warnings() const;
+  /// Every file that was read, in the form of CompileOptions::files.
+  std::map<std::string, std::string> sources() const;
 
 private:
   friend class Simulator;
@@ -148,33 +151,17 @@ public:
   llvm::Expected<LaunchStatistics>
   launch(llvm::StringRef function, llvm::ArrayRef<uint32_t> arguments = {});
 
-  /// The calls above, queued in order without waiting, and memcpy's streaming
-  /// mode. The words of a transfer must stay valid until it is done.
-  using Ticket = size_t;
-  llvm::Expected<Ticket> queueCopyToDevice(llvm::StringRef symbol,
-                                           Rectangle area,
-                                           llvm::ArrayRef<uint32_t> words,
-                                           ElementSize size);
-  llvm::Expected<Ticket>
-  queueCopyFromDevice(llvm::StringRef symbol, Rectangle area,
-                      llvm::MutableArrayRef<uint32_t> words, ElementSize size);
-  llvm::Expected<Ticket> queueStreamToDevice(int64_t color, Rectangle area,
-                                             llvm::ArrayRef<uint32_t> words);
-  llvm::Expected<Ticket>
-  queueStreamFromDevice(int64_t color, Rectangle area,
-                        llvm::MutableArrayRef<uint32_t> words);
-  llvm::Expected<Ticket> queueLaunch(llvm::StringRef function,
-                                     llvm::ArrayRef<uint32_t> arguments);
-  llvm::Error wait(Ticket ticket);
-  /// Runs as far as it can, and tells whether that finished the command.
-  llvm::Expected<bool> isDone(Ticket ticket);
+  /// memcpy in streaming mode: each word is a wavelet of a stream's colour.
+  llvm::Error streamToDevice(int64_t color, Rectangle area,
+                             llvm::ArrayRef<uint32_t> words);
+  llvm::Error streamFromDevice(int64_t color, Rectangle area,
+                               llvm::MutableArrayRef<uint32_t> words);
 
   /// The bytes of a global variable of a PE's program, exported or not.
   llvm::Expected<std::vector<uint8_t>> readSymbol(int64_t x, int64_t y,
                                                   llvm::StringRef name);
 
-  /// Waits for every command, looks for wavelets left in flight and closes the
-  /// trace.
+  /// Closes the trace, and fails if wavelets are left in flight.
   llvm::Error stop();
 
   /// The program's warnings and those of the run so far, each once.

@@ -1,0 +1,1 @@
+"""Stand-ins for the Cerebras SDK, backed by csl-sim."""
