@@ -143,6 +143,14 @@ Value Extractor::reduce() {
   Type type = isa<FloatType>(initial.getType()) ? Type(before.getF32Type())
                                                 : before.getI32Type();
   Value slot = createSlot(resize(before, loc, initial, type, combiner));
+  if (chain.startsAsTruth)
+    RequireOp::create(
+        before, loc,
+        before.createOrFold<arith::CmpIOp>(
+            loc, arith::CmpIPredicate::ule, initial,
+            arith::ConstantOp::create(before, loc,
+                                      before.getOneAttr(initial.getType()))),
+        "a flag that this loop updates with && or || must start as 0 or 1");
   // A sum of magnitudes is a NaN just if one of them is.
   Value magnitudes;
   if (nanRule == NanRule::TakeNew)
@@ -321,7 +329,7 @@ void stencil::extractArrayReduction(ArrayRef<Access> accesses) {
     auto load = dyn_cast<memref::LoadOp>(accesses[pair].operation());
     auto store = dyn_cast<memref::StoreOp>(accesses[pair + 1].operation());
     auto chain = load && store ? updatesOf(load, store) : std::nullopt;
-    if (!chain || !chain->combiner() ||
+    if (!chain || !chain->combiner() || chain->startsAsTruth ||
         chain->updates.front().nanRule == NanRule::TakeNew)
       return;
     chains.push_back(std::move(*chain));

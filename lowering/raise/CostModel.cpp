@@ -8,32 +8,11 @@
 using namespace mlir;
 using namespace stencil;
 
-constexpr double kNominalTrips = 100;
 constexpr double kScalarCycles = 20;
 constexpr double kCyclesPerHaloElement = 2;
 /// The DSD operations and tasks that it takes to set up one transfer.
 constexpr double kStartsPerTransfer = 4;
 constexpr int64_t kLibraryBytes = 4096, kBytesPerOp = 40;
-
-static double tripsOrNominal(Operation *op) {
-  auto loop = dyn_cast<scf::ForOp>(op);
-  if (!loop)
-    return isa<scf::WhileOp>(op) ? kNominalTrips : 1;
-  if (std::optional<int64_t> trips = tripsOf(loop))
-    return *trips;
-  Interval range = intervalOf(LinearForm::atom(loop.getInductionVar()));
-  return range.isBounded()
-             ? double(range.size()) / linearFormOf(loop.getStep()).constant
-             : kNominalTrips;
-}
-
-/// How often `op` runs for each run of `scope`.
-static double runsOf(Operation *op, Operation *scope = nullptr) {
-  double runs = 1;
-  while ((op = op->getParentOp()) != scope)
-    runs *= tripsOrNominal(op);
-  return runs;
-}
 
 /// The elements of an array at one point.
 static int64_t columnOf(MemRefType type) {

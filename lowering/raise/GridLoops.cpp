@@ -12,6 +12,26 @@ std::optional<int64_t> stencil::tripsOf(scf::ForOp loop) {
                                 linearFormOf(loop.getStep()).constant);
 }
 
+static double tripsOrNominal(Operation *op) {
+  constexpr double kNominalTrips = 100;
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop)
+    return isa<scf::WhileOp>(op) ? kNominalTrips : 1;
+  if (std::optional<int64_t> trips = tripsOf(loop))
+    return *trips;
+  Interval range = intervalOf(LinearForm::atom(loop.getInductionVar()));
+  return range.isBounded()
+             ? double(range.size()) / linearFormOf(loop.getStep()).constant
+             : kNominalTrips;
+}
+
+double stencil::runsOf(Operation *op, Operation *scope) {
+  double runs = 1;
+  while ((op = op->getParentOp()) != scope)
+    runs *= tripsOrNominal(op);
+  return runs;
+}
+
 std::optional<int64_t> stencil::lastCounterOf(scf::ForOp loop) {
   if (!linearFormOf(loop.getLowerBound()).isConstant() ||
       tripsOf(loop).value_or(0) == 0)

@@ -11,6 +11,10 @@ namespace stencil {
 /// The number of trips of a loop, if that is a constant.
 std::optional<int64_t> tripsOf(mlir::scf::ForOp loop);
 
+/// How often `op` runs for each run of `scope`, or of the kernel. Loops with
+/// run-time bounds count for a nominal number of trips.
+double runsOf(mlir::Operation *op, mlir::Operation *scope = nullptr);
+
 /// The counter's value in the last trip, if that is a constant.
 std::optional<int64_t> lastCounterOf(mlir::scf::ForOp loop);
 

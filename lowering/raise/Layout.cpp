@@ -34,6 +34,25 @@ static void collectCounters(Value value, DenseSet<Value> &seen,
   });
 }
 
+/// Whether `loop` mostly repeats work on the same elements, so that an axis it
+/// steps along, as in `rec[t]`, is a series and no part of the grid.
+static bool isTimeLoop(scf::ForOp loop) {
+  double moving = 0, repeating = 0;
+  for (Access access : accessesIn(loop)) {
+    bool moves = llvm::any_of(access.indices(), [&](Value index) {
+      return linearFormOf(index).coefficientOf(loop.getInductionVar());
+    });
+    double runs = runsOf(access.operation(), loop);
+    if (moves)
+      moving = std::max(moving, runs);
+    else if (access.isStore() &&
+             !(access.buffer().getDefiningOp<memref::AllocaOp>() &&
+               isDefinedIn(access.buffer(), loop)))
+      repeating = std::max(repeating, runs);
+  }
+  return repeating > 2 * moving;
+}
+
 void Directions::collectUses(
     size_t group, Access access,
     llvm::MapVector<Operation *, std::vector<Use>> &uses) {
@@ -52,7 +71,12 @@ void Directions::collectUses(
     }
     if (!loop)
       continue;
-    axes[position].isSwept |= stride != 0;
+    if (stride != 0) {
+      auto [known, isNew] = timeLoops.try_emplace(loop);
+      if (isNew)
+        known->second = isTimeLoop(loop);
+      (known->second ? axes[position].isSeries : axes[position].isSwept) = true;
+    }
     axes[position].isIrregular |= stride != 1 || form.terms.size() > 1;
     elements *=
         std::min(intervalOf(form).size(), access.type().getDimSize(number));
@@ -135,27 +159,37 @@ void Directions::relateByPosition() {
     if (group.type().getRank() == model.getRank() &&
         group.type().getNumElements() * 8 >= model.getNumElements())
       for (const Axis &axis : axesOf(group))
-        if (axis.isSwept && axes[first + axis.number].isSwept)
+        if (axis.isSwept && !axis.isSeries && axes[first + axis.number].isSwept)
           merge(first + axis.number, firstAxis[number] + axis.number, 0);
 }
 
+std::pair<int64_t, int64_t>
+Directions::sweptSizeOf(const ArrayGroup &group) const {
+  int64_t rank = 0, elements = 1;
+  for (const Axis &axis : axesOf(group))
+    if (axis.isSwept && !axis.isSeries) {
+      ++rank;
+      elements *= group.type().getDimSize(axis.number);
+    }
+  return {rank, elements};
+}
+
 void Directions::choosePrincipal() {
-  auto rankOf = [](const ArrayGroup &group) {
+  auto rankOf = [&](const ArrayGroup &group) {
     // An array declared in a loop is scratch space, whatever its rank.
     bool isField = isa<func::FuncOp>(group.scope());
     return std::tuple(isField && group.isWritten(), isField,
-                      group.type().getRank(), group.type().getNumElements());
+                      sweptSizeOf(group));
   };
-  for (const ArrayGroup &group : groups) {
-    if (llvm::none_of(axesOf(group),
-                      [](const Axis &axis) { return axis.isSwept; }))
-      continue;
-    if (!principalGroup || rankOf(group) > rankOf(*principalGroup))
-      principalGroup = &group;
-    if (!largestGroup ||
-        group.type().getNumElements() > largestGroup->type().getNumElements())
-      largestGroup = &group;
-  }
+    for (const ArrayGroup &group : groups) {
+      if (sweptSizeOf(group).first == 0)
+        continue;
+      if (!principalGroup || rankOf(group) > rankOf(*principalGroup))
+        principalGroup = &group;
+      if (!largestGroup ||
+          sweptSizeOf(group).second > sweptSizeOf(*largestGroup).second)
+        largestGroup = &group;
+    }
 }
 
 Directions::Directions(func::FuncOp function)
@@ -185,7 +219,7 @@ SmallVector<unsigned> Directions::candidates() const {
   SmallVector<const Axis *> found;
   auto collect = [&](const ArrayGroup &group) {
     for (const Axis &axis : axesOf(group))
-      if (axis.isSwept && llvm::none_of(found, [&](const Axis *other) {
+      if (axis.isSwept && !axis.isSeries && llvm::none_of(found, [&](const Axis *other) {
             return other->direction == axis.direction;
           }))
         found.push_back(&axis);
@@ -193,9 +227,9 @@ SmallVector<unsigned> Directions::candidates() const {
   if (!principalGroup)
     return {};
   // A reduction may write little of what it reads.
-  MemRefType largest = largestGroup->type(), written = principalGroup->type();
-  if (largest.getRank() > written.getRank() ||
-      largest.getNumElements() > 4 * written.getNumElements())
+  auto [largestRank, largestSize] = sweptSizeOf(*largestGroup);
+  auto [writtenRank, writtenSize] = sweptSizeOf(*principalGroup);
+  if (largestRank > writtenRank || largestSize > 4 * writtenSize)
     collect(*largestGroup);
   collect(*principalGroup);
 

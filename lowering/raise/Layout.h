@@ -34,6 +34,8 @@ private:
     /// Whether a counter steps along it, and whether anything but a counter
     /// with stride 1 or a constant indexes it.
     bool isSwept = false, isIrregular = false;
+    /// Whether a time loop steps along it.
+    bool isSeries = false;
   };
   struct Use;
 
@@ -43,9 +45,12 @@ private:
   void relateByPosition();
   void merge(unsigned first, unsigned second, int64_t shift);
   void choosePrincipal();
+  /// The number of axes that loops sweep, and the elements along them.
+  std::pair<int64_t, int64_t> sweptSizeOf(const ArrayGroup &group) const;
   llvm::ArrayRef<Axis> axesOf(const ArrayGroup &group) const;
 
-  std::vector<ArrayGroup> groups;
+  llvm::DenseMap<mlir::Operation *, bool> timeLoops;
+std::vector<ArrayGroup> groups;
   std::vector<Axis> axes;
   /// The position in `axes` of each group's axis 0.
   std::vector<unsigned> firstAxis;

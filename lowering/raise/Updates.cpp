@@ -98,7 +98,7 @@ public:
   Tracer(Value start, OpOperand &end, Operation *scope)
       : start(start), end(end), scope(scope) {}
 
-  std::optional<UpdateChain> run(Value initial);
+  std::optional<UpdateChain> run();
 
 private:
   bool taint(Value value);
@@ -197,7 +197,7 @@ void Tracer::appendFlattened(Path &path, const Update &update) {
                             [&](Value result) { return isTainted(result); });
       }))
     inner = updatesOf(loop, cast<OpResult>(update.value).getResultNumber());
-  if (!inner || inner->combiner() != update.combiner ||
+  if (!inner || inner->startsAsTruth || inner->combiner() != update.combiner ||
       inner->updates.front().nanRule != update.nanRule) {
     path.push_back(update);
     return;
@@ -398,7 +398,7 @@ std::optional<Path> Tracer::traceOp(OpResult result, Value base) {
   return trace(op->getOperand(0), base);
 }
 
-std::optional<UpdateChain> Tracer::run(Value initial) {
+std::optional<UpdateChain> Tracer::run() {
   if (!start.getType().isIntOrIndexOrFloat() || !taint(start))
     return std::nullopt;
   std::optional<Path> path = traceOrAssign(end.get(), start, {end.getOwner()});
@@ -408,8 +408,7 @@ std::optional<UpdateChain> Tracer::run(Value initial) {
   const Update &first = path->front();
   bool isLogical =
       first.combiner == Combiner::Or || first.combiner == Combiner::And;
-  bool holdsTruth =
-      initial && Interval{0, 1}.contains(intervalOf(linearFormOf(initial)));
+  bool holdsTruth = true;
   for (const Update &update : *path) {
     if (update.combiner != first.combiner || update.nanRule != first.nanRule)
       return std::nullopt;
@@ -420,7 +419,7 @@ std::optional<UpdateChain> Tracer::run(Value initial) {
       (isResized && !isLogical && first.combiner != Combiner::Add) ||
       (isTruth && first.combiner && !isLogical))
     return std::nullopt;
-  return UpdateChain{std::move(*path), std::move(carriers)};
+  return UpdateChain{std::move(*path), std::move(carriers), isTested && !isTruth};
 }
 
 std::optional<UpdateChain> stencil::updatesOf(scf::ForOp loop,
@@ -428,7 +427,7 @@ std::optional<UpdateChain> stencil::updatesOf(scf::ForOp loop,
   BlockArgument argument = loop.getRegionIterArg(number);
   std::optional<UpdateChain> chain =
       Tracer(argument, *loop.getTiedLoopYieldedValue(argument), loop)
-          .run(loop.getInitArgs()[number]);
+          .run();
   if (chain)
     chain->carriers.insert(argument);
   return chain;
@@ -440,5 +439,5 @@ std::optional<UpdateChain> stencil::updatesOf(memref::LoadOp load,
       !llvm::equal(load.getIndices(), store.getIndices()))
     return std::nullopt;
   return Tracer(load, store.getValueMutable(), load->getParentOp())
-      .run(nullptr);
+      .run();
 }

@@ -36,6 +36,8 @@ struct UpdateChain {
   llvm::SmallVector<Update> updates;
   /// The loop arguments and results that carry the scalar.
   llvm::SetVector<mlir::Value> carriers;
+  /// Whether the updates are only right for an integer that starts as 0 or 1.
+  bool startsAsTruth = false;
 
   std::optional<Combiner> combiner() const { return updates.front().combiner; }
 };
