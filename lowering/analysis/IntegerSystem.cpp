@@ -79,7 +79,7 @@ Sum IntegerSystem::variableOf(Value atom, unsigned moment) {
 
   if (auto argument = dyn_cast<BlockArgument>(atom)) {
     defineArgument(argument, self, moment);
-    if (scf::getForInductionVarOwner(atom))
+    if (loopOfCounter(atom))
       return self;
   } else {
     facts.push_back(defineResult(cast<OpResult>(atom), self, moment));
@@ -94,7 +94,7 @@ Sum IntegerSystem::variableOf(Value atom, unsigned moment) {
 
 void IntegerSystem::defineArgument(BlockArgument argument, const Sum &self,
                                    unsigned moment) {
-  if (scf::ForOp loop = scf::getForInductionVarOwner(argument)) {
+  if (scf::ForOp loop = loopOfCounter(argument)) {
     Sum lower = sumOf(loop.getLowerBound(), moment);
     facts.push_back(atLeast(self, lower));
     facts.push_back(atLeast(sumOf(loop.getUpperBound(), moment), self + 1));

@@ -181,7 +181,7 @@ static bool hasConstantBounds(scf::ForOp loop) {
 static bool isRectangular(const LinearForm &form, Operation *at) {
   for (const LinearForm::Term &term : form.terms) {
     auto argument = dyn_cast<BlockArgument>(term.atom);
-    if (!argument || !(scf::getForInductionVarOwner(argument) ||
+    if (!argument || !(loopOfCounter(argument) ||
                        isa<SweepOp>(argument.getOwner()->getParentOp())))
       return false;
   }

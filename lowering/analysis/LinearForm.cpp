@@ -112,7 +112,7 @@ bool Evaluator::fits(const LinearForm &form, Interval allowed) {
   if (allowed.max >= INT32_MAX && bounds.min >= allowed.min &&
       form.terms.size() == 1 && form.terms[0].coefficient == 1 &&
       form.constant < INT16_MAX &&
-      scf::getForInductionVarOwner(form.terms[0].atom))
+      loopOfCounter(form.terms[0].atom))
     return true;
   return at && isWithin(form, allowed, at);
 }
@@ -193,6 +193,11 @@ LinearForm Evaluator::form(Value value) {
     return known->second;
   LinearForm result = decompose(op).value_or(LinearForm::atom(value));
   return forms[value] = result;
+}
+
+scf::ForOp stencil::loopOfCounter(Value value) {
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  return loop && loop.getInductionVar() == value ? loop : nullptr;
 }
 
 LinearForm stencil::linearFormOf(Value value, Operation *at) {

@@ -2,6 +2,7 @@
 #ifndef STENCIL_LOWERING_ANALYSIS_LINEARFORM_H
 #define STENCIL_LOWERING_ANALYSIS_LINEARFORM_H
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Value.h"
 
@@ -42,6 +43,10 @@ struct LinearForm {
 /// that may change the value stay atoms. Given `at`, the form need only hold
 /// there, which sees through `a[i - 1]` under `if (i > 0)` for an unsigned `i`.
 LinearForm linearFormOf(mlir::Value value, mlir::Operation *at = nullptr);
+
+/// The loop whose induction variable `value` is, or null. Upstream's
+/// `getForInductionVarOwner` also answers for the values that a loop carries.
+mlir::scf::ForOp loopOfCounter(mlir::Value value);
 
 } // namespace stencil
 

@@ -276,12 +276,7 @@ Value Extractor::lastValue() {
     return nullptr;
   Value kept = createTemporary(loop, points.expand(scalar), "last_value");
 
-  bool isAlwaysAssigned = chain.updates.size() == 1 && first.conditions.empty();
-  for (Operation *op = first.site; isAlwaysAssigned && op != loop;) {
-    auto around = dyn_cast<scf::ForOp>(op = op->getParentOp());
-    isAlwaysAssigned = around && lastCounterOf(around);
-  }
-  if (!isAlwaysAssigned)
+  if (!isAlwaysAssigned(chain, loop))
     return keepLastAssigned(kept, points, loops);
 
   OpBuilder builder(first.site);

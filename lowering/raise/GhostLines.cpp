@@ -69,7 +69,7 @@ static scf::ForOp soleCounterOf(Value value) {
     }
     if (counter)
       return nullptr;
-    counter = scf::getForInductionVarOwner(reached[next]);
+    counter = loopOfCounter(reached[next]);
     if (!counter)
       return nullptr;
   }

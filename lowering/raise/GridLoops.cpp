@@ -39,10 +39,16 @@ std::optional<int64_t> stencil::lastCounterOf(scf::ForOp loop) {
   return intervalOf(LinearForm::atom(loop.getInductionVar())).max;
 }
 
+bool stencil::hasKnownLastTrip(Operation *inner, Operation *outer) {
+  auto loop = dyn_cast<scf::ForOp>(inner);
+  return loop && lastCounterOf(loop) &&
+         (inner == outer || hasKnownLastTrip(inner->getParentOp(), outer));
+}
+
 scf::ForOp stencil::innermostCounterOf(const LinearForm &form) {
   scf::ForOp innermost;
   for (const LinearForm::Term &term : form.terms)
-    if (scf::ForOp loop = scf::getForInductionVarOwner(term.atom))
+    if (scf::ForOp loop = loopOfCounter(term.atom))
       if (!innermost || innermost->isAncestor(loop))
         innermost = loop;
   return innermost;
@@ -58,7 +64,7 @@ scf::ForOp stencil::widestCounterOf(const LinearForm &form) {
                : 0;
   };
   for (const LinearForm::Term &term : form.terms)
-    if (scf::ForOp loop = scf::getForInductionVarOwner(term.atom))
+    if (scf::ForOp loop = loopOfCounter(term.atom))
       if (loop != widest && spanOf(loop) > spanOf(widest))
         widest = loop;
   return widest;

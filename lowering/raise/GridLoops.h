@@ -18,6 +18,9 @@ double runsOf(mlir::Operation *op, mlir::Operation *scope = nullptr);
 /// The counter's value in the last trip, if that is a constant.
 std::optional<int64_t> lastCounterOf(mlir::scf::ForOp loop);
 
+/// Whether the ops from `inner` out to `outer` are all loops with such a value.
+bool hasKnownLastTrip(mlir::Operation *inner, mlir::Operation *outer);
+
 /// Of the loops whose counters are terms of `form`, the innermost, and the one
 /// that moves it furthest.
 mlir::scf::ForOp innermostCounterOf(const LinearForm &form);

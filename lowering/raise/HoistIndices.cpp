@@ -53,7 +53,7 @@ static void splitChoiceOfBuffer(Access access) {
   // A choice that does not follow a counter of the access is a swap.
   if (!choice || llvm::none_of(access.indices(), [&](Value index) {
         return llvm::any_of(linearFormOf(index).terms, [&](const auto &term) {
-          scf::ForOp loop = scf::getForInductionVarOwner(term.atom);
+          scf::ForOp loop = loopOfCounter(term.atom);
           return loop && loop->isAncestor(choice);
         });
       }))

@@ -22,7 +22,7 @@ static void collectCounters(Value value, DenseSet<Value> &seen,
                             LinearForm &counters) {
   if (!seen.insert(value).second)
     return;
-  if (scf::getForInductionVarOwner(value))
+  if (loopOfCounter(value))
     counters += LinearForm::atom(value);
   Operation *op = value.getDefiningOp();
   if (!op || isa<memref::LoadOp, scf::ForOp, scf::WhileOp>(op))
@@ -181,15 +181,15 @@ void Directions::choosePrincipal() {
     return std::tuple(isField && group.isWritten(), isField,
                       sweptSizeOf(group));
   };
-    for (const ArrayGroup &group : groups) {
-      if (sweptSizeOf(group).first == 0)
-        continue;
-      if (!principalGroup || rankOf(group) > rankOf(*principalGroup))
-        principalGroup = &group;
-      if (!largestGroup ||
-          sweptSizeOf(group).second > sweptSizeOf(*largestGroup).second)
-        largestGroup = &group;
-    }
+  for (const ArrayGroup &group : groups) {
+    if (sweptSizeOf(group).first == 0)
+      continue;
+    if (!principalGroup || rankOf(group) > rankOf(*principalGroup))
+      principalGroup = &group;
+    if (!largestGroup ||
+        sweptSizeOf(group).second > sweptSizeOf(*largestGroup).second)
+      largestGroup = &group;
+  }
 }
 
 Directions::Directions(func::FuncOp function)
@@ -210,8 +210,18 @@ ArrayRef<Directions::Axis> Directions::axesOf(const ArrayGroup &group) const {
                               group.type().getRank());
 }
 
-unsigned Directions::directionOf(int64_t axis) const {
-  return axesOf(*principalGroup)[axis].direction;
+SmallVector<unsigned> Directions::numbering(ArrayRef<int64_t> wanted) const {
+  SmallVector<unsigned> all, swept;
+  bool namesUnswept = false;
+  for (const Axis &axis : axesOf(*principalGroup)) {
+    all.push_back(axis.direction);
+    if (axis.isSwept && !axis.isSeries)
+      swept.push_back(axis.direction);
+    else
+      namesUnswept |= llvm::is_contained(wanted, axis.number);
+  }
+  return namesUnswept && *llvm::max_element(wanted) < std::ssize(swept) ? swept
+                                                                        : all;
 }
 
 SmallVector<unsigned> Directions::candidates() const {
@@ -219,7 +229,8 @@ SmallVector<unsigned> Directions::candidates() const {
   SmallVector<const Axis *> found;
   auto collect = [&](const ArrayGroup &group) {
     for (const Axis &axis : axesOf(group))
-      if (axis.isSwept && !axis.isSeries && llvm::none_of(found, [&](const Axis *other) {
+      if (axis.isSwept && !axis.isSeries &&
+          llvm::none_of(found, [&](const Axis *other) {
             return other->direction == axis.direction;
           }))
         found.push_back(&axis);

@@ -15,8 +15,10 @@ public:
   /// The array whose axes `--distribute` numbers; null if no loop runs along
   /// any array.
   const ArrayGroup *principal() const { return principalGroup; }
-  /// The direction of an axis of the principal array.
-  unsigned directionOf(int64_t axis) const;
+  /// The directions of the axes of the principal array, as `--distribute`
+  /// numbers them when it names `wanted`. If one of those is a time level or a
+  /// component, along which no loop runs, only the other axes count.
+  llvm::SmallVector<unsigned> numbering(llvm::ArrayRef<int64_t> wanted) const;
   /// The directions that are worth trying, slowest in memory first.
   llvm::SmallVector<unsigned> candidates() const;
   /// Such as "axis 1 of 'u'".
@@ -50,7 +52,7 @@ private:
   llvm::ArrayRef<Axis> axesOf(const ArrayGroup &group) const;
 
   llvm::DenseMap<mlir::Operation *, bool> timeLoops;
-std::vector<ArrayGroup> groups;
+  std::vector<ArrayGroup> groups;
   std::vector<Axis> axes;
   /// The position in `axes` of each group's axis 0.
   std::vector<unsigned> firstAxis;

@@ -71,11 +71,12 @@ FailureOr<std::vector<Mapper::Choice>> Mapper::choices() {
 
   if (!options.distribute.empty()) {
     Choice &choice = found.emplace_back();
-    int64_t rank = principal->type().getRank();
+    SmallVector<unsigned> numbering = directions.numbering(options.distribute);
+    int64_t rank = std::ssize(numbering);
     for (int64_t axis : options.distribute) {
       if (axis >= 0 && axis < rank && choice.size() < kGridRank &&
-          !llvm::is_contained(choice, directions.directionOf(axis))) {
-        choice.push_back(directions.directionOf(axis));
+          !llvm::is_contained(choice, numbering[axis])) {
+        choice.push_back(numbering[axis]);
         continue;
       }
       InFlightDiagnostic error = emitError(function.getLoc());

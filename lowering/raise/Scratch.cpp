@@ -166,10 +166,7 @@ static bool carriesValues(ArrayRef<Access> accesses, scf::ForOp loop,
 /// every element that any iteration does.
 static bool lastIterationWritesAll(ArrayRef<Access> accesses, scf::ForOp loop,
                                    scf::ForOp nest) {
-  for (Operation *op = loop; nest->isAncestor(op); op = op->getParentOp())
-    if (!isa<scf::ForOp>(op) || !lastCounterOf(cast<scf::ForOp>(op)))
-      return false;
-  return llvm::none_of(accesses, [&](Access store) {
+  return hasKnownLastTrip(loop, nest) && llvm::none_of(accesses, [&](Access store) {
     if (!store.isStore())
       return false;
     IntegerSystem system;

@@ -32,7 +32,6 @@ std::optional<LinearForm> Statement::pointOf(Access access, unsigned dim,
 }
 
 namespace {
-/// Gathers what a sink depends on, short of shared arrays.
 class Slicer {
 public:
   Slicer(Operation *root, Slice &slice) : root(root), slice(slice) {}
@@ -85,6 +84,10 @@ private:
   SmallVector<Value> pending;
 };
 } // namespace
+
+void stencil::addToSlice(Slice &slice, Operation *sink, Operation *root) {
+  Slicer(root, slice).run(sink);
+}
 
 static Owners ownersOfStore(Access store, Operation *root) {
   Owners owners;
@@ -204,7 +207,7 @@ MaybeObstacle stencil::collectStatements(Operation *root, unsigned rank,
 
   for (Operation *sink : sinks) {
     Statement statement{sink};
-    Slicer(root, statement.slice).run(sink);
+    addToSlice(statement.slice, sink, root);
     for (Access access : accesses)
       if (statement.slice.ops.contains(access.operation()) &&
           !isPrivate(access.buffer(), root))

@@ -34,6 +34,9 @@ struct Slice {
   llvm::DenseSet<mlir::Value> values;
 };
 
+/// Adds what `sink` needs of the nest at `root`, short of shared arrays.
+void addToSlice(Slice &slice, mlir::Operation *sink, mlir::Operation *root);
+
 struct Statement {
   /// A `memref.store` or a `Contribution`.
   mlir::Operation *sink;

@@ -13,10 +13,9 @@ class SweepBuilder {
 public:
   SweepBuilder(Operation *root, ArrayRef<const Statement *> statements)
       : root(root), statements(statements), builder(root), loc(root->getLoc()) {
-    for (const Statement *statement : statements) {
-      slice.ops.insert_range(statement->slice.ops);
-      slice.values.insert_range(statement->slice.values);
-    }
+    // Snapshots have changed the nest since the statements were found.
+    for (const Statement *statement : statements)
+      addToSlice(slice, statement->sink, root);
   }
 
   SweepOp run();

@@ -171,17 +171,21 @@ std::optional<Path> Tracer::traceOrAssign(Value value, Value base,
                                           Update place) {
   if (isTainted(value))
     return trace(value, base);
-  // The result of a loop is what its last trip assigns.
-  while (auto loop = value.getDefiningOp<scf::ForOp>()) {
-    Value last =
-        loop.getYieldedValues()[cast<OpResult>(value).getResultNumber()];
-    if (!lastCounterOf(loop) || !place.conditions.empty() ||
-        loop->getBlock() != place.site->getBlock() || !isGridLoop(loop))
-      break;
-    place.site = loop.getBody()->getTerminator();
-    value = last;
-  }
   place.value = value;
+  // The result of a loop is what it assigns last.
+  if (auto loop = value.getDefiningOp<scf::ForOp>()) {
+    if (!place.conditions.empty() || loop->getBlock() != place.site->getBlock())
+      return Path{place};
+    std::optional<UpdateChain> inner =
+        updatesOf(loop, cast<OpResult>(value).getResultNumber());
+    if (inner && !inner->combiner() && value.hasOneUse()) {
+      Path path;
+      if (!isAlwaysAssigned(*inner, loop))
+        path.push_back({loop, {}, loop.getTiedLoopInit(cast<OpResult>(value))->get()});
+      llvm::append_range(path, inner->updates);
+      return path;
+    }
+  }
   return Path{place};
 }
 
@@ -419,15 +423,21 @@ std::optional<UpdateChain> Tracer::run() {
       (isResized && !isLogical && first.combiner != Combiner::Add) ||
       (isTruth && first.combiner && !isLogical))
     return std::nullopt;
-  return UpdateChain{std::move(*path), std::move(carriers), isTested && !isTruth};
+  return UpdateChain{std::move(*path), std::move(carriers),
+                     isTested && !isTruth};
+}
+
+bool stencil::isAlwaysAssigned(const UpdateChain &chain, scf::ForOp loop) {
+  const Update &update = chain.updates.front();
+  return chain.updates.size() == 1 && update.conditions.empty() &&
+         hasKnownLastTrip(update.site->getParentOp(), loop);
 }
 
 std::optional<UpdateChain> stencil::updatesOf(scf::ForOp loop,
                                               unsigned number) {
   BlockArgument argument = loop.getRegionIterArg(number);
   std::optional<UpdateChain> chain =
-      Tracer(argument, *loop.getTiedLoopYieldedValue(argument), loop)
-          .run();
+      Tracer(argument, *loop.getTiedLoopYieldedValue(argument), loop).run();
   if (chain)
     chain->carriers.insert(argument);
   return chain;
@@ -438,6 +448,5 @@ std::optional<UpdateChain> stencil::updatesOf(memref::LoadOp load,
   if (load->getBlock() != store->getBlock() ||
       !llvm::equal(load.getIndices(), store.getIndices()))
     return std::nullopt;
-  return Tracer(load, store.getValueMutable(), load->getParentOp())
-      .run();
+  return Tracer(load, store.getValueMutable(), load->getParentOp()).run();
 }

@@ -42,6 +42,10 @@ struct UpdateChain {
   std::optional<Combiner> combiner() const { return updates.front().combiner; }
 };
 
+/// Whether `chain` is one assignment that runs in every trip of `loop` and of
+/// the loops in it, whose last trips are known.
+bool isAlwaysAssigned(const UpdateChain &chain, mlir::scf::ForOp loop);
+
 /// The updates of a value that `loop` carries, if nothing else in the loop
 /// looks at it.
 std::optional<UpdateChain> updatesOf(mlir::scf::ForOp loop, unsigned number);
