@@ -44,8 +44,8 @@ struct Captures {
   struct Result {
     std::string name;
     std::string hostType;
-    /// Reads the variable, to compare after the original loop has run. Both
-    /// results of a pointer give it as a `void *`. Empty for a returned value.
+    /// The variable, to compare after the original loop has run: an lvalue, or
+    /// a `void *` for both results of a pointer. Empty if there is none.
     std::string expression;
     /// For an `offset`, the bytes in one step of it.
     int64_t unitBytes = 0;

@@ -1,5 +1,7 @@
 #include "frontend/Host.h"
 
+#include "clang/AST/QualTypeNames.h"
+
 using namespace clang;
 using llvm::formatv;
 
@@ -12,7 +14,7 @@ static PrintingPolicy policyOf(const ASTContext &ast) {
 }
 
 std::string spellType(QualType type, const ASTContext &ast) {
-  return type.getCanonicalType().getAsString(policyOf(ast));
+  return TypeName::getFullyQualifiedName(type.getCanonicalType(), ast, policyOf(ast), /*WithGlobalNsPrefix=*/ast.getLangOpts().CPlusPlus);
 }
 
 StringRef dataMethodOf(QualType container) {

@@ -48,12 +48,40 @@ std::vector<Parameter> parametersOf(const FunctionDecl *function) {
 }
 
 std::string literalOf(const TemplateArgument &integer) {
-  return llvm::toString(integer.getAsIntegral(), 10);
+  return std::to_string(integer.getAsIntegral().extOrTrunc(64).getSExtValue());
 }
 
-/// Tests that every compiler evaluates alike. Classes are left out, as one may
-/// be declared after the template that takes it.
-std::vector<std::string> portableTests(const FunctionDecl *function) {
+/// Whether a template argument can be written where the region is.
+bool isNameable(const TemplateArgument &argument, const SourceRegion &region) {
+  if (argument.getKind() == TemplateArgument::Pack)
+    return llvm::all_of(argument.pack_elements(), [&](const auto &element) {
+      return isNameable(element, region);
+    });
+  if (argument.getKind() == TemplateArgument::Integral)
+    return argument.getIntegralType()->isBuiltinType();
+  if (argument.getKind() != TemplateArgument::Type)
+    return false;
+  QualType type = argument.getAsType();
+  if (type->isPointerType() || type->isReferenceType() || type->isArrayType())
+    return !type->isVariablyModifiedType() && isNameable(elementOf(type), region);
+  const NamedDecl *name = type->getAsTagDecl();
+  if (!name)
+    return type->isBuiltinType();
+  if (const auto *record = dyn_cast<ClassTemplateSpecializationDecl>(name)) {
+    if (!isNameable(TemplateArgument(record->getTemplateArgs().asArray()), region))
+      return false;
+    name = record->getSpecializedTemplate();
+  }
+  return name->getIdentifier() && name->getDeclContext()->isFileContext() &&
+         name->getASTContext().getSourceManager().isBeforeInTranslationUnit(
+             name->getCanonicalDecl()->getLocation(), region.location);
+}
+
+/// A test for each parameter, which every compiler evaluates alike; empty where
+/// there is none.
+std::vector<std::string> portableTests(const FunctionDecl *function,
+                                       const SourceRegion &region) {
+  const ASTContext &ast = function->getASTContext();
   std::vector<std::string> tests;
   for (const auto &[name, argument] : parametersOf(function)) {
     std::string &test = tests.emplace_back();
@@ -62,10 +90,9 @@ std::vector<std::string> portableTests(const FunctionDecl *function) {
     if (argument.getKind() == TemplateArgument::Integral)
       test = llvm::formatv("(long long){0} == {1}", name, literalOf(argument));
     else if (argument.getKind() == TemplateArgument::Type &&
-             argument.getAsType()->isBuiltinType())
-      test = llvm::formatv(
-          "__is_same({0}, {1})", name,
-          spellType(argument.getAsType(), function->getASTContext()));
+             isNameable(argument, region))
+      test = llvm::formatv("__is_same({0}, {1})", name,
+                           spellType(argument.getAsType(), ast));
   }
   return tests;
 }
@@ -116,7 +143,7 @@ bool distinguishInstances(ASTContext &ast, SourceRegion &region) {
 
   std::vector<std::vector<std::string>> tests;
   for (const Instance &instance : region.instances)
-    tests.push_back(portableTests(instance.function));
+    tests.push_back(portableTests(instance.function, region));
   // A test is of use only if every instance has one for that parameter.
   std::vector<std::string> conditions(tests.size(), "true");
   for (size_t parameter = 0; parameter < tests.front().size(); ++parameter)

@@ -69,15 +69,15 @@ std::string Signature::addPointerResult(const Address &address, StringRef name,
         "declare it inside the region, or copy the elements instead");
 
   if (!address.inBuffer()) {
-    std::string now, before;
+    std::string now;
     std::string result = formatv("stencil_result{0}", results.size());
     for (const Object *object : address.objects) {
       std::string saved = save(object->host->address());
       now += formatv("{0} == {1} ? {2} : ", result, object->id, saved);
-      before += formatv("{0} == {1} ? {2} : ", current, saved, object->id);
+      
     }
     addResult(importer.selectorOf(address),
-              {name.str(), "i32", current.empty() ? "" : "(" + before + "0)"});
+              {name.str(), "i32"});
     return "(" + now + "(void *)0)";
   }
 
@@ -117,9 +117,9 @@ void Signature::addReturnedValue() {
     importer.refuse("a kernel cannot return a " + importer.quote(type),
                     "return a number or a pointer, or mark the loop with "
                     "'#pragma stencil' instead");
-  captures.returnValue = formatv(
-      "({0}){1}", spellType(type, ast),
-      addValueResult(importer.resultOf(frame), type, "return", StringRef()));
+  // C converts a number or a `void *` by itself.
+  std::string cast = ast.getLangOpts().CPlusPlus ? "(" + spellType(type, ast) + ")" : "";
+  captures.returnValue = cast + addValueResult(importer.resultOf(frame), type, "return", StringRef());
 }
 
 /// A vector that traded places only with the region's own vectors keeps its
@@ -161,6 +161,8 @@ void Signature::addWriteBack(Object &object) {
       startOf(*value.address.arrays[0]) !=
           value.address.arrays[0]->host->start())
     current.clear();
+  if (object.shape == Shape::Scalar && object.variable && object.variable->getStorageClass() == SC_Register && !object.isIndirect)
+    current.clear();
   std::string result = addValueResult(value, object.type, object.name, current);
   if (!container) {
     captures.writeBack.push_back(host.assign(object.type, result));
@@ -170,8 +172,7 @@ void Signature::addWriteBack(Object &object) {
     Object &size = importer.containerPart(*container, Object::kSize);
     std::string count = size.host->getText();
     if (size.isWritten)
-      count = addValueResult(importer.loadObject(size), size.type, size.name,
-                             count);
+      count = addValueResult(importer.loadObject(size), size.type, size.name, StringRef());
     captures.writeBack.push_back(
         formatv("{{ typedef __typeof__({0}) stencil_span; {0} = stencil_span("
                 "(__typeof__({0}.data())){1}, {2}); }",
