@@ -24,7 +24,10 @@ FailureOr<KernelFiles> stencil::printKernel(ModuleOp module) {
 #include "backend/library/comms.csl.inc"
                      },
                      {
-                         "routes.csl",
+"cross.csl",
+#include "backend/library/cross.csl.inc"
+},
+{ "routes.csl",
 #include "backend/library/routes.csl.inc"
                      },
                      {

@@ -261,8 +261,7 @@ std::optional<Expression> Speller::spell() {
         return Expression{operands.size() == 1 ? text(0)
                                                : text(0) + "[" + text(1) + "]"};
       })
-      .Case([&](csl::ClassOp which) {
-        return Expression{as("i32", which.getDim() ? "class_y" : "class_x")};
+      .Case([&](csl::ClipOp clip) { return Expression{formatv("comptime comms.points_before({0}, class_{1}, {2})", clip.getCoordinate(), clip.getDim() ? "y" : "x", clip.getTile()), true};
       })
       .Case([&](csl::CoordinateOp which) {
         return Expression{as("i32", which.getDim()

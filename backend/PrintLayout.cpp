@@ -24,8 +24,10 @@ std::string stencil::printLayout(csl::LayoutOp layout) {
                              ", true"
                        : "fn() void");
   }
-  return formatv(
-      R"(// Places the kernel `{0}` on the wafer. Printed by stencil-translate.
+  bool multicasts = callsRoutine(module, "cross");
+  std::string routes = multicasts ? "        .turn = routes.turn_of(x, y),\n      });\n" "      routes.connect_cross(x, y);\n" : "      });\n      routes.connect_neighbours(x, y);\n";
+  if (callsRoutine(module, "all_reduce")) routes += "      routes.connect_fan(x, y);\n";
+  return formatv( R"(// Places the kernel `{0}` on the wafer. Printed by stencil-translate.
 
 const width: u16 = {1};
 const height: u16 = {2};
@@ -40,14 +42,12 @@ layout {{
   @set_rectangle(width, height);
   for (@range(u16, width)) |x| {{
     const memcpy_params = memcpy.get_params(@as(i16, x));
-    const class_x = routes.class_of(x_starts, x);
+    const class_x = routes.class_of(x_starts, x, {7});
     for (@range(u16, height)) |y| {{
       @set_tile_code(x, y, "pe.csl", .{{
         .memcpy_params = memcpy_params,
         .class_x = class_x,
-        .class_y = routes.class_of(y_starts, y),
-      });
-      routes.connect_neighbours(x, y);
+        .class_y = routes.class_of(y_starts, y, {7}),
 {5}    }
   }
 
@@ -55,7 +55,5 @@ layout {{
 )",
       layout.getKernel(), layout.getWidth(), layout.getHeight(),
       arrayOf(layout.getXClasses()), arrayOf(layout.getYClasses()),
-      callsRoutine(module, "all_reduce") ? "      routes.connect_fan(x, y);\n"
-                                         : "",
-      exports);
+      routes, exports, multicasts ? 1 : 2);
 }

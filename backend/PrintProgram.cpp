@@ -133,8 +133,7 @@ void ProgramPrinter::noteSource(Operation *op) {
 static bool canInline(Operation *op) {
   if (op->hasTrait<OpTrait::ConstantLike>() || isa<memref::GetGlobalOp>(op))
     return true;
-  if (!op->hasOneUse() || isa<csl::DsdOp>(op))
-    return false;
+  if (!op->hasOneUse() || isa<csl::DsdOp, csl::ClipOp>(op)) return false;
   Operation *user = *op->user_begin();
   // These repeat an operand.
   if (user->getBlock() != op->getBlock() ||
@@ -291,17 +290,19 @@ param memcpy_params;
 // The first column and row of the PEs that share this code.
 param class_x: u16;
 param class_y: u16;
+// For a kernel that multicasts, the round in which this PE sends.
+param turn: u16 = 0;
 
 const host = @import_module("<memcpy/memcpy>", memcpy_params);
 const coordinates = @import_module("<layout>");
 const math = @import_module("<math>");
 const comms = @import_module("comms.csl", .{{
   .width = {1}, .height = {2}, .class_x = class_x, .class_y = class_y,
-  .reduces = {3}, .suspends = {4},
+  .reduces = {3}, .suspends = {4}, .multicasts = {5}, .turn = turn,
 });
 )",
       layout.getKernel(), layout.getWidth(), layout.getHeight(),
-      callsRoutine(module, "all_reduce"), callsRoutine(module, "communicate"));
+      callsRoutine(module, "all_reduce"), callsRoutine(module, "communicate"), callsRoutine(module, "cross"));
 }
 
 void ProgramPrinter::printExports(ModuleOp module) {

@@ -21,6 +21,8 @@ struct TargetFacts {
   int64_t systemBytes;
   /// f32 elements a cycle of an add or a move; multiplies take one a cycle.
   int64_t addsPerCycle, movesPerCycle;
+  /// Whether adds reach that rate only from sources 8 bytes apart, modulo 16.
+  bool addsNeedPairedBanks;
   /// Cycles to start a DSD operation, to cross a router, and to pass a value
   /// through a PE.
   int64_t startCycles, hopCycles, relayCycles;

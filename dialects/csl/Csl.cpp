@@ -31,7 +31,7 @@ bool csl::isComptime(Value value) {
   for (size_t i = 0; i < needed.size(); ++i) {
     Operation *op = needed[i].getDefiningOp();
     if (!op ||
-        !(isa<ClassOp>(op) || isa<arith::ArithDialect>(op->getDialect())))
+        !(isa<ClipOp>(op) || isa<arith::ArithDialect>(op->getDialect())))
       return false;
     needed.insert_range(op->getOperands());
   }

@@ -49,12 +49,11 @@ def Csl_ExportOp : Csl_Op<"export"> {
   let hasVerifier = 1;
 }
 
-def Csl_ClassOp : Csl_Op<"class", [Pure]> {
-  let summary = "The first column or row that shares this PE's code";
-  let description = "A parameter, so it is known when the code is compiled.";
-  let arguments = (ins Csl_Dim:$dim);
+def Csl_ClipOp : Csl_Op<"clip", [Pure]> {
+  let summary = "`csl_stencil.clip`, worked out from the PE's parameters";
+  let arguments = (ins Csl_Dim:$dim, I64Attr:$coordinate, I64Attr:$tile);
   let results = (outs Index:$result);
-  let assemblyFormat = "$dim attr-dict";
+  let assemblyFormat = "$coordinate `along` $dim `tile` $tile attr-dict";
 }
 
 def Csl_CoordinateOp : Csl_Op<"coordinate", [Pure]> {

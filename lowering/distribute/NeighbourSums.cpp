@@ -61,8 +61,8 @@ static std::optional<Column> columnOf(const Footprint &footprint) {
         start.terms[0].coefficient != 1)
       return std::nullopt;
     column.axis = axis;
-    column.loop = scf::getForInductionVarOwner(start.terms[0].atom);
-    if (!column.loop || !unitRangeOf(column.loop))
+    column.loop = loopOfCounter(start.terms[0].atom);
+    if (!column.loop ||  !unitRangeOf(column.loop))
       return std::nullopt;
     Interval range = *unitRangeOf(column.loop);
     start = start.constant + range.min;

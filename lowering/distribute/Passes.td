@@ -48,3 +48,11 @@ def FoldLinearTermsPass : Pass<"stencil-fold-linear-terms", "mlir::func::FuncOp"
     is dropped, so infinities and NaNs still spread.
   }];
 }
+
+def TransposeTablesPass : Pass<"stencil-transpose-tables", "mlir::func::FuncOp"> {
+  let summary = "Stores each replicated array so that its vectors are contiguous";
+  let description = [{
+    A matrix times a vector runs down the matrix's columns, and a strided
+    operand is slow. The host transposes as it copies, so this costs nothing.
+  }];
+}

@@ -2,6 +2,7 @@
 #include "lowering/analysis/Dependence.h"
 #include "lowering/distribute/Buffers.h"
 #include "lowering/distribute/View.h"
+#include "lowering/lower/Banks.h"
 #include "lowering/lower/HostInterface.h"
 #include "lowering/lower/Library.h"
 #include "lowering/lower/Memory.h"
@@ -75,16 +76,16 @@ static memref::GlobalOp addStorage(func::FuncOp function,
                    MemRefType::get({size}, storage), values);
 }
 
-static Placements placeBuffers(func::FuncOp function) {
-  Placements placements;
+static Placements placeBuffers(func::FuncOp function, const TargetFacts &facts) {
+  DenseMap<Value, int64_t> skews = chooseSkews(function, facts);
+ Placements placements;
   ScratchPlan scratch = planScratch(function);
   DenseMap<Type, memref::GlobalOp> arenas;
   for (auto [storage, size] : scratch.arenas)
     arenas[storage] = addGlobal(function, llvm::formatv("scratch_{0}", storage),
                                 MemRefType::get({size}, storage));
   for (auto [buffer, offset] : scratch.offsets)
-    placements[buffer] = {arenas[storageTypeOf(getElementTypeOrSelf(buffer))],
-                          offset};
+    placements[buffer] = {arenas[storageTypeOf(getElementTypeOrSelf(buffer))], offset + skews.lookup(buffer)};
 
   DenseSet<Value> touched;
   for (OpOperand *use : bufferUsesIn(function))
@@ -100,10 +101,10 @@ static Placements placeBuffers(func::FuncOp function) {
       global = table ? tables.lookup(table) : nullptr;
       tables[table] = global = global ? global : addStorage(function, group);
     }
-    int64_t pitch =
-        global ? global.getType().getNumElements() / std::ssize(group) : 1;
+    bool isConstant = llvm::any_of(group, globalOf);
+ int64_t pitch = global ? global.getType().getNumElements() / std::ssize(group) : 1;
     for (auto [slot, root] : llvm::enumerate(group))
-      placements[root] = {global, int64_t(slot) * pitch};
+      placements[root] = {global, int64_t(slot) * pitch + (isConstant ? 0 : skews.lookup(root))};
   }
   return placements;
 }
@@ -219,14 +220,7 @@ static void lowerPositions(func::FuncOp function) {
   });
   function.walk([](csl_stencil::ClipOp op) {
     LibraryBuilder builder(op);
-    int64_t tile = op.getTile();
-    Value before =
-        (LinearForm::atom(csl::ClassOp::create(builder, op.getDim())) * -tile +
-         op.getCoordinate())
-            .build(builder, op.getLoc());
-    Value some = arith::MaxSIOp::create(builder, before, builder.index(0));
-    op.replaceAllUsesWith(
-        arith::MinSIOp::create(builder, some, builder.index(tile)).getResult());
+    op.replaceAllUsesWith(csl::ClipOp::create(builder, op.getDim(), op.getCoordinate(), op.getTile()).getResult());
     op.erase();
   });
 }
@@ -276,7 +270,7 @@ struct AllocateMemory : stencil::impl::AllocateMemoryPassBase<AllocateMemory> {
         module.getOps<memref::GlobalOp>(),
         [](memref::GlobalOp global) { return !global->hasAttr(kTableAttr); });
 
-    Placements placements = placeBuffers(function);
+    Placements placements = placeBuffers(function, factsOf(chip));
     SmallVector<OpOperand *> uses = bufferUsesIn(function);
     SmallVector<Value> buffers = buffersOf(function);
     DictionaryAttr manifest = connectToHost(function, placements);

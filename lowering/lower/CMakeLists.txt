@@ -1,6 +1,6 @@
 stencil_passes(Lower)
 stencil_library(StencilLower
-  SOURCES AllocateMemory.cpp Band.cpp HostInterface.cpp LegaliseMath.cpp
-          LowerBufferedExchange.cpp LowerExchanges.cpp LowerVectorOps.cpp
+  SOURCES AllocateMemory.cpp Band.cpp Banks.cpp HostInterface.cpp
+          LegaliseMath.cpp LowerBufferedExchange.cpp LowerExchanges.cpp LowerVectorOps.cpp
           Memory.cpp OutlineTasks.cpp VectorCode.cpp Vectorise.cpp
   LINK CslDialect StencilDistribute)

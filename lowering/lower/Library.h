@@ -26,6 +26,9 @@ public:
   mlir::Value index(int64_t value) {
     return mlir::arith::ConstantIndexOp::create(*this, value);
   }
+  mlir::Value boolean(bool value) {
+    return mlir::arith::ConstantOp::create(*this, getBoolAttr(value));
+  }
   mlir::Value f32(float value) {
     return mlir::arith::ConstantOp::create(*this, getF32FloatAttr(value));
   }

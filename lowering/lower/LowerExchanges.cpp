@@ -140,6 +140,37 @@ static void lower(StreamOp op) {
   }
 }
 
+static constexpr Neighbour kCross[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
+
+/// The multicast takes the queues of the four channels, so it serves only a
+/// kernel that exchanges nothing else.
+static bool onlySumsCrosses(func::FuncOp function) {
+  return !function
+              .walk([](Operation *op) {
+                auto stream = dyn_cast<StreamOp>(op);
+                bool fits = !isa<HaloOp, PrefetchOp, BroadcastOp, AllReduceOp, ApplyOp, csl::CallOp>(op);
+                if (stream) {
+                  SmallVector<Neighbour> swaps = neighboursOf(stream.getSwaps());
+                  fits = std::ranges::is_permutation(swaps, kCross);
+                }
+                return fits ? WalkResult::advance() : WalkResult::interrupt();
+              })
+              .wasInterrupted();
+}
+
+static void lowerToMulticast(StreamOp op) {
+  LibraryBuilder builder(op);
+  SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
+  SmallVector<Value> arguments{builder.boolean(bool(op.getCentre())),
+                               builder.index(View::of(op.getSum()).count()),
+                               op.getField(), op.getSum()};
+  for (Neighbour neighbour : kCross)
+    arguments.push_back(op.getWeights()[llvm::find(swaps, neighbour) - swaps.begin()]);
+  arguments.push_back(op.getCentre() ? op.getCentre() : builder.f32(0));
+  builder.call("cross.stream", arguments);
+  op.erase();
+}
+
 static void lower(AllReduceOp op) {
   LibraryBuilder builder(op);
   auto combiners = llvm::map_to_vector(
@@ -175,8 +206,7 @@ static void lower(AllReduceOp op) {
   for (auto [i, value] : llvm::enumerate(op.getValues()))
     put(values, i, value);
   if (inFabric) {
-    builder.call("all_reduce", {arith::ConstantOp::create(
-                                    builder, builder.getBoolAttr(extremes)),
+    builder.call("all_reduce", {builder.boolean(extremes),
                                 count, values});
   } else {
     Value others = memref::AllocOp::create(builder, type);
@@ -196,6 +226,9 @@ static void lower(AllReduceOp op) {
 namespace {
 struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
   void runOnOperation() override {
+    auto fabric = getOperation()->getAttrOfType<DenseI64ArrayAttr>(kFabricAttr);
+    if (fabric && *llvm::min_element(fabric.asArrayRef()) > 2 && onlySumsCrosses(getOperation()))
+      getOperation().walk(lowerToMulticast);
     getOperation().walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>)) {
         op->emitOpError("must work on buffers");

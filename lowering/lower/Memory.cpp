@@ -5,6 +5,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/distribute/Buffers.h"
+#include "lowering/lower/Banks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -15,8 +16,7 @@
 using namespace mlir;
 using namespace stencil;
 
-/// Eight banks of 16 bits.
-constexpr int64_t kBankRowBytes = 16;
+
 
 static unsigned widthOf(Type type) {
   return type.isIndex() ? 32 : type.getIntOrFloatBitWidth();
@@ -48,8 +48,8 @@ int64_t stencil::bytesOf(Type storage, int64_t elements) {
 }
 
 int64_t stencil::paddedSizeOf(MemRefType type) {
-  return llvm::alignTo(std::max<int64_t>(type.getNumElements(), 1),
-                       kBankRowBytes /
+  return llvm::alignTo(type.getNumElements() + kBankWords - 1,
+                       4 * kBankWords /
                            bytesOf(storageTypeOf(type.getElementType()), 1));
 }
 

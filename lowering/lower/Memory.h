@@ -19,7 +19,8 @@ mlir::Type storageTypeOf(mlir::Type element);
 mlir::Value resize(mlir::OpBuilder &builder, mlir::Location loc,
                    mlir::Value value, mlir::Type type);
 
-/// The elements that a buffer takes, rounded up to whole rows of banks.
+/// The elements that a buffer takes, with room for a skew, in whole rows of
+/// banks.
 int64_t paddedSizeOf(mlir::MemRefType type);
 int64_t bytesOf(mlir::Type storage, int64_t elements);
 

@@ -413,6 +413,9 @@ void Writer::writeControl(Operation *op) {
   llvm::SaveAndRestore times(
       repeats, repeats * (loop ? std::max<int64_t>(capacityOf(loop), 1) : 1));
   cycles += repeats * kBackEdgeCycles;
+  constexpr double kShortVector = 256;
+  if (loop && laneCount() < kShortVector)
+    copy->setAttr(kUnrollAttr, builder.getUnitAttr());
   for (auto [from, to] :
        llvm::zip_equal(op->getRegions(), copy->getRegions())) {
     if (from.empty())

@@ -16,6 +16,9 @@ struct Strip {
   int64_t capacity;
 };
 
+/// Marks a loop around vectors so short that its own overhead matters.
+constexpr llvm::StringLiteral kUnrollAttr = "csl.unroll";
+
 struct VectorCode {
   llvm::SmallVector<mlir::Value> accumulators;
   double cycles;

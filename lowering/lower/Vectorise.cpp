@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace stencil {
@@ -28,12 +29,14 @@ struct Vectorise : stencil::impl::VectorisePassBase<Vectorise> {
   void runOnOperation() override {
     freeBytes = freeBytesOf(getOperation(), factsOf(chip));
     improve(getOperation());
-  }
+ unrollShortLoops();
+}
 
 private:
   Candidate build(const Band &band, int64_t width);
   Candidate buildToFit(scf::ForOp loop);
   double improve(Operation *op);
+ void unrollShortLoops();
 
   int64_t freeBytes = 0;
 };
@@ -130,4 +133,18 @@ double Vectorise::improve(Operation *op) {
   yield->erase();
   candidate.code.erase();
   return candidate.cycles;
+}
+
+/// Unrolled, a loop's descriptors are constants that need no updating.
+void Vectorise::unrollShortLoops() {
+  int64_t spareBytes = freeBytesOf(getOperation(), factsOf(chip)) / 2;
+  getOperation().walk([&](scf::ForOp loop) {
+    constexpr int64_t kMostBytes = 8192;
+    if (!loop->removeAttr(kUnrollAttr) || !loop.getStaticTripCount() ||
+        !loop.getOps<scf::ForOp>().empty())
+      return;
+    int64_t bytes = codeBytesOf(loop) * capacityOf(loop);
+    if (bytes <= std::min(kMostBytes, spareBytes) && succeeded(loopUnrollFull(loop)))
+      spareBytes -= bytes;
+  });
 }

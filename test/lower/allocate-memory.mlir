@@ -4,15 +4,15 @@
 
 // CHECK:      csl.layout "rotate"
 // CHECK-SAME: name = "a", offset = 1 : i64, {{[^"]*}} symbol = "a_data", written = true
-// CHECK-SAME: name = "b", offset = 9 : i64, {{[^"]*}} symbol = "a_data", written = true
+// CHECK-SAME: name = "b", offset = 13 : i64, {{[^"]*}} symbol = "a_data", written = true
 // CHECK-SAME: faults = ["allocate-memory.mlir:{{.*}}: too many steps"]
 // CHECK-SAME: x_classes = array<i64: 0, 1, 5, 6, 9>
 // The two temporaries are never alive together.
-// CHECK:      @scratch_f32 : memref<8xf32>
-// CHECK:      @a_data : memref<16xf32>
+// CHECK:      @scratch_f32 : memref<12xf32>
+// CHECK:      @a_data : memref<24xf32>
 // CHECK:      csl.export @run as "run"
 // CHECK:      func.func @run() {
-// CHECK:      scf.for {{.*}} iter_args(%{{.*}} = %c0, %{{.*}} = %c8) -> (index, index)
+// CHECK:      scf.for {{.*}} iter_args(%{{.*}} = %c0, %{{.*}} = %c12) -> (index, index)
 // CHECK:      csl.dsd
 // CHECK:      csl.finish
 func.func @rotate(%a: !tile {stencil.name = "a"}, %b: !tile {stencil.name = "b"}, %n: index, %ok: i1) -> !tile
@@ -36,10 +36,21 @@ func.func @rotate(%a: !tile {stencil.name = "a"}, %b: !tile {stencil.name = "b"}
 // -----
 
 // expected-error-re @below {{a tile needs 8{{[0-9]+}} bytes, but a PE has 49152}}
-// expected-note @below {{tall_data 80000}}
+// expected-note @below {{tall_data 80016}}
 // expected-note @below {{use a smaller --tile}}
 func.func @too_tall(%a: memref<20000xf32> {stencil.name = "tall"}, %v: f32)
     attributes {csl_stencil.fabric = array<i64: 2, 1>} {
   csl.builtin fmovs(%a, %v) : memref<20000xf32>, f32
+  return
+}
+
+// -----
+
+// The sources of a multiply must not share a bank.
+// CHECK: name = "a", offset = [[#A:]] :
+// CHECK-SAME: name = "b", offset = [[#A+1]] :
+func.func @banks(%a: memref<64xf32> {stencil.name = "a"}, %b: memref<64xf32> {stencil.name = "b"})
+    attributes {csl_stencil.fabric = array<i64: 2, 1>} {
+  csl.builtin fmuls(%a, %a, %b) : memref<64xf32>, memref<64xf32>, memref<64xf32>
   return
 }

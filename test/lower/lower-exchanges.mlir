@@ -43,3 +43,12 @@ func.func @reductions(%v: f32, %n: i32) -> (f32, i32) {
   %1:2 = csl_stencil.all_reduce [#stencil.combiner<add>, #stencil.combiner<minui>] %0, %n : f32, i32
   return %1#0, %1#1 : f32, i32
 }
+
+// CHECK-LABEL: @cross
+// CHECK: csl.call "cross.stream"(%false, %c8, %arg0, %arg1, %arg3, %arg2, %arg2, %arg2,
+func.func @cross(%column: memref<8xf32>, %sum: memref<8xf32>, %w: f32, %west: f32)
+    attributes {csl_stencil.fabric = array<i64: 3, 3>} {
+  csl_stencil.stream %column into %sum swaps [#csl_stencil.exchange<to [0, 1]>, #csl_stencil.exchange<to [-1, 0]>,
+      #csl_stencil.exchange<to [0, -1]>, #csl_stencil.exchange<to [1, 0]>] weights(%w, %west, %w, %w) : memref<8xf32>, memref<8xf32>
+  return
+}

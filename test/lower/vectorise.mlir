@@ -67,11 +67,10 @@ func.func @dot(%as: !row, %bs: !row, %start: f32) -> f32 {
   return %dot : f32
 }
 
-// A recurrence stays a loop, around vectors that run across it.
+// Vectors run across a recurrence, whose short loop is unrolled.
 // CHECK-LABEL: @recurrence
-// CHECK:     scf.for
-// CHECK-NOT: scf.for
-// CHECK:     csl.builtin fadds({{.*}}) : memref<32xf32, strided<[9]
+// CHECK-NOT:     scf.for
+// CHECK-COUNT-8: csl.builtin fadds({{.*}}) : memref<32xf32, strided<[9]
 // STRICT-LABEL: @recurrence
 func.func @recurrence(%a: memref<32x9xf32>) {
   %c0 = arith.constant 0 : index

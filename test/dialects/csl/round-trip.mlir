@@ -8,8 +8,8 @@ csl.layout "heat" {target = "wse3", sdk = "2.10", width = 4, height = 3, manifes
 csl.export @run as "run"
 
 func.func @run(%data: memref<64xf32>, %w: f32) {
-  // CHECK: %[[N:.*]] = csl.class 0
-  %n = csl.class 0
+  // CHECK: %[[N:.*]] = csl.clip 5 along 0 tile 4
+  %n = csl.clip 5 along 0 tile 4
   // CHECK: %[[Y:.*]] = csl.coordinate 1
   %y = csl.coordinate 1
   // CHECK: %[[D:.*]] = csl.dsd %arg0[%[[Y]]] extents[%[[N]], %[[N]]] strides [8, 1] : memref<64xf32>

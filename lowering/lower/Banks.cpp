@@ -1,0 +1,95 @@
+#include "lowering/lower/Banks.h"
+
+#include "dialects/csl/Csl.h"
+#include "lowering/analysis/Aliases.h"
+#include "lowering/distribute/View.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace stencil;
+
+namespace {
+/// Two buffers that one operation reads side by side.
+struct Pairing {
+  Value first, second;
+  /// The words by which the first's elements lead, apart from the skews.
+  int64_t lead;
+  /// The cycles lost at each distance, modulo the banks.
+  std::array<double, kBankWords> loss{};
+};
+} // namespace
+
+static double elementsOf(const View &view, Operation *op) {
+  // A stand-in for extents and trip counts, which need only be ranked.
+  constexpr double kTypical = 16;
+  double elements = 1;
+  for (OpFoldResult size : view.sizes)
+    elements *= double(getConstantIntValue(size).value_or(kTypical));
+  while ((op = op->getParentOp()))
+    elements *= isa<scf::ForOp, scf::WhileOp>(op) ? kTypical : 1;
+  return elements;
+}
+
+static void addPairings(csl::BuiltinOp op, const TargetFacts &facts,
+                        SmallVectorImpl<Pairing> &pairings) {
+  SmallVector<View, 2> sources;
+  for (Value source : op.getArguments().drop_front())
+    if (isa<MemRefType>(source.getType()))
+      sources.push_back(View::of(source));
+  if (sources.size() != 2 || !sources[0].elementType().isF32() ||
+      sources[0].base == sources[1].base)
+    return;
+  // Run-time terms are taken as 0, as the bounds of a tile are on most PEs.
+  LinearForm lead = sources[0].offset - sources[1].offset;
+
+  SmallVector<Value> firsts = rootsOf(sources[0].base);
+  SmallVector<Value> seconds = rootsOf(sources[1].base);
+  double share = elementsOf(sources[0], op) / double(firsts.size() * seconds.size());
+  bool multiplies = op.getKind() == csl::Builtin::fmuls ||
+                    op.getKind() == csl::Builtin::fmacs;
+  for (Value first : firsts)
+    for (Value second : seconds) {
+      Pairing pairing{first, second, lead.constant};
+      if (multiplies)
+        pairing.loss[0] = share;
+      else if (facts.addsNeedPairedBanks)
+        pairing.loss = {share / 2, share / 2, 0, share / 2};
+      if (first != second)
+        pairings.push_back(pairing);
+    }
+}
+
+DenseMap<Value, int64_t> stencil::chooseSkews(func::FuncOp function,
+                                              const TargetFacts &facts) {
+  SmallVector<Pairing> pairings;
+  function.walk([&](csl::BuiltinOp op) { addPairings(op, facts, pairings); });
+  llvm::MapVector<Value, SmallVector<const Pairing *>> involved;
+  for (const Pairing &pairing : pairings)
+    for (Value buffer : {pairing.first, pairing.second})
+      involved[buffer].push_back(&pairing);
+
+  DenseMap<Value, int64_t> skews;
+  auto lossAround = [&](ArrayRef<const Pairing *> around) {
+    double loss = 0;
+    for (const Pairing *pairing : around)
+      loss += pairing->loss[llvm::mod(pairing->lead + skews.lookup(pairing->first) -
+                                          skews.lookup(pairing->second),
+                                      kBankWords)];
+    return loss;
+  };
+  // Each buffer in turn takes its best place. Temporaries come last in the
+  // text and have the fewest partners, so they move first.
+  constexpr int kRounds = 4;
+  for (int round = 0; round < kRounds; ++round)
+    for (auto &[buffer, around] : llvm::reverse(involved)) {
+      std::pair best(lossAround(around), skews.lookup(buffer));
+      for (int64_t skew = 0; skew < kBankWords; ++skew) {
+        skews[buffer] = skew;
+        if (double loss = lossAround(around); loss < best.first)
+          best = {loss, skew};
+      }
+      skews[buffer] = best.second;
+    }
+  return skews;
+}
