@@ -1,0 +1,12 @@
+// A halo is read again after a sweep has rewritten its array.
+#include "grid.h"
+
+static void step(int steps) {
+#pragma stencil
+  for (int t = 0; t < steps; t++) {
+    INNER_POINTS b[i][j][k] += 0.3f * a[i - 1][j][k] * a[i][j + 1][k];
+    INNER_POINTS b[i][j][k] -= 0.2f * a[i - 1][j][k] * a[i][j + 1][k + 1];
+    INNER_POINTS a[i][j][k] = 0.5f * (a[i][j][k] - b[i + 1][j][k]);
+    INNER_POINTS b[i][j][k] += 0.4f * a[i - 1][j][k] * a[i][j + 1][k];
+  }
+}
