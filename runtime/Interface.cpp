@@ -99,23 +99,22 @@ void *stencil_buffer_result(stencil_launch *launch, int result) {
 
 void stencil_watch_result(stencil_launch *launch, int result,
                           const volatile void *address) {
-  launch->watched[result] = const_cast<const void *>(address);
+  launch->original.scalars[result] = const_cast<const void *>(address);
 }
 
-void stencil_compare_pointer(stencil_launch *launch, int result,
-                             const void *pointer, long long unit_bytes) {
-  if (launch && launch->isChecking)
-    orStop(launch->embedded,
-           launch->comparePointer(result, pointer, unit_bytes));
+void stencil_watch_pointer(stencil_launch *launch, int result,
+                           const void *pointer, long long unit_bytes) {
+  if (launch)
+    launch->original.pointers[result] = {pointer, unit_bytes};
 }
 
-void stencil_compare_return(stencil_launch *launch, double value) {
-  if (launch && launch->isChecking)
-    orStop(launch->embedded, launch->compareReturn(value));
+void stencil_watch_return(stencil_launch *launch, double value) {
+  if (launch)
+    launch->original.returned = value;
 }
 
 void stencil_end(stencil_launch **launch) {
   std::unique_ptr<stencil_launch> ended(std::exchange(*launch, nullptr));
   if (ended && ended->isChecking)
-    orStop(ended->embedded, ended->compareArraysAndWatched());
+    orStop(ended->embedded, ended->compare());
 }

@@ -215,33 +215,16 @@ Tolerance Launch::scalarTolerance() const {
   return tolerance;
 }
 
-Error Launch::compareArraysAndWatched() const {
-  for (const HostArray &array : arrays)
-    if (array.layout().written)
-      if (Error error = compareArray(array, transfer, environment.tolerance))
-        return error;
-  Tolerance tolerance = watched.empty() ? Tolerance{} : scalarTolerance();
-  for (auto [result, address] : watched) {
-    auto found = findResult(result);
-    if (!found)
-      return found.takeError();
-    auto [output, word] = *found;
-    if (Error error = compareValue("'" + output.name + "'", output.type,
-                                   address, word, tolerance))
-      return error;
-  }
-  return Error::success();
-}
-
-Error Launch::comparePointer(int64_t result, const void *pointer,
-                             int64_t unitBytes) const {
+Error Launch::comparePointer(int64_t result,
+                             Observations::Pointer pointer) const {
   Expected<void *> buffer = bufferResult(result);
   if (!buffer)
     return buffer.takeError();
   Expected<double> offset = numberResult(result + 1);
   if (!offset)
     return offset.takeError();
-  if (static_cast<char *>(*buffer) + int64_t(*offset) * unitBytes == pointer)
+  if (static_cast<char *>(*buffer) + int64_t(*offset) * pointer.unitBytes ==
+      pointer.value)
     return Error::success();
   auto [output, argument] = cantFail(findResult(result));
   return failure("STENCIL_CHECK: '{0}' ends at element {1} of '{2}' on the "
@@ -249,15 +232,31 @@ Error Launch::comparePointer(int64_t result, const void *pointer,
                  output.name, int64_t(*offset), bufferAt(argument)->name);
 }
 
-Error Launch::compareReturn(double value) const {
+Error Launch::compare() const {
+  for (const HostArray &array : arrays)
+    if (array.layout().written)
+      if (Error error = compareArray(array, transfer, environment.tolerance))
+        return error;
+  for (auto [result, pointer] : original.pointers)
+    if (Error error = comparePointer(result, pointer))
+      return error;
+
+  Tolerance tolerance = scalarTolerance();
   for (auto [output, word] :
        zip(kernel->manifest.outputs, drop_begin(transfer.outputs))) {
-    if (watched.contains(output.position) ||
-        is_contained({HostType::Buffer, HostType::Offset}, output.type.kind))
+    if (is_contained({HostType::Buffer, HostType::Offset}, output.type.kind))
       continue;
-    uint64_t expected = output.type.fromDouble(value);
-    return compareValue("the returned value", output.type, &expected, word,
-                        scalarTolerance());
+    if (original.scalars.contains(output.position)) {
+      if (Error error = compareValue("'" + output.name + "'", output.type,
+                                     original.scalars.at(output.position), word,
+                                     tolerance))
+        return error;
+    } else if (original.returned) {
+      uint64_t expected = output.type.fromDouble(*original.returned);
+      if (Error error = compareValue("the returned value", output.type,
+                                     &expected, word, tolerance))
+        return error;
+    }
   }
   return Error::success();
 }

@@ -11,6 +11,18 @@
 
 namespace stencil::runtime {
 
+/// What the original code left in the kernel's results.
+struct Observations {
+  struct Pointer {
+    const void *value;
+    int64_t unitBytes;
+  };
+  /// By result: where each scalar is, and the value of each pointer.
+  std::map<int64_t, const void *> scalars;
+  std::map<int64_t, Pointer> pointers;
+  std::optional<double> returned;
+};
+
 class Launch {
 public:
   Launch(const stencil_kernel &embedded, Environment environment)
@@ -25,18 +37,15 @@ public:
   llvm::Expected<double> numberResult(int64_t result) const;
   llvm::Expected<void *> bufferResult(int64_t result) const;
 
-  /// These compare with what the original code has done since `run`.
-  llvm::Error compareArraysAndWatched() const;
-  llvm::Error comparePointer(int64_t result, const void *pointer,
-                             int64_t unitBytes) const;
-  llvm::Error compareReturn(double value) const;
+  /// Compares with what the original code has done since `run`.
+  llvm::Error compare() const;
 
   const stencil_kernel &embedded;
   const Environment environment;
   std::vector<std::variant<Buffer, int64_t, double>> arguments;
   Sizes sizes;
   std::vector<Variable> variables;
-  std::map<int64_t, const void *> watched;
+  Observations original;
 
 private:
   llvm::Error bindArrays();
@@ -47,6 +56,8 @@ private:
   findResult(int64_t result) const;
   const Buffer *bufferAt(int64_t argument) const;
   Tolerance scalarTolerance() const;
+  llvm::Error comparePointer(int64_t result,
+                             Observations::Pointer pointer) const;
 
   const Kernel *kernel = nullptr;
   std::vector<HostArray> arrays;

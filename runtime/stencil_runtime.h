@@ -70,11 +70,11 @@ void *stencil_buffer_result(struct stencil_launch *launch, int result);
    returns. The last two accept a null launch. */
 void stencil_watch_result(struct stencil_launch *launch, int result,
                           const volatile void *address);
-void stencil_compare_pointer(struct stencil_launch *launch, int result,
-                             const void *pointer, long long unit_bytes);
-void stencil_compare_return(struct stencil_launch *launch, double value);
+void stencil_watch_pointer(struct stencil_launch *launch, int result,
+                           const void *pointer, long long unit_bytes);
+void stencil_watch_return(struct stencil_launch *launch, double value);
 
-/* Under STENCIL_CHECK, compares the arrays and watched results. Then frees the
+/* Under STENCIL_CHECK, compares the arrays and those results. Then frees the
    launch, which may be null. */
 void stencil_end(struct stencil_launch **launch);
 
@@ -92,7 +92,7 @@ void stencil_end(struct stencil_launch **launch);
   __extension__({                                                              \
     STENCIL_QUIET                                                              \
     STENCIL_AUTO stencil_value = (__VA_ARGS__);                                \
-    stencil_compare_return(stencil_call, (double)stencil_value);               \
+    stencil_watch_return(stencil_call, (double)stencil_value);                 \
     STENCIL_LOUD                                                               \
     stencil_value;                                                             \
   })

@@ -160,10 +160,10 @@ static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
   macro.close();
 }
 
-static void comparePointers(const Launch &launch, Macro &macro) {
+static void watchPointers(const Launch &launch, Macro &macro) {
   for (auto [index, result] : enumerate(launch.captures.results))
     if (result.hostType == "offset" && !result.expression.empty())
-      macro.line("stencil_compare_pointer(stencil_call, {0}, {1}, {2});",
+      macro.line("stencil_watch_pointer(stencil_call, {0}, {1}, {2});",
                  index - 1, result.expression, result.unitBytes);
 }
 
@@ -217,7 +217,7 @@ LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
   leave.close();
   leave.verbatim("STENCIL_QUIET");
   forEachInstantiation(launches, leave, [&](const Launch &launch) {
-    comparePointers(launch, leave);
+    watchPointers(launch, leave);
   });
   leave.verbatim("STENCIL_LOUD");
   leave.close();
