@@ -15,14 +15,15 @@ FILLS = {
     "unsigned char": "(unsigned char)(state >> 24)",
 }
 FORMATS = {"float": "%.8e", "unsigned": "%u"}
-# Each needs a refusal: a declaration, and the body of a nest over `bad`.
+# Each needs a refusal: a declaration, and the body of a nest over `bad`. The
+# arrays are too large for every PE to run the nest on a copy.
 ILLEGAL = {
     "out of bounds": ("", "bad[i][j] = other[i + 2][j];"),
     "input and output": ("", 'printf("%f", bad[i][j]);'),
     "recurrence": ("", "bad[i][j] = bad[i - 1][j] + bad[i][j - 1];"),
-    "double": ("static double wide[6][7];", "wide[i][j] += bad[i][j];"),
-    "gather": ("static int to[6][7];", "bad[i][j] = other[to[i][j]][to[i][0]];"),
-    "scatter": ("static int to[6][7];", "bad[to[i][j]][to[i][0]] = other[i][j];"),
+    "double": ("static double wide[200][300];", "wide[i][j] += bad[i][j];"),
+    "gather": ("static int to[200][300];", "bad[i][j] = other[to[i][j]][to[i][0]];"),
+    "scatter": ("static int to[200][300];", "bad[to[i][j]][to[i][0]] = other[i][j];"),
     "opaque call": ("float opaque(float);", "bad[i][j] = opaque(other[i][j]);"),
 }
 
@@ -131,9 +132,9 @@ def choose_illegal(choose):
         return [], []
     declaration, body = ILLEGAL[kind]
     nest = block(
-        "for (int i = 1; i < 5; ++i)", block("for (int j = 1; j < 7; ++j)", [body])
+        "for (int i = 1; i < 199; ++i)", block("for (int j = 1; j < 300; ++j)", [body])
     )
-    return ["static float bad[6][7], other[6][7];", declaration], nest
+    return ["static float bad[200][300], other[200][300];", declaration], nest
 
 
 def print_line(type, value):
