@@ -14,6 +14,7 @@ FLOAT_FORMS = {
     "({f} * {f})": 3,
     "(0.6f * {f} + 0.4f * {f})": 3,
     "(-{f})": 1,
+    "blend({f}, {f})": 1,
     "({f} / 1.7f)": 1,
     "({f} / (2.5f + {f}))": 1,
     "fabsf({f})": 1,
@@ -23,7 +24,7 @@ FLOAT_FORMS = {
     "({c} ? {f} : {f})": 3,
     "((float){i} * 0.001f)": 1,
 }
-INEXACT_FLOAT_FORMS = {"0.4f * expf({f})": 1, "sinf({f})": 1}
+INEXACT_FLOAT_FORMS = {"0.4f * expf({f})": 1, "sinf({f})": 1, "(float)(0.9 * {f})": 1}
 INTEGER_FORMS = {
     "(({i} + {i}) / 2)": 3,
     "(({i} - {i}) % 1000)": 2,

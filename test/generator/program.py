@@ -14,6 +14,7 @@ FILLS = {
     "unsigned": "state",
     "unsigned char": "(unsigned char)(state >> 24)",
 }
+BLEND = "static float blend(float x, float y) { x += y; return 0.5f * x; }"
 FORMATS = {"float": "%.8e", "unsigned": "%u"}
 # Each needs a refusal: a declaration, and the body of a nest over `bad`. The
 # arrays are too large for every PE to run the nest on a copy.
@@ -52,6 +53,8 @@ def choose_fields(choose, grid):
     axes = tuple(axis for axis in grid.axes if choose.chance(("profile", axis), 25))
     if axes:
         fields.append(grid.field("profile", "float", axes, writable=False))
+    if grid.rank > 1 and choose.chance("has_surface", 25):
+        fields.append(grid.field("surface", "float", grid.axes[:-1], writable=False))
     return fields
 
 
@@ -86,9 +89,7 @@ class Rotation:
         self.fields = [replace(level, name=name) for name in names]
 
 
-def time_loop(choose, body):
-    limit = choose.pick("limit", ["steps", "steps", "3"])
-    form = choose.pick("form", {"for": 8, "while": 1, "do": 1, "once": 2})
+def time_loop(form, limit, body):
     if form == "for":
         return block(f"for (t = 0; t < {limit}; ++t)", body)
     if form == "while":
@@ -159,7 +160,9 @@ def generate(choose):
     strict = choose.chance("strict", 50)
     rotation = Rotation(choose / "rotation", grid)
     fields = choose_fields(choose / "fields", grid)
-    statements = Statements(grid, rotation.fields * 2 + fields, strict)
+    form = choose.pick("time", {"for": 8, "while": 1, "do": 1, "once": 2})
+    limit = choose.pick("limit", ["steps", "steps", "3"])
+    statements = Statements(grid, rotation.fields * 2 + fields, strict, form != "once")
     body = statements.sweep(choose / "first") if choose.chance("has_first", 97) else []
     for number in range(4):
         body += statements.any(choose / number)
@@ -167,14 +170,18 @@ def generate(choose):
 
     clauses = f"name({name})"
     scalars = statements.scalars | {"t": ("int", "0")}
-    scalars["steps"] = ("int", str(choose.pick("steps", [2, 1, 3, 4, MOST_STEPS, 0])))
+    scalars["steps"] = ("int", choose.pick("steps", [2, 1, 3, 4, MOST_STEPS, 0]))
+    if fault or choose.chance("at_run_time", 80):
+        scalars = {n: (type, f"{v} + unknown") for n, (type, v) in scalars.items()}
+        scalars["t"] = ("int", choose.pick("start", {"0": 4, "unknown": 1}))
     if grid.style == "bound":
         sizes = dict(zip(SIZES, grid.sizes, strict=False))
         scalars |= {size: ("int", value) for size, value in sizes.items()}
         clauses += f" bind({', '.join(f'{n} = {v}' for n, v in sizes.items())})"
-    region = time_loop(choose / "time", rotation.start + body + fault + rotation.end)
+    region = time_loop(form, limit, rotation.start + fault + body + rotation.end)
     kernel = [
         *faulty,
+        "volatile int unknown = 0;",
         "static const float weights[3] = {0.1f, -0.04f, 0.02f};",
         f"float trace[{MOST_STEPS}] = {{0.5f, -0.75f, 1.0f, 0.25f, -0.5f}};",
         *(f"{type} {n} = {value};" for n, (type, value) in scalars.items()),
@@ -204,6 +211,11 @@ def generate(choose):
         functions = block(f"static void {name}({', '.join(parameters)})", kernel)
         kernel = [f"{name}({', '.join(n for n, _, _ in arrays)});"]
     functions += block("int main(void)", [*setup, *kernel, *report, "return 0;"])
+
+    if any("blend(" in line for line in functions):
+        functions = [BLEND.replace("blend", name + "_blend")] + [
+            line.replace("blend(", name + "_blend(") for line in functions
+        ]
 
     flags = ["--fp=strict"] * strict + choose_flags(choose / "flags", grid, statements)
     head = [f"// flags: {' '.join(flags)}"] if flags else []

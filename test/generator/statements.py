@@ -11,7 +11,8 @@ def block(head, lines):
 
 
 class Statements:
-    def __init__(self, grid, fields, exact):
+    def __init__(self, grid, fields, exact, can_break):
+        self.can_break = can_break
         self.grid, self.fields, self.exact = grid, fields, exact
         self.floats, self.integers = ["alpha"], ["t", "level"]
         # Declarations before the region: name to type and initial value.
@@ -25,6 +26,7 @@ class Statements:
         kinds = {None: 8, self.sweep: 14, self.face: 4, self.reduction: 4}
         kinds |= {self.recurrence: 2, self.source: 2, self.red_black: 1}
         kinds |= {self.radius_loop: 1, self.scalar_update: 1}
+        kinds |= {self.column_sum: 3, self.scratch: 2, self.copy_back: 2}
         kind = choose.pick("kind", kinds)
         lines = kind(choose / "body") if kind else []
         guard = choose.pick("guard", {None: 14, "t % 2 == 0": 1, "level > t": 1})
@@ -205,6 +207,41 @@ class Statements:
             lines = block(head, [f"{place} = 0.5f * ({previous} + {value});"])
         return self.nest(choose / "loops", margins, lines)
 
+    def column_sum(self, choose):
+        surfaces = [field for field in self.fields if field.name == "surface"]
+        if not surfaces:
+            return []
+        axis = self.grid.rank - 1
+        self.serial.add(axis)
+        margins = self.margins(choose / "margins", self.grid.axes[:-1])
+        scope = self.scope(self.reader(margins | {axis: (1, 0)}, surfaces), margins)
+        place = self.grid.element(surfaces[0], self.point)
+        step = [f"{place} += 0.05f * {scope.real(choose / 'value', 2)};"]
+        lines = [f"{place} = 0.0f;", *block(self.loop(choose, axis, 1, 0), step)]
+        return self.nest(choose / "loops", margins, lines)
+
+    def scratch(self, choose):
+        """Two sweeps that meet in an array which the region declares."""
+        own = self.grid.field("flux", "float")
+        whole = dict.fromkeys(self.grid.axes, (0, 0))
+        inner = self.margins(choose / "margins", self.grid.axes)
+        value = self.scope(self.reader(whole, []), whole).real(choose / "value", 2)
+        reads = [self.reader(inner, [])(choose / n, own) for n in range(2)]
+        place = self.grid.element(self.target(choose, "float"), self.point)
+        fill = [f"{self.grid.element(own, self.point)} = {value};"]
+        use = [f"{place} = 0.5f * ({reads[0]} - 0.9f * {reads[1]});"]
+        lines = [f"float flux{self.grid.dimensions(own)};"]
+        lines += self.nest(choose / "fill", whole, fill, "up")
+        return block("", lines + self.nest(choose / "use", inner, use))
+
+    def copy_back(self, choose):
+        to, origin = (
+            self.grid.element(self.target(choose / side, "float"), self.point)
+            for side in ("to", "from")
+        )
+        margins = self.margins(choose / "margins", self.grid.axes)
+        return self.nest(choose / "loops", margins, [f"{to} = {origin};"])
+
     def source(self, choose):
         field = self.target(choose, "float")
         indices = [
@@ -254,4 +291,6 @@ class Statements:
 
     def scalar_update(self, choose):
         forms = ["alpha *= 0.9f;", "level = (level * 3 + t) % 7;", "--level;"]
+        if self.can_break:
+            forms += [f"if ({self.integers[-1]} % 3 == 1) break;"] * 2
         return [choose.pick("form", forms)]
