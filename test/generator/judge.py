@@ -57,12 +57,12 @@ def translate(program, source):
     out = source.with_suffix("")
     done = run(["stencil-translate", source, "-o", out, *program.flags, "--"])
     if done.returncode == 0:
-        return None if program.legal else Verdict("accepted")
+        return Verdict("accepted") if program.must_refuse else None
     located = re.search(rf"{source.name}:\d+:\d+: error: ", done.stderr)
     internal = re.search(r"' op |not dominate|Stack dump|internal error", done.stderr)
     if done.returncode != 1 or not located or internal or any(out.glob("*")):
         return Verdict("crashed", complaint(done))
-    return Verdict("refused" if program.legal else "rejected", complaint(done))
+    return Verdict("rejected" if program.may_refuse else "refused", complaint(done))
 
 
 def build(sources, binary, flags):

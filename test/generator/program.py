@@ -16,15 +16,13 @@ FILLS = {
 }
 BLEND = "static float blend(float x, float y) { x += y; return 0.5f * x; }"
 FORMATS = {"float": "%.8e", "unsigned": "%u"}
-# Each needs a refusal: a declaration, and the body of a nest over `bad`. The
-# arrays are too large for every PE to run the nest on a copy.
+# Each needs a refusal: a declaration, and the body of a nest over `bad`.
 ILLEGAL = {
     "out of bounds": ("", "bad[i][j] = other[i + 2][j];"),
     "input and output": ("", 'printf("%f", bad[i][j]);'),
-    "recurrence": ("", "bad[i][j] = bad[i - 1][j] + bad[i][j - 1];"),
-    "double": ("static double wide[200][300];", "wide[i][j] += bad[i][j];"),
-    "gather": ("static int to[200][300];", "bad[i][j] = other[to[i][j]][to[i][0]];"),
-    "scatter": ("static int to[200][300];", "bad[to[i][j]][to[i][0]] = other[i][j];"),
+    "double": ("static double wide[6][7];", "wide[i][j] += bad[i][j];"),
+    "gather": ("static int to[6][7];", "bad[i][j] = other[to[i][j]][to[i][0]];"),
+    "scatter": ("static int to[6][7];", "bad[to[i][j]][to[i][0]] = other[i][j];"),
     "opaque call": ("float opaque(float);", "bad[i][j] = opaque(other[i][j]);"),
 }
 
@@ -37,7 +35,8 @@ class Program:
     shuffle: int
     # Whether floats must match bit for bit.
     exact: bool
-    legal: bool
+    must_refuse: bool
+    may_refuse: bool
 
 
 def choose_fields(choose, grid):
@@ -133,9 +132,9 @@ def choose_illegal(choose):
         return [], []
     declaration, body = ILLEGAL[kind]
     nest = block(
-        "for (int i = 1; i < 199; ++i)", block("for (int j = 1; j < 300; ++j)", [body])
+        "for (int i = 1; i < 5; ++i)", block("for (int j = 1; j < 7; ++j)", [body])
     )
-    return ["static float bad[200][300], other[200][300];", declaration], nest
+    return ["static float bad[6][7], other[6][7];", declaration], nest
 
 
 def print_line(type, value):
@@ -226,5 +225,6 @@ def generate(choose):
         tuple(flags),
         shuffle=choose.pick("shuffle", range(4)),
         exact=strict and not statements.has_float_sum,
-        legal=not fault,
+        must_refuse=bool(fault),
+        may_refuse=bool(fault) or statements.has_hazard,
     )

@@ -20,6 +20,8 @@ class Statements:
         # Axes that carry a recurrence, and so cannot be distributed.
         self.serial = set()
         self.has_float_sum = False
+        # Whether a sweep may read what it has just written at other points.
+        self.has_hazard = False
         self.point = list(COUNTERS[: grid.rank])
 
     def any(self, choose):
@@ -123,7 +125,10 @@ class Statements:
         if choose.chance("two", 25):
             written.append(self.target(choose / "second"))
         forward = choose.chance("forward", 8)
-        scope = self.scope(self.reader(margins, written, forward), margins)
+        hazard = choose.chance("hazard", 8)
+        self.has_hazard |= hazard
+        read = self.reader(margins, [] if hazard else written, forward)
+        scope = self.scope(read, margins)
         lines = []
         if choose.chance("skips", 6):
             lines += [f"if {scope.condition(choose / 'skip', 1)}", "  continue;"]
