@@ -47,7 +47,9 @@ const Node &Compilation::parse(std::string name, std::string text,
                                bool isLibrary) {
   const SourceFile &source = image.sources.emplace_back(
       SourceFile{std::move(name), std::move(text), isLibrary});
-  return *(files[source.name] = Parser(source, names, nodes).parseFile());
+  return *(
+      files[source.name] =
+          Parser(source, names, nodes, options.sdk != Sdk::V1_4).parseFile());
 }
 
 const Node &Compilation::find(StringRef name, Location from) {

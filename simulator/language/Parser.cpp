@@ -19,10 +19,10 @@ bool Parser::sees(StringRef symbol, size_t ahead) const {
 
 const Token &Parser::take() {
   const Token &token = peek();
-  if (token.itemComment.file)
+  if (hasDocComments && token.itemComment.file)
     fail(token.itemComment, "a '///' comment may only come before a top-level "
                             "declaration or a member");
-  if (token.fileComment.file)
+  if (hasDocComments && token.fileComment.file)
     fail(token.fileComment,
          "a '//!' comment may only open a file, a struct or an enum");
   if (token.kind != Token::End)

@@ -12,8 +12,9 @@ namespace cslsim {
 class Parser {
 public:
   Parser(const SourceFile &file, llvm::UniqueStringSaver &names,
-         std::deque<Node> &nodes)
-      : tokens(tokenize(file, names)), nodes(nodes) {}
+         std::deque<Node> &nodes, bool hasDocComments)
+      : tokens(tokenize(file, names)), nodes(nodes),
+        hasDocComments(hasDocComments) {}
 
   /// A List of the top-level declarations and blocks.
   const Node *parseFile();
@@ -81,6 +82,8 @@ private:
 
   std::vector<Token> tokens;
   std::deque<Node> &nodes;
+  /// In SDK 1.4 they are ordinary comments.
+  bool hasDocComments;
   size_t position = 0;
   unsigned depth = 0;
   /// The names under `&` in the current function.

@@ -254,6 +254,7 @@ bool Machine::executeRare(Pe &pe, const Instruction &i, Location at) {
     accessElement(pe, i, at);
     return !pe.isWaiting;
   case Op::SetFifoLength:
+    lengthOf(pe, Descriptor::from(r[i.a]), at);
     pe.fifos[Descriptor::from(r[i.a]).base].lengths[i.immediate] = r[i.b];
     return true;
   case Op::Service:

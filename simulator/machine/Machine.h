@@ -67,11 +67,11 @@ private:
   void wake(Pe &pe, Time time);
   void visit(Pe &pe);
   bool runMainThread(Pe &pe);
-  bool runMicrothread(Pe &pe, uint8_t candidates);
+  bool runMicrothread(Pe &pe, uint8_t candidates, int64_t limit = runLimit);
   bool startTask(Pe &pe);
   void startWaveletTask(Pe &pe, Channel &channel);
   void enterTask(Pe &pe, const Task &task, ArrayRef<uint32_t> arguments);
-  unsigned pickBit(uint64_t bits);
+  unsigned pickTask(Pe &pe, uint64_t ready);
   void notify(Pe &pe, Notice notice, Location at);
 
   // Interpreter.cpp.
@@ -111,8 +111,9 @@ private:
   void start(Pe &pe, Transfer &prepared);
 
   // Transfers.cpp.
-  int64_t readyElements(Pe &pe, Transfer &transfer);
-  bool advance(Pe &pe, Transfer &transfer);
+  int64_t readyElements(Pe &pe, Transfer &transfer, int64_t limit);
+  /// Computes up to `limit` elements, and tells whether it got anywhere.
+  bool advance(Pe &pe, Transfer &transfer, int64_t limit);
   void compute(Pe &pe, Transfer &transfer, int64_t count);
   void finish(Pe &pe, Transfer &transfer);
 

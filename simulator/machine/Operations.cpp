@@ -208,12 +208,13 @@ Transfer &Machine::spawn(Pe &pe, const Transfer &transfer) {
 void Machine::start(Pe &pe, Transfer &prepared) {
   pe.clock += modelCycles(prepared, image->chip);
   prepared.startedAt = pe.clock;
-  unsigned inputs = 0, otherWaits = 0;
-  for (const Stream &stream : prepared.streams) {
-    inputs += stream.kind == Stream::FabIn;
-    otherWaits += stream.kind == Stream::FabOut || stream.kind == Stream::Fifo;
-  }
-  if (inputs + otherWaits == 0 && !prepared.manner.isAsync) {
+  auto count = [&](Stream::Kind kind) {
+    return llvm::count_if(prepared.streams, [&](const Stream &stream) {
+      return stream.kind == kind;
+    });
+  };
+  auto inputs = count(Stream::FabIn), fifos = count(Stream::Fifo);
+  if (inputs + fifos + count(Stream::FabOut) == 0 && !prepared.manner.isAsync) {
     pe.clock += std::ceil(static_cast<double>(prepared.remaining) *
                           prepared.cyclesPerElement);
     compute(pe, prepared, prepared.remaining);
@@ -224,7 +225,7 @@ void Machine::start(Pe &pe, Transfer &prepared) {
   }
 
   prepared.drainsInput =
-      inputs == 1 && otherWaits == 0 && !prepared.manner.endsOnControl;
+      inputs == 1 && fifos == 0 && !prepared.manner.endsOnControl;
   pe.isWaiting = !prepared.manner.isAsync;
   Transfer &transfer =
       pe.isWaiting ? (pe.waited = prepared) : spawn(pe, prepared);

@@ -47,7 +47,8 @@ struct Transfer {
   int64_t remaining = 0;
   double cyclesPerElement = 1;
   Manner manner;
-  /// Whether it takes whatever arrives, so that the fabric may run ahead.
+  /// Whether it takes whatever arrives, as long as it can send it on, so that
+  /// the fabric may run ahead.
   bool drainsInput = false;
   bool endedEarly = false;
   uint16_t index = 0;
@@ -94,7 +95,7 @@ struct Pe {
   uint64_t active = 0, blocked = 0;
   uint8_t runningThreads = 0, urgentThreads = 0;
   uint32_t filledInboxes = 0;
-  uint8_t lastThread = 0;
+  uint8_t lastThread = 0, lastTask = 0;
   bool isWaiting = false, hasYielded = false;
   /// The host has launched a function that has not started, and that has not
   /// unblocked the command stream.

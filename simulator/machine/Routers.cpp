@@ -1,9 +1,10 @@
 // Routers, switches, filters and back-pressure.
 //
 // Every buffer has its true depth. To move long runs all the same, a buffer's
-// room counts what would pass straight through it, down to an operation that
-// is taking whatever arrives. That lets through nothing that the hardware
-// would hold back for good, so both deadlock in the same programs.
+// room counts what would pass straight through it, and through operations that
+// relay it, down to one that stores whatever arrives. That lets through nothing
+// that buffers of those depths would hold back for good, so no deadlock is
+// lost.
 #include "simulator/machine/Machine.h"
 
 using namespace cslsim;
@@ -92,8 +93,13 @@ int64_t Machine::roomToward(const Channel &channel, unsigned direction,
   if (channel.isToHost)
     return wanted;
   int64_t room = channel.inputDepth - channel.inbox.size();
-  if (channel.reader && channel.reader->drainsInput)
-    room += std::min(channel.reader->remaining, 2 * runLimit);
+  const Transfer *reader = channel.reader;
+  if (room < wanted && reader && reader->drainsInput) {
+    int64_t taken = std::min(reader->remaining, 2 * runLimit);
+    if (const Channel *out = reader->streams[0].channel)
+      taken = std::min(taken, roomInPort(*out, Ramp, wanted - room, reach));
+    room += taken;
+  }
   return std::max<int64_t>(room, 0);
 }
 
@@ -145,7 +151,9 @@ void Machine::deliver(Channel &channel, unsigned direction,
   } else if (!channel.isToHost) {
     pe.waveletsIn += count;
     pe.filledInboxes |= 1U << pe.channelOf[channel.color];
-    wake(pe, copies->time);
+    if (channel.reader ||
+        (channel.taskId && !(pe.blocked >> *channel.taskId & 1)))
+      wake(pe, copies->time);
   }
 }
 

@@ -73,14 +73,14 @@ void Machine::visit(Pe &pe) {
     wake(pe, hasWorked ? pe.clock : retryAt);
 }
 
-bool Machine::runMicrothread(Pe &pe, uint8_t candidates) {
+bool Machine::runMicrothread(Pe &pe, uint8_t candidates, int64_t limit) {
   if (!candidates)
     return false;
   unsigned first =
       isShuffling() ? randomBelow(microthreadCount) : pe.lastThread + 1;
   for (unsigned turn = 0; turn < microthreadCount; ++turn) {
     unsigned id = (first + turn) % microthreadCount;
-    if (candidates >> id & 1 && advance(pe, *pe.threads[id])) {
+    if (candidates >> id & 1 && advance(pe, *pe.threads[id], limit)) {
       pe.lastThread = id;
       return true;
     }
@@ -90,19 +90,33 @@ bool Machine::runMicrothread(Pe &pe, uint8_t candidates) {
 
 bool Machine::runMainThread(Pe &pe) {
   if (pe.isWaiting)
-    return advance(pe, pe.waited);
-  if (pe.frames.empty() && !startTask(pe))
-    return false;
+    return advance(pe, pe.waited, runLimit);
+  if (pe.frames.empty()) {
+    Time switchStart = pe.clock;
+    if (!startTask(pe))
+      return false;
+    // The datapath is idle while the task starts, so microthreads may use it.
+    Time switchEnd = std::exchange(pe.clock, switchStart);
+    while (pe.clock < switchEnd &&
+           runMicrothread(pe, pe.runningThreads,
+                          static_cast<int64_t>(switchEnd - pe.clock))) {
+    }
+    pe.clock = std::max(pe.clock, switchEnd);
+  }
   interpret(pe);
   return true;
 }
 
-/// The lowest of the bits, or under a shuffle any.
-unsigned Machine::pickBit(uint64_t bits) {
-  if (isShuffling())
-    for (uint64_t skip = randomBelow(llvm::popcount(bits)); skip > 0; --skip)
-      bits &= bits - 1;
-  return llvm::countr_zero(bits);
+/// CSL promises no order. Ready tasks take turns, so that none starves; under a
+/// shuffle any may be next.
+unsigned Machine::pickTask(Pe &pe, uint64_t ready) {
+  if (isShuffling()) {
+    for (uint64_t skip = randomBelow(llvm::popcount(ready)); skip > 0; --skip)
+      ready &= ready - 1;
+  } else if (uint64_t later = ready & (~uint64_t{1} << pe.lastTask)) {
+    ready = later;
+  }
+  return pe.lastTask = llvm::countr_zero(ready);
 }
 
 void Machine::enterTask(Pe &pe, const Task &task,
@@ -159,7 +173,7 @@ bool Machine::startTask(Pe &pe) {
     }
     if (!ready)
       return false;
-    unsigned choice = pickBit(ready);
+    unsigned choice = pickTask(pe, ready);
     if (choice < firstLocal) {
       startWaveletTask(pe, pe.channels[choice]);
       continue;

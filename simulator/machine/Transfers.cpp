@@ -79,9 +79,9 @@ void Machine::compute(Pe &pe, Transfer &transfer, int64_t count) {
 }
 
 /// How many elements can be computed now. Ends an operation that must not wait.
-int64_t Machine::readyElements(Pe &pe, Transfer &transfer) {
+int64_t Machine::readyElements(Pe &pe, Transfer &transfer, int64_t limit) {
   int64_t count = std::min<int64_t>(
-      transfer.remaining, isShuffling() ? 1 + randomBelow(runLimit) : runLimit);
+      transfer.remaining, isShuffling() ? 1 + randomBelow(limit) : limit);
   for (unsigned index = 3; index-- > 0 && count > 0;) {
     Stream &stream = transfer.streams[index];
     if (stream.kind == Stream::FabIn) {
@@ -129,8 +129,8 @@ static void stamp(Wavelet *wavelets, int64_t count, const Transfer &transfer,
       out.dsd.isControl ? count : wavelets[count - 1].advancesSwitch;
 }
 
-bool Machine::advance(Pe &pe, Transfer &transfer) {
-  int64_t count = readyElements(pe, transfer);
+bool Machine::advance(Pe &pe, Transfer &transfer, int64_t limit) {
+  int64_t count = readyElements(pe, transfer, limit);
   if (transfer.remaining == 0 || transfer.endedEarly) {
     finish(pe, transfer);
     return true;
