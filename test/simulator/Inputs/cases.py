@@ -1,7 +1,7 @@
 """Runs the small CSL programs of a test file against what their comments expect.
 
 A line `//--- name options...` starts a case: a PE's program that defines `run`,
-and may use `sys`, `done()`, its column `x` and `out`, an array of 8 floats.
+and may use support.csl: `done()`, its column `x`, an array `out` and helpers.
 Options: `wse2` or `wse3` (default both), `1.4`, `pes=N` in a row, `unshuffled`,
 and `layout` if the case is a layout file and is only compiled.
 
@@ -21,62 +21,8 @@ from pathlib import Path
 import csl_sim
 import numpy as np
 
-LAYOUT = """
-param pes: u16;
-const memcpy = @import_module("<memcpy/get_params>", .{ .width = pes, .height = 1 });
-layout {
-  @set_rectangle(pes, 1);
-  for (@range(i16, pes)) |x| {
-    @set_tile_code(x, 0, "case.csl", .{ .memcpy_params = memcpy.get_params(x), .x = x });
-  }
-  @export_name("out", [*]f32, true);
-  @export_name("run", fn() void);
-}
-"""
-
-# Colour 0 runs east along the row and ends at the last PE's ramp.
-SUPPORT = """
-param memcpy_params;
-param x: i16;
-const sys = @import_module("<memcpy/memcpy>", memcpy_params);
-const done = sys.unblock_cmd_stream;
-var out align(16) = @zeros([8]f32);
-var out_pointer: [*]f32 = &out;
-const out_dsd = @get_dsd(mem1d_dsd, .{ .base_address = &out, .extent = 8 });
-comptime {
-  @export_symbol(out_pointer, "out");
-  @export_symbol(run);
-}
-
-fn vector(base: anytype, extent: u16) mem1d_dsd {
-  return @get_dsd(mem1d_dsd, .{ .base_address = base, .extent = extent });
-}
-fn input(comptime id: u16, extent: u16) fabin_dsd {
-  return @get_dsd(fabin_dsd, .{ .extent = extent, .input_queue = @get_input_queue(2 + id) });
-}
-fn output_with(comptime id: u16, extent: u16, comptime control: bool) fabout_dsd {
-  const queue = @get_output_queue(4 + id);
-  return @get_dsd(fabout_dsd, if (@is_arch("wse3"))
-    .{ .extent = extent, .output_queue = queue, .control = control }
-  else
-    .{ .extent = extent, .output_queue = queue, .control = control, .fabric_color = @get_color(id) });
-}
-fn output(comptime id: u16, extent: u16) fabout_dsd { return output_with(id, extent, false); }
-fn control(comptime id: u16) fabout_dsd { return output_with(id, 1, true); }
-fn data_id(id: u16) data_task_id {
-  return @get_data_task_id(if (@is_arch("wse3")) @get_input_queue(2 + id) else @get_color(id));
-}
-fn configure(id: u16, config: anytype) void {
-  const c = @get_color(id);
-  @set_local_color_config(c, config);
-  @initialize_queue(@get_input_queue(2 + id), .{ .color = c });
-  if (@is_arch("wse3")) @initialize_queue(@get_output_queue(4 + id), .{ .color = c });
-}
-fn eastward(id: u16) void {
-  const is_last = x == @as(i16, @get_rectangle().width) - 1;
-  configure(id, .{ .routes = .{ .rx = if (x == 0) RAMP else WEST, .tx = if (is_last) RAMP else EAST } });
-}
-"""
+LAYOUT = Path(__file__).with_name("layout.csl").read_text()
+SUPPORT = Path(__file__).with_name("support.csl").read_text()
 
 
 def simulate(
@@ -106,7 +52,9 @@ def simulate(
     return warner.warnings() if warner else [], error, list(words.view(np.float32))
 
 
-def mismatches(text: str, warnings: list[str], error: str, out: list[float]) -> list[str]:
+def mismatches(
+    text: str, warnings: list[str], error: str, out: list[float]
+) -> list[str]:
     problems = []
     unexplained = warnings + error.splitlines()[:1]
     for number, line in enumerate(text.splitlines(), 1):

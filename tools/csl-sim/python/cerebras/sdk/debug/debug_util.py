@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cerebras.sdk.runtime.sdkruntimepybind import last_runs
 from numpy.typing import DTypeLike, NDArray
+
+from cerebras.sdk.runtime.sdkruntimepybind import last_runs
 
 
 class debug_util:
