@@ -67,9 +67,9 @@ void Importer::transfer(const Address &to, const Address &from, QualType type,
   switch (shapeOf(type)) {
   case Shape::Scalar:
   case Shape::Pointer:
-    // An unset member stays so.
+    // An unset pointer stays so; using the copy is then an error.
     if (Object *source = from.objects.size() == 1 ? from.objects[0] : nullptr;
-        source && !source->host && !source->constant && !source->fixed &&
+        source && source->shape == Shape::Pointer && !source->host && !source->fixed &&
         source->slots.empty() && isInit)
       return;
     return set(to, type, load(from, type));

@@ -315,6 +315,9 @@ private:
                    : isSameVariable(test.side, step.counter)
                        ? importer.toIndex(start.scalar, type)
                        : reading(1, [&] { return evaluate(test.side); });
+      // As an unsigned number, a negative start is above every bound.
+      if (goesUp && test.kind != BO_NE && !isSigned(compared) && (isSigned(type) || importer.ast.getIntWidth(compared) == 64))
+        startsAbove = importer.compare(BO_LT, isPlain ? importer.toIndex(start.scalar, type) : side, importer.index(0), true);
       room = importer.subtract(
           test.bound ? reading(0, [&] { return evaluate(test.bound); })
                      : importer.index(0),
@@ -344,6 +347,8 @@ private:
       start = currentValue();
     lower = runsOverCounter ? importer.toIndex(start.scalar, type)
                             : importer.index(0);
+    if (startsAbove)
+      upper = importer.select(startsAbove, lower, upper).scalar;
     // The body of a `do` loop runs once before the first test.
     if (!loop.testsFirst)
       upper = stepsInTest
@@ -413,7 +418,7 @@ private:
   bool goesUp = true;
   /// Whether positions are the counter's values, or distances from `start`.
   bool runsOverCounter = false;
-  Value lower, upper, stride, leftFlag;
+  Value lower, upper, stride, leftFlag, startsAbove;
 };
 
 bool Importer::importCounted(const Loop &loop) {

@@ -373,7 +373,9 @@ Operand Importer::evaluateAssignment(const Expr *expression,
                                      const BinaryForm &binary) {
   auto [kind, left, right] = binary;
   QualType type = left->getType();
-  Operand value = valueOf(right);
+  const auto *compound = dyn_cast<CompoundAssignOperator>(expression);
+  bool inFloat = compound && right->getType()->isFloat16Type() && compound->getComputationResultType().UseExcessPrecision(ast);
+  Operand value = inFloat ? evaluateInFloat(right) : valueOf(right);
   Address target = place(left);
   At at(*this, left);
   Shape shape = shapeOf(type);
@@ -390,12 +392,11 @@ Operand Importer::evaluateAssignment(const Expr *expression,
     value = advance(inBuffer(load(target, type).address), elementOf(type),
                     kind == BO_AddAssign ? count : subtract(index(0), count));
   } else {
-    QualType common =
-        cast<CompoundAssignOperator>(expression)->getComputationResultType();
+    QualType common = inFloat ? ast.FloatTy : compound->getComputationResultType();
+    Value operand = inFloat ? value.scalar : convert(value.scalar, right->getType(), common);
     Value old = convert(load(target, type).scalar, type, common);
     value = convert(
-        arithmetic(BinaryOperator::getOpForCompoundAssignment(kind), old,
-                   convert(value.scalar, right->getType(), common), common),
+        arithmetic(BinaryOperator::getOpForCompoundAssignment(kind), old, operand, common),
         common, type);
   }
   store(target, type, value);

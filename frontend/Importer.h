@@ -80,6 +80,8 @@ struct Frame {
   Frame *caller = nullptr;
   clang::SourceLocation callSite;
   std::optional<Address> self;
+ /// The aggregate whose default member initialiser is being imported.
+ std::optional<Address> initialising;
   llvm::DenseMap<const clang::Decl *, Address> variables{};
   llvm::SmallVector<JumpScope *> scopes;
   /// What a return that ends the function's own block gave.

@@ -97,6 +97,9 @@ void Importer::initialiseFromList(const Address &target, QualType type,
   case Shape::Record:
     for (auto [part, init] : llvm::zip(membersOf(type), inits))
       tolerate([&] {
+        llvm::SaveAndRestore outer(frame->initialising);
+        if (isa<CXXDefaultInitExpr>(init))
+          frame->initialising = target;
         initialiseFrom(memberStorage(target, type, part), part.type, init);
       });
     return;

@@ -29,6 +29,8 @@ void Importer::importLoop(const Stmt *statement) {
             refuse("'" + object.name + "' outlives '" + array->name +
                        "', whose elements it is given",
                    "declare '" + array->name + "' before the region");
+    for (Object &object : objects)
+      object.latestIn = nullptr;
     while (&*std::prev(b.getInsertionPoint()) != before)
       std::prev(b.getInsertionPoint())->erase();
   }

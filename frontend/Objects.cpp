@@ -369,6 +369,12 @@ Operand Importer::loadObject(Object &object) {
                    object.home, object.name)};
     return loadSlot(object.slots[0]);
   }
+  // What was just stored is known better than all that the pointer may hold.
+  mlir::Block *block = b.getBlock();
+  while (block != object.latestIn && isa<scf::IfOp>(block->getParentOp()))
+    block = block->getParentOp()->getBlock();
+  if (block == object.latestIn && !isInPrologue)
+    return object.latest;
   if (object.targets.isNull() && !object.targets.mayBeNull)
     refuse("the pointer '" + object.name + "' is used before it is set",
            "give it a value where it is declared");
@@ -423,6 +429,10 @@ void Importer::storeObject(Object &object, const Operand &value) {
     if (widen(object.targets, value.address) && object.isRead)
       widened.push_back(object.birth);
     values = pack(value.address);
+    if (!isInPrologue) {
+    object.latest = value.address;
+    object.latestIn = b.getBlock();
+    }
   }
   for (auto [position, part] : llvm::enumerate(values)) {
     if (position == object.slots.size())

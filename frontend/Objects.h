@@ -95,6 +95,9 @@ struct Object {
   llvm::SmallVector<mlir::Value, 2> slots;
   /// Everything that a pointer in slots may point at.
   Address targets;
+  /// Its latest store, and the block that holds that.
+  Address latest;
+  mlir::Block *latestIn = nullptr;
   /// The value that a host's scalar is taken to have, and checked for.
   std::optional<int64_t> assumed;
   /// Whether it is a copy that stands in for a reference.

@@ -41,7 +41,14 @@ void Signature::complete() {
 }
 
 bool Signature::outlivesRegion(const Object &object) const {
-  return object.isIndirect || importer.uses.isLiveAfter(object.variable);
+  if (object.isIndirect || importer.uses.isLiveAfter(object.variable))
+    return true;
+  // The region may have left one of the host's pointers at it.
+  return llvm::any_of(importer.objects, [&](const Object &pointer) {
+    return pointer.host && llvm::any_of(pointer.targets.objects, [&](Object *target) {
+      return !target->isIndirect && target->variable == object.variable;
+    });
+  });
 }
 
 std::string Signature::save(StringRef address) {

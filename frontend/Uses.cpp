@@ -265,7 +265,7 @@ bool Uses::isInRegion(SourceLocation location) const {
 }
 
 bool Uses::isOwnLocal(const VarDecl *variable) const {
-  return variable->hasLocalStorage() &&
+  return variable->hasLocalStorage() && !variable->isInitCapture() &&
          declaresSameEntity(cast<Decl>(variable->getDeclContext()),
                             instance.function);
 }

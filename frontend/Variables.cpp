@@ -40,6 +40,7 @@ Address Importer::variable(const ValueDecl *declaration) {
 }
 
 Address Importer::self() {
+ if (frame->initialising) return *frame->initialising;
   if (const FieldDecl *field = captureOf(*frame, nullptr)) {
     Address held = member(*frame->self,
                           ast.getCanonicalTagType(field->getParent()), field);
