@@ -29,6 +29,44 @@ static std::string nameOf(const CXXMethodDecl *method) {
   return method->getNameAsString();
 }
 
+/// The method that a virtual call runs, if the whole object is in sight. Moves
+/// `object` to the class of that method.
+const CXXMethodDecl *Importer::devirtualise(const CXXMethodDecl *method,
+                                            Address &object) {
+  auto isBase = [](const Object *part) {
+    return part->parent && part->parent->shape == Shape::Record &&
+           part->link ==
+               reinterpret_cast<intptr_t>(part->type->getAsCXXRecordDecl());
+  };
+  SmallVector<Object *> classes;
+  if (object.objects.size() == 1)
+    for (classes = {object.objects[0]}; isBase(classes.back());)
+      classes.push_back(classes.back()->parent);
+  const Object *whole = classes.empty() ? nullptr : classes.back();
+  // What a pointer or a reference leads to may be the base of anything.
+  bool isComplete = whole && (!whole->isIndirect ||
+                              (whole->parent && !whole->parent->type.isNull()));
+  // A constructor runs before the derived classes exist.
+  for (const Frame *caller = frame; caller; caller = caller->caller)
+    isComplete &= !isa<CXXConstructorDecl>(caller->function);
+  if (isComplete) {
+    const CXXMethodDecl *overrider = method->getCorrespondingMethodInClass(
+        whole->type->getAsCXXRecordDecl());
+    for (Object *part : classes)
+      if (overrider &&
+          declaresSameEntity(part->type->getAsCXXRecordDecl(),
+                             overrider->getParent()) &&
+          ast.hasSameType(overrider->getReturnType(),
+                          method->getReturnType())) {
+        object = addressOf(*part);
+        return overrider;
+      }
+  }
+  refuse("the target of this virtual call is not known when translating",
+         "mark '" + method->getNameAsString() +
+             "' or its class 'final', and call it through that class");
+}
+
 Operand Importer::callMethod(const CallExpr *call,
                              const CXXMethodDecl *method) {
   ArrayRef<const Expr *> arguments(call->getArgs(), call->getNumArgs());
@@ -51,17 +89,12 @@ Operand Importer::callMethod(const CallExpr *call,
     refuseCallOn(own);
   if (isa<CXXConversionDecl>(method) && method->getParent()->isLambda())
     return Address{.function = method->getParent()->getLambdaCallOperator()};
-  if (method->isVirtual()) {
-    const auto *access =
-        dyn_cast<MemberExpr>(call->getCallee()->IgnoreParens());
-    if (!(access && access->hasQualifier()) &&
-        method->getDevirtualizedMethod(object, false) != method)
-      refuse("the target of this virtual call is not known when translating",
-             "mark '" + method->getNameAsString() +
-                 "' or its class 'final', and call it through that class");
-  }
 
   Address address = isArrow ? pointer(object) : place(object);
+  const auto *access = dyn_cast<MemberExpr>(call->getCallee()->IgnoreParens());
+  if (method->isVirtual() && !(access && access->hasQualifier()) &&
+      method->getDevirtualizedMethod(object, false) != method)
+    method = devirtualise(method, address);
   if (shapeOf(own) != Shape::Record)
     return callContainer(call, nameOf(method), address,
                          shapeOf(type) == shapeOf(own) ? type : own, arguments);

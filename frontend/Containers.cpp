@@ -209,7 +209,8 @@ Operand Importer::callContainer(const CallExpr *call, StringRef name,
   if (name == "base")
     return object;
   if (isOneOf({"end", "cend"}))
-    return advance(inBuffer(begin()), element, count());
+    return advance(isPlain(element) ? inBuffer(begin()) : begin(), element,
+                   count());
   if (name == "back")
     return advance(begin(), element, subtract(count(), index(1)));
   if (name == "size")

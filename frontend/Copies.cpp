@@ -69,8 +69,8 @@ void Importer::transfer(const Address &to, const Address &from, QualType type,
   case Shape::Pointer:
     // An unset pointer stays so; using the copy is then an error.
     if (Object *source = from.objects.size() == 1 ? from.objects[0] : nullptr;
-        source && source->shape == Shape::Pointer && !source->host && !source->fixed &&
-        source->slots.empty() && isInit)
+        source && source->shape == Shape::Pointer && !source->host &&
+        !source->fixed && source->slots.empty() && isInit)
       return;
     return set(to, type, load(from, type));
   case Shape::Array:
@@ -95,6 +95,48 @@ void Importer::transfer(const Address &to, const Address &from, QualType type,
   }
 }
 
+/// A vector that a loop makes afresh has one buffer for all iterations, so it
+/// cannot give that to a longer-lived one. They exchange elements instead.
+bool Importer::exchangeWithTemporary(const Address &left, const Address &right,
+                                     QualType type) {
+  if (containerKindOf(type) != ContainerKind::Vector ||
+      left.objects.size() != 1 || right.objects.size() != 1)
+    return false;
+  auto loopOf = [](const Address &vector) {
+    mlir::Operation *op = vector.objects[0]->home->getParentOp();
+    while (op && !isa<scf::ForOp, scf::WhileOp>(op))
+      op = op->getParentOp();
+    return op;
+  };
+  if (loopOf(left) == loopOf(right))
+    return false;
+  Value count = countOf(left, type);
+  require(compare(BO_EQ, count, countOf(right, type), true),
+          "the swapped vectors have the same length");
+  Address first = inBuffer(beginOf(left, type)),
+          second = inBuffer(beginOf(right, type));
+  forEachElement({first, second}, elementOf(type), count,
+                 [&](ArrayRef<Address> each) {
+                   exchange(each[0], each[1], elementOf(type));
+                 });
+
+  unsigned youngest = std::max(left.objects[0]->birth, right.objects[0]->birth);
+  for (Object &other : objects) {
+    const Address &held = other.fixed ? other.fixed->address : other.targets;
+    if ((other.isInContainer() && isOwner(other.parent->type)) ||
+        llvm::none_of(held.arrays, [&](Object *array) {
+          return llvm::is_contained(first.arrays, array) ||
+                 llvm::is_contained(second.arrays, array);
+        }))
+      continue;
+    other.isOutdated = true;
+    // One from outside the loop would be read again in the next iteration.
+    if (other.birth < youngest && other.isRead && other.home != b.getBlock())
+      loadObject(other);
+  }
+  return true;
+}
+
 void Importer::exchange(const Address &left, const Address &right,
                         QualType type) {
   switch (shapeOf(type)) {
@@ -110,6 +152,8 @@ void Importer::exchange(const Address &left, const Address &right,
                             exchange(each[0], each[1], elementOf(type));
                           });
   case Shape::Container:
+    if (exchangeWithTemporary(left, right, type))
+      return;
     exchange(partOf(left, Object::kData), partOf(right, Object::kData),
              ast.VoidPtrTy);
     if (hasSize(type))

@@ -316,8 +316,11 @@ private:
                        ? importer.toIndex(start.scalar, type)
                        : reading(1, [&] { return evaluate(test.side); });
       // As an unsigned number, a negative start is above every bound.
-      if (goesUp && test.kind != BO_NE && !isSigned(compared) && (isSigned(type) || importer.ast.getIntWidth(compared) == 64))
-        startsAbove = importer.compare(BO_LT, isPlain ? importer.toIndex(start.scalar, type) : side, importer.index(0), true);
+      if (goesUp && test.kind != BO_NE && !isSigned(compared) &&
+          (isSigned(type) || importer.ast.getIntWidth(compared) == 64))
+        startsAbove = importer.compare(
+            BO_LT, isPlain ? importer.toIndex(start.scalar, type) : side,
+            importer.index(0), true);
       room = importer.subtract(
           test.bound ? reading(0, [&] { return evaluate(test.bound); })
                      : importer.index(0),

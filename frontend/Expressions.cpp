@@ -374,7 +374,8 @@ Operand Importer::evaluateAssignment(const Expr *expression,
   auto [kind, left, right] = binary;
   QualType type = left->getType();
   const auto *compound = dyn_cast<CompoundAssignOperator>(expression);
-  bool inFloat = compound && right->getType()->isFloat16Type() && compound->getComputationResultType().UseExcessPrecision(ast);
+  bool inFloat = compound && right->getType()->isFloat16Type() &&
+                 compound->getComputationResultType().UseExcessPrecision(ast);
   Operand value = inFloat ? evaluateInFloat(right) : valueOf(right);
   Address target = place(left);
   At at(*this, left);
@@ -392,12 +393,14 @@ Operand Importer::evaluateAssignment(const Expr *expression,
     value = advance(inBuffer(load(target, type).address), elementOf(type),
                     kind == BO_AddAssign ? count : subtract(index(0), count));
   } else {
-    QualType common = inFloat ? ast.FloatTy : compound->getComputationResultType();
-    Value operand = inFloat ? value.scalar : convert(value.scalar, right->getType(), common);
+    QualType common =
+        inFloat ? ast.FloatTy : compound->getComputationResultType();
+    Value operand = inFloat ? value.scalar
+                            : convert(value.scalar, right->getType(), common);
     Value old = convert(load(target, type).scalar, type, common);
-    value = convert(
-        arithmetic(BinaryOperator::getOpForCompoundAssignment(kind), old, operand, common),
-        common, type);
+    value = convert(arithmetic(BinaryOperator::getOpForCompoundAssignment(kind),
+                               old, operand, common),
+                    common, type);
   }
   store(target, type, value);
   return expression->isGLValue() ? target : value;

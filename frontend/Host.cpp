@@ -14,7 +14,9 @@ static PrintingPolicy policyOf(const ASTContext &ast) {
 }
 
 std::string spellType(QualType type, const ASTContext &ast) {
-  return TypeName::getFullyQualifiedName(type.getCanonicalType(), ast, policyOf(ast), /*WithGlobalNsPrefix=*/ast.getLangOpts().CPlusPlus);
+  return TypeName::getFullyQualifiedName(
+      type.getCanonicalType(), ast, policyOf(ast),
+      /*WithGlobalNsPrefix=*/ast.getLangOpts().CPlusPlus);
 }
 
 StringRef dataMethodOf(QualType container) {

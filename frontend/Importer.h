@@ -80,8 +80,8 @@ struct Frame {
   Frame *caller = nullptr;
   clang::SourceLocation callSite;
   std::optional<Address> self;
- /// The aggregate whose default member initialiser is being imported.
- std::optional<Address> initialising;
+  /// The aggregate whose default member initialiser is being imported.
+  std::optional<Address> initialising;
   llvm::DenseMap<const clang::Decl *, Address> variables{};
   llvm::SmallVector<JumpScope *> scopes;
   /// What a return that ends the function's own block gave.
@@ -312,6 +312,8 @@ private:
   [[noreturn]] void refuseCallOn(QualType type);
   Operand callMethod(const clang::CallExpr *call,
                      const clang::CXXMethodDecl *method);
+  const clang::CXXMethodDecl *devirtualise(const clang::CXXMethodDecl *method,
+                                           Address &object);
   Operand callFunction(const clang::CallExpr *call,
                        const clang::FunctionDecl *callee,
                        std::optional<Address> object,
@@ -337,6 +339,8 @@ private:
   bool isMemberwise(QualType type);
   void transfer(const Address &to, const Address &from, QualType type,
                 Transfer how);
+  bool exchangeWithTemporary(const Address &left, const Address &right,
+                             QualType type);
   void exchange(const Address &left, const Address &right, QualType type);
   /// Calls `body` on each of `count` elements from each of the pointers.
   void forEachElement(ArrayRef<Address> pointers, QualType type, Value count,
@@ -363,6 +367,7 @@ private:
                                      StringRef name);
   std::optional<Operand> callAlgorithm(const clang::CallExpr *call,
                                        StringRef name);
+  Address rotateObjects(ArrayRef<const Expr *> arguments, QualType element);
   Operand callMemory(const clang::CallExpr *call, StringRef name);
   Value countBetween(const Address &first, const Address &last,
                      QualType element);

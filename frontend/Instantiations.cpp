@@ -63,12 +63,14 @@ bool isNameable(const TemplateArgument &argument, const SourceRegion &region) {
     return false;
   QualType type = argument.getAsType();
   if (type->isPointerType() || type->isReferenceType() || type->isArrayType())
-    return !type->isVariablyModifiedType() && isNameable(elementOf(type), region);
+    return !type->isVariablyModifiedType() &&
+           isNameable(elementOf(type), region);
   const NamedDecl *name = type->getAsTagDecl();
   if (!name)
     return type->isBuiltinType();
   if (const auto *record = dyn_cast<ClassTemplateSpecializationDecl>(name)) {
-    if (!isNameable(TemplateArgument(record->getTemplateArgs().asArray()), region))
+    if (!isNameable(TemplateArgument(record->getTemplateArgs().asArray()),
+                    region))
       return false;
     name = record->getSpecializedTemplate();
   }

@@ -101,6 +101,27 @@ void Importer::copyElements(const Address &to, QualType toType,
   });
 }
 
+Address Importer::rotateObjects(ArrayRef<const Expr *> arguments,
+                                QualType element) {
+  SmallVector<Object *> limits;
+  for (const Expr *argument : arguments) {
+    Address address = pointer(argument);
+    if (address.objects.size() != 1 || !address.objects[0]->isElement())
+      refuse("the limits of this rotation are not known when translating",
+             "write it as swaps");
+    limits.push_back(address.objects[0]);
+  }
+  Object &array = *limits[0]->parent;
+  intptr_t first = limits[0]->link, middle = limits[1]->link,
+           last = limits[2]->link;
+  for (intptr_t turn = first; turn < middle; ++turn)
+    for (intptr_t i = first; i + 1 < last; ++i) {
+      Address earlier = addressOf(elementObject(array, i));
+      exchange(earlier, addressOf(elementObject(array, i + 1)), element);
+    }
+  return addressOf(elementObject(array, first + last - middle));
+}
+
 std::optional<Operand> Importer::callAlgorithm(const CallExpr *call,
                                                StringRef name) {
   ArrayRef<const Expr *> arguments(call->getArgs(), call->getNumArgs());
@@ -120,6 +141,9 @@ std::optional<Operand> Importer::callAlgorithm(const CallExpr *call,
     return fromIndex(countBetween(start, pointer(arguments[1]), element),
                      call->getType());
   }
+
+  if (name == "rotate" && !isPlain(element) && isMemberwise(element))
+    return rotateObjects(arguments, element);
 
   bool isCounted = name.consume_back("_n");
   bool copies = name == "copy" && arguments.size() == 3 &&

@@ -357,6 +357,11 @@ Operand Importer::loadObject(Object &object) {
                "' is a bit-field or has a type that is not "
                "supported in a region",
            "copy it to a variable before the region");
+  if (object.isOutdated)
+    refuse(
+        "'" + object.name +
+            "' points into a vector that has been swapped with a temporary one",
+        "declare both vectors outside the loop");
   open(object);
   reads.push_back(&object);
   object.isRead |= !isModelling;
@@ -430,8 +435,8 @@ void Importer::storeObject(Object &object, const Operand &value) {
       widened.push_back(object.birth);
     values = pack(value.address);
     if (!isInPrologue) {
-    object.latest = value.address;
-    object.latestIn = b.getBlock();
+      object.latest = value.address;
+      object.latestIn = b.getBlock();
     }
   }
   for (auto [position, part] : llvm::enumerate(values)) {

@@ -102,6 +102,8 @@ struct Object {
   std::optional<int64_t> assumed;
   /// Whether it is a copy that stands in for a reference.
   bool isSnapshot = false;
+  /// Whether it is a pointer into a vector whose elements were then exchanged.
+  bool isOutdated = false;
 
   /// An array's elements are its children, unless it has buffers.
   clang::QualType element;

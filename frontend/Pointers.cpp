@@ -97,10 +97,14 @@ Address Importer::advance(const Address &pointer, QualType pointee,
   return choose(pointer,
                 [&](Object &object) -> Operand {
                   int64_t position = object.link + *known;
+                  // The end of an array of objects needs no buffer.
+                  bool isEnd = object.isElement() && !isPlain(pointee) &&
+                               position == object.parent->extent;
                   if (!object.isElement() || position < 0 ||
-                      position >= object.parent->extent.value_or(
-                                      isPlain(pointee) ? kMaxSeparateScalars
-                                                       : kMaxSeparateObjects))
+                      position - isEnd >= object.parent->extent.value_or(
+                                              isPlain(pointee)
+                                                  ? kMaxSeparateScalars
+                                                  : kMaxSeparateObjects))
                     needBuffer(addressOf(object));
                   return addressOf(elementObject(*object.parent, position));
                 })
@@ -144,6 +148,9 @@ Address Importer::subscript(const Address &array, QualType type,
   if (first.inBuffer() && !isOpenEnded)
     position =
         SubscriptOp::create(b, b.getIndexType(), position, lengthOf(type));
+  if (!first.inBuffer() && constantOf(position) && !isOpenEnded &&
+      constantOf(position) == first.objects[0]->parent->extent)
+    needBuffer(first);
   return advance(first, elementOf(type), position);
 }
 

@@ -45,9 +45,10 @@ bool Signature::outlivesRegion(const Object &object) const {
     return true;
   // The region may have left one of the host's pointers at it.
   return llvm::any_of(importer.objects, [&](const Object &pointer) {
-    return pointer.host && llvm::any_of(pointer.targets.objects, [&](Object *target) {
-      return !target->isIndirect && target->variable == object.variable;
-    });
+    return pointer.host &&
+           llvm::any_of(pointer.targets.objects, [&](Object *target) {
+             return !target->isIndirect && target->variable == object.variable;
+           });
   });
 }
 
@@ -81,10 +82,8 @@ std::string Signature::addPointerResult(const Address &address, StringRef name,
     for (const Object *object : address.objects) {
       std::string saved = save(object->host->address());
       now += formatv("{0} == {1} ? {2} : ", result, object->id, saved);
-      
     }
-    addResult(importer.selectorOf(address),
-              {name.str(), "i32"});
+    addResult(importer.selectorOf(address), {name.str(), "i32"});
     return "(" + now + "(void *)0)";
   }
 
@@ -125,8 +124,10 @@ void Signature::addReturnedValue() {
                     "return a number or a pointer, or mark the loop with "
                     "'#pragma stencil' instead");
   // C converts a number or a `void *` by itself.
-  std::string cast = ast.getLangOpts().CPlusPlus ? "(" + spellType(type, ast) + ")" : "";
-  captures.returnValue = cast + addValueResult(importer.resultOf(frame), type, "return", StringRef());
+  std::string cast =
+      ast.getLangOpts().CPlusPlus ? "(" + spellType(type, ast) + ")" : "";
+  captures.returnValue = cast + addValueResult(importer.resultOf(frame), type,
+                                               "return", StringRef());
 }
 
 /// A vector that traded places only with the region's own vectors keeps its
@@ -168,7 +169,8 @@ void Signature::addWriteBack(Object &object) {
       startOf(*value.address.arrays[0]) !=
           value.address.arrays[0]->host->start())
     current.clear();
-  if (object.shape == Shape::Scalar && object.variable && object.variable->getStorageClass() == SC_Register && !object.isIndirect)
+  if (object.shape == Shape::Scalar && object.variable &&
+      object.variable->getStorageClass() == SC_Register && !object.isIndirect)
     current.clear();
   std::string result = addValueResult(value, object.type, object.name, current);
   if (!container) {
@@ -179,7 +181,8 @@ void Signature::addWriteBack(Object &object) {
     Object &size = importer.containerPart(*container, Object::kSize);
     std::string count = size.host->getText();
     if (size.isWritten)
-      count = addValueResult(importer.loadObject(size), size.type, size.name, StringRef());
+      count = addValueResult(importer.loadObject(size), size.type, size.name,
+                             StringRef());
     captures.writeBack.push_back(
         formatv("{{ typedef __typeof__({0}) stencil_span; {0} = stencil_span("
                 "(__typeof__({0}.data())){1}, {2}); }",

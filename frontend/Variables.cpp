@@ -40,7 +40,8 @@ Address Importer::variable(const ValueDecl *declaration) {
 }
 
 Address Importer::self() {
- if (frame->initialising) return *frame->initialising;
+  if (frame->initialising)
+    return *frame->initialising;
   if (const FieldDecl *field = captureOf(*frame, nullptr)) {
     Address held = member(*frame->self,
                           ast.getCanonicalTagType(field->getParent()), field);

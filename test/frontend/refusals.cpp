@@ -143,6 +143,16 @@ using Owner = std::unique_ptr<float[]>;
 // CHECK: :[[#@LINE+1]]:{{.*}} error: 'p' is left empty by a move
 [[stencil::kernel]] void steals(Owner &p) { Owner own = std::move(p); }
 
+[[stencil::kernel]] void outdates(std::vector<float> &v, int steps) {
+  for (int t = 0; t < steps; ++t) {
+    std::vector<float> fresh(64);
+    const float *old = v.data();
+    v.swap(fresh);
+    // CHECK: :[[#@LINE+1]]:{{.*}} error: 'old' points into a vector that has been swapped
+    a[0][t] = old[t];
+  }
+}
+
 struct Named { std::string name; float *data; };
 // CHECK: :[[#@LINE+1]]:{{.*}} error: a member of type 'std::string' cannot be swapped
 [[stencil::kernel]] void renames(Named &p, Named &q) { std::swap(p, q); }
