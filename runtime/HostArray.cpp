@@ -50,23 +50,20 @@ Expected<HostArray> HostArray::bind(const Manifest &manifest,
     return failure("the kernel reaches before the start of '{0}'", buffer.name);
   if (!buffer.address)
     return failure("'{0}' is null", buffer.name);
-  if (bound.hasNullRow(buffer.address, 0))
+  if (!bound.collectRows(buffer.address, 0))
     return failure("a row of '{0}' is null", buffer.name);
   return bound;
 }
 
-static char *rowAt(char *table, int64_t index) {
-  return reinterpret_cast<char **>(table)[index];
-}
-
-bool HostArray::hasNullRow(char *table, int64_t level) const {
+bool HostArray::collectRows(char *table, int64_t level) {
   if (!table)
+    return false;
+  if (level == buffer.tableLevels) {
+    rows.push_back(table);
     return true;
-  if (level < buffer.tableLevels)
-    for (int64_t index = 0; index < array.shape[level]; ++index)
-      if (hasNullRow(rowAt(table, index), level + 1))
-        return true;
-  return false;
+  }
+  return all_of(ArrayRef(reinterpret_cast<char **>(table), array.shape[level]),
+                [&](char *row) { return collectRows(row, level + 1); });
 }
 
 char *HostArray::addressOf(char *row, int64_t position) const {
@@ -77,16 +74,17 @@ char *HostArray::addressOf(char *row, int64_t position) const {
          (position - record * buffer.run) * array.type.bytes;
 }
 
-void HostArray::walk(std::vector<int64_t> &index, int64_t axis, char *row,
+void HostArray::walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
                      int64_t position, int64_t word,
                      function_ref<void(const Element &)> visit) const {
   if (axis == int64_t(index.size())) {
     if (array.host.first <= position && position < array.host.end)
-      visit({index, addressOf(row, position), word});
+      visit({index, addressOf(rows[row], position), word});
     return;
   }
   for (int64_t &at = index[axis] = 0; at < array.shape[axis]; ++at)
-    walk(index, axis + 1, axis < buffer.tableLevels ? rowAt(row, at) : row,
+    walk(index, axis + 1,
+         axis < buffer.tableLevels ? row * array.shape[axis] + at : row,
          position + at * array.host.strides[axis], word + wordSteps[axis][at],
          visit);
 }
@@ -95,7 +93,7 @@ void HostArray::forEachElement(
     function_ref<void(const Element &)> visit) const {
   std::vector<int64_t> index(array.shape.size());
   if (array.host.first < array.host.end)
-    walk(index, 0, buffer.address, array.host.offset, array.offset, visit);
+    walk(index, 0, 0, array.host.offset, array.offset, visit);
 }
 
 Error HostArray::scatter(Transfer &transfer) const {

@@ -40,14 +40,18 @@ public:
 
 private:
   HostArray(const Manifest &manifest, const Array &array, Buffer buffer);
-  bool hasNullRow(char *table, int64_t level) const;
+  /// False if a row is null.
+  bool collectRows(char *table, int64_t level);
   char *addressOf(char *row, int64_t position) const;
-  void walk(std::vector<int64_t> &index, int64_t axis, char *row,
+  void walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
             int64_t position, int64_t word,
             llvm::function_ref<void(const Element &)> visit) const;
 
   const Array &array;
   Buffer buffer;
+  /// Copied, since a table made for the launch is gone before STENCIL_CHECK
+  /// compares. An array with no table has one row.
+  std::vector<char *> rows;
   /// For each axis, what each index adds to an element's word.
   std::vector<std::vector<int64_t>> wordSteps;
   /// How far each copy of an element is from the first.

@@ -99,7 +99,7 @@ void *stencil_buffer_result(stencil_launch *launch, int result) {
 
 void stencil_watch_result(stencil_launch *launch, int result,
                           const volatile void *address) {
-  launch->original.scalars[result] = const_cast<const void *>(address);
+  launch->original.addresses[result] = const_cast<const void *>(address);
 }
 
 void stencil_watch_pointer(stencil_launch *launch, int result,
@@ -108,9 +108,9 @@ void stencil_watch_pointer(stencil_launch *launch, int result,
     launch->original.pointers[result] = {pointer, unit_bytes};
 }
 
-void stencil_watch_return(stencil_launch *launch, double value) {
+void stencil_watch_number(stencil_launch *launch, int result, double value) {
   if (launch)
-    launch->original.returned = value;
+    launch->original.numbers[result] = value;
 }
 
 void stencil_end(stencil_launch **launch) {

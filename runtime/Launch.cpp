@@ -3,7 +3,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 
-#include <bit>
+#include <cstring>
 #include <mutex>
 #include <unistd.h>
 
@@ -246,17 +246,23 @@ Error Launch::compare() const {
        zip(kernel->manifest.outputs, drop_begin(transfer.outputs))) {
     if (is_contained({HostType::Buffer, HostType::Offset}, output.type.kind))
       continue;
-    if (original.scalars.contains(output.position)) {
-      if (Error error = compareValue("'" + output.name + "'", output.type,
-                                     original.scalars.at(output.position), word,
-                                     tolerance))
-        return error;
-    } else if (original.returned) {
-      uint64_t expected = output.type.fromDouble(*original.returned);
-      if (Error error = compareValue("the returned value", output.type,
-                                     &expected, word, tolerance))
-        return error;
+    std::string name = "'" + output.name + "'";
+    uint64_t expected = 0;
+    if (original.addresses.contains(output.position)) {
+      std::memcpy(&expected, original.addresses.at(output.position),
+                  output.type.bytes);
+    } else if (original.numbers.contains(output.position)) {
+      expected = output.type.fromDouble(original.numbers.at(output.position));
+    } else if (original.numbers.contains(Observations::kReturned)) {
+      expected =
+          output.type.fromDouble(original.numbers.at(Observations::kReturned));
+      name = "the returned value";
+    } else {
+      continue;
     }
+    if (Error error =
+            compareValue(name, output.type, &expected, word, tolerance))
+      return error;
   }
   return Error::success();
 }

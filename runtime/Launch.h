@@ -17,10 +17,11 @@ struct Observations {
     const void *value;
     int64_t unitBytes;
   };
-  /// By result: where each scalar is, and the value of each pointer.
-  std::map<int64_t, const void *> scalars;
+  static constexpr int64_t kReturned = -1;
+  /// By result. A scalar is known by its address or by its value.
+  std::map<int64_t, const void *> addresses;
+  std::map<int64_t, double> numbers;
   std::map<int64_t, Pointer> pointers;
-  std::optional<double> returned;
 };
 
 class Launch {

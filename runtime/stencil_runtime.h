@@ -65,14 +65,16 @@ double stencil_real_result(struct stencil_launch *launch, int result);
 /* The address of the array argument on which a pointer ends. */
 void *stencil_buffer_result(struct stencil_launch *launch, int result);
 
-/* For STENCIL_CHECK: where the original code will leave a result; the pointer
-   that it left for a buffer result and the offset after it; and what it
-   returns. The last two accept a null launch. */
+/* For STENCIL_CHECK: where the original code will leave a result; the number
+   that it left in one, or returned if `result` is -1; and the pointer that it
+   left for a buffer result and the offset after it. The last two accept a null
+   launch. */
 void stencil_watch_result(struct stencil_launch *launch, int result,
                           const volatile void *address);
+void stencil_watch_number(struct stencil_launch *launch, int result,
+                          double value);
 void stencil_watch_pointer(struct stencil_launch *launch, int result,
                            const void *pointer, long long unit_bytes);
-void stencil_watch_return(struct stencil_launch *launch, double value);
 
 /* Under STENCIL_CHECK, compares the arrays and those results. Then frees the
    launch, which may be null. */
@@ -92,7 +94,7 @@ void stencil_end(struct stencil_launch **launch);
   __extension__({                                                              \
     STENCIL_QUIET                                                              \
     STENCIL_AUTO stencil_value = (__VA_ARGS__);                                \
-    stencil_watch_return(stencil_call, (double)stencil_value);                 \
+    stencil_watch_number(stencil_call, -1, (double)stencil_value);             \
     STENCIL_LOUD                                                               \
     stencil_value;                                                             \
   })

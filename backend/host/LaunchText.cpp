@@ -78,8 +78,9 @@ static void printKernelData(const Launch &launch, raw_ostream &stream) {
 
 static bool isFloat(StringRef hostType) { return hostType.starts_with("f"); }
 
-static bool isPartOfPointer(const Captures::Result &result) {
-  return result.hostType == "buffer" || result.hostType == "offset";
+static bool isScalarVariable(const Captures::Result &result) {
+  return result.hostType != "buffer" && result.hostType != "offset" &&
+         !result.expression.empty();
 }
 
 static StringRef typeInC(StringRef hostType, bool isCxx) {
@@ -146,8 +147,10 @@ static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
   for (const std::string &statement : captures.setup)
     macro.verbatim(statement);
   passArguments(launch, macro);
+  // A function may return before its end. Elsewhere a variable is read at the
+  // end, since C gives a register variable no address.
   for (auto [index, result] : enumerate(captures.results))
-    if (!isPartOfPointer(result) && !result.expression.empty())
+    if (isFunctionBody && isScalarVariable(result))
       macro.line("stencil_watch_result(stencil_call, {0}, &({1}));", index,
                  result.expression);
   macro.open("if (stencil_run(stencil_call))");
@@ -160,11 +163,16 @@ static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
   macro.close();
 }
 
-static void watchPointers(const Launch &launch, Macro &macro) {
-  for (auto [index, result] : enumerate(launch.captures.results))
-    if (result.hostType == "offset" && !result.expression.empty())
+static void watchResults(const Launch &launch, Macro &macro) {
+  for (auto [index, result] : enumerate(launch.captures.results)) {
+    if (isScalarVariable(result))
+      macro.line("stencil_watch_number(stencil_call, {0}, (double){1}({2}));",
+                 index, isFloat(result.hostType) ? "" : "(long long)",
+                 result.expression);
+    else if (result.hostType == "offset" && !result.expression.empty())
       macro.line("stencil_watch_pointer(stencil_call, {0}, {1}, {2});",
                  index - 1, result.expression, result.unitBytes);
+  }
 }
 
 static void forEachInstantiation(const std::vector<Launch> &launches,
@@ -217,7 +225,7 @@ LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
   leave.close();
   leave.verbatim("STENCIL_QUIET");
   forEachInstantiation(launches, leave, [&](const Launch &launch) {
-    watchPointers(launch, leave);
+    watchResults(launch, leave);
   });
   leave.verbatim("STENCIL_LOUD");
   leave.close();
