@@ -24,10 +24,11 @@ FailureOr<KernelFiles> stencil::printKernel(ModuleOp module) {
 #include "backend/library/comms.csl.inc"
                      },
                      {
-"cross.csl",
+                         "cross.csl",
 #include "backend/library/cross.csl.inc"
-},
-{ "routes.csl",
+                     },
+                     {
+                         "routes.csl",
 #include "backend/library/routes.csl.inc"
                      },
                      {

@@ -261,7 +261,12 @@ std::optional<Expression> Speller::spell() {
         return Expression{operands.size() == 1 ? text(0)
                                                : text(0) + "[" + text(1) + "]"};
       })
-      .Case([&](csl::ClipOp clip) { return Expression{formatv("comptime comms.points_before({0}, class_{1}, {2})", clip.getCoordinate(), clip.getDim() ? "y" : "x", clip.getTile()), true};
+      .Case([&](csl::ClipOp clip) {
+        return Expression{
+            formatv("comptime comms.points_before({0}, class_{1}, {2})",
+                    clip.getCoordinate(), clip.getDim() ? "y" : "x",
+                    clip.getTile()),
+            true};
       })
       .Case([&](csl::CoordinateOp which) {
         return Expression{as("i32", which.getDim()

@@ -25,9 +25,14 @@ std::string stencil::printLayout(csl::LayoutOp layout) {
                        : "fn() void");
   }
   bool multicasts = callsRoutine(module, "cross");
-  std::string routes = multicasts ? "        .turn = routes.turn_of(x, y),\n      });\n" "      routes.connect_cross(x, y);\n" : "      });\n      routes.connect_neighbours(x, y);\n";
-  if (callsRoutine(module, "all_reduce")) routes += "      routes.connect_fan(x, y);\n";
-  return formatv( R"(// Places the kernel `{0}` on the wafer. Printed by stencil-translate.
+  std::string routes =
+      multicasts ? "        .turn = routes.turn_of(x, y),\n      });\n"
+                   "      routes.connect_cross(x, y);\n"
+                 : "      });\n      routes.connect_neighbours(x, y);\n";
+  if (callsRoutine(module, "all_reduce"))
+    routes += "      routes.connect_fan(x, y);\n";
+  return formatv(
+      R"(// Places the kernel `{0}` on the wafer. Printed by stencil-translate.
 
 const width: u16 = {1};
 const height: u16 = {2};
@@ -54,6 +59,6 @@ layout {{
 {6}}
 )",
       layout.getKernel(), layout.getWidth(), layout.getHeight(),
-      arrayOf(layout.getXClasses()), arrayOf(layout.getYClasses()),
-      routes, exports, multicasts ? 1 : 2);
+      arrayOf(layout.getXClasses()), arrayOf(layout.getYClasses()), routes,
+      exports, multicasts ? 1 : 2);
 }

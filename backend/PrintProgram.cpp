@@ -133,7 +133,8 @@ void ProgramPrinter::noteSource(Operation *op) {
 static bool canInline(Operation *op) {
   if (op->hasTrait<OpTrait::ConstantLike>() || isa<memref::GetGlobalOp>(op))
     return true;
-  if (!op->hasOneUse() || isa<csl::DsdOp, csl::ClipOp>(op)) return false;
+  if (!op->hasOneUse() || isa<csl::DsdOp, csl::ClipOp>(op))
+    return false;
   Operation *user = *op->user_begin();
   // These repeat an operand.
   if (user->getBlock() != op->getBlock() ||
@@ -302,7 +303,8 @@ const comms = @import_module("comms.csl", .{{
 });
 )",
       layout.getKernel(), layout.getWidth(), layout.getHeight(),
-      callsRoutine(module, "all_reduce"), callsRoutine(module, "communicate"), callsRoutine(module, "cross"));
+      callsRoutine(module, "all_reduce"), callsRoutine(module, "communicate"),
+      callsRoutine(module, "cross"));
 }
 
 void ProgramPrinter::printExports(ModuleOp module) {

@@ -9,7 +9,8 @@ const TargetFacts &stencil::factsOf(Chip chip) {
                                     .memoryBytes = 49152,
                                     .systemBytes = 2850,
                                     .addsPerCycle = 2,
-                                    .movesPerCycle = 2, .addsNeedPairedBanks = true,
+                                    .movesPerCycle = 2,
+                                    .addsNeedPairedBanks = true,
                                     .startCycles = 15,
                                     .hopCycles = 1,
                                     .relayCycles = 6};
@@ -19,7 +20,8 @@ const TargetFacts &stencil::factsOf(Chip chip) {
                                     .memoryBytes = 49152,
                                     .systemBytes = 4200,
                                     .addsPerCycle = 2,
-                                    .movesPerCycle = 4, .addsNeedPairedBanks = false,
+                                    .movesPerCycle = 4,
+                                    .addsNeedPairedBanks = false,
                                     .startCycles = 17,
                                     .hopCycles = 2,
                                     .relayCycles = 9};

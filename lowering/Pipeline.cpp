@@ -61,7 +61,8 @@ static void addDistributePasses(OpPassManager &passes, const Options &options) {
   addCleanUp(passes);
   passes.addPass(createHoistInvariantsPass());
   passes.addPass(createPlaceExchangesPass());
- if (options.optimise) passes.addPass(createTransposeTablesPass());
+  if (options.optimise)
+    passes.addPass(createTransposeTablesPass());
   if (options.optimise && !options.strictFloats)
     passes.addPass(createFoldLinearTermsPass());
   passes.addPass(createHoistInvariantsPass());

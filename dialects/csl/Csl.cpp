@@ -30,8 +30,7 @@ bool csl::isComptime(Value value) {
   needed.insert(value);
   for (size_t i = 0; i < needed.size(); ++i) {
     Operation *op = needed[i].getDefiningOp();
-    if (!op ||
-        !(isa<ClipOp>(op) || isa<arith::ArithDialect>(op->getDialect())))
+    if (!op || !(isa<ClipOp>(op) || isa<arith::ArithDialect>(op->getDialect())))
       return false;
     needed.insert_range(op->getOperands());
   }

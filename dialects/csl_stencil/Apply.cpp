@@ -176,7 +176,9 @@ static Type columnOf(Type source) {
   auto shaped = dyn_cast<ShapedType>(source);
   if (!shaped || !shaped.hasRank() || shaped.getRank() == 0)
     return nullptr;
-  return shaped.getRank() == 1 ? source : reshaped(shaped, shaped.getShape().take_back());
+  return shaped.getRank() == 1
+             ? source
+             : reshaped(shaped, shaped.getShape().take_back());
 }
 
 void AccessOp::print(OpAsmPrinter &printer) {

@@ -1,7 +1,9 @@
 #include "lowering/distribute/Passes.h"
 #include "lowering/distribute/WeightedSum.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace stencil {
@@ -11,6 +13,36 @@ namespace stencil {
 
 using namespace mlir;
 using namespace stencil;
+
+/// Rewrites `(a * w) * b` and `(c * w) * b` so that they share `b * w`.
+static void shareScaledFactors(scf::ForOp loop) {
+  struct Product {
+    arith::MulFOp outer, scaled;
+  };
+  llvm::MapVector<std::pair<Value, Value>, SmallVector<Product>> alike;
+  for (auto outer : loop.getOps<arith::MulFOp>())
+    for (unsigned side : {0, 1}) {
+      auto scaled = outer->getOperand(side).getDefiningOp<arith::MulFOp>();
+      Value factor = outer->getOperand(1 - side);
+      if (!scaled || !scaled->hasOneUse() ||
+          scaled->getBlock() != loop.getBody() ||
+          !loop.isDefinedOutsideOfLoop(scaled.getRhs()) ||
+          !factor.getDefiningOp<memref::LoadOp>())
+        continue;
+      alike[{factor, scaled.getRhs()}].push_back({outer, scaled});
+    }
+  for (auto &[factors, products] : alike) {
+    if (products.size() < 2)
+      continue;
+    OpBuilder builder(products[0].outer);
+    Value shared = arith::MulFOp::create(builder, products[0].outer.getLoc(),
+                                         factors.first, factors.second);
+    for (auto [outer, scaled] : products) {
+      outer->setOperands({scaled.getLhs(), shared});
+      scaled.erase();
+    }
+  }
+}
 
 namespace {
 struct FoldLinearTerms
@@ -24,6 +56,7 @@ struct FoldLinearTerms
       WeightedSums sums(loop);
       for (Operation *root : sums.rootsIn(*loop.getBody()))
         sums.replace(root, sums.termsOf(root));
+      shareScaledFactors(loop);
     });
   }
 };

@@ -62,7 +62,7 @@ static std::optional<Column> columnOf(const Footprint &footprint) {
       return std::nullopt;
     column.axis = axis;
     column.loop = loopOfCounter(start.terms[0].atom);
-    if (!column.loop ||  !unitRangeOf(column.loop))
+    if (!column.loop || !unitRangeOf(column.loop))
       return std::nullopt;
     Interval range = *unitRangeOf(column.loop);
     start = start.constant + range.min;
@@ -217,8 +217,9 @@ static void buildReceiveChunk(csl_stencil::ApplyOp apply,
     if (!llvm::is_contained(sum.neighbours, neighbour))
       continue;
     Value received = csl_stencil::AccessOp::create(
-        builder, loc, MemRefType::get({chunk}, builder.getF32Type()), block->getArgument(0),
-        IndexAttr::get(builder.getContext(), neighbour), IndexAttr());
+        builder, loc, MemRefType::get({chunk}, builder.getF32Type()),
+        block->getArgument(0), IndexAttr::get(builder.getContext(), neighbour),
+        IndexAttr());
     VectorOp{VectorKind::Add, part, {part, received}}.build(builder, loc);
   }
   csl_stencil::YieldOp::create(builder, loc, ValueRange());

@@ -44,8 +44,9 @@ def FoldLinearTermsPass : Pass<"stencil-fold-linear-terms", "mlir::func::FuncOp"
   let description = [{
     In each loop, coefficients are multiplied out ahead of the loop, a division
     by one becomes a product, and terms of equal weight are added before they
-    are scaled. This changes rounding, so `--fp=strict` leaves it out. No term
-    is dropped, so infinities and NaNs still spread.
+    are scaled. A scaled factor of several products is computed once. This
+    changes rounding, so `--fp=strict` leaves it out. No term is dropped, so
+    infinities and NaNs still spread.
   }];
 }
 

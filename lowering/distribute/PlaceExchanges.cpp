@@ -84,10 +84,12 @@ static AllReduceOp mergeIntoNext(AllReduceOp first) {
   for (; at && !isa<AllReduceOp>(at); at = at->getNextNode()) {
     if (!isDelayed(at))
       continue;
-    if (!isPure(at)) return nullptr;
+    if (!isPure(at))
+      return nullptr;
     delayed.insert(at);
   }
-  if (!at || isDelayed(at)) return nullptr;
+  if (!at || isDelayed(at))
+    return nullptr;
 
   auto second = cast<AllReduceOp>(at);
   IRRewriter rewriter(second);
@@ -103,7 +105,8 @@ static AllReduceOp mergeIntoNext(AllReduceOp first) {
   unsigned split = first.getNumResults();
   rewriter.replaceOp(first, merged.getResults().take_front(split));
   rewriter.replaceOp(second, merged.getResults().drop_front(split));
-return merged;}
+  return merged;
+}
 
 namespace {
 struct PlaceExchanges : stencil::impl::PlaceExchangesPassBase<PlaceExchanges> {
@@ -120,7 +123,9 @@ struct PlaceExchanges : stencil::impl::PlaceExchangesPassBase<PlaceExchanges> {
 
     getOperation().walk([](Block *block) {
       for (Operation *op = &block->front(); op; op = op->getNextNode())
-        while (auto merged = isa<AllReduceOp>(op) ? mergeIntoNext(cast<AllReduceOp>(op)) : nullptr)
+        while (auto merged = isa<AllReduceOp>(op)
+                                 ? mergeIntoNext(cast<AllReduceOp>(op))
+                                 : nullptr)
           op = merged;
     });
   }

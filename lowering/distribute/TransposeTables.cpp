@@ -50,7 +50,8 @@ static void transpose(BlockArgument table) {
 }
 
 namespace {
-struct TransposeTables : stencil::impl::TransposeTablesPassBase<TransposeTables> {
+struct TransposeTables
+    : stencil::impl::TransposeTablesPassBase<TransposeTables> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     for (BlockArgument argument : function.getArguments()) {

@@ -76,16 +76,18 @@ static memref::GlobalOp addStorage(func::FuncOp function,
                    MemRefType::get({size}, storage), values);
 }
 
-static Placements placeBuffers(func::FuncOp function, const TargetFacts &facts) {
+static Placements placeBuffers(func::FuncOp function,
+                               const TargetFacts &facts) {
   DenseMap<Value, int64_t> skews = chooseSkews(function, facts);
- Placements placements;
+  Placements placements;
   ScratchPlan scratch = planScratch(function);
   DenseMap<Type, memref::GlobalOp> arenas;
   for (auto [storage, size] : scratch.arenas)
     arenas[storage] = addGlobal(function, llvm::formatv("scratch_{0}", storage),
                                 MemRefType::get({size}, storage));
   for (auto [buffer, offset] : scratch.offsets)
-    placements[buffer] = {arenas[storageTypeOf(getElementTypeOrSelf(buffer))], offset + skews.lookup(buffer)};
+    placements[buffer] = {arenas[storageTypeOf(getElementTypeOrSelf(buffer))],
+                          offset + skews.lookup(buffer)};
 
   DenseSet<Value> touched;
   for (OpOperand *use : bufferUsesIn(function))
@@ -102,9 +104,11 @@ static Placements placeBuffers(func::FuncOp function, const TargetFacts &facts) 
       tables[table] = global = global ? global : addStorage(function, group);
     }
     bool isConstant = llvm::any_of(group, globalOf);
- int64_t pitch = global ? global.getType().getNumElements() / std::ssize(group) : 1;
+    int64_t pitch =
+        global ? global.getType().getNumElements() / std::ssize(group) : 1;
     for (auto [slot, root] : llvm::enumerate(group))
-      placements[root] = {global, int64_t(slot) * pitch + (isConstant ? 0 : skews.lookup(root))};
+      placements[root] = {global, int64_t(slot) * pitch +
+                                      (isConstant ? 0 : skews.lookup(root))};
   }
   return placements;
 }
@@ -220,7 +224,9 @@ static void lowerPositions(func::FuncOp function) {
   });
   function.walk([](csl_stencil::ClipOp op) {
     LibraryBuilder builder(op);
-    op.replaceAllUsesWith(csl::ClipOp::create(builder, op.getDim(), op.getCoordinate(), op.getTile()).getResult());
+    op.replaceAllUsesWith(csl::ClipOp::create(builder, op.getDim(),
+                                              op.getCoordinate(), op.getTile())
+                              .getResult());
     op.erase();
   });
 }

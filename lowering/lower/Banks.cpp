@@ -45,7 +45,8 @@ static void addPairings(csl::BuiltinOp op, const TargetFacts &facts,
 
   SmallVector<Value> firsts = rootsOf(sources[0].base);
   SmallVector<Value> seconds = rootsOf(sources[1].base);
-  double share = elementsOf(sources[0], op) / double(firsts.size() * seconds.size());
+  double share =
+      elementsOf(sources[0], op) / double(firsts.size() * seconds.size());
   bool multiplies = op.getKind() == csl::Builtin::fmuls ||
                     op.getKind() == csl::Builtin::fmacs;
   for (Value first : firsts)
@@ -73,9 +74,10 @@ DenseMap<Value, int64_t> stencil::chooseSkews(func::FuncOp function,
   auto lossAround = [&](ArrayRef<const Pairing *> around) {
     double loss = 0;
     for (const Pairing *pairing : around)
-      loss += pairing->loss[llvm::mod(pairing->lead + skews.lookup(pairing->first) -
-                                          skews.lookup(pairing->second),
-                                      kBankWords)];
+      loss +=
+          pairing->loss[llvm::mod(pairing->lead + skews.lookup(pairing->first) -
+                                      skews.lookup(pairing->second),
+                                  kBankWords)];
     return loss;
   };
   // Each buffer in turn takes its best place. Temporaries come last in the

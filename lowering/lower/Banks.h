@@ -1,4 +1,5 @@
-// Shifts buffers so that the two sources of an operation lie in different banks.
+// Shifts buffers so that the two sources of an operation lie in different
+// banks.
 #ifndef STENCIL_LOWERING_LOWER_BANKS_H
 #define STENCIL_LOWERING_LOWER_BANKS_H
 

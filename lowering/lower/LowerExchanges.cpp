@@ -148,9 +148,11 @@ static bool onlySumsCrosses(func::FuncOp function) {
   return !function
               .walk([](Operation *op) {
                 auto stream = dyn_cast<StreamOp>(op);
-                bool fits = !isa<HaloOp, PrefetchOp, BroadcastOp, AllReduceOp, ApplyOp, csl::CallOp>(op);
+                bool fits = !isa<HaloOp, PrefetchOp, BroadcastOp, AllReduceOp,
+                                 ApplyOp, csl::CallOp>(op);
                 if (stream) {
-                  SmallVector<Neighbour> swaps = neighboursOf(stream.getSwaps());
+                  SmallVector<Neighbour> swaps =
+                      neighboursOf(stream.getSwaps());
                   fits = std::ranges::is_permutation(swaps, kCross);
                 }
                 return fits ? WalkResult::advance() : WalkResult::interrupt();
@@ -165,7 +167,8 @@ static void lowerToMulticast(StreamOp op) {
                                builder.index(View::of(op.getSum()).count()),
                                op.getField(), op.getSum()};
   for (Neighbour neighbour : kCross)
-    arguments.push_back(op.getWeights()[llvm::find(swaps, neighbour) - swaps.begin()]);
+    arguments.push_back(
+        op.getWeights()[llvm::find(swaps, neighbour) - swaps.begin()]);
   arguments.push_back(op.getCentre() ? op.getCentre() : builder.f32(0));
   builder.call("cross.stream", arguments);
   op.erase();
@@ -206,8 +209,7 @@ static void lower(AllReduceOp op) {
   for (auto [i, value] : llvm::enumerate(op.getValues()))
     put(values, i, value);
   if (inFabric) {
-    builder.call("all_reduce", {builder.boolean(extremes),
-                                count, values});
+    builder.call("all_reduce", {builder.boolean(extremes), count, values});
   } else {
     Value others = memref::AllocOp::create(builder, type);
     csl::CallOp call = builder.call("all_reduce_with", {count, values, others});
@@ -227,7 +229,8 @@ namespace {
 struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
   void runOnOperation() override {
     auto fabric = getOperation()->getAttrOfType<DenseI64ArrayAttr>(kFabricAttr);
-    if (fabric && *llvm::min_element(fabric.asArrayRef()) > 2 && onlySumsCrosses(getOperation()))
+    if (fabric && *llvm::min_element(fabric.asArrayRef()) > 2 &&
+        onlySumsCrosses(getOperation()))
       getOperation().walk(lowerToMulticast);
     getOperation().walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>)) {

@@ -16,8 +16,6 @@
 using namespace mlir;
 using namespace stencil;
 
-
-
 static unsigned widthOf(Type type) {
   return type.isIndex() ? 32 : type.getIntOrFloatBitWidth();
 }

@@ -29,14 +29,14 @@ struct Vectorise : stencil::impl::VectorisePassBase<Vectorise> {
   void runOnOperation() override {
     freeBytes = freeBytesOf(getOperation(), factsOf(chip));
     improve(getOperation());
- unrollShortLoops();
-}
+    unrollShortLoops();
+  }
 
 private:
   Candidate build(const Band &band, int64_t width);
   Candidate buildToFit(scf::ForOp loop);
   double improve(Operation *op);
- void unrollShortLoops();
+  void unrollShortLoops();
 
   int64_t freeBytes = 0;
 };
@@ -144,7 +144,8 @@ void Vectorise::unrollShortLoops() {
         !loop.getOps<scf::ForOp>().empty())
       return;
     int64_t bytes = codeBytesOf(loop) * capacityOf(loop);
-    if (bytes <= std::min(kMostBytes, spareBytes) && succeeded(loopUnrollFull(loop)))
+    if (bytes <= std::min(kMostBytes, spareBytes) &&
+        succeeded(loopUnrollFull(loop)))
       spareBytes -= bytes;
   });
 }

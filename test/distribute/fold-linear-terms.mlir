@@ -49,3 +49,23 @@ func.func @cancelled_term_stays(%as: !row, %n: index) {
   } {stencil.parallel}
   return
 }
+
+// CHECK-LABEL: @shared_factor
+// CHECK-COUNT-3: arith.mulf
+// CHECK-NOT:     arith.mulf
+func.func @shared_factor(%as: !row, %bs: !row, %cs: !row, %w: f32, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %a = memref.load %as[%i] : !row
+    %b = memref.load %bs[%i] : !row
+    %c = memref.load %cs[%i] : !row
+    %0 = arith.mulf %w, %a : f32
+    %1 = arith.mulf %0, %b : f32
+    %2 = arith.mulf %w, %c : f32
+    %3 = arith.mulf %b, %2 : f32
+    memref.store %1, %as[%i] : !row
+    memref.store %3, %cs[%i] : !row
+  } {stencil.parallel}
+  return
+}
