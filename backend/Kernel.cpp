@@ -28,6 +28,10 @@ FailureOr<KernelFiles> stencil::printKernel(ModuleOp module) {
 #include "backend/library/cross.csl.inc"
                      },
                      {
+                         "ports.csl",
+#include "backend/library/ports.csl.inc"
+                     },
+                     {
                          "routes.csl",
 #include "backend/library/routes.csl.inc"
                      },

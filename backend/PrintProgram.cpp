@@ -300,11 +300,12 @@ const math = @import_module("<math>");
 const comms = @import_module("comms.csl", .{{
   .width = {1}, .height = {2}, .class_x = class_x, .class_y = class_y,
   .reduces = {3}, .suspends = {4}, .multicasts = {5}, .turn = turn,
+  .names_colors = {6},
 });
 )",
       layout.getKernel(), layout.getWidth(), layout.getHeight(),
       callsRoutine(module, "all_reduce"), callsRoutine(module, "communicate"),
-      callsRoutine(module, "cross"));
+      callsRoutine(module, "cross"), layout.getSdk() == "1.4");
 }
 
 void ProgramPrinter::printExports(ModuleOp module) {

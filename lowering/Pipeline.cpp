@@ -84,7 +84,8 @@ static void addLowerPasses(OpPassManager &module, const Options &options) {
   module.addPass(createAllocateMemoryPass(
       {.chip = options.chip, .sdk = nameOf(options.sdk).str()}));
   addCleanUp(module);
-  module.addNestedPass<func::FuncOp>(createHoistInvariantsPass());
+  // Only arithmetic may move now: a DSD does not say what it writes.
+  module.addPass(createLoopInvariantCodeMotionPass());
   addCleanUp(module);
   module.addPass(createOutlineTasksPass());
   module.addPass(createCSEPass());
@@ -115,6 +116,16 @@ static FailureOr<int64_t> chooseChunks(ModuleOp module, Options options) {
   return options.chunks;
 }
 
+static bool sumsNeighbours(func::FuncOp function) {
+  return function
+      .walk([](Operation *op) {
+        return isa<csl_stencil::StreamOp, csl_stencil::ApplyOp>(op)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 static LogicalResult distribute(ModuleOp module, Options options) {
   if (options.exchange == Exchange::Buffered && options.chunks == 0) {
     FailureOr<int64_t> chunks = chooseChunks(module, options);
@@ -122,9 +133,17 @@ static LogicalResult distribute(ModuleOp module, Options options) {
       return failure();
     options.chunks = *chunks;
   }
-  return run(module, [&](PassManager &passes) {
-    addDistributePasses(passes.nest<func::FuncOp>(), options);
-  });
+  if (failed(run(module, [&](PassManager &passes) {
+        addDistributePasses(passes.nest<func::FuncOp>(), options);
+      })))
+    return failure();
+  if (options.exchange != Exchange::Auto || options.chunks)
+    for (auto function : module.getOps<func::FuncOp>())
+      if (!sumsNeighbours(function))
+        emitRemark(function.getLoc(),
+                   "--exchange and --chunks have no effect here: they apply to "
+                   "sums over neighbours on 1x1 tiles, under --fp=fast");
+  return success();
 }
 
 LogicalResult stencil::lowerTo(Stage last, ModuleOp module,

@@ -53,6 +53,9 @@ static bool covers(Operation *earlier, Operation *later) {
 static void dropIfFresh(Operation *fetch) {
   for (Operation *at = fetch->getPrevNode();
        at && !mayWrite(at, fetch->getOperand(0)); at = at->getPrevNode()) {
+    // A broadcast line includes its halo.
+    if (isa<HaloOp>(at) && isa<BroadcastOp>(fetch))
+      return;
     if (!covers(at, fetch))
       continue;
     fetch->replaceAllUsesWith(at);

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -74,6 +75,10 @@ Value Expander::round(Value x) {
 
 Value Expander::expand() {
   using enum arith::CmpFPredicate;
+  // What a variable holds before it is set.
+  if (auto unset = dyn_cast<ub::PoisonOp>(op);
+      unset && unset.getType().isIntOrIndexOrFloat())
+    return make<arith::ConstantOp>(builder.getZeroAttr(unset.getType()));
   if (op->getNumOperands() == 0)
     return nullptr;
   Value x = op->getOperand(0), y = op->getOperands().back();

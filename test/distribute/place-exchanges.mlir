@@ -31,3 +31,14 @@ func.func @shared_all_reduce(%a: f32, %b: i32) -> (f32, i32) {
   %3 = csl_stencil.all_reduce [#stencil.combiner<add>] %1 : f32
   return %3, %2 : f32, i32
 }
+
+// CHECK-LABEL: @broadcast_of_a_halo
+// CHECK-COUNT-2: csl_stencil.broadcast
+// CHECK-NOT:     csl_stencil.broadcast
+func.func @broadcast_of_a_halo(%tile: !tile, %owner: index) {
+  %0 = csl_stencil.broadcast %tile along 1 from %owner to [0, 3] : !tile -> memref<6xf32>
+  csl_stencil.halo %tile depths [1, 1, 0, 0] : !tile
+  %1 = csl_stencil.broadcast %tile along 1 from %owner to [0, 3] : !tile -> memref<6xf32>
+  %2 = csl_stencil.broadcast %tile along 1 from %owner to [0, 3] : !tile -> memref<6xf32>
+  return
+}
