@@ -51,6 +51,11 @@ static MemRefType tileTypeOf(MemRefType array, const Tiling &tiling,
   for (unsigned dim = 0; dim < kGridRank; ++dim)
     if (int64_t axis = grid.getAxes()[dim]; axis != kReplicated)
       shape[axis] = halo[2 * dim] + tiling.tile[dim] + halo[2 * dim + 1];
+  // With rows of odd length, the points above and below are in opposite banks.
+  constexpr int64_t kLongRow = 16;
+  if (llvm::is_contained(grid.getAxes(), array.getRank() - 1) &&
+      array.getRank() > 1 && halo != Depths{} && shape.back() >= kLongRow)
+    shape.back() |= 1;
   return MemRefType::get(shape, array.getElementType(), AffineMap(),
                          TileAttr::get(array.getContext(), grid,
                                        array.getShape(), tiling.tile,

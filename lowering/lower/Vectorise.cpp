@@ -93,11 +93,12 @@ Candidate Vectorise::buildToFit(scf::ForOp loop) {
   for (int64_t width = band ? capacityOf(loop) : 0; width > 1;) {
     Candidate candidate = build(*band, width);
     int64_t bytes = planScratch(candidate.code).bytes();
-    if (bytes == 0 || bytes <= freeBytes)
+    int64_t room = freeBytes - codeBytesOf(candidate.code);
+    if (bytes == 0 || bytes <= room)
       return candidate;
     candidate.code.erase();
     // Equal strips, each small enough.
-    int64_t most = std::min(width - 1, width * freeBytes / bytes);
+    int64_t most = std::min(width - 1, width * room / bytes);
     width = most < 2
                 ? 0
                 : llvm::divideCeil(capacityOf(loop),
@@ -125,6 +126,8 @@ double Vectorise::improve(Operation *op) {
       candidate.code.erase();
     return cycles;
   }
+  freeBytes -=
+      std::max<int64_t>(0, codeBytesOf(candidate.code) - codeBytesOf(op));
   IRRewriter rewriter(op);
   Block &code = candidate.code.getRegion().front();
   Operation *yield = code.getTerminator();
@@ -139,7 +142,7 @@ double Vectorise::improve(Operation *op) {
 void Vectorise::unrollShortLoops() {
   int64_t spareBytes = freeBytesOf(getOperation(), factsOf(chip)) / 2;
   getOperation().walk([&](scf::ForOp loop) {
-    constexpr int64_t kMostBytes = 8192;
+    constexpr int64_t kMostBytes = 12288;
     if (!loop->removeAttr(kUnrollAttr) || !loop.getStaticTripCount() ||
         !loop.getOps<scf::ForOp>().empty())
       return;
