@@ -143,7 +143,7 @@ TEST(Simulator, LimitsNesting) {
 }
 
 TEST(Simulator, LocatesTheErrorInAnyDamagedProgram) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   std::string original = pe;
   for (int round = 0; round < 1500; ++round) {
     std::string text = original;
@@ -161,7 +161,7 @@ TEST(Simulator, LocatesTheErrorInAnyDamagedProgram) {
 }
 
 TEST(Walk, AgreesWithEnumeration) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   auto makeWalk = [&](std::set<int64_t> &bytes) {
     Shape shape;
     for (unsigned loop = 0; loop < 3; ++loop) {
