@@ -1,4 +1,5 @@
 add_subdirectory(host)
+add_subdirectory(report)
 
 stencil_embed(library/channel.csl library/comms.csl library/cross.csl
               library/ports.csl library/routes.csl host/run.py)

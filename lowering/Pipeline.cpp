@@ -87,8 +87,6 @@ static void addLowerPasses(OpPassManager &module, const Options &options) {
   // Only arithmetic may move now: a DSD does not say what it writes.
   module.addPass(createLoopInvariantCodeMotionPass());
   addCleanUp(module);
-  module.addPass(createOutlineTasksPass());
-  module.addPass(createCSEPass());
 }
 
 static LogicalResult run(ModuleOp module,
@@ -147,7 +145,7 @@ static LogicalResult distribute(ModuleOp module, Options options) {
 }
 
 LogicalResult stencil::lowerTo(Stage last, ModuleOp module,
-                               const Options &options) {
+                               const Options &options, Snapshots *snapshots) {
   Stage first = stageOf(module);
   auto isWanted = [&](Stage stage) { return first < stage && stage <= last; };
   if (first > last)
@@ -164,10 +162,25 @@ LogicalResult stencil::lowerTo(Stage last, ModuleOp module,
           passes.addNestedPass<func::FuncOp>(createSweepsToApplies());
       })))
     return failure();
-  if (isWanted(Stage::CslStencil) && failed(distribute(module, options)))
+  auto keep = [&](OwningOpRef<ModuleOp> Snapshots::*form) {
+    if (snapshots)
+      snapshots->*form = module.clone();
+  };
+  if (isWanted(Stage::CslStencil)) {
+    keep(&Snapshots::raised);
+    if (failed(distribute(module, options)))
+      return failure();
+  }
+  if (!isWanted(Stage::Csl))
+    return success();
+  keep(&Snapshots::distributed);
+  if (failed(run(module, [&](PassManager &passes) {
+        addLowerPasses(passes, options);
+      })))
     return failure();
-  return run(module, [&](PassManager &passes) {
-    if (isWanted(Stage::Csl))
-      addLowerPasses(passes, options);
+  keep(&Snapshots::lowered);
+  return run(module, [](PassManager &passes) {
+    passes.addPass(createOutlineTasksPass());
+    passes.addPass(createCSEPass());
   });
 }

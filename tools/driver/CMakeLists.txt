@@ -1,5 +1,5 @@
 stencil_library(StencilDriver CLANG
                 SOURCES Compile.cpp Diagnostics.cpp Edits.cpp HostSource.cpp
                         Includes.cpp Output.cpp Settings.cpp TranslateAction.cpp
-                LINK StencilLaunchText StencilLowering
+                LINK StencilLaunchText StencilLowering StencilReport
                      StencilBackend)

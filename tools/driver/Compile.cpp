@@ -71,9 +71,13 @@ static LogicalResult addKernel(Location location, const KernelFiles &files,
 
 FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
                                      Output &output) {
-  if (failed(lowerTo(settings.emit.value_or(Stage::Csl), module,
-                     settings.lowering)))
+  Snapshots snapshots;
+  if (failed(
+          lowerTo(settings.emit.value_or(Stage::Csl), module, settings.lowering,
+                  settings.report || settings.remarks ? &snapshots : nullptr)))
     return failure();
+  if (settings.remarks)
+    report::remarkOnScalarStatements(snapshots, settings.lowering);
   if (settings.emit) {
     llvm::raw_string_ostream stream(output.printed);
     if (!output.printed.empty())
@@ -83,8 +87,17 @@ FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
     return KernelFiles();
   }
   FailureOr<KernelFiles> files = printKernel(module);
+  size_t kernels = output.kernels.size();
   if (failed(files) || failed(addKernel(module.getLoc(), *files, output)))
     return failure();
+  // A kernel in a header is met once for each file that includes it.
+  if (settings.report && output.kernels.size() > kernels) {
+    FailureOr<report::Report> report =
+        report::describe(snapshots, settings.lowering, module.getLoc());
+    if (failed(report))
+      return failure();
+    output.reports.push_back(std::move(*report));
+  }
   return files;
 }
 

@@ -184,6 +184,8 @@ static Error writeInto(const std::string &folder, const Output &output) {
 
 Error Output::deliver(const Settings &settings) const {
   outs() << printed;
+  if (settings.report)
+    report::print(reports, *settings.report, outs());
   outs().flush();
   if (std::error_code code = outs().error()) {
     outs().clear_error();

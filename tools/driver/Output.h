@@ -21,6 +21,7 @@ struct Output {
   std::map<std::string, std::string> hostSources;
   /// For standard output.
   std::string printed;
+  std::vector<report::Report> reports;
 
   /// Prints, then writes every file beside its place and renames them all in.
   /// It replaces only what an earlier run wrote.

@@ -128,6 +128,15 @@ static const Option kDriverOptions[] = {
             {"csl-stencil", Stage::CslStencil},
             {"csl", Stage::Csl}});
      }},
+    {"report", "text|json|html",
+     "Print each kernel's mapping, memory and predicted speed",
+     [](Settings &settings, StringRef value) {
+       return choose<std::optional<report::Format>, report::Format>(
+           settings.report, value,
+           {{"text", report::Format::Text},
+            {"json", report::Format::Json},
+            {"html", report::Format::Html}});
+     }},
     {"remarks", "", "Say what was recognised, and why a fast path was missed",
      [](Settings &settings, StringRef) { return settings.remarks = true; }},
 };
@@ -186,6 +195,8 @@ Error Settings::validate() const {
   const std::vector<int64_t> &axes = lowering.distribute;
   if (axes.size() == 2 && axes[0] == axes[1])
     return createStringError("'--distribute' names one axis twice");
+  if (emit && report)
+    return createStringError("give either '--emit' or '--report', not both");
   return Error::success();
 }
 

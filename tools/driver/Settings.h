@@ -2,6 +2,7 @@
 #ifndef STENCIL_TOOLS_DRIVER_SETTINGS_H
 #define STENCIL_TOOLS_DRIVER_SETTINGS_H
 
+#include "backend/report/Report.h"
 #include "lowering/Pipeline.h"
 
 #include "llvm/Support/Error.h"
@@ -22,6 +23,7 @@ struct Settings {
   bool bindAtLaunch = false;
   bool remarks = false;
   std::optional<Stage> emit;
+  std::optional<report::Format> report;
   std::string outputFolder;
 
   /// Takes one option without its dashes, such as `target=wse2`.

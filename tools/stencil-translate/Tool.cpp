@@ -109,7 +109,8 @@ static std::string hostSourceName(StringRef file) {
 static Error validate(const CommandLine &line) {
   if (line.files.empty())
     return createStringError("no input file; see --help");
-  if (line.settings.outputFolder.empty() && !line.settings.emit)
+  if (line.settings.outputFolder.empty() && !line.settings.emit &&
+      !line.settings.report)
     return createStringError("no output folder; give one with -o DIR");
   StringMap<StringRef> sourceOf;
   for (StringRef file : line.files) {
