@@ -173,7 +173,7 @@ Operand Importer::inlineCall(const FunctionDecl *callee,
                " deep here, which is the limit",
            "if " + name + " is recursive, write it as a loop");
 
-  Frame inlined{definition, frame, point, std::move(object)};
+  Frame inlined{definition, frame, point, b.getLoc(), std::move(object)};
   for (auto [parameter, argument] :
        llvm::zip(definition->parameters(), arguments))
     tolerate([&] { bind(inlined, parameter, argument); });

@@ -70,31 +70,14 @@ Importer::At::~At() {
   importer.range = range;
 }
 
-/// The calls by which the user's code reached `frame`, innermost first.
-static SmallVector<const Frame *> callsOf(const Frame *frame,
-                                          const SourceManager &sources) {
-  SmallVector<const Frame *> calls;
-  for (; frame->caller; frame = frame->caller)
-    if (!sources.isInSystemHeader(frame->function->getLocation()))
-      calls.push_back(frame);
-  return calls;
-}
-
 mlir::Location Importer::convertLocation(SourceLocation location) {
   const SourceManager &sources = ast.getSourceManager();
-  auto convertOne = [&](SourceLocation one) -> mlir::Location {
-    PresumedLoc presumed = sources.getPresumedLoc(sources.getFileLoc(one));
-    return mlir::OpaqueLoc::get(
-        one.getRawEncoding(), mlir::TypeID::get<SourceLocation>(),
-        mlir::FileLineColLoc::get(b.getContext(), presumed.getFilename(),
-                                  presumed.getLine(), presumed.getColumn()));
-  };
-  SmallVector<mlir::Location> callers;
-  for (const Frame *call : callsOf(frame, sources))
-    callers.push_back(convertOne(call->callSite));
-  if (callers.empty())
-    return convertOne(location);
-  return mlir::CallSiteLoc::get(convertOne(location), callers);
+  PresumedLoc presumed = sources.getPresumedLoc(sources.getFileLoc(location));
+  mlir::Location own = mlir::OpaqueLoc::get(
+      location.getRawEncoding(), mlir::TypeID::get<SourceLocation>(),
+      mlir::FileLineColLoc::get(b.getContext(), presumed.getFilename(),
+                                presumed.getLine(), presumed.getColumn()));
+  return frame->caller ? mlir::CallSiteLoc::get(own, frame->callLocation) : own;
 }
 
 void Importer::refuse(const Twine &message, const Twine &remedy) {
@@ -102,8 +85,9 @@ void Importer::refuse(const Twine &message, const Twine &remedy) {
     retry();
   constexpr size_t kMaxNotes = 10;
   Refusal refusal{point, message.str(), remedy.str(), range};
-  for (const Frame *call : callsOf(frame, ast.getSourceManager()))
-    if (refusal.notes.size() < kMaxNotes)
+  for (const Frame *call = frame; call->caller; call = call->caller)
+    if (refusal.notes.size() < kMaxNotes &&
+        !ast.getSourceManager().isInSystemHeader(call->function->getLocation()))
       refusal.notes.push_back(
           {call->callSite, "inlined from this call to '" +
                                call->function->getNameAsString() + "'"});

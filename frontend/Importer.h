@@ -43,7 +43,7 @@ using mlir::Value;
 constexpr unsigned kMaxInlineDepth = 64;
 constexpr unsigned kMaxExpressionDepth = 1000;
 /// Counted after inlining.
-constexpr unsigned kMaxExpressions = 2'000'000;
+constexpr unsigned kMaxExpressions = 300'000;
 /// The longest array of numbers whose elements may be separate variables.
 constexpr int64_t kMaxSeparateScalars = 16;
 /// The longest array of anything that cannot lie in a buffer.
@@ -79,6 +79,8 @@ struct Frame {
   const clang::FunctionDecl *function;
   Frame *caller = nullptr;
   clang::SourceLocation callSite;
+  /// The call site, with those of its callers.
+  mlir::LocationAttr callLocation;
   std::optional<Address> self;
   /// The aggregate whose default member initialiser is being imported.
   std::optional<Address> initialising;

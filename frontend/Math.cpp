@@ -88,9 +88,6 @@ std::optional<Operand> Importer::callMath(const CallExpr *call,
     Value sign = mlir::math::CopySignOp::create(b, one, scalar(first));
     return convert(compare(BO_LT, sign, zeroOf(real), true), ast.BoolTy, type);
   }
-  if (real->isFloatingType() && (name == "lround" || name == "lroundf"))
-    return convert(b.createOrFold<mlir::math::RoundOp>(scalar(first)), real,
-                   type);
 
   auto isKnown = [](StringRef stem) {
     return !operationOf(stem).empty() || stem == "hypot" || stem == "fdim";

@@ -140,7 +140,11 @@ Object &Importer::pointeeOf(Object &pointer) {
 }
 
 /// Whether an array's elements can be objects until something says otherwise.
-static bool startsSeparate(const Object &array) {
+static bool startsSeparate(const Object &array, const Uses &uses) {
+  // This saves an attempt for each grid.
+  if (array.type.isNull() && array.element->isFloatingType() &&
+      !array.parent->parent && uses.isIndexed(array.variable))
+    return false;
   if (shapeOf(array.element) == Shape::Array && isPlain(array.element))
     return false;
   if (!array.extent)
@@ -154,7 +158,7 @@ void Importer::openArray(Object &array) {
   auto buffered = facts.buffered.find(array.key);
   if (buffered != facts.buffered.end())
     array.element = buffered->second;
-  else if (startsSeparate(array))
+  else if (startsSeparate(array, uses))
     return;
 
   if (array.constant)

@@ -61,6 +61,15 @@ public:
     return true;
   }
 
+  bool VisitArraySubscriptExpr(ArraySubscriptExpr *access) override {
+    const auto *name = dyn_cast<DeclRefExpr>(bare(access->getBase()));
+    if (name && !access->isValueDependent() && !access->isTypeDependent() &&
+        result.isInRegion(access->getExprLoc()) &&
+        !access->getIdx()->isEvaluatable(name->getDecl()->getASTContext()))
+      result.indexed.insert(name->getDecl());
+    return true;
+  }
+
   bool VisitCastExpr(CastExpr *cast) override {
     if (cast->getCastKind() == CK_LValueToRValue ||
         cast->getCastKind() == CK_ToVoid)

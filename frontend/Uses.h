@@ -45,6 +45,11 @@ public:
     return overridden.contains(field);
   }
 
+  /// Whether the region subscripts this pointer by something not constant.
+  bool isIndexed(const clang::VarDecl *pointer) const {
+    return indexed.contains(pointer);
+  }
+
   /// Whether it is a local that nothing reaches but by its name.
   bool isPrivate(const clang::VarDecl *variable) const;
   bool isLiveAfter(const clang::VarDecl *variable) const;
@@ -72,6 +77,7 @@ private:
   bool hasHiddenJumps = false;
   llvm::DenseMap<const clang::Decl *, llvm::SmallVector<Use, 2>> uses;
   llvm::DenseSet<const clang::FieldDecl *> overridden;
+  llvm::DenseSet<const clang::Decl *> indexed;
 };
 
 } // namespace stencil::frontend
