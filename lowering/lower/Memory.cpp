@@ -194,7 +194,7 @@ int64_t stencil::codeBytesOf(Operation *root) {
   root->walk([&](Operation *op) {
     if (auto call = dyn_cast<csl::CallOp>(op))
       routines.insert(call.getCallee());
-    if (isa<math::MathDialect>(op->getDialect()))
+    if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op))
       routines.insert(op->getName().getStringRef());
     if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
       bytes += kDescriptor;

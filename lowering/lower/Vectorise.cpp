@@ -142,7 +142,7 @@ double Vectorise::improve(Operation *op) {
 void Vectorise::unrollShortLoops() {
   int64_t spareBytes = freeBytesOf(getOperation(), factsOf(chip)) / 2;
   getOperation().walk([&](scf::ForOp loop) {
-    constexpr int64_t kMostBytes = 12288;
+    constexpr int64_t kMostBytes = 8192;
     if (!loop->removeAttr(kUnrollAttr) || !loop.getStaticTripCount() ||
         !loop.getOps<scf::ForOp>().empty())
       return;
