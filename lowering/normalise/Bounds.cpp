@@ -83,7 +83,7 @@ static bool isRunTime(const LinearForm &form, Access access,
           llvm::any_of(
               sliceOf(atomsOf(form), Through::Everything), [](Value value) {
                 return isa<BlockArgument>(value)
-                           ? !loopCountedBy(value)
+                           ? !loopOfCounter(value)
                            : isa<memref::LoadOp>(value.getDefiningOp());
               }));
 }

@@ -112,6 +112,25 @@ static Attribute evaluate(Value value, State &known) {
   return known[value] = dyn_cast_or_null<IntegerAttr>(result);
 }
 
+std::optional<int64_t> stencil::simulateTrips(scf::WhileOp loop,
+                                              int64_t limit) {
+  State state, outside;
+  for (Value carried : loop.getBeforeArguments())
+    state[carried] = evaluate(sourcesOf(carried)[0], outside);
+  for (int64_t trips = 0; trips <= limit; ++trips) {
+    Attribute holds = evaluate(loop.getConditionOp().getCondition(), state);
+    if (!holds)
+      break;
+    if (cast<IntegerAttr>(holds).getValue().isZero())
+      return trips;
+    State next;
+    for (Value carried : loop.getBeforeArguments())
+      next[carried] = evaluate(sourcesOf(carried)[1], state);
+    state = std::move(next);
+  }
+  return std::nullopt;
+}
+
 /// The values that `group` takes in `period` iterations, after dropping from it
 /// those that do not then come back to where they began.
 static SmallVector<State> findCycle(SmallVector<Value> &group, int64_t period) {

@@ -222,8 +222,13 @@ static bool countWhile(scf::WhileOp loop) {
     trips = trips ? builder.createOrFold<arith::MinSIOp>(trips, count.trips)
                   : count.trips;
   }
-  if (!trips)
-    return false;
+  if (!trips) {
+    // A counter that doubles or halves runs through 32 bits in as many trips.
+    std::optional<int64_t> count = simulateTrips(loop, 32);
+    if (count)
+      replaceExactly(loop, builder.number(*count));
+    return count.has_value();
+  }
   if (mayEndEarly && (!movesAddress || !isRepeatable(loop.getBeforeBody()) ||
                       rangeOf(trips, loop).max > kMostIdleTrips))
     return false;

@@ -149,7 +149,7 @@ static bool stepsOverRows(scf::ForOp loop) {
                                [&](const LinearForm::Term &term) {
                                  return term.atom != counter &&
                                         std::abs(term.coefficient) == 1 &&
-                                        loopCountedBy(term.atom);
+                                        loopOfCounter(term.atom);
                                });
          });
 }

@@ -28,7 +28,7 @@ Interval RangeCache::operator()(const LinearForm &form, Access at) {
 }
 
 static bool isCounter(const LinearForm::Term &term) {
-  return loopCountedBy(term.atom);
+  return loopOfCounter(term.atom);
 }
 
 namespace {
@@ -171,7 +171,7 @@ bool Search::planSplit(size_t which, Cut &cut) {
 
   const LinearForm &low = cut.digits[which].low;
   for (auto [atom, coefficient] : low.terms) {
-    scf::ForOp loop = loopCountedBy(atom);
+    scf::ForOp loop = loopOfCounter(atom);
     if (!loop || !constantTripCount(loop) || !constantOf(loop.getLowerBound()))
       continue;
     int64_t step = std::abs(coefficient) * *constantOf(loop.getStep());

@@ -18,7 +18,7 @@ void stencil::addNormalisePasses(OpPassManager &passes,
   values.addPass(createMergeTiles({options.strictFloats}));
   values.addPass(createExposeRows());
   values.addPass(createUnroll());
-  // Unrolling turns arrays of pointers into values.
+
   values.addPass(createNumberBuffers());
   values.addPass(createDefineValues());
 

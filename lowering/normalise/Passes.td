@@ -3,6 +3,7 @@ include "mlir/Pass/PassBase.td"
 class NormalisePass<string name, string anchor = "mlir::func::FuncOp">
     : Pass<name, anchor> {
   let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::memref::MemRefDialect",
                            "mlir::scf::SCFDialect", "mlir::ub::UBDialect",
                            "stencil::StencilDialect"];
 }

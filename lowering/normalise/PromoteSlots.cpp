@@ -226,8 +226,9 @@ void stencil::promoteSlots(func::FuncOp kernel) {
       allocations.push_back(allocation);
     });
     changed = llvm::count_if(allocations, promoteOneSlot) > 0;
+    if (changed)
+      removeDeadValues(kernel);
   }
-  removeDeadValues(kernel);
 }
 
 namespace {

@@ -408,7 +408,7 @@ static LogicalResult checkKind(const Family &family) {
     auto type = cast<MemRefType>(value.getType());
     if (isa<MemRefType>(type.getElementType()) || type.getRank() == 0)
       return refuse(value, " holds pointers that cannot be followed",
-                    "build tables of more than 32 pointers before the region");
+                    "fill the table of pointers before the region");
     if (value.getDefiningOp<memref::AllocaOp>() && !type.hasStaticShape())
       return refuse(value, " has a size that changes as the region runs",
                     "declare the array with its largest size");

@@ -3,6 +3,7 @@
 #define STENCIL_LOWERING_NORMALISE_REWRITES_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace stencil {
 
@@ -19,8 +20,12 @@ void removeDeadValues(mlir::func::FuncOp kernel);
 /// values. Returns whether it changed anything; may leave slots.
 bool closeForms(mlir::Operation *loop);
 
-/// Replaces each local array that has only constant indices, or that holds
-/// pointers, by values. Returns whether there was one.
+/// The number of times that the test of `loop` holds, if constants decide it
+/// within `limit` iterations.
+std::optional<int64_t> simulateTrips(mlir::scf::WhileOp loop, int64_t limit);
+
+/// Replaces each local array that has only constant indices by values. Returns
+/// whether there was one.
 bool scalariseArrays(mlir::func::FuncOp kernel);
 
 } // namespace stencil

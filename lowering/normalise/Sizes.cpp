@@ -11,6 +11,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 
+#include <set>
+
 namespace stencil {
 #define GEN_PASS_DEF_CHECKSIZES
 #include "lowering/normalise/Passes.h.inc"
@@ -28,19 +30,35 @@ std::optional<int64_t> stencil::declaredSizeOf(Value buffer) {
   return size;
 }
 
+/// A branch that reaches the array on both sides says nothing of its size.
+static bool reachesOnBothSides(scf::IfOp branch, Value buffer) {
+  std::set<Region *> sides;
+  for (Access access : accessesIn(branch))
+    if (access.buffer() == buffer)
+      sides.insert(branch.getThenRegion().isAncestor(access->getParentRegion())
+                       ? &branch.getThenRegion()
+                       : &branch.getElseRegion());
+  return sides.size() == 2;
+}
+
 SmallVector<BlockArgument> stencil::limitingArguments(Access access,
                                                       ValueRange indices) {
   SmallVector<Value> limits(indices);
   SmallVector<scf::ForOp> counters = countersOf(indices, Through::Sums);
+  auto isCounter = [&](scf::ForOp loop) {
+    return llvm::is_contained(counters, loop);
+  };
   for (auto guard = access->getParentOfType<scf::IfOp>(); guard;
-       guard = guard->getParentOfType<scf::IfOp>())
+       guard = guard->getParentOfType<scf::IfOp>()) {
+    if (reachesOnBothSides(guard, access.buffer()))
+      continue;
     for (Value part : sliceOf(guard.getCondition(), Through::Bounds))
       if (auto test = part.getDefiningOp<arith::CmpIOp>();
           test && llvm::any_of(countersOf(test.getOperands(), Through::Sums),
-                               [&](scf::ForOp loop) {
-                                 return llvm::is_contained(counters, loop);
-                               }))
-        limits.push_back(test);
+                               isCounter))
+        llvm::append_range(limits,
+                           argumentsOf(test.getOperands(), Through::Sums));
+  }
   return argumentsOf(limits, Through::Bounds);
 }
 

@@ -10,11 +10,6 @@
 using namespace mlir;
 using namespace stencil;
 
-scf::ForOp stencil::loopCountedBy(Value value) {
-  scf::ForOp loop = scf::getForInductionVarOwner(value);
-  return loop && loop.getInductionVar() == value ? loop : nullptr;
-}
-
 /// The values that decide which of its sources a value of `op` takes.
 static SmallVector<Value> controlsOf(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
@@ -28,9 +23,17 @@ static SmallVector<Value> controlsOf(Operation *op) {
 
 static SmallVector<Value> inputsOf(Value value, Through reach) {
   Operation *op = value.getDefiningOp();
-  if (scf::ForOp loop = loopCountedBy(value))
-    return reach == Through::Sums ? SmallVector<Value>{loop.getLowerBound()}
-                                  : controlsOf(loop);
+  if (scf::ForOp loop = loopOfCounter(value)) {
+    if (reach != Through::Sums)
+      return controlsOf(loop);
+    // A start that is clamped, as of a growing window, soon stops moving.
+    SmallVector<Value> start = atomsOf(linearFormOf(loop.getLowerBound()));
+    llvm::erase_if(start, [](Value atom) {
+      return isa_and_nonnull<arith::MaxSIOp, arith::MaxUIOp>(
+          atom.getDefiningOp());
+    });
+    return start;
+  }
   if (SmallVector<Value> sources(sourcesOf(value)); !sources.empty()) {
     if (reach != Through::Sums)
       sources.append(
@@ -60,7 +63,7 @@ SetVector<Value> stencil::sliceOf(ValueRange values, Through reach) {
 SmallVector<scf::ForOp> stencil::countersOf(ValueRange values, Through reach) {
   SmallVector<scf::ForOp> loops;
   for (Value value : sliceOf(values, reach))
-    if (scf::ForOp loop = loopCountedBy(value))
+    if (scf::ForOp loop = loopOfCounter(value))
       loops.push_back(loop);
   return loops;
 }

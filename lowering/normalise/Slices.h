@@ -10,8 +10,6 @@
 
 namespace stencil {
 
-mlir::scf::ForOp loopCountedBy(mlir::Value value);
-
 /// How far a slice reaches.
 enum class Through {
   /// Arithmetic that moves with its operands, and the start of a loop.

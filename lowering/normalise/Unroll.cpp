@@ -46,11 +46,11 @@ namespace {
 struct Part {
   Value atom;
   int64_t stride;
-  /// The loops that it moves with, and whether it does so through a table.
-  llvm::SmallSetVector<Operation *, 2> loops;
-  bool readsTable = false;
+  /// The loops that it moves with; those that do so through a table; and those
+  /// that scale it, or carry a part of it.
+  llvm::SmallSetVector<Operation *, 2> loops, tableLoops, scales;
 
-  bool isCounter() const { return loopCountedBy(atom); }
+  bool isCounter() const { return loopOfCounter(atom); }
 };
 
 /// Two terms of one address that move along the same axis.
@@ -74,12 +74,34 @@ private:
   void followTables(func::FuncOp kernel);
 
   LoopRoles roles;
-  SmallVector<Sharing> sharings;
+  SmallVector<Sharing, 0> sharings;
   /// The loops whose counters reach an address through a table.
   DenseSet<Operation *> indirect;
+  /// The loops that change the strides or offsets of a sweep, as over levels.
+  DenseSet<Operation *> scaling;
   DenseSet<Operation *> chosen;
 };
 } // namespace
+
+/// The loops that move the amount of a shift, or the slower of two factors.
+static SmallVector<scf::ForOp> scalingLoopsOf(Operation *op) {
+  if (isa_and_nonnull<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+    return countersOf(op->getOperand(1), Through::Sums);
+  if (!isa_and_nonnull<arith::MulIOp>(op))
+    return {};
+  SmallVector<scf::ForOp> left = countersOf(op->getOperand(0), Through::Sums);
+  SmallVector<scf::ForOp> right = countersOf(op->getOperand(1), Through::Sums);
+  auto encloses = [](ArrayRef<scf::ForOp> outers, ArrayRef<scf::ForOp> inners) {
+    return llvm::any_of(inners, [&](scf::ForOp inner) {
+      return llvm::all_of(outers, [&](scf::ForOp outer) {
+        return outer->isProperAncestor(inner);
+      });
+    });
+  };
+  if (encloses(left, right))
+    return left;
+  return encloses(right, left) ? right : SmallVector<scf::ForOp>();
+}
 
 static Part partOf(Value atom, int64_t coefficient) {
   Part part{atom, std::abs(coefficient)};
@@ -87,12 +109,19 @@ static Part partOf(Value atom, int64_t coefficient) {
   inputs.insert(atom);
   for (size_t next = 0; next < inputs.size(); ++next) {
     Operation *op = inputs[next].getDefiningOp();
-    if (scf::ForOp loop = loopCountedBy(inputs[next]))
+    if (scf::ForOp loop = loopOfCounter(inputs[next]))
       part.loops.insert(loop);
+    else if (Operation *owner =
+                 Value(inputs[next]).getParentBlock()->getParentOp();
+             !op && isa<scf::ForOp>(owner))
+      part.scales.insert(owner);
+    for (scf::ForOp loop : scalingLoopsOf(op))
+      part.scales.insert(loop);
     Access load(op);
     if (!op || op->getNumRegions() || (load && !isTable(load.buffer())))
       continue;
-    part.readsTable |= bool(load);
+    if (load && !load.indices().empty())
+      part.tableLoops.insert_range(partOf(load.indices()[0], 1).loops);
     inputs.insert_range(op->getOperands());
   }
   return part;
@@ -121,7 +150,8 @@ void Choice::findSharings(Access access) {
       bool inOneSubscript =
           high.stride <= 4 * low.stride &&
           llvm::any_of(subscripts, [&](const LinearForm &form) {
-            return form.coefficientOf(low.atom) &&
+            return form.terms.size() < parts.size() &&
+                   std::abs(form.coefficientOf(low.atom)) == 1 &&
                    form.coefficientOf(high.atom);
           });
       return low.stride == high.stride || inOneSubscript ||
@@ -129,8 +159,9 @@ void Choice::findSharings(Access access) {
               spans(rangeOf(low.atom, access.operation())));
     };
     for (const Part &low : parts) {
-      if (low.readsTable)
-        indirect.insert_range(low.loops);
+      indirect.insert_range(low.tableLoops);
+      if (roles.nestAround(access.operation()))
+        scaling.insert_range(low.scales);
       for (const Part &high : parts)
         if (&low == &high ? low.loops.size() > 1
                           : low.stride <= high.stride && reaches(low, high)) {
@@ -174,8 +205,8 @@ bool Choice::formsOffset(scf::ForOp loop) const {
     for (Operation *other : sharing.second.loops) {
       if (other == loop || isTimeLoop(cast<scf::ForOp>(other)))
         continue;
-      if (sharing.first.readsTable && sharing.second.isCounter() &&
-          isShort(loop, kMostComponents))
+      if (sharing.first.tableLoops.contains(loop) &&
+          sharing.second.isCounter() && isShort(loop, kMostComponents))
         return true;
       partners.insert(other);
     }
@@ -221,8 +252,7 @@ void Choice::followTables(func::FuncOp kernel) {
         !(isSmallLocal(buffer) || isTable(buffer)))
       continue;
     if (isSmallLocal(buffer) && isTable(buffer) &&
-        (roles.nestAround(buffer.getDefiningOp()) ||
-         isa<MemRefType>(access.type().getElementType())))
+        roles.nestAround(buffer.getDefiningOp()))
       byDirection.insert(buffer);
     Part part = partOf(access.indices()[0], 1);
     if (part.loops.size() == 1)
@@ -241,6 +271,16 @@ void Choice::followTables(func::FuncOp kernel) {
   }
 }
 
+/// Whether the counter of `loop` is a plain term of some store's address.
+static bool movesStores(scf::ForOp loop) {
+  return llvm::any_of(accessesIn(loop), [&](Access access) {
+    return access.isStore() && llvm::any_of(access.indices(), [&](Value index) {
+             return linearFormOf(index).coefficientOf(loop.getInductionVar()) !=
+                    0;
+           });
+  });
+}
+
 Choice::Choice(func::FuncOp kernel) : roles(kernel) {
   for (Access access : accessesIn(kernel))
     findSharings(access);
@@ -252,9 +292,12 @@ Choice::Choice(func::FuncOp kernel) : roles(kernel) {
       chosen.insert(loop);
   followTables(kernel);
   for (scf::ForOp loop : loops)
-    if (!isTimeLoop(loop) &&
-        (onlyReadsTables(loop) ||
-         (indirect.contains(loop) && isShort(loop, kMostComponents))))
+    if (isShort(loop, kMostComponents) && scaling.contains(loop) &&
+        !movesStores(loop))
+      chosen.insert(loop);
+    else if (!isTimeLoop(loop) &&
+             (onlyReadsTables(loop) ||
+              (indirect.contains(loop) && isShort(loop, kMostComponents))))
       chosen.insert(loop);
 }
 
