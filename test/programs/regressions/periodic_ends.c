@@ -1,0 +1,38 @@
+// Each end of a line is copied from the far end, on another PE.
+#include <math.h>
+#include <stdio.h>
+
+int main(void) {
+  unsigned state = 1;
+  static float a[6];
+  for (int p = 0; p < 6; ++p)
+    state = state * 1664525u + 1013904223u, ((float *)a)[p] = (float)(state >> 20) / 2048.0f - 1.0f;
+  static float b[6];
+  for (int p = 0; p < 6; ++p)
+    state = state * 1664525u + 1013904223u, ((float *)b)[p] = (float)(state >> 20) / 2048.0f - 1.0f;
+  static const float weights[3] = {0.1f, -0.04f, 0.02f};
+  float trace[5] = {0.5f, -0.75f, 1.0f, 0.25f, -0.5f};
+  float alpha = 0.8f;
+  int level = 5;
+  int t = 0;
+  int steps = 2;
+  #pragma stencil name(periodic_ends)
+  for (t = 0; t < steps; ++t) {
+    for (int i = 1; i < 5; ++i) {
+      a[i] = (0.5f);
+    }
+    a[0] = a[4];
+    a[5] = a[1];
+  }
+  printf("%.8e\n", alpha);
+  printf("%d\n", level);
+  printf("%d\n", t);
+  printf("%d\n", steps);
+  for (int p = 0; p < 5; ++p)
+    printf("%.8e\n", trace[p]);
+  for (int p = 0; p < 6; ++p)
+    printf("%.8e\n", ((float *)a)[p]);
+  for (int p = 0; p < 6; ++p)
+    printf("%.8e\n", ((float *)b)[p]);
+  return 0;
+}

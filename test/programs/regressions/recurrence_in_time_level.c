@@ -1,0 +1,57 @@
+// A recurrence in one time level leaves the other axis free.
+#include <math.h>
+#include <stdio.h>
+
+int main(void) {
+  unsigned state = 1;
+  static float levels[3][4][4];
+  for (int p = 0; p < 48; ++p)
+    state = state * 1664525u + 1013904223u, ((float *)levels)[p] = (float)(state >> 20) / 2048.0f - 1.0f;
+  static float a[4][4];
+  for (int p = 0; p < 16; ++p)
+    state = state * 1664525u + 1013904223u, ((float *)a)[p] = (float)(state >> 20) / 2048.0f - 1.0f;
+  static float b[4][4];
+  for (int p = 0; p < 16; ++p)
+    state = state * 1664525u + 1013904223u, ((float *)b)[p] = (float)(state >> 20) / 2048.0f - 1.0f;
+  static const float weights[3] = {0.1f, -0.04f, 0.02f};
+  float trace[5] = {0.5f, -0.75f, 1.0f, 0.25f, -0.5f};
+  float alpha = 0.8f;
+  int level = 5;
+  float total2 = 0;
+  int t = 0;
+  int steps = 2;
+  #pragma stencil name(recurrence_in_time_level)
+  for (t = 0; t < 3; ++t) {
+    for (int i = 1; i < 3; ++i) {
+      for (int j = 1; j < 3; ++j) {
+        levels[(t + 0) % 3][i][j] = (0.5f);
+      }
+    }
+    for (int i = 1; i < 3; ++i) {
+      for (int j = 1; j < 3; ++j) {
+        levels[(t + 0) % 3][i][j] = 0.5f * (levels[(t + 0) % 3][i][j - 1] + (0.5f));
+      }
+    }
+    total2 = 0;
+    for (int i = 1; i < 3; ++i) {
+      for (int j = 1; j < 3; ++j) {
+        const float term = levels[(t + 1) % 3][i][j];
+        total2 += term / 64;
+      }
+    }
+  }
+  printf("%.8e\n", alpha);
+  printf("%d\n", level);
+  printf("%.8e\n", total2);
+  printf("%d\n", t);
+  printf("%d\n", steps);
+  for (int p = 0; p < 5; ++p)
+    printf("%.8e\n", trace[p]);
+  for (int p = 0; p < 48; ++p)
+    printf("%.8e\n", ((float *)levels)[p]);
+  for (int p = 0; p < 16; ++p)
+    printf("%.8e\n", ((float *)a)[p]);
+  for (int p = 0; p < 16; ++p)
+    printf("%.8e\n", ((float *)b)[p]);
+  return 0;
+}
