@@ -111,8 +111,7 @@ bool Evaluator::fits(const LinearForm &form, Interval allowed) {
   // Counters fit 32 bits with room to spare, whatever bounds them at run time.
   if (allowed.max >= INT32_MAX && bounds.min >= allowed.min &&
       form.terms.size() == 1 && form.terms[0].coefficient == 1 &&
-      form.constant < INT16_MAX &&
-      loopOfCounter(form.terms[0].atom))
+      form.constant < INT16_MAX && loopOfCounter(form.terms[0].atom))
     return true;
   return at && isWithin(form, allowed, at);
 }

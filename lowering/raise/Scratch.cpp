@@ -166,14 +166,15 @@ static bool carriesValues(ArrayRef<Access> accesses, scf::ForOp loop,
 /// every element that any iteration does.
 static bool lastIterationWritesAll(ArrayRef<Access> accesses, scf::ForOp loop,
                                    scf::ForOp nest) {
-  return hasKnownLastTrip(loop, nest) && llvm::none_of(accesses, [&](Access store) {
-    if (!store.isStore())
-      return false;
-    IntegerSystem system;
-    system.assumeReached(store.operation());
-    return mayBeUncovered(system, Cover(system, store, loop, true, nest),
-                          accesses);
-  });
+  return hasKnownLastTrip(loop, nest) &&
+         llvm::none_of(accesses, [&](Access store) {
+           if (!store.isStore())
+             return false;
+           IntegerSystem system;
+           system.assumeReached(store.operation());
+           return mayBeUncovered(system, Cover(system, store, loop, true, nest),
+                                 accesses);
+         });
 }
 
 /// Moves `accesses` to a new array that has `points` for further axes.

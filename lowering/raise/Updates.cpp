@@ -181,7 +181,8 @@ std::optional<Path> Tracer::traceOrAssign(Value value, Value base,
     if (inner && !inner->combiner() && value.hasOneUse()) {
       Path path;
       if (!isAlwaysAssigned(*inner, loop))
-        path.push_back({loop, {}, loop.getTiedLoopInit(cast<OpResult>(value))->get()});
+        path.push_back(
+            {loop, {}, loop.getTiedLoopInit(cast<OpResult>(value))->get()});
       llvm::append_range(path, inner->updates);
       return path;
     }
