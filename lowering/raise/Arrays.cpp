@@ -14,6 +14,12 @@ bool ArrayGroup::isWritten() const {
   return llvm::any_of(accesses, [](Access access) { return access.isStore(); });
 }
 
+bool ArrayGroup::isTable() const {
+  return llvm::any_of(roots, [](Value root) {
+    return isa_and_nonnull<memref::GetGlobalOp>(root.getDefiningOp());
+  });
+}
+
 void ArrayGroup::setType(MemRefType type) const {
   for (Value value : values)
     value.setType(type);
@@ -63,6 +69,8 @@ std::vector<ArrayGroup> stencil::arrayGroupsOf(func::FuncOp function) {
 
 std::string stencil::arrayNameOf(Value buffer) {
   Value root = rootsOf(buffer).front();
+  if (auto table = root.getDefiningOp<memref::GetGlobalOp>())
+    return table.getName().str();
   StringAttr name;
   if (auto argument = dyn_cast<BlockArgument>(root))
     name =
@@ -177,6 +185,23 @@ Value stencil::buildEqual(OpBuilder &builder, Location loc,
   Value first = left.build(builder, loc), second = right.build(builder, loc);
   return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, first,
                                second);
+}
+
+void stencil::requireEqual(OpBuilder &builder, Location loc,
+                           SmallVectorImpl<Value> &conditions,
+                           const LinearForm &left, const LinearForm &right) {
+  if (intervalOf(left - right) != Interval{0, 0})
+    conditions.push_back(buildEqual(builder, loc, left, right));
+}
+
+void stencil::requireAtLeast(OpBuilder &builder, Location loc,
+                             SmallVectorImpl<Value> &conditions,
+                             const LinearForm &left, const LinearForm &right) {
+  if (intervalOf(left - right).min >= 0)
+    return;
+  Value first = left.build(builder, loc), second = right.build(builder, loc);
+  conditions.push_back(arith::CmpIOp::create(
+      builder, loc, arith::CmpIPredicate::sge, first, second));
 }
 
 Value stencil::buildAll(OpBuilder &builder, Location loc,

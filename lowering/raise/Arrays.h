@@ -28,6 +28,8 @@ struct ArrayGroup {
     return mlir::Value(roots.front()).getParentBlock()->getParentOp();
   }
   bool isWritten() const;
+  /// Whether it holds a constant table, whose type cannot change.
+  bool isTable() const;
   /// Also updates the function's signature.
   void setType(mlir::MemRefType type) const;
 };
@@ -82,6 +84,15 @@ void buildCopy(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value from,
 /// Builds `left == right`.
 mlir::Value buildEqual(mlir::OpBuilder &builder, mlir::Location loc,
                        const LinearForm &left, const LinearForm &right);
+
+/// Adds `left == right`, or `left >= right`, to `conditions`, unless it plainly
+/// holds.
+void requireEqual(mlir::OpBuilder &builder, mlir::Location loc,
+                  llvm::SmallVectorImpl<mlir::Value> &conditions,
+                  const LinearForm &left, const LinearForm &right);
+void requireAtLeast(mlir::OpBuilder &builder, mlir::Location loc,
+                    llvm::SmallVectorImpl<mlir::Value> &conditions,
+                    const LinearForm &left, const LinearForm &right);
 
 /// Builds the conjunction of one or more conditions.
 mlir::Value buildAll(mlir::OpBuilder &builder, mlir::Location loc,

@@ -1,4 +1,5 @@
 #include "lowering/analysis/Aliases.h"
+#include "lowering/raise/EdgeRule.h"
 #include "lowering/raise/GridLoops.h"
 #include "lowering/raise/Passes.h"
 
@@ -12,18 +13,7 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 
-constexpr int64_t kMostGhostLines = 8;
-
 namespace {
-/// For each position outside an axis, the index whose value it stands for.
-using Ghosts = std::map<int64_t, int64_t>;
-
-/// An index that equals `shifted` wherever that is inside the array.
-struct EdgeRule {
-  LinearForm shifted;
-  Ghosts ghosts;
-};
-
 /// The loads of one buffer whose ghost lines are filled before one loop.
 struct Reader {
   SmallVector<Access> loads;
@@ -54,71 +44,6 @@ private:
   SmallVector<std::tuple<Access, unsigned, LinearForm>> newIndices;
 };
 } // namespace
-
-/// The one counter that `value` follows, if it follows nothing else.
-static scf::ForOp soleCounterOf(Value value) {
-  llvm::SetVector<Value> reached;
-  reached.insert(value);
-  scf::ForOp counter;
-  for (size_t next = 0; next < reached.size(); ++next) {
-    Operation *op = reached[next].getDefiningOp();
-    if (op && isMemoryEffectFree(op) && !isa<LoopLikeOpInterface>(op)) {
-      op->walk(
-          [&](Operation *part) { reached.insert_range(part->getOperands()); });
-      continue;
-    }
-    if (counter)
-      return nullptr;
-    counter = loopOfCounter(reached[next]);
-    if (!counter)
-      return nullptr;
-  }
-  return counter;
-}
-
-static std::optional<EdgeRule> edgeRuleOf(Value index, int64_t extent) {
-  if (innermostCounterOf(linearFormOf(index)))
-    return std::nullopt;
-  scf::ForOp loop = soleCounterOf(index);
-  if (!loop)
-    return std::nullopt;
-  LinearForm counter = LinearForm::atom(loop.getInductionVar());
-  Interval trips = intervalOf(counter);
-  if (!trips.isBounded() || trips.size() < 3)
-    return std::nullopt;
-
-  // What `form` may be while the counter is in `part`.
-  auto valueIn = [&](const LinearForm &form, Interval part) {
-    IntegerSystem system;
-    IntegerSystem::Sum sum = system.sumOf(form);
-    system.assumeWithin(system.sumOf(counter), part);
-    return system.rangeOf(sum, intervalOf(form));
-  };
-  LinearForm gap = linearFormOf(index) - counter;
-  int64_t middle = (trips.min + trips.max) / 2;
-  Interval shift = valueIn(gap, {middle, middle});
-  if (shift.isEmpty())
-    shift = valueIn(gap, {middle + 1, middle + 1});
-  if (!shift.isConstant() || trips.min + shift.min < -kMostGhostLines ||
-      trips.max + shift.min >= extent + kMostGhostLines ||
-      valueIn(gap, {-shift.min, extent - 1 - shift.min}) != shift)
-    return std::nullopt;
-
-  EdgeRule rule{counter + shift.min};
-  for (int64_t line = 1; line <= kMostGhostLines; ++line)
-    for (int64_t position : {-line, extent - 1 + line}) {
-      Interval trip{position - shift.min, position - shift.min};
-      Interval source = trips.contains(trip)
-                            ? valueIn(linearFormOf(index), trip)
-                            : Interval::empty();
-      if (source.isEmpty())
-        continue;
-      if (!source.isConstant() || !Interval{0, extent - 1}.contains(source))
-        return std::nullopt;
-      rule.ghosts[position] = source.min;
-    }
-  return rule;
-}
 
 /// The outermost loop during which what `load` reads stays the same, if that
 /// holds all the loops that move the load.
@@ -251,7 +176,8 @@ namespace {
 struct GhostLinesPass : stencil::impl::GhostLinesPassBase<GhostLinesPass> {
   void runOnOperation() override {
     for (const ArrayGroup &group : arrayGroupsOf(getOperation()))
-      GhostPlanner(group, getOperation()).run();
+      if (!group.isTable())
+        GhostPlanner(group, getOperation()).run();
   }
 };
 } // namespace

@@ -117,6 +117,20 @@ bool stencil::isGridLoop(Operation *op) {
   return loop && (coordinateOf(loop, 0) || coordinateOf(loop, 1));
 }
 
+bool stencil::runsAlongLocalAxis(scf::ForOp loop) {
+  auto isBuffer = [](Type type) { return isa<MemRefType>(type); };
+  if (llvm::any_of(loop.getResultTypes(), isBuffer) ||
+      loop.walk([](RequireOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return false;
+  return llvm::any_of(accessesIn(loop), [&](Access access) {
+    return isDistributed(access.type()) &&
+           llvm::any_of(access.indices(), [&](Value index) {
+             return linearFormOf(index).coefficientOf(loop.getInductionVar());
+           });
+  });
+}
+
 SmallVector<scf::ForOp> stencil::loopsAround(Operation *op, Operation *root) {
   SmallVector<scf::ForOp> loops;
   while (op != root) {

@@ -37,6 +37,10 @@ std::optional<LinearForm> coordinateOf(mlir::scf::ForOp loop, unsigned dim);
 /// Whether `op` is a loop that runs along x or y.
 bool isGridLoop(mlir::Operation *op);
 
+/// Whether `loop` steps along a local axis of an array on the grid, so that it
+/// is best run inside sweeps.
+bool runsAlongLocalAxis(mlir::scf::ForOp loop);
+
 /// The loops around `op`, outermost first, from `root` inwards.
 llvm::SmallVector<mlir::scf::ForOp> loopsAround(mlir::Operation *op,
                                                 mlir::Operation *root);

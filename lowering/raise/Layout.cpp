@@ -120,7 +120,8 @@ void Directions::relateByCounters() {
   llvm::MapVector<Operation *, std::vector<Use>> uses;
   for (auto [number, group] : llvm::enumerate(groups))
     for (Access access : group.accesses)
-      collectUses(number, access, uses);
+      if (!group.isTable())
+        collectUses(number, access, uses);
 
   struct Link {
 

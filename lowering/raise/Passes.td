@@ -23,6 +23,17 @@ def GhostLinesPass : Pass<"stencil-ghost-lines", "mlir::func::FuncOp"> {
   let dependentDialects = ["mlir::arith::ArithDialect", "mlir::scf::SCFDialect"];
 }
 
+def SplitWrappedStoresPass
+    : Pass<"stencil-split-wrapped-stores", "mlir::func::FuncOp"> {
+  let summary = "Splits a store at a wrapped index into its interior and edges";
+  let description = [{
+    Expects normalised IR. A store whose index is its counter plus a constant
+    except past the ends of the axis becomes guarded stores: one at that offset,
+    and one at a constant index for each edge line. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect", "mlir::scf::SCFDialect"];
+}
+
 def RaisePass : Pass<"stencil-raise", "mlir::func::FuncOp"> {
   let summary = "Chooses the distributed axes and the tile, and forms sweeps";
   let description = [{

@@ -250,6 +250,7 @@ void stencil::addRaisePasses(OpPassManager &passes, const Options &options) {
   passes.addPass(createHoistIndicesPass());
   passes.addPass(createCSEPass());
   if (options.optimise) {
+    passes.addPass(createSplitWrappedStoresPass());
     passes.addPass(createGhostLinesPass());
     passes.addPass(createCSEPass());
   }

@@ -59,7 +59,7 @@ Spreader::Spreader(const ArrayGroup &group, func::FuncOp function)
 }
 
 bool Spreader::isPossible() {
-  return group.values.size() == 1 && !leading.empty() &&
+  return group.values.size() == 1 && !group.isTable() && !leading.empty() &&
          !(argument &&
            function.getArgAttr(argument.getArgNumber(), attr::kGhosts)) &&
          llvm::none_of(group.accesses, [](Access access) {

@@ -38,10 +38,6 @@ private:
   SmallVector<Value> currentValuesOf(ArrayRef<unsigned> numbers) const;
   void update(ArrayRef<unsigned> numbers, ValueRange values);
 
-  void requireEqual(SmallVectorImpl<Value> &conditions, const LinearForm &left,
-                    const LinearForm &right);
-  void requireAtLeast(SmallVectorImpl<Value> &conditions,
-                      const LinearForm &left, const LinearForm &right);
   void guard(ValueRange conditions, Operation *source,
              function_ref<void()> body);
 
@@ -156,23 +152,6 @@ void SweepBuilder::update(ArrayRef<unsigned> numbers, ValueRange values) {
     accumulators[number] = value;
 }
 
-void SweepBuilder::requireEqual(SmallVectorImpl<Value> &conditions,
-                                const LinearForm &left,
-                                const LinearForm &right) {
-  if (intervalOf(left - right) != Interval{0, 0})
-    conditions.push_back(buildEqual(builder, loc, left, right));
-}
-
-void SweepBuilder::requireAtLeast(SmallVectorImpl<Value> &conditions,
-                                  const LinearForm &left,
-                                  const LinearForm &right) {
-  if (intervalOf(left - right).min >= 0)
-    return;
-  Value first = left.build(builder, loc), second = right.build(builder, loc);
-  conditions.push_back(arith::CmpIOp::create(
-      builder, loc, arith::CmpIPredicate::sge, first, second));
-}
-
 /// Runs `body`, which copies `source`, only where all `conditions` hold.
 void SweepBuilder::guard(ValueRange conditions, Operation *source,
                          function_ref<void()> body) {
@@ -200,7 +179,8 @@ void SweepBuilder::copySink(const Statement &statement) {
   for (auto [dim, owner] : llvm::enumerate(statement.owners))
     if (owner.coordinate && !owner.driver &&
         !statement.isGuardedEarly(dim, root))
-      requireEqual(conditions, mapped(*owner.coordinate), coordinate(dim));
+      requireEqual(builder, loc, conditions, mapped(*owner.coordinate),
+                   coordinate(dim));
 
   Operation *sink = statement.sink;
   if (auto contribution = dyn_cast<Contribution>(sink)) {
@@ -208,7 +188,8 @@ void SweepBuilder::copySink(const Statement &statement) {
     for (auto [index, wanted] :
          llvm::zip(contribution.getIndices(), targets[number].indices))
       if (isDefinedIn(index, root))
-        requireEqual(conditions, mapped(index), linearFormOf(wanted));
+        requireEqual(builder, loc, conditions, mapped(index),
+                     linearFormOf(wanted));
     return guard(conditions, sink, [&] {
       accumulators[number] = arith::getReductionOp(
           contribution.getKind(), builder, sink->getLoc(), accumulators[number],
@@ -236,7 +217,7 @@ void SweepBuilder::copyOneTrip(scf::ForOp loop, const LinearForm &form,
     Value left = (divisor < 0 ? dividend * -1 : dividend).build(builder, loc);
     Value right = LinearForm(std::abs(divisor)).build(builder, loc);
     requireEqual(
-        conditions,
+        builder, loc, conditions,
         linearFormOf(builder.createOrFold<arith::RemSIOp>(loc, left, right)),
         0);
     return linearFormOf(builder.createOrFold<arith::DivSIOp>(loc, left, right));
@@ -246,8 +227,9 @@ void SweepBuilder::copyOneTrip(scf::ForOp loop, const LinearForm &form,
                            form.coefficientOf(counter));
   mapping.map(counter, trip.build(builder, loc));
   LinearForm lower = mapped(loop.getLowerBound());
-  requireAtLeast(conditions, trip, lower);
-  requireAtLeast(conditions, mapped(loop.getUpperBound()) - 1, trip);
+  requireAtLeast(builder, loc, conditions, trip, lower);
+  requireAtLeast(builder, loc, conditions, mapped(loop.getUpperBound()) - 1,
+                 trip);
   divide(trip - lower, linearFormOf(loop.getStep()).constant);
 
   // A diagonal fixes the other coordinate as well.
@@ -259,7 +241,8 @@ void SweepBuilder::copyOneTrip(scf::ForOp loop, const LinearForm &form,
     if (owner.coordinate && !owner.driver && statement.isDrivenBy(loop) &&
         owner.coordinate->coefficientOf(counter) &&
         statement.isGuardedEarly(dim, root))
-      requireEqual(conditions, mapped(*owner.coordinate), coordinate(dim));
+      requireEqual(builder, loc, conditions, mapped(*owner.coordinate),
+                   coordinate(dim));
   guard(conditions, loop, [&] { copy(*loop.getBody()); });
 }
 
@@ -410,7 +393,8 @@ SweepOp SweepBuilder::run() {
   SmallVector<Value> conditions;
   for (auto [dim, owner] : llvm::enumerate(statements.front()->owners))
     if (owner.coordinate && isInvariantIn(*owner.coordinate, root))
-      requireEqual(conditions, coordinate(dim), *owner.coordinate);
+      requireEqual(builder, loc, conditions, coordinate(dim),
+                   *owner.coordinate);
   guard(conditions, root, [&] { copy(root); });
   yield->setOperands(accumulators);
   return sweep;

@@ -4,6 +4,7 @@
 #include "lowering/raise/Reads.h"
 #include "lowering/raise/Schedule.h"
 #include "lowering/raise/Scratch.h"
+#include "lowering/raise/Staging.h"
 #include "lowering/raise/SweepBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -11,22 +12,6 @@
 
 using namespace mlir;
 using namespace stencil;
-
-/// Whether `loop` steps along a local axis of an array on the grid, so that it
-/// is best run inside sweeps.
-static bool runsAlongLocalAxis(scf::ForOp loop) {
-  auto isBuffer = [](Type type) { return isa<MemRefType>(type); };
-  if (llvm::any_of(loop.getResultTypes(), isBuffer) ||
-      loop.walk([](RequireOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
-    return false;
-  return llvm::any_of(accessesIn(loop), [&](Access access) {
-    return isDistributed(access.type()) &&
-           llvm::any_of(access.indices(), [&](Value index) {
-             return linearFormOf(index).coefficientOf(loop.getInductionVar());
-           });
-  });
-}
 
 /// Whether a loop that could be control code is better off inside sweeps: each
 /// point must do only its own share of the nest.
@@ -169,5 +154,6 @@ MaybeObstacle SweepFormer::raise(Block &block) {
 
 MaybeObstacle stencil::formSweeps(func::FuncOp function, unsigned rank) {
   privatiseScratch(function);
+  stageSharedValues(function);
   return SweepFormer(rank).raise(function.front());
 }

@@ -18,10 +18,10 @@ static float *simulate(const float *power, float *now, float *next, int nx,
           int south = y == ny - 1 ? c : c + nx;
           int below = z == 0 ? c : c - nx * ny;
           int above = z == nz - 1 ? c : c + nx * ny;
-          next[c] = (1 - 4 * lateral - 3 * vertical) * now[c] +
-                    lateral * (now[west] + now[east] + now[north] + now[south]) +
-                    vertical * (now[below] + now[above] + ambient) +
-                    0.2f * power[c];
+          next[c] =
+              (1 - 4 * lateral - 3 * vertical) * now[c] +
+              lateral * (now[west] + now[east] + now[north] + now[south]) +
+              vertical * (now[below] + now[above] + ambient) + 0.2f * power[c];
         }
     float *old = now;
     now = next;

@@ -57,7 +57,8 @@ static float defect[N + 2][N + 2][N + 2];
     for (int i = 1; i <= N; ++i)
       for (int j = 1; j <= N; ++j)
         for (int k = 1; k <= N; ++k)
-          fine.x[i][j][k] += 0.5f * coarse.x[(i + 1) >> 1][(j + 1) >> 1][(k + 1) >> 1];
+          fine.x[i][j][k] +=
+              0.5f * coarse.x[(i + 1) >> 1][(j + 1) >> 1][(k + 1) >> 1];
   }
 }
 

@@ -12,11 +12,10 @@ static float rhs[NK][NJ][NI], upper[NK][NJ][NI], pivot[NJ][NI];
     for (int k = 0; k < NK; ++k)
       for (int j = 1; j < NJ - 1; ++j)
         for (int i = 1; i < NI - 1; ++i)
-          rhs[k][j][i] =
-              tracer[k][j][i] +
-              lateral * (tracer[k][j][i - 1] + tracer[k][j][i + 1] +
-                         tracer[k][j - 1][i] + tracer[k][j + 1][i] -
-                         4 * tracer[k][j][i]);
+          rhs[k][j][i] = tracer[k][j][i] +
+                         lateral * (tracer[k][j][i - 1] + tracer[k][j][i + 1] +
+                                    tracer[k][j - 1][i] + tracer[k][j + 1][i] -
+                                    4 * tracer[k][j][i]);
 
     for (int j = 1; j < NJ - 1; ++j)
       for (int i = 1; i < NI - 1; ++i) {
@@ -29,8 +28,8 @@ static float rhs[NK][NJ][NI], upper[NK][NJ][NI], pivot[NJ][NI];
           upper[k][j][i] = -mixing[k][j][i] / pivot[j][i];
       for (int j = 1; j < NJ - 1; ++j)
         for (int i = 1; i < NI - 1; ++i) {
-          pivot[j][i] = 1 + mixing[k][j][i] * (1 + upper[k][j][i]) +
-                        mixing[k + 1][j][i];
+          pivot[j][i] =
+              1 + mixing[k][j][i] * (1 + upper[k][j][i]) + mixing[k + 1][j][i];
           tracer[k][j][i] =
               (rhs[k][j][i] + mixing[k][j][i] * tracer[k - 1][j][i]) /
               pivot[j][i];
