@@ -22,7 +22,8 @@ void clamp(void) {
 #pragma stencil name(clamp)
   for (int i = 0; i < N; ++i)
     for (int j = 0; j < M; ++j)
-      b[i][j] = a[i - (i > 0)][j];
+      if (a[i][j] > 0)
+        b[i][j] = a[i - (i > 0)][j];
 }
 
 // A line is fetched in each trip of a control loop.
