@@ -16,14 +16,14 @@ void faces(void) {
   }
 }
 
-// CHECK-LABEL: @clamp
-// CHECK: stencil.reach = array<i64: -1, 0, 0, 0>
-void clamp(void) {
-#pragma stencil name(clamp)
+// CHECK-LABEL: @mirror
+// CHECK: stencil.reach = array<i64: -1, 1, 0, 0>
+void mirror(void) {
+#pragma stencil name(mirror)
   for (int i = 0; i < N; ++i)
     for (int j = 0; j < M; ++j)
       if (a[i][j] > 0)
-        b[i][j] = a[i - (i > 0)][j];
+        b[i][j] = a[__builtin_abs(i - 1)][j];
 }
 
 // A line is fetched in each trip of a control loop.
