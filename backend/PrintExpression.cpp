@@ -168,24 +168,24 @@ Expression Speller::compare(arith::CmpIPredicate predicate) const {
 
 Expression Speller::compare(arith::CmpFPredicate predicate) const {
   // In the order of the predicates.
-  static constexpr StringLiteral kForms[] = {"false",
-                                             "{0} == {1}",
-                                             "{0} > {1}",
-                                             "{0} >= {1}",
-                                             "{0} < {1}",
-                                             "{0} <= {1}",
-                                             "({0} < {1}) or ({0} > {1})",
-                                             "({0} == {0}) and ({1} == {1})",
-                                             "!(({0} < {1}) or ({0} > {1}))",
-                                             "!({0} <= {1})",
-                                             "!({0} < {1})",
-                                             "!({0} >= {1})",
-                                             "!({0} > {1})",
-                                             "!({0} == {1})",
-                                             "!(({0} == {0}) and ({1} == {1}))",
-                                             "true"};
-  return {formatv(/*Validate=*/false, kForms[unsigned(predicate)].data(),
-                  term(0), term(1)),
+  static constexpr const char *kForms[] = {"false",
+                                           "{0} == {1}",
+                                           "{0} > {1}",
+                                           "{0} >= {1}",
+                                           "{0} < {1}",
+                                           "{0} <= {1}",
+                                           "({0} < {1}) or ({0} > {1})",
+                                           "({0} == {0}) and ({1} == {1})",
+                                           "!(({0} < {1}) or ({0} > {1}))",
+                                           "!({0} <= {1})",
+                                           "!({0} < {1})",
+                                           "!({0} >= {1})",
+                                           "!({0} > {1})",
+                                           "!({0} == {1})",
+                                           "!(({0} == {0}) and ({1} == {1}))",
+                                           "true"};
+  return {formatv(/*Validate=*/false, kForms[unsigned(predicate)], term(0),
+                  term(1)),
           true};
 }
 

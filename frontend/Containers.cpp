@@ -169,8 +169,11 @@ void Importer::transferContainer(const Address &to, const Address &from,
     else
       require(compare(BO_EQ, countOf(to, type), count, true),
               "the two vectors have the same length");
-    return copyElements(beginOf(to, type), element, beginOf(from, type),
-                        element, count);
+    copyElements(beginOf(to, type), element, beginOf(from, type), element,
+                 count);
+    if (isMove && target && !isModelling)
+      outdatePointersInto(to, from, type);
+    return;
   }
 
   if (isOwner(type) && (isMove ? !source || (!isInit && !refills) : !isInit))

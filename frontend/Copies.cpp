@@ -120,6 +120,16 @@ bool Importer::exchangeWithTemporary(const Address &left, const Address &right,
                    exchange(each[0], each[1], elementOf(type));
                  });
 
+  outdatePointersInto(left, right, type);
+  return true;
+}
+
+/// Where two vectors stand in for each other by copying, a pointer into either
+/// does not follow its elements as it would in C++.
+void Importer::outdatePointersInto(const Address &left, const Address &right,
+                                   QualType type) {
+  Address first = inBuffer(beginOf(left, type)),
+          second = inBuffer(beginOf(right, type));
   unsigned youngest = std::max(left.objects[0]->birth, right.objects[0]->birth);
   for (Object &other : objects) {
     const Address &held = other.fixed ? other.fixed->address : other.targets;
@@ -134,7 +144,6 @@ bool Importer::exchangeWithTemporary(const Address &left, const Address &right,
     if (other.birth < youngest && other.isRead && other.home != b.getBlock())
       loadObject(other);
   }
-  return true;
 }
 
 void Importer::exchange(const Address &left, const Address &right,

@@ -341,6 +341,8 @@ private:
   bool isMemberwise(QualType type);
   void transfer(const Address &to, const Address &from, QualType type,
                 Transfer how);
+  void outdatePointersInto(const Address &left, const Address &right,
+                           QualType type);
   bool exchangeWithTemporary(const Address &left, const Address &right,
                              QualType type);
   void exchange(const Address &left, const Address &right, QualType type);

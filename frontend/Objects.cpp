@@ -362,10 +362,10 @@ Operand Importer::loadObject(Object &object) {
                "supported in a region",
            "copy it to a variable before the region");
   if (object.isOutdated)
-    refuse(
-        "'" + object.name +
-            "' points into a vector that has been swapped with a temporary one",
-        "declare both vectors outside the loop");
+    refuse("'" + object.name +
+               "' points into a vector that has been swapped with, or moved "
+               "from, a temporary one",
+           "declare both vectors outside the loop");
   open(object);
   reads.push_back(&object);
   object.isRead |= !isModelling;

@@ -5,6 +5,7 @@
 #include "lowering/distribute/View.h"
 #include "lowering/lower/Library.h"
 #include "lowering/lower/Memory.h"
+#include "lowering/raise/Arrays.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -91,15 +92,14 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
   // The host knows nothing of the ghost lines that raising may have added.
   SmallVector<int64_t> shape(tile ? tile.getShape() : type.getShape());
   SmallVector<int64_t> ghostsBefore(shape.size());
-  auto ghosts =
-      function.getArgAttrOfType<DenseI64ArrayAttr>(argument, "stencil.ghosts");
+  auto ghosts = function.getArgAttrOfType<DenseI64ArrayAttr>(argument, kGhosts);
   for (int64_t axis = 0; ghosts && axis < type.getRank(); ++axis) {
     ghostsBefore[axis] = ghosts[2 * axis];
     shape[axis] -= ghosts[2 * axis] + ghosts[2 * axis + 1];
     if (!tile || !llvm::is_contained(tile.getGrid().getAxes(), axis))
       placement.offset += ghostsBefore[axis] * strides[axis];
   }
-  written &= !function.getArgAttr(argument, "stencil.read_only");
+  written &= !function.getArgAttr(argument, kReadOnly);
 
   SmallVector<Attribute> grid(kGridRank, builder.getUnitAttr());
   for (unsigned dim = 0; tile && dim < kGridRank; ++dim) {

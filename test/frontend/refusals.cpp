@@ -153,6 +153,14 @@ using Owner = std::unique_ptr<float[]>;
   }
 }
 
+[[stencil::kernel]] void leaves(std::vector<float> &v) {
+  std::vector<float> fresh(64);
+  float *old = fresh.data();
+  v = std::move(fresh);
+  // CHECK: :[[#@LINE+1]]:{{.*}} error: 'old' points into a vector that has been swapped with, or moved from
+  old[0] = 1;
+}
+
 struct Named { std::string name; float *data; };
 // CHECK: :[[#@LINE+1]]:{{.*}} error: a member of type 'std::string' cannot be swapped
 [[stencil::kernel]] void renames(Named &p, Named &q) { std::swap(p, q); }
