@@ -1,3 +1,4 @@
+#include "lowering/distribute/Buffers.h"
 #include "lowering/distribute/Passes.h"
 #include "lowering/distribute/WeightedSum.h"
 
@@ -20,16 +21,25 @@ static void shareScaledFactors(scf::ForOp loop) {
     arith::MulFOp outer, scaled;
   };
   llvm::MapVector<std::pair<Value, Value>, SmallVector<Product>> alike;
+  // CSE cannot merge loads that have a store to another array between them.
+  auto firstLike = [&](memref::LoadOp load) -> Value {
+    if (!mayWrite(loop, load.getMemRef()))
+      for (auto other : loop.getOps<memref::LoadOp>())
+        if (other->isBeforeInBlock(load) &&
+            llvm::equal(other->getOperands(), load->getOperands()))
+          return other;
+    return load;
+  };
   for (auto outer : loop.getOps<arith::MulFOp>())
     for (unsigned side : {0, 1}) {
       auto scaled = outer->getOperand(side).getDefiningOp<arith::MulFOp>();
-      Value factor = outer->getOperand(1 - side);
+      auto factor = outer->getOperand(1 - side).getDefiningOp<memref::LoadOp>();
       if (!scaled || !scaled->hasOneUse() ||
           scaled->getBlock() != loop.getBody() ||
-          !loop.isDefinedOutsideOfLoop(scaled.getRhs()) ||
-          !factor.getDefiningOp<memref::LoadOp>())
+          !loop.isDefinedOutsideOfLoop(scaled.getRhs()) || !factor ||
+          factor->getBlock() != loop.getBody())
         continue;
-      alike[{factor, scaled.getRhs()}].push_back({outer, scaled});
+      alike[{firstLike(factor), scaled.getRhs()}].push_back({outer, scaled});
     }
   for (auto &[factors, products] : alike) {
     if (products.size() < 2)

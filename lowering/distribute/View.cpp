@@ -83,15 +83,17 @@ View View::collapsed() const {
 }
 
 Value View::build(OpBuilder &builder, Location loc) const {
-  OpFoldResult start = builder.getIndexAttr(offset.constant);
+  // Only code that never runs can start before its buffer.
+  int64_t fixed = std::max<int64_t>(offset.constant, 0);
+  OpFoldResult start = builder.getIndexAttr(fixed);
   if (!offset.isConstant())
     start = offset.build(builder, loc);
   auto shape = llvm::map_to_vector(sizes, [](OpFoldResult size) {
     return isa<Value>(size) ? ShapedType::kDynamic : *getConstantIntValue(size);
   });
   auto layout = StridedLayoutAttr::get(
-      builder.getContext(),
-      offset.isConstant() ? offset.constant : ShapedType::kDynamic, strides);
+      builder.getContext(), offset.isConstant() ? fixed : ShapedType::kDynamic,
+      strides);
   auto type =
       MemRefType::get(shape, elementType(), layout,
                       cast<MemRefType>(base.getType()).getMemorySpace());

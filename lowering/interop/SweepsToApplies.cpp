@@ -16,7 +16,6 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_SWEEPSTOAPPLIES
-#include "lowering/analysis/LinearForm.h"
 #include "lowering/interop/Passes.h.inc"
 } // namespace stencil
 
@@ -289,10 +288,20 @@ static void writeAsApply(Nest &nest) {
   buildBody(builder, nest);
   eraseDeadCode(apply);
 
-  IRRewriter rewriter(builder);
-  apply.getInputsMutable().assign(makeRegionIsolatedFromAbove(
-      rewriter, apply.getRegion(),
-      [](Operation *op) { return matchPattern(op, m_Constant()); }));
+  // makeRegionIsolatedFromAbove would miss the uses in nested regions.
+  Region &body = apply.getRegion();
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(body, body, captured);
+  builder.setInsertionPointToStart(&body.front());
+  for (Value value : captured) {
+    bool isConstant = matchPattern(value, m_Constant());
+    if (!isConstant)
+      apply.getInputsMutable().append(value);
+    Value inside =
+        isConstant ? builder.clone(*value.getDefiningOp())->getResult(0)
+                   : Value(body.addArgument(value.getType(), value.getLoc()));
+    replaceAllUsesInRegionWith(value, inside, body);
+  }
   nest.sweep.erase();
 }
 

@@ -92,14 +92,15 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
   // The host knows nothing of the ghost lines that raising may have added.
   SmallVector<int64_t> shape(tile ? tile.getShape() : type.getShape());
   SmallVector<int64_t> ghostsBefore(shape.size());
-  auto ghosts = function.getArgAttrOfType<DenseI64ArrayAttr>(argument, kGhosts);
+  auto ghosts =
+      function.getArgAttrOfType<DenseI64ArrayAttr>(argument, attr::kGhosts);
   for (int64_t axis = 0; ghosts && axis < type.getRank(); ++axis) {
     ghostsBefore[axis] = ghosts[2 * axis];
     shape[axis] -= ghosts[2 * axis] + ghosts[2 * axis + 1];
     if (!tile || !llvm::is_contained(tile.getGrid().getAxes(), axis))
       placement.offset += ghostsBefore[axis] * strides[axis];
   }
-  written &= !function.getArgAttr(argument, kReadOnly);
+  written &= !function.getArgAttr(argument, attr::kReadOnly);
 
   SmallVector<Attribute> grid(kGridRank, builder.getUnitAttr());
   for (unsigned dim = 0; tile && dim < kGridRank; ++dim) {

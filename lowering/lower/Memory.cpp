@@ -188,7 +188,7 @@ int64_t ScratchPlan::bytes() const {
 }
 
 int64_t stencil::codeBytesOf(Operation *root) {
-  constexpr int64_t kInstruction = 4, kDescriptor = 12, kRoutine = 160;
+  constexpr int64_t kInstruction = 4, kDescriptor = 12, kRoutine = 320;
   int64_t bytes = 0;
   llvm::StringSet<> routines;
   root->walk([&](Operation *op) {
@@ -206,7 +206,7 @@ int64_t stencil::codeBytesOf(Operation *root) {
 
 int64_t stencil::freeBytesOf(func::FuncOp function, const TargetFacts &facts) {
   // For the library routines that exchanges will become.
-  constexpr int64_t kLibraryBytes = 1024;
+  constexpr int64_t kLibraryBytes = 1536;
   int64_t bytes = facts.memoryBytes - facts.systemBytes - kLibraryBytes -
                   codeBytesOf(function) - planScratch(function).bytes();
   for (Value buffer : buffersOf(function)) {

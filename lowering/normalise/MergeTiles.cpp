@@ -191,7 +191,10 @@ bool Tiling::isIntended() {
     Operation *user = observer.use->getOwner();
     if (stride == 0)
       continue;
-    if (isa<SubscriptOp, arith::CmpIOp>(user))
+    // A flat array has one subscript for its rows and columns too.
+    if (isa<arith::CmpIOp>(user) ||
+        (isa<SubscriptOp>(user) &&
+         inner->getParentOfType<scf::ForOp>() != outer))
       return true;
     Access access(user);
     if (!access)
