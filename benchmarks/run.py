@@ -117,7 +117,7 @@ def cycles(bench: Bench) -> Table:
 
 
 def tallest_column(bench: Bench, case: Case) -> int:
-    """The most points that translate; the simulator must then run them."""
+    """The most points that both translate and run in the simulator."""
     fits, too_tall = COLUMN, 48 * 1024 // 4
     while too_tall - fits > 1:
         column = (fits + too_tall) // 2
@@ -128,9 +128,16 @@ def tallest_column(bench: Bench, case: Case) -> int:
             if "bytes" not in str(error):
                 raise
             too_tall = column
-    bench.build(case.sized(NZ=fits))
-    bench.run()
-    return fits
+    # The two tools each estimate the size of the code, and may disagree.
+    while True:
+        bench.build(case.sized(NZ=fits))
+        try:
+            bench.run()
+            return fits
+        except CommandError as error:
+            if "bytes" not in str(error):
+                raise
+            fits -= 32
 
 
 def columns(bench: Bench) -> Table:
@@ -147,12 +154,12 @@ def columns(bench: Bench) -> Table:
 
 
 def scaling(bench: Bench) -> Table:
-    """Modelled cycles a step as the fabric grows"""
+    """Modelled cycles a step as the fabric grows, with columns of 32"""
     yield ("Workload", "Chip", "20x20 PEs", "100x100 PEs", "Change")
     for workload in PAPER:
         for chip in CHIPS:
             small, large = (
-                bench.step(workload.on(chip, n, n)).cycles for n in (20, 100)
+                bench.step(workload.on(chip, n, n, 32)).cycles for n in (20, 100)
             )
             yield (
                 *(workload.name, chip, f"{small:,.0f}", f"{large:,.0f}"),
