@@ -202,35 +202,12 @@ static FrozenRewritePatternSet simplifications(MLIRContext *context) {
   return patterns;
 }
 
-/// After each change the greedy driver rescans every op around it, which is
-/// quadratic in an unrolled body. Within the scope of that body it does not.
-static void foldLongBlocks(func::FuncOp kernel,
-                           const FrozenRewritePatternSet &patterns) {
-  constexpr unsigned kLongBlock = 256;
-  SmallVector<Block *> blocks;
-  kernel.walk([&](Block *block) {
-    if (llvm::hasNItemsOrMore(*block, kLongBlock))
-      blocks.push_back(block);
-  });
-  for (Block *block : blocks) {
-    SmallVector<Operation *> ops;
-    for (Operation &op : llvm::reverse(block->without_terminator()))
-      if (op.getNumRegions() == 0)
-        ops.push_back(&op);
-    GreedyRewriteConfig config;
-    config.setScope(block->getParent());
-    config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
-    (void)applyOpPatternsGreedily(ops, patterns, config);
-  }
-}
-
 void stencil::simplify(func::FuncOp kernel) {
   FrozenRewritePatternSet patterns = simplifications(kernel.getContext());
   IRRewriter rewriter(kernel.getContext());
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal();
   for (bool changed = true; changed;) {
-    foldLongBlocks(kernel, patterns);
     (void)applyPatternsGreedily(kernel, patterns, config);
     DominanceInfo dominance;
     changed = false;
