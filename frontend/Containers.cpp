@@ -60,7 +60,8 @@ Value Importer::rowLength(const Address &row) {
       if (!hasSize(first->type))
         refuseType(first->type);
       std::string name = "stencil_row" + std::to_string(level);
-      loops += "for (const auto &" + name + " : " + rows + ") ";
+      loops +=
+          ("for (const auto &" + llvm::Twine(name) + " : " + rows + ") ").str();
       rows = name;
     }
     size = size ? size : &containerPart(*first, Object::kSize);

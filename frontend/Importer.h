@@ -212,7 +212,7 @@ private:
   Address unpack(const Address &targets, ArrayRef<Value> values);
   /// Starts again with buffers for the arrays that `pointer` points into.
   [[noreturn]] void needBuffer(const Address &pointer, QualType element = {});
-  const Address &inBuffer(const Address &pointer);
+  Address inBuffer(const Address &pointer);
   Value isNonNull(const Address &pointer);
   Value comparePointers(clang::BinaryOperatorKind kind, const Address &left,
                         const Address &right);

@@ -144,6 +144,7 @@ bool distinguishInstances(ASTContext &ast, SourceRegion &region) {
     return true;
 
   std::vector<std::vector<std::string>> tests;
+  tests.reserve(region.instances.size());
   for (const Instance &instance : region.instances)
     tests.push_back(portableTests(instance.function, region));
   // A test is of use only if every instance has one for that parameter.
@@ -151,8 +152,9 @@ bool distinguishInstances(ASTContext &ast, SourceRegion &region) {
   for (size_t parameter = 0; parameter < tests.front().size(); ++parameter)
     if (llvm::none_of(tests, [&](auto &own) { return own[parameter].empty(); }))
       for (auto [condition, own] : llvm::zip(conditions, tests))
-        condition =
-            (condition == "true" ? "" : condition + " && ") + own[parameter];
+        condition = condition == "true"
+                        ? own[parameter]
+                        : llvm::join_items(" && ", condition, own[parameter]);
 
   bool needsClang = !areDistinct(conditions);
   for (auto [instance, condition] : llvm::zip(region.instances, conditions)) {

@@ -221,9 +221,9 @@ template <bool Opens> struct ScopHandler : PragmaHandler {
 
 struct KernelAttribute : ParsedAttrInfo {
   KernelAttribute() {
-    static constexpr Spelling spellings[] = {
-        {ParsedAttr::AS_CXX11, kKernelTag.data()},
-        {ParsedAttr::AS_C23, kKernelTag.data()}};
+    static const Spelling spellings[] = {
+        {ParsedAttr::AS_CXX11, kKernelTag.begin()},
+        {ParsedAttr::AS_C23, kKernelTag.begin()}};
     Spellings = spellings;
   }
 

@@ -76,7 +76,7 @@ void Importer::needBuffer(const Address &pointer, QualType element) {
          "point it at an array");
 }
 
-const Address &Importer::inBuffer(const Address &pointer) {
+Address Importer::inBuffer(const Address &pointer) {
   if (!pointer.inBuffer())
     needBuffer(pointer);
   return pointer;

@@ -1,4 +1,5 @@
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Interval.h"
 #include "lowering/normalise/Passes.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Slices.h"
@@ -182,6 +183,20 @@ static LogicalResult selectToExtreme(arith::SelectOp select,
   return success();
 }
 
+/// The importer guards an unsigned loop against a start that has wrapped round.
+static LogicalResult dropSignTest(arith::CmpIOp test,
+                                  PatternRewriter &rewriter) {
+  if (test.getPredicate() != arith::CmpIPredicate::slt ||
+      !test.getLhs().getType().isIndex() ||
+      !matchPattern(test.getRhs(), m_Zero()))
+    return failure();
+  Interval range = intervalOf(linearFormOf(test.getLhs()));
+  if (!range.isBounded() || range.min < 0)
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::ConstantIntOp>(test, 0, 1);
+  return success();
+}
+
 static LogicalResult dropRepeatedCheck(RequireOp check,
                                        PatternRewriter &rewriter) {
   if (llvm::none_of(check.getCondition().getUsers(), [&](Operation *user) {
@@ -198,8 +213,30 @@ static FrozenRewritePatternSet simplifications(MLIRContext *context) {
   for (RegisteredOperationName name : context->getRegisteredOperations())
     name.getCanonicalizationPatterns(patterns, context);
   patterns.add(readTable).add(speculate).add(selectToLogic);
-  patterns.add(selectToExtreme).add(dropRepeatedCheck);
+  patterns.add(selectToExtreme).add(dropSignTest).add(dropRepeatedCheck);
   return patterns;
+}
+
+/// After each change the greedy driver rescans every op around it, which is
+/// quadratic in an unrolled body. Within the scope of that body it does not.
+static void foldLongBlocks(func::FuncOp kernel,
+                           const FrozenRewritePatternSet &patterns) {
+  constexpr unsigned kLongBlock = 256;
+  SmallVector<Block *> blocks;
+  kernel.walk([&](Block *block) {
+    if (llvm::hasNItemsOrMore(*block, kLongBlock))
+      blocks.push_back(block);
+  });
+  for (Block *block : blocks) {
+    SmallVector<Operation *> ops;
+    for (Operation &op : llvm::reverse(block->without_terminator()))
+      if (op.getNumRegions() == 0)
+        ops.push_back(&op);
+    GreedyRewriteConfig config;
+    config.setScope(block->getParent());
+    config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
+    (void)applyOpPatternsGreedily(ops, patterns, config);
+  }
 }
 
 void stencil::simplify(func::FuncOp kernel) {
@@ -208,6 +245,7 @@ void stencil::simplify(func::FuncOp kernel) {
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal();
   for (bool changed = true; changed;) {
+    foldLongBlocks(kernel, patterns);
     (void)applyPatternsGreedily(kernel, patterns, config);
     DominanceInfo dominance;
     changed = false;

@@ -150,7 +150,7 @@ static void checkFieldNames(ArrayRef<const Node *> fields) {
   for (const Node *field : fields) {
     if (field->name.empty() != fields.front()->name.empty())
       fail(field->at, "either all fields have names or none has");
-    if (!field->name.empty() && !names.insert(field->name.data()).second)
+    if (!field->name.empty() && !names.insert(field->name.begin()).second)
       fail(field->at, "the field '" + field->name + "' is given twice");
   }
 }

@@ -109,6 +109,7 @@ void Compilation::run(StringRef layoutFile) {
   Tile unusedTile;
   Evaluator layout(*this, unusedTile);
   std::vector<std::pair<StringRef, Value>> parameters;
+  parameters.reserve(options.params.size() + options.colors.size());
   for (const auto &[name, value] : options.params)
     parameters.emplace_back(name, layout.integer(value));
   for (const auto &[name, value] : options.colors) {

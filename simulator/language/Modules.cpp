@@ -49,7 +49,7 @@ Module &Evaluator::import(const Node &file, Value parameters, Location at) {
       fail(node->at, "'" + node->name + "' is declared twice");
   }
   for (const Field &field : module.parameters.type->fields) {
-    auto found = module.globals.find(field.name.data());
+    auto found = module.globals.find(field.name.begin());
     if (found == module.globals.end() || !found->second.declaration->isParam)
       warn(at.file ? at : file.at, "unknown-parameter",
            "'" + file.at.file->name + "' has no parameter '" + field.name +
@@ -142,7 +142,7 @@ Global *Evaluator::findGlobal(const Node &node) {
   }
   if (!module)
     return nullptr;
-  auto found = module->globals.find(node.name.data());
+  auto found = module->globals.find(node.name.begin());
   return found == module->globals.end() ? nullptr : &resolve(found->second);
 }
 

@@ -54,7 +54,7 @@ Place Evaluator::placeOfName(const Node &node, bool forWriting) {
     place.slot = &local->value;
     return place;
   }
-  auto global = frame.module->globals.find(node.name.data());
+  auto global = frame.module->globals.find(node.name.begin());
   if (global != frame.module->globals.end())
     return placeOf(global->second);
   const Value *value = compilation.predefined(node.name, node.at);
@@ -106,7 +106,7 @@ Place Evaluator::memberOf(Place base, StringRef name, Location at,
                           bool forWriting) {
   if (base.type->is(Kind::Module)) {
     auto &module = read(base, at).object<Module>();
-    auto global = module.globals.find(name.data());
+    auto global = module.globals.find(name.begin());
     if (global != module.globals.end())
       return placeOf(global->second);
     const SourceFile &file = *module.file->at.file;

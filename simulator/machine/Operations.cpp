@@ -311,7 +311,8 @@ void Machine::openFold(Pe &pe, Transfer &transfer) {
   Stream &sum = transfer.streams[0], &first = transfer.streams[1];
   if (transfer.remaining == 0)
     return;
-  if (transfer.remaining > 1 && std::memcmp(sum.next, &first.scalar, sum.bytes))
+  if (transfer.remaining > 1 &&
+      std::memcmp(sum.next, &first.scalar, sum.bytes) != 0)
     warn(pe, transfer.at, "undocumented", [] {
       return "this accumulates only if the scalar is the variable that the "
              "pointer points at";

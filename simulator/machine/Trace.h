@@ -12,7 +12,8 @@ namespace cslsim {
 class Trace {
 public:
   explicit Trace(const std::string &file);
-  ~Trace() { finish(); }
+  /// A failure here can no longer be reported.
+  ~Trace() { std::ignore = finish(); }
 
   /// Records what a microthread, or else the main thread, did until now.
   void add(const Pe &pe, std::optional<uint8_t> microthread, const Twine &name,

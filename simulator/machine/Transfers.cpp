@@ -141,8 +141,8 @@ bool Machine::advance(Pe &pe, Transfer &transfer, int64_t limit) {
   // A run starts when it can follow its wavelets without a pause, which leaves
   // the datapath to others until then.
   auto cyclesFor = [&](int64_t elements) {
-    return static_cast<Time>(
-        static_cast<double>(elements) * transfer.cyclesPerElement + 0.5);
+    return static_cast<Time>(std::llround(static_cast<double>(elements) *
+                                          transfer.cyclesPerElement));
   };
   Time ready = 0;
   for (Stream &stream : transfer.streams) {

@@ -98,8 +98,8 @@ class Program:
         assert len(runs) == 1, "the result depends on timing"
         assert_close(runs.pop(), self.reference, self.options.exact)
         launches = [json.loads(line) for line in report.read_text().splitlines()]
-        figures = {key: max(run[key] for run in launches) for key in ("pes", "element_ops")}
-        return f"{len(launches)} launches, {figures['pes']} PEs, {figures['element_ops']} operations"
+        pes = max(launch["pes"] for launch in launches)
+        return f"{len(launches)} launches, {pes} PEs"
 
 
 def main():

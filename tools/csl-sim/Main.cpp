@@ -136,7 +136,7 @@ static Error exec(ArrayRef<std::string> arguments, const std::string &self) {
     SmallString<128> value(text);
     // The command may change its directory.
     if (flag == "--trace")
-      sys::fs::make_absolute(value);
+      ExitOnError("csl-sim: ")(errorCodeToError(sys::fs::make_absolute(value)));
     setenv(variable->second, value.c_str(), 1);
   }
   if (arguments.size() < 2)
