@@ -25,8 +25,8 @@ protected:
       func.func @f(%a: !a, %b: !a, %c: !a, %n: index, %w: i32, %v: f32) {)";
     for (int number : {0, 1, 2, 3, 15, 16})
       text += llvm::formatv("%c{0} = arith.constant {0} : index\n", number);
-    module = parseSourceString<ModuleOp>(text + body.str() + "return }",
-                                         &context);
+    module =
+        parseSourceString<ModuleOp>(text + body.str() + "return }", &context);
     ASSERT_TRUE(module);
   }
 
