@@ -106,7 +106,7 @@ static Outcome numbered(Outcome outcome, func::FuncOp kernel,
 static StringRef check(ModuleOp module, const llvm::StringMap<int64_t> &given) {
   func::FuncOp kernel = *module.getOps<func::FuncOp>().begin();
   llvm::outs() << kernel.getName() << ":";
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   std::vector<int64_t> words;
   std::map<unsigned, HostArray> expected;
   for (auto [number, type] : llvm::enumerate(kernel.getArgumentTypes())) {
