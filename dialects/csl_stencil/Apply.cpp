@@ -1,6 +1,8 @@
 // csl_stencil.apply and csl_stencil.access, in the syntax that xDSL gives them.
 #include "dialects/csl_stencil/CslStencil.h"
 
+#include "dialects/stencil/AccessSyntax.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/PatternMatch.h"
@@ -182,48 +184,20 @@ static Type columnOf(Type source) {
 }
 
 void AccessOp::print(OpAsmPrinter &printer) {
-  ArrayRef<int64_t> offset = getOffset().getValues();
-  SmallVector<std::string> entries;
-  for (auto [i, value] : llvm::enumerate(offset)) {
-    if (getOffsetMapping())
-      entries.resize(getOffsetMapping()->getValues()[i], "_");
-    entries.push_back(std::to_string(value));
-  }
-  printer << " " << getOp() << "[" << llvm::join(entries, ", ") << "]";
-  printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(),
-                                           {"offset", "offset_mapping"});
-  printer << " : " << getOp().getType();
+  stencil::printAccess(printer, *this, getOffset(), getOffsetMappingAttr(),
+                       /*rank=*/0);
 }
 
 ParseResult AccessOp::parse(OpAsmParser &parser, OperationState &state) {
-  OpAsmParser::UnresolvedOperand source;
-  SmallVector<int64_t> offset, mapping;
-  int64_t position = 0;
-  auto parseEntry = [&]() -> ParseResult {
-    ++position;
-    if (succeeded(parser.parseOptionalKeyword("_")))
-      return success();
-    mapping.push_back(position - 1);
-    return parser.parseInteger(offset.emplace_back());
-  };
-  Type type;
-  if (parser.parseOperand(source) ||
-      parser.parseCommaSeparatedList(AsmParser::Delimiter::Square,
-                                     parseEntry) ||
-      parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
-      parser.parseColonType(type) ||
-      parser.resolveOperand(source, type, state.operands))
+  Properties &properties = state.getOrAddProperties<Properties>();
+  if (stencil::parseAccess(parser, state, properties.offset,
+                           properties.offset_mapping))
     return failure();
-  Type column = columnOf(type);
+  Type column = columnOf(state.operands.front().getType());
   if (!column)
     return parser.emitError(parser.getNameLoc(),
                             "expects a field, a temp, a tensor or a memref");
   state.addTypes(column);
-  Properties &properties = state.getOrAddProperties<Properties>();
-  properties.offset = stencil::IndexAttr::get(parser.getContext(), offset);
-  if (std::ssize(mapping) != position)
-    properties.offset_mapping =
-        stencil::IndexAttr::get(parser.getContext(), mapping);
   return success();
 }
 

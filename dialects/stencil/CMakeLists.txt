@@ -6,4 +6,5 @@ mlir_tablegen(PointwiseOps.cpp.inc -gen-op-defs)
 add_public_tablegen_target(PointwiseGenerated)
 add_dependencies(stencil-generated PointwiseGenerated)
 
-stencil_library(StencilDialect SOURCES Pointwise.cpp Stencil.cpp Types.cpp)
+stencil_library(StencilDialect
+                SOURCES AccessSyntax.cpp Pointwise.cpp Stencil.cpp Types.cpp)

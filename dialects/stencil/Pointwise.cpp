@@ -1,5 +1,7 @@
 #include "dialects/stencil/Pointwise.h"
 
+#include "dialects/stencil/AccessSyntax.h"
+
 using namespace mlir;
 using namespace stencil;
 
@@ -165,45 +167,19 @@ LogicalResult ApplyOp::verify() {
 }
 
 void AccessOp::print(OpAsmPrinter &printer) {
-  ArrayRef<int64_t> offset = getOffset().getValues();
-  SmallVector<std::string> entries(
-      (*this)->getParentOfType<ApplyOp>().getRank(), "_");
-  for (auto [axis, distance] : llvm::enumerate(offset))
-    entries[getApplyAxis(axis)] = std::to_string(distance);
-  printer << " " << getSource() << "[" << llvm::join(entries, ", ") << "]";
-  printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(),
-                                           {"offset", "offset_mapping"});
-  printer << " : " << getSource().getType();
+  printAccess(printer, *this, getOffset(), getOffsetMappingAttr(),
+              (*this)->getParentOfType<ApplyOp>().getRank());
 }
 
 ParseResult AccessOp::parse(OpAsmParser &parser, OperationState &state) {
-  SmallVector<int64_t> offset, mapping;
-  unsigned entries = 0;
-  auto parseEntry = [&]() -> ParseResult {
-    ++entries;
-    if (succeeded(parser.parseOptionalKeyword("_")))
-      return success();
-    mapping.push_back(entries - 1);
-    return parser.parseInteger(offset.emplace_back());
-  };
-  OpAsmParser::UnresolvedOperand source;
-  Type type;
-  if (parser.parseOperand(source) ||
-      parser.parseCommaSeparatedList(AsmParser::Delimiter::Square,
-                                     parseEntry) ||
-      parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
-      parser.parseColonType(type) ||
-      parser.resolveOperand(source, type, state.operands))
-    return failure();
-  std::optional<Box> box = Box::of(type);
-  if (!box)
-    return parser.emitError(source.location, "expected a temp or a field");
-  state.addTypes(box->element);
-
+  SMLoc source = parser.getCurrentLocation();
   Properties &properties = state.getOrAddProperties<Properties>();
-  properties.offset = IndexAttr::get(parser.getContext(), offset);
-  if (mapping.size() != entries)
-    properties.offset_mapping = IndexAttr::get(parser.getContext(), mapping);
+  if (parseAccess(parser, state, properties.offset, properties.offset_mapping))
+    return failure();
+  std::optional<Box> box = Box::of(state.operands.front().getType());
+  if (!box)
+    return parser.emitError(source, "expected a temp or a field");
+  state.addTypes(box->element);
   return success();
 }
 

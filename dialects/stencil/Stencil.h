@@ -7,6 +7,7 @@
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "dialects/stencil/StencilDialect.h.inc"
@@ -34,6 +35,8 @@ constexpr llvm::StringLiteral kHost = "stencil.host";
 constexpr llvm::StringLiteral kParallel = "stencil.parallel";
 constexpr llvm::StringLiteral kReach = "stencil.reach";
 constexpr llvm::StringLiteral kTile = "stencil.tile";
+constexpr llvm::StringLiteral kGhosts = "stencil.ghosts";
+constexpr llvm::StringLiteral kReadOnly = "stencil.read_only";
 } // namespace attr
 
 /// How `type` lies on the grid; replicated if it has no memory space.

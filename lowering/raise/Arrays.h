@@ -9,11 +9,6 @@
 
 namespace stencil {
 
-namespace attr {
-constexpr llvm::StringLiteral kGhosts = "stencil.ghosts";
-constexpr llvm::StringLiteral kReadOnly = "stencil.read_only";
-} // namespace attr
-
 /// Arrays that can meet in one value, and so have one type.
 struct ArrayGroup {
   /// The arguments and allocations, and every value that may be one of them.
