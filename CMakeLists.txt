@@ -5,6 +5,7 @@ project(stencil-translate VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Libraries.cmake)
 
 add_subdirectory(simulator)

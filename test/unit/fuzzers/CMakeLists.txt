@@ -1,9 +1,8 @@
 # Every build compiles the fuzzers, so that they keep up with what they call.
-option(STENCIL_FUZZERS "Link the libFuzzer programs" OFF)
 
 function(stencil_fuzzer name)
   stencil_library(${name}-objects OBJECT ${ARGN})
-  if(STENCIL_FUZZERS)
+  if(STENCIL_SANITIZE)
     add_executable(${name})
     target_link_libraries(${name} PRIVATE ${name}-objects)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)

@@ -1,0 +1,33 @@
+# What the preset `sanitize` changes. See docs/testing.md.
+option(STENCIL_SANITIZE "Build under ASan and UBSan, and link the fuzzers" OFF)
+if(NOT STENCIL_SANITIZE)
+  return()
+endif()
+
+# The suite runs the same objects as the fuzzers, so coverage only counts edges.
+add_compile_options(-gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS
+                    -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+                    -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+
+# Our libraries are loaded by programs that are not instrumented: users', Clang
+# and Python. So the sanitizers' runtime is a shared library too.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER}
+                        -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+                OUTPUT_VARIABLE asan_library OUTPUT_STRIP_TRAILING_WHITESPACE
+                COMMAND_ERROR_IS_FATAL ANY)
+cmake_path(GET asan_library PARENT_PATH asan_folder)
+add_link_options(-fsanitize=address,undefined -shared-libasan LINKER:-rpath,${asan_folder})
+
+# It must be the first library that a process loads. Users' programs link it with
+# these flags, and the tests find the other programs through these wrappers.
+set(STENCIL_SANITIZER_LIBS "-Wl,--no-as-needed,${asan_library},-rpath,${asan_folder}")
+
+function(stencil_preload name program when)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/preload.sh.in
+                 ${PROJECT_BINARY_DIR}/preload/${name} @ONLY)
+endfunction()
+find_program(GCC gcc REQUIRED)
+stencil_preload(gcc ${GCC} "*-fplugin=*")
+stencil_preload(clang ${LLVM_TOOLS_BINARY_DIR}/clang "*-fplugin=*")
+stencil_preload(clang++ ${LLVM_TOOLS_BINARY_DIR}/clang++ "*-fplugin=*")
+stencil_preload(sdk-python ${Python3_EXECUTABLE} "*")
