@@ -1,17 +1,40 @@
-// Parses and evaluates its input as a CSL layout, and as a PE's program.
+// Compiles its input as a CSL layout, or runs it as a case of test/simulator.
 #include "simulator/Simulator.h"
 
-static constexpr char kLayout[] = R"(
-layout {
-  @set_rectangle(1, 1);
-  @set_tile_code(0, 0, "input.csl", .{});
-})";
+using namespace cslsim;
+
+static constexpr llvm::StringLiteral kLayout =
+#include "test/simulator/Inputs/layout.csl.inc"
+    ;
+static constexpr llvm::StringLiteral kSupport =
+#include "test/simulator/Inputs/support.csl.inc"
+    ;
+
+static llvm::Error run(const CompileOptions &options) {
+  llvm::Expected<Program> program = Program::compile("layout.csl", options);
+  if (!program)
+    return program.takeError();
+  llvm::Expected<Simulator> simulator =
+      Simulator::load(*program, {.maxCycles = 5000, .memoryLimit = 1 << 30});
+  if (!simulator)
+    return simulator.takeError();
+  if (llvm::Error error = simulator->launch("run").takeError())
+    return error;
+  return simulator->stop();
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-  cslsim::CompileOptions options;
-  options.memcpy = false;
-  options.files = {{"input.csl", {data, size}}, {"layout.csl", kLayout}};
-  for (const auto &[name, text] : options.files)
-    llvm::consumeError(cslsim::Program::compile(name, options).takeError());
+  llvm::StringRef text(data, size);
+  // The low limit keeps endless loops from taking all of the time.
+  CompileOptions options{.chip = size % 2 ? Chip::Wse2 : Chip::Wse3,
+                         .sdk = text.contains(" 1.4") ? Sdk::V1_4 : Sdk::V2_10,
+                         .params = {{"pes", text.contains("pes=") ? 2 : 1}},
+                         .files = {{"input.csl", text.str()},
+                                   {"layout.csl", kLayout.str()},
+                                   {"case.csl", (text + kSupport).str()}},
+                         .stepLimit = 5000};
+  llvm::consumeError(text.contains("@set_rectangle")
+                         ? Program::compile("input.csl", options).takeError()
+                         : run(options));
   return 0;
 }
