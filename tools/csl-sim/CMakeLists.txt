@@ -1,7 +1,8 @@
 add_executable(csl-sim Main.cpp)
 target_link_libraries(csl-sim PRIVATE CslSimulator)
 target_compile_definitions(csl-sim PRIVATE
-                           CSL_SIM_PYTHON="${Python3_EXECUTABLE}")
+                           CSL_SIM_PYTHON="${Python3_EXECUTABLE}"
+                           STENCIL_VERSION="${PROJECT_VERSION}")
 install(TARGETS csl-sim)
 
 # What `csl-sim exec` offers in place of the SDK lies in lib/csl-sim, laid out

@@ -22,6 +22,7 @@ static constexpr StringLiteral usage = R"(usage:
       Run a command with stand-ins for cslc and cs_python on its PATH.
       --seed shuffles task order and link delays; --trace writes a file for
       Perfetto; --max-cycles fails a launch that takes more modelled cycles.
+  csl-sim --help | --version
 )";
 
 static Error usageError(const Twine &message) {
@@ -169,9 +170,12 @@ static Error run(StringRef command, ArrayRef<std::string> arguments,
   if (command == "exec")
     return exec(arguments, sys::fs::getMainExecutable(
                                self, reinterpret_cast<void *>(&run)));
-  if (command != "--help" && command != "-h")
+  if (command == "--version")
+    outs() << "csl-sim " STENCIL_VERSION "\n";
+  else if (command == "--help" || command == "-h")
+    outs() << usage;
+  else
     return usageError("expected 'check' or 'exec'");
-  outs() << usage;
   return Error::success();
 }
 

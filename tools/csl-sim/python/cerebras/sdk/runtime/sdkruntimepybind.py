@@ -11,6 +11,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partialmethod
 from pathlib import Path
 from typing import Any, Literal
 
@@ -230,8 +231,10 @@ class SdkRuntime:
                     simulator.copy_to_device(self._symbol(dest), part, words, is_half)
         return Task()
 
-    def memcpy_h2d(
+    def _send_repeated(
         self,
+        along_rows: bool,
+        along_columns: bool,
         dest: int,
         src: NDArray[Any],
         px: int,
@@ -241,33 +244,12 @@ class SdkRuntime:
         elem_per_pe: int,
         **kwargs: Any,
     ) -> Task:
-        return self._send(dest, src, (px, py, w, h), (h, w, elem_per_pe), **kwargs)
+        shape = (1 if along_columns else h, 1 if along_rows else w, elem_per_pe)
+        return self._send(dest, src, (px, py, w, h), shape, **kwargs)
 
-    def memcpy_h2d_rowbcast(
-        self,
-        dest: int,
-        src: NDArray[Any],
-        px: int,
-        py: int,
-        w: int,
-        h: int,
-        elem_per_pe: int,
-        **kwargs: Any,
-    ) -> Task:
-        return self._send(dest, src, (px, py, w, h), (h, 1, elem_per_pe), **kwargs)
-
-    def memcpy_h2d_colbcast(
-        self,
-        dest: int,
-        src: NDArray[Any],
-        px: int,
-        py: int,
-        w: int,
-        h: int,
-        elem_per_pe: int,
-        **kwargs: Any,
-    ) -> Task:
-        return self._send(dest, src, (px, py, w, h), (1, w, elem_per_pe), **kwargs)
+    memcpy_h2d = partialmethod(_send_repeated, False, False)
+    memcpy_h2d_rowbcast = partialmethod(_send_repeated, True, False)
+    memcpy_h2d_colbcast = partialmethod(_send_repeated, False, True)
 
     def memcpy_h2d_stride(
         self,
