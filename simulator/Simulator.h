@@ -44,6 +44,9 @@ struct CompileOptions {
   std::vector<std::string> importPaths;
   /// File name to text. When this is not empty the disk is never read.
   std::map<std::string, std::string> files;
+  /// The loop iterations and calls that comptime code may take, for one set of
+  /// parameters or between two configurations of a PE.
+  int64_t stepLimit = 5'000'000;
 };
 
 /// Reads a `cslc` command line (without the program's name) into `options`,

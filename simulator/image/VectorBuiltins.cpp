@@ -20,7 +20,7 @@ template <typename T> static void write(void *to, T value) {
 }
 
 template <typename Result, typename A, typename B, typename Compute>
-[[gnu::always_inline]] static inline void forEach(const Stretch &stretch,
+[[gnu::always_inline]] static inline void forEach(Stretch &stretch,
                                                   Compute compute) {
   auto [result, a, b] = stretch.data;
   auto [resultStep, aStep, bStep] = stretch.step;
@@ -31,7 +31,7 @@ template <typename Result, typename A, typename B, typename Compute>
 }
 
 template <typename Result, typename A, auto compute>
-static void unary(const Stretch &stretch) {
+static void unary(Stretch &stretch) {
   auto [result, a, unusedSource] = stretch.data;
   auto [resultStep, aStep, unusedStep] = stretch.step;
   for (int64_t i = 0, count = stretch.count; i < count; ++i)
@@ -40,7 +40,7 @@ static void unary(const Stretch &stretch) {
 }
 
 template <typename A, typename B, auto compute>
-static void binary(const Stretch &stretch) {
+static void binary(Stretch &stretch) {
   forEach<A, A, B>(stretch, compute);
 }
 
@@ -48,7 +48,7 @@ static void binary(const Stretch &stretch) {
 #ifdef __x86_64__
 [[gnu::target_clones("fma", "default")]]
 #endif
-static void multiplyAddSingle(const Stretch &stretch) {
+static void multiplyAddSingle(Stretch &stretch) {
   auto [result, a, b] = stretch.data;
   auto [resultStep, aStep, bStep] = stretch.step;
   auto factor = read<float>(stretch.scalar);
@@ -58,13 +58,20 @@ static void multiplyAddSingle(const Stretch &stretch) {
                          read<float>(a + i * aStep)));
 }
 
-template <typename Sum> static void multiplyAddHalf(const Stretch &stretch) {
+template <typename Sum> static void multiplyAddHalf(Stretch &stretch) {
   double factor = read<Half>(stretch.scalar);
   forEach<Sum, Sum, Half>(stretch,
                           [&](double a, double b) { return a + b * factor; });
 }
 
-static void addWithCarry(const Stretch &stretch) {
+template <typename T> static void maximum(Stretch &stretch) {
+  forEach<T, T, T>(stretch, [&](float a, float b) {
+    stretch.comparedNaN |= std::isunordered(a, b);
+    return std::fmax(a, b);
+  });
+}
+
+static void addWithCarry(Stretch &stretch) {
   forEach<uint16_t, uint16_t, uint16_t>(stretch, [&](uint32_t a, uint32_t b) {
     uint32_t sum = a + b + *stretch.scalar;
     *stretch.scalar = sum >> 16;
@@ -76,7 +83,6 @@ static constexpr auto same = [](auto a) { return a; };
 static constexpr auto add = [](auto a, auto b) { return a + b; };
 static constexpr auto subtract = [](auto a, auto b) { return a - b; };
 static constexpr auto multiply = [](auto a, auto b) { return a * b; };
-static constexpr auto larger = [](float a, float b) { return std::fmax(a, b); };
 static constexpr auto negate = [](auto a) { return -a; };
 static constexpr auto magnitude = [](float a) { return std::fabs(a); };
 static constexpr auto scale = [](float a, int b) { return std::ldexp(a, b); };
@@ -113,7 +119,7 @@ static constexpr VectorBuiltin builtins[] = {
   {"fadds",   folding,    {f32, f32, f32}, {2, 4}, binary<float, float, add>},
   {"fsubs",   folding,    {f32, f32, f32}, {2, 4}, binary<float, float, subtract>},
   {"fmuls",   folding,    {f32, f32, f32}, {1, 1}, binary<float, float, multiply>},
-  {"fmaxs",   folding,    {f32, f32, f32}, {1, 4}, binary<float, float, larger>},
+  {"fmaxs",   folding,    {f32, f32, f32}, {1, 4}, maximum<float>},
   {"fmacs",   "dddv",     {f32, f32, f32}, {1, 1}, multiplyAddSingle},
   {"fmovs",   move,       {f32, f32, f32}, {2, 4}, unary<uint32_t, uint32_t, same>},
   {"fnegs",   oneSource,  {f32, f32, f32}, {2, 4}, unary<float, float, negate>},
@@ -122,7 +128,7 @@ static constexpr VectorBuiltin builtins[] = {
   {"faddh",   folding,    {f16, f16, f16}, {4, 8}, binary<Half, Half, add>},
   {"fsubh",   folding,    {f16, f16, f16}, {4, 8}, binary<Half, Half, subtract>},
   {"fmulh",   folding,    {f16, f16, f16}, {4, 8}, binary<Half, Half, multiply>},
-  {"fmaxh",   folding,    {f16, f16, f16}, {1, 8}, binary<Half, Half, larger>},
+  {"fmaxh",   folding,    {f16, f16, f16}, {1, 8}, maximum<Half>},
   {"fmach",   "dddv",     {f16, f16, f16}, {4, 8}, multiplyAddHalf<Half>},
   {"fmovh",   move,       {f16, f16, f16}, {4, 8}, unary<U16, U16, same>},
   {"fnegh",   oneSource,  {f16, f16, f16}, {4, 8}, unary<Half, Half, negate>},

@@ -25,6 +25,8 @@ struct Stretch {
   int64_t count;
   /// The last operand of a multiply-add, or the carry of @addc16.
   uint32_t *scalar;
+  /// Set by a maximum that meets a NaN.
+  bool comparedNaN = false;
 };
 
 struct VectorBuiltin {
@@ -36,7 +38,7 @@ struct VectorBuiltin {
   std::array<Element, 3> elements;
   /// The greatest SIMD width on the WSE-2 and on the WSE-3.
   std::array<uint8_t, 2> width;
-  void (*run)(const Stretch &);
+  void (*run)(Stretch &);
 };
 
 const VectorBuiltin *findVectorBuiltin(llvm::StringRef name);

@@ -14,6 +14,19 @@ static bool isGeneric(const Node &parameter) {
           (type.name == "anytype" || type.name == "type"));
 }
 
+/// What a parameter stands for in the rest of its function's signature.
+static Value unknownValue(const Type *type) {
+  if (!type->isAggregate() || type->isComptimeOnly)
+    return Value::inRegister(type, 0);
+  if (!type->is(Kind::Struct))
+    return Value::aggregate(type, {unknownValue(type->element)});
+  std::vector<Value> parts;
+  parts.reserve(type->fields.size());
+  for (const Field &field : type->fields)
+    parts.push_back(unknownValue(field.type));
+  return Value::aggregate(type, std::move(parts));
+}
+
 Value Evaluator::makeFunction(const Node &declaration, Module &module) {
   Function &function = functions.emplace_back();
   function.declaration = &declaration;
@@ -26,7 +39,7 @@ Value Evaluator::makeFunction(const Node &declaration, Module &module) {
     Type type{.kind = Kind::Function, .isTask = declaration.isTask};
     for (const Node *parameter : function.parameters()) {
       type.fields.push_back({.type = evaluateType((*parameter)[0])});
-      bindConstant(*parameter, Value::inRegister(type.fields.back().type, 0));
+      bindConstant(*parameter, unknownValue(type.fields.back().type));
     }
     type.element = evaluateType(declaration[0]);
     function.type = types.intern(std::move(type), declaration.at);

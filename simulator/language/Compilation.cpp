@@ -136,10 +136,10 @@ uint32_t Compilation::internRoute(const Route &route, Location at) {
   return entry->second;
 }
 
-void Compilation::spendStep(Location at) {
-  if (++steps > stepLimit)
-    fail(at, "comptime evaluation takes more than " + Twine(stepLimit) +
-                 " loop iterations and calls");
+void Compilation::spendSteps(int64_t count, Location at) {
+  if ((steps += count) > options.stepLimit)
+    fail(at, "comptime evaluation takes more than " + Twine(options.stepLimit) +
+                 " steps, such as loop iterations and calls");
 }
 
 void Compilation::requireSdk210(Location at, const Twine &feature) const {

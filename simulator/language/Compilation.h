@@ -53,7 +53,11 @@ public:
   uint32_t withRoute(uint32_t set, unsigned color, uint32_t route, Location at);
 
   /// Counts a loop iteration or a call against the limit on evaluation.
-  void spendStep(Location at);
+  void spendStep(Location at) { spendSteps(1, at); }
+  /// The same for work on many scalars at once, which also takes memory.
+  void spendOnScalars(int64_t count, Location at) { spendSteps(count / 4, at); }
+  /// A layout that configures a PE cannot do so for ever, so it may go on.
+  void resetSteps() { steps = 0; }
   /// Fails unless the dialect is SDK 2.10.
   void requireSdk210(Location at, const Twine &feature) const;
 
@@ -71,10 +75,9 @@ public:
       requestIndex;
   std::unordered_map<Value, uint32_t, ValueHash> routeOfSettings;
   std::map<std::string, ExportedType, std::less<>> exportedTypes;
-  static constexpr int64_t baseSteps = 5'000'000, stepsPerPe = 500;
-  int64_t stepLimit = baseSteps, steps = 0;
 
 private:
+  void spendSteps(int64_t count, Location at);
   std::optional<std::string> read(const std::string &path) const;
   const Node &parse(std::string name, std::string text, bool isLibrary);
   const Node &find(StringRef name, Location from);
@@ -84,6 +87,7 @@ private:
   void linkPes();
   void checkRoutes(const Tile &tile, const RouteSet &set, uint8_t edges);
 
+  int64_t steps = 0;
   std::deque<Node> nodes;
   std::deque<Value> constants;
   std::set<std::string, std::less<>> strings;

@@ -246,6 +246,9 @@ static Value allocateFifo(Evaluator &e, const Node &call) {
       !buffer.type->element->element->isWord() ||
       buffer.type->element->size < 4)
     fail(call[0].at, "a FIFO needs a 'var' array of 16-bit or 32-bit numbers");
+  if (e.builder.storage(Pointer::from(buffer.bits)).type !=
+      buffer.type->element)
+    failNotModelled(call[0].at, "a FIFO in anything but a whole variable");
   Settings settings(
       e, call.operands.size() > 1 ? e.evaluate(call[1]) : e.makeStruct({}),
       call.at);

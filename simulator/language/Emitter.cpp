@@ -48,6 +48,9 @@ Register Emitter::allocate(int64_t count) {
 Value Emitter::allocate(const Type *type, Location at) {
   if (type->scalars > peMemoryBytes)
     fail(at, "a value of type '" + type->name + "' does not fit a PE");
+  if (type->isComptimeOnly && !type->is(Kind::Void))
+    fail(at, "a value of type '" + type->name +
+                 "' cannot be used here at run time");
   return buildValue(type, [&](const Type *scalar, int64_t) {
     return Value::inRegister(scalar, allocate());
   });

@@ -67,8 +67,9 @@ struct Place {
   /// The value itself; for Memory, a pointer.
   Value value;
   bool isConst = true;
-  /// Slot: the comptime variable, or its part.
-  Value *slot = nullptr;
+  /// Slot: the comptime variable among the locals, and the way to its part.
+  size_t local = 0;
+  std::vector<int64_t> path;
   /// Memory: `index * scale` bytes are still to be added, if there is an index.
   Value index;
   int64_t scale = 0;
@@ -126,8 +127,8 @@ public:
                      const Value &a, const Value &b, Location at);
 
   // Places.cpp.
-  Place evaluatePlace(const Node &node, bool forWriting = false);
-  Place memberOf(Place base, StringRef name, Location at, bool forWriting);
+  Place evaluatePlace(const Node &node);
+  Place memberOf(Place base, StringRef name, Location at);
   Place pointee(const Value &pointer, const Type *type);
   Value read(const Place &place, Location at);
   void write(const Place &place, const Value &value, Location at);
@@ -287,20 +288,23 @@ private:
 
   // Places.cpp.
   Local *findLocal(StringRef name);
-  Place placeOfName(const Node &node, bool forWriting);
+  Place placeOfName(const Node &node);
   Place placeOf(Global &global);
-  Place partOf(Place base, int64_t index, bool forWriting, Location at);
-  Place evaluateIndex(const Node &node, bool forWriting);
+  Place partOf(Place base, int64_t index, Location at);
+  Place evaluateIndex(const Node &node);
   Place advance(Place place, const Value &index, int64_t scale, Location at);
   Place inMemory(const Place &place, Location at);
   Place allocateLocal(StringRef name, const Type *type, int64_t alignment,
                       Location at);
+  Value readConstant(Pointer pointer, const Type *type, Location at);
+  void writeSlot(const Place &place, const Value &value, Location at);
   Value evaluateAssignment(const Node &node);
 
   // Statements.cpp.
   void bind(const Node &name, Place::Form form, const Type *type, Value value);
   void bindConstant(const Node &name, Value value);
   Value declare(const Node &node);
+  void checkLabel(const Node &node) const;
   Value evaluateBlock(const Node &node, const Type *hint);
   Value evaluateIf(const Node &node, const Type *hint);
   Value evaluateSwitch(const Node &node, const Type *hint);
@@ -340,7 +344,6 @@ private:
   std::deque<Module> modules;
   std::deque<Function> functions;
   std::deque<PendingRoutine> pendingRoutines;
-  /// Never grows past its first capacity, so Slots stay valid.
   std::vector<Local> locals;
   size_t firstInScope = 0;
   Frame frame;

@@ -120,7 +120,8 @@ const Type *Evaluator::evaluateType(const Node &node) {
 
 const Type *Evaluator::typeOf(const Node &node) {
   if (node.kind == NodeKind::Name)
-    return placeOfName(node, /*forWriting=*/false).type;
+    return placeOfName(node).type;
+  compilation.spendStep(node.at);
   Routine discarded;
   Emitter emitter(discarded, nullptr);
   SaveAndRestore emitting(code, &emitter);
@@ -235,6 +236,7 @@ Value Evaluator::evaluateTensorAccess(const Node &node) {
 
   using Point = std::array<int64_t, 4>;
   auto flatIndex = [&](const Point &point) {
+    compilation.spendStep(node.at);
     Scope scope(*this);
     for (size_t loop = 0; loop < rank; ++loop)
       bindConstant(*variables[loop], integer(point[loop]));
@@ -274,14 +276,22 @@ Value Evaluator::evaluateTensorAccess(const Node &node) {
 }
 
 const Type *Evaluator::evaluateTypeSyntax(const Node &node) {
+  auto partType = [&](const Node &part) {
+    const Type *type = evaluateType(part);
+    if (type->is(Kind::AnyType) || type->is(Kind::AnyOpaque))
+      fail(part.at, "an array or a struct cannot hold '" + type->name + "'");
+    return type;
+  };
   if (node.kind == NodeKind::StructType) {
     checkFieldNames(node.operands);
     Type type{.kind = Kind::Struct, .definition = &node};
     for (const Node *field : node.operands)
-      type.fields.push_back({field->name, evaluateType((*field)[0])});
+      type.fields.push_back({field->name, partType((*field)[0])});
     return types.intern(std::move(type), node.at);
   }
-  const Type *element = evaluateType(node[0]);
+  const Type *element = node.kind == NodeKind::ArrayType
+                            ? partType(node[0])
+                            : evaluateType(node[0]);
   if (node.kind == NodeKind::FunctionType) {
     Type type{
         .kind = Kind::Function, .isTask = node.isTask, .element = element};

@@ -131,7 +131,7 @@ template <int64_t part> static Value rangePart(Evaluator &e, const Node &call) {
 static Value field(Evaluator &e, const Node &call) {
   Place base = e.evaluatePlace(call[0]);
   StringRef name = e.compilation.names.save(e.evaluateString(call[1]));
-  return e.read(e.memberOf(base, name, call.at, /*forWriting=*/false), call.at);
+  return e.read(e.memberOf(base, name, call.at), call.at);
 }
 
 static Value hasField(Evaluator &e, const Node &call) {
@@ -159,6 +159,7 @@ static Value concatStructs(Evaluator &e, const Node &call) {
       values.push_back(value.part(static_cast<int64_t>(index)));
     }
   }
+  e.compilation.spendOnScalars(std::ssize(values), call.at);
   return Value::aggregate(e.types.intern(std::move(type), call.at),
                           std::move(values));
 }
@@ -198,6 +199,7 @@ static Value concatStrings(Evaluator &e, const Node &call) {
   if (text.size() > lengthLimit)
     failNotModelled(call.at,
                     "a string of over " + Twine(lengthLimit) + " bytes");
+  e.compilation.spendOnScalars(std::ssize(text), call.at);
   return e.compilation.string(text);
 }
 
@@ -207,6 +209,7 @@ static Value stringToArray(Evaluator &e, const Node &call) {
     bytes.push_back(Value::known(e.types.u8, byte));
   const Type *type =
       e.types.array(e.types.u8, {static_cast<int64_t>(bytes.size())}, call.at);
+  e.compilation.spendOnScalars(type->count, call.at);
   return Value::aggregate(type, std::move(bytes));
 }
 

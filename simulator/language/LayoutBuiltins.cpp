@@ -18,7 +18,6 @@ static Value setRectangle(Evaluator &e, const Node &call) {
   compilation.image.size = size;
   compilation.image.tileOf.assign(size.width * size.height, noTile);
   compilation.image.routeSetOf.assign(size.width * size.height, 0);
-  compilation.stepLimit += Compilation::stepsPerPe * size.width * size.height;
   return e.voidValue();
 }
 
@@ -54,14 +53,11 @@ int64_t cslsim::evaluatePe(Evaluator &e, const Node &call) {
   return y * size.width + x;
 }
 
-/// Whether a type can refer to something of the layout's own program.
-static bool refersToProgram(const Type *type) {
-  if (type->is(Kind::Struct))
-    return llvm::any_of(type->fields, [](const Field &field) {
-      return refersToProgram(field.type);
-    });
-  if (type->is(Kind::Array))
-    return refersToProgram(type->element);
+/// Whether a value refers to something of the layout's own program.
+static bool refersToProgram(const Value &value) {
+  if (value.parts)
+    return llvm::any_of(value.parts->values, refersToProgram);
+  const Type *type = value.type;
   return type->isFunction() || type->isMemoryDsd() || type->is(Kind::Fifo) ||
          type->is(Kind::Pointer) || type->is(Kind::Module);
 }
@@ -81,7 +77,7 @@ static Value setTileCode(Evaluator &e, const Node &call) {
   auto [entry, isNew] = compilation.requestIndex[&file].try_emplace(
       parameters, compilation.requests.size());
   if (isNew) {
-    if (refersToProgram(parameters.type))
+    if (refersToProgram(parameters))
       failNotModelled(call.at, "a pointer, function or module that the layout "
                                "hands to a PE");
     if (compilation.requests.size() == requestLimit)
@@ -90,6 +86,7 @@ static Value setTileCode(Evaluator &e, const Node &call) {
     compilation.requests.push_back({&file, parameters, call.at});
   }
   tile = entry->second;
+  compilation.resetSteps();
   return e.voidValue();
 }
 
@@ -104,7 +101,8 @@ static Value exportName(Evaluator &e, const Node &call) {
   exported.isFunction = type->is(Kind::Function);
   if (exported.isFunction) {
     if (type->fields.size() > launchArgumentLimit)
-      fail(call.at, "an exported function takes at most 15 arguments");
+      fail(call.at, "an exported function takes at most " +
+                        Twine(launchArgumentLimit) + " arguments");
     if (!type->element->is(Kind::Void))
       checkExportable(type->element, call.at);
     for (const Field &parameter : type->fields) {

@@ -157,6 +157,9 @@ private:
   void lexPunctuation(Token &token) {
     if (rest.starts_with("/*"))
       fail(token.at, "CSL has no block comments");
+    if (rest.starts_with("\xEF\xBB\xBF"))
+      fail(token.at,
+           "CSL has no byte order mark; save the file as plain UTF-8");
     for (StringRef symbol : punctuation) {
       if (rest.consume_front(symbol)) {
         token.kind = Token::Symbol;

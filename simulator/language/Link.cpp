@@ -126,9 +126,8 @@ void Compilation::run(StringRef layoutFile) {
          formatv("PE ({0}, {1}) has no @set_tile_code",
                  missing % image.size.width, missing / image.size.width));
 
-  stepLimit = baseSteps;
   for (auto [index, request] : llvm::enumerate(requests)) {
-    steps = 0;
+    resetSteps();
     try {
       Evaluator(*this, image.tiles.emplace_back()).evaluateTile(request);
     } catch (Failure &failure) {

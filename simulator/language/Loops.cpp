@@ -31,6 +31,7 @@ Value Evaluator::closeLoop(Target &loop, int32_t top, Location at) {
 }
 
 Value Evaluator::evaluateWhile(const Node &node) {
+  checkLabel(node);
   Target loop{Target::Loop, node.name, isComptime(), types.get(Kind::Void)};
   const Type *boolType = types.get(Kind::Bool);
   auto withTarget = [&](auto run) {
@@ -69,6 +70,7 @@ void Evaluator::bindLoopVariables(const Node &loop, Value element,
 }
 
 Value Evaluator::evaluateFor(const Node &node) {
+  checkLabel(node);
   Place place = evaluatePlace(node[0]);
   const Type *type = place.type;
   if (!type->is(Kind::Range) && !type->is(Kind::Array))

@@ -4,14 +4,11 @@
 using namespace cslsim;
 using llvm::SaveAndRestore;
 
-constexpr size_t localLimit = 1 << 14;
 constexpr unsigned importDepthLimit = 64, moduleLimit = 1 << 14;
 
 Evaluator::Evaluator(Compilation &compilation, Tile &tile)
     : compilation(compilation), types(compilation.types),
-      chip(compilation.chip), tile(tile), builder(tile) {
-  locals.reserve(localLimit);
-}
+      chip(compilation.chip), tile(tile), builder(tile) {}
 
 void Evaluator::checkDeclaredName(const Node &node) {
   // Cerebras's documents name variables after these two types.

@@ -194,6 +194,8 @@ static bool endsInBrace(const Node &node) {
 }
 
 const Node *Parser::parseStatement() {
+  if (sees("inline") && sees("for", 1))
+    failNotModelled(peek().at, "'inline for'");
   bool isComptime = sees("comptime") && (sees("var", 1) || sees("const", 1));
   if (isComptime)
     take();

@@ -35,24 +35,17 @@ Place Evaluator::placeOf(Global &global) {
           .global = &global};
 }
 
-Place Evaluator::placeOfName(const Node &node, bool forWriting) {
+Place Evaluator::placeOfName(const Node &node) {
   if (node.constant)
     return temporary(*node.constant);
   if (Local *local = findLocal(node.name)) {
     if (local->form == Place::Memory)
       return pointee(local->value, local->type);
-    Place place{.form = local->form,
-                .type = local->type,
-                .isConst = local->form == Place::Constant};
-    if (local->form != Place::Slot) {
-      place.value = local->value;
-      return place;
-    }
-    if (forWriting && local->branchDepth != branchDepth)
-      fail(node.at, "a store to the comptime variable '" + node.name +
-                        "' depends on run-time control flow");
-    place.slot = &local->value;
-    return place;
+    return {.form = local->form,
+            .type = local->type,
+            .value = local->form == Place::Slot ? Value() : local->value,
+            .isConst = local->form == Place::Constant,
+            .local = static_cast<size_t>(local - locals.data())};
   }
   auto global = frame.module->globals.find(node.name.begin());
   if (global != frame.module->globals.end())
@@ -85,16 +78,13 @@ Place Evaluator::advance(Place place, const Value &index, int64_t scale,
   return place;
 }
 
-Place Evaluator::partOf(Place base, int64_t index, bool forWriting,
-                        Location at) {
+Place Evaluator::partOf(Place base, int64_t index, Location at) {
   int64_t offset = base.type->partOffset(index);
   base.type = base.type->partType(index);
   if (base.form == Place::Memory)
     return advance(std::move(base), integer(offset), 1, at);
-  if (base.form == Place::Slot && forWriting) {
-    base.slot = &base.slot->mutablePart(index);
-  } else if (base.form == Place::Slot) {
-    return temporary(base.slot->part(index));
+  if (base.form == Place::Slot) {
+    base.path.push_back(index);
   } else {
     base.value = Value(base.value.part(index));
     base.offset += offset;
@@ -102,8 +92,7 @@ Place Evaluator::partOf(Place base, int64_t index, bool forWriting,
   return base;
 }
 
-Place Evaluator::memberOf(Place base, StringRef name, Location at,
-                          bool forWriting) {
+Place Evaluator::memberOf(Place base, StringRef name, Location at) {
   if (base.type->is(Kind::Module)) {
     auto &module = read(base, at).object<Module>();
     auto global = module.globals.find(name.begin());
@@ -122,11 +111,13 @@ Place Evaluator::memberOf(Place base, StringRef name, Location at,
     fail(at, "'" + type->name + "' has no member '" + name + "'");
   if (type->is(Kind::Enum))
     return temporary(Value::known(type, type->fields[*index].value));
-  return partOf(std::move(base), *index, forWriting, at);
+  return partOf(std::move(base), *index, at);
 }
 
 Place Evaluator::allocateLocal(StringRef name, const Type *type,
                                int64_t alignment, Location at) {
+  if (type->chipSize > peMemoryBytes)
+    fail(at, "a value of type '" + type->name + "' does not fit a PE");
   Pointer address = builder.add({.name = name.str(),
                                  .type = type,
                                  .alignment = alignment,
@@ -156,8 +147,8 @@ Place Evaluator::inMemory(const Place &place, Location at) {
   return pointee(copy.value.as(pointer), place.type);
 }
 
-Place Evaluator::evaluateIndex(const Node &node, bool forWriting) {
-  Place base = evaluatePlace(node[0], forWriting);
+Place Evaluator::evaluateIndex(const Node &node) {
+  Place base = evaluatePlace(node[0]);
   const Type *type = base.type;
   llvm::SmallVector<Value, 4> indices;
   for (const Node *index : node.from(1))
@@ -169,7 +160,7 @@ Place Evaluator::evaluateIndex(const Node &node, bool forWriting) {
                                            type->dimensions.end());
   if (type->isMany || type->isTuple())
     dimensions = {type->count};
-  if (dimensions.empty())
+  if (dimensions.empty() || (type->isMany && type->element->isComptimeOnly))
     fail(node.at, "cannot subscript a value of type '" + type->name + "'");
   if (dimensions.size() != indices.size())
     fail(node.at,
@@ -178,16 +169,16 @@ Place Evaluator::evaluateIndex(const Node &node, bool forWriting) {
     return advance(pointee(read(base, node.at), type->element), indices[0],
                    type->element->size, node.at);
 
-  int64_t flat = 0;
+  uint64_t flat = 0;
   for (auto [index, dimension] : llvm::zip(indices, dimensions)) {
     if (index.isKnown() && index.bits >= static_cast<uint64_t>(dimension))
       fail(node.at, formatv("the index {0} is out of bounds for '{1}'",
                             index.integer(), type->name));
-    flat = flat * dimension + index.integer();
+    flat = flat * dimension + index.bits;
   }
   if (llvm::all_of(indices, std::mem_fn(&Value::isKnown)))
-    return partOf(std::move(base), flat, forWriting, node.at);
-  if (type->isTuple() || (base.form == Place::Slot && forWriting))
+    return partOf(std::move(base), static_cast<int64_t>(flat), node.at);
+  if (type->isTuple())
     fail(node.at, "this subscript must be known at compile time");
 
   Place element = inMemory(base, node.at);
@@ -210,16 +201,20 @@ Place Evaluator::evaluateIndex(const Node &node, bool forWriting) {
   return element;
 }
 
-Place Evaluator::evaluatePlace(const Node &node, bool forWriting) {
-  if (node.kind == NodeKind::Name)
-    return placeOfName(node, forWriting);
+Place Evaluator::evaluatePlace(const Node &node) {
+  if (node.kind == NodeKind::Name) {
+    Place place = placeOfName(node);
+    // A signature can ask only for the type of such a parameter.
+    if (place.type->isComptimeOnly && place.value.where != noRegister)
+      fail(node.at, "'" + node.name + "' must be a comptime parameter");
+    return place;
+  }
   llvm::SaveAndRestore nested(depth, depth + 1);
   switch (node.kind) {
   case NodeKind::Index:
-    return evaluateIndex(node, forWriting);
+    return evaluateIndex(node);
   case NodeKind::Member:
-    return memberOf(evaluatePlace(node[0], forWriting), node.name, node.at,
-                    forWriting);
+    return memberOf(evaluatePlace(node[0]), node.name, node.at);
   case NodeKind::Dereference: {
     Value pointer = evaluate(node[0]);
     if (!pointer.is(Kind::Pointer) || pointer.type->isMany ||
@@ -239,9 +234,26 @@ static Instruction accessOf(Op op, const Type *type) {
           .cycles = 1};
 }
 
+Value Evaluator::readConstant(Pointer pointer, const Type *type, Location at) {
+  StringRef bytes = builder.contents(pointer);
+  if (pointer.offset < 0 || pointer.offset + type->size > std::ssize(bytes))
+    fail(at, "this reads outside '" + builder.storage(pointer).name + "'");
+  compilation.spendOnScalars(type->leaves, at);
+  return buildValue(type, [&](const Type *scalar, int64_t offset) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, bytes.begin() + pointer.offset + offset, scalar->size);
+    return Value::known(scalar,
+                        wrapInteger(bits, scalar->bits, scalar->isSigned));
+  });
+}
+
 Value Evaluator::read(const Place &place, Location at) {
-  if (place.form == Place::Slot)
-    return *place.slot;
+  if (place.form == Place::Slot) {
+    const Value *part = &locals[place.local].value;
+    for (int64_t index : place.path)
+      part = &part->part(index);
+    return *part;
+  }
   if (place.form != Place::Memory) {
     if (isComptime() && !place.value.isKnown())
       fail(at, "this value is not known at compile time");
@@ -250,17 +262,8 @@ Value Evaluator::read(const Place &place, Location at) {
 
   Pointer pointer = Pointer::from(place.value.bits);
   const Storage &storage = builder.storage(pointer);
-  if (place.value.isKnown() && !place.index.type && storage.isConstant) {
-    if (pointer.offset < 0 ||
-        pointer.offset + place.type->size > storage.type->size)
-      fail(at, "this reads outside '" + storage.name + "'");
-    std::string bytes = encode(storage.initial);
-    return buildValue(place.type, [&](const Type *type, int64_t offset) {
-      uint64_t bits = 0;
-      std::memcpy(&bits, &bytes[pointer.offset + offset], type->size);
-      return Value::known(type, wrapInteger(bits, type->bits, type->isSigned));
-    });
-  }
+  if (place.value.isKnown() && !place.index.type && storage.isConstant)
+    return readConstant(pointer, place.type, at);
   if (isComptime())
     fail(at,
          "the variable '" + storage.name + "' cannot be read at compile time");
@@ -274,13 +277,27 @@ Value Evaluator::read(const Place &place, Location at) {
   });
 }
 
+void Evaluator::writeSlot(const Place &place, const Value &value, Location at) {
+  Local &local = locals[place.local];
+  if (local.branchDepth != branchDepth)
+    fail(at, "a store to the comptime variable '" + local.name +
+                 "' depends on run-time control flow");
+  if (!value.isKnown())
+    fail(at, "a comptime variable needs a value known at compile time");
+  Value *part = &local.value;
+  for (int64_t index : place.path) {
+    if (part->sharesParts())
+      compilation.spendOnScalars(part->type->count, at);
+    part = &part->mutablePart(index);
+  }
+  *part = value;
+}
+
 void Evaluator::write(const Place &place, const Value &value, Location at) {
   if (place.isConst)
     fail(at, "cannot assign to a constant");
   if (place.form == Place::Slot) {
-    if (!value.isKnown())
-      fail(at, "a comptime variable needs a value known at compile time");
-    *place.slot = value;
+    writeSlot(place, value, at);
     return;
   }
   if (isComptime())
@@ -328,12 +345,8 @@ Value Evaluator::addressOf(const Place &place, Location at) {
 }
 
 Value Evaluator::evaluateAssignment(const Node &node) {
-  // At compile time the value comes first: taking the place unshares an array,
-  // which the value could share again.
-  Value value = isComptime() ? evaluate(node[1]) : Value();
-  Place place = evaluatePlace(node[0], /*forWriting=*/true);
-  if (!isComptime())
-    value = evaluate(node[1], place.type);
+  Place place = evaluatePlace(node[0]);
+  Value value = evaluate(node[1], place.type);
   if (value.is(Kind::NoReturn))
     return value;
   if (node.kind == NodeKind::Update)

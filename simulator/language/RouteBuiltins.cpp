@@ -172,6 +172,7 @@ static Value setColorConfig(Evaluator &e, const Node &call) {
   auto [color, route] = evaluateRoute(e, call);
   uint32_t &set = e.compilation.image.routeSetOf[pe];
   set = e.compilation.withRoute(set, color, route, call.at);
+  e.compilation.resetSteps();
   return e.voidValue();
 }
 

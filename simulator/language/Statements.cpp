@@ -12,9 +12,6 @@ void Evaluator::bind(const Node &name, Place::Form form, const Type *type,
   for (size_t index = firstInScope; index < locals.size(); ++index)
     if (locals[index].name.data() == name.name.data())
       fail(name.at, "'" + name.name + "' is declared twice");
-  if (locals.size() == locals.capacity())
-    failNotModelled(name.at, "more than " + Twine(locals.size()) +
-                                 " local variables at once");
   locals.push_back({name.name, form, type, std::move(value), branchDepth});
 }
 
@@ -25,11 +22,10 @@ void Evaluator::bindConstant(const Node &name, Value value) {
 
 /// What a local without an initialiser holds: nothing that passes for a zero.
 static Value garbage(const Type *type) {
-  return buildValue(type, [](const Type *scalar, int64_t) {
+  return Value::uniform(type, [](const Type *scalar) {
     bool isNumber = scalar->is(Kind::Int) || scalar->isFloat();
-    return Value::known(
-        scalar,
-        isNumber ? wrapInteger(0x7fc57fc5, scalar->bits, scalar->isSigned) : 0);
+    return isNumber ? wrapInteger(0x7fc57fc5, scalar->bits, scalar->isSigned)
+                    : 0;
   });
 }
 
@@ -139,6 +135,14 @@ Value Evaluator::leave(Target &target, const Value &last, Location at) {
   return std::move(target.result);
 }
 
+void Evaluator::checkLabel(const Node &node) const {
+  if (node.name.empty())
+    return;
+  for (const Target *target = frame.target; target; target = target->outer)
+    if (target->label == node.name)
+      fail(node.at, "the label '" + node.name + "' is already in use");
+}
+
 Value Evaluator::evaluateBlock(const Node &node, const Type *hint) {
   auto runStatements = [&] {
     Scope scope(*this);
@@ -153,6 +157,7 @@ Value Evaluator::evaluateBlock(const Node &node, const Type *hint) {
   };
   if (node.name.empty())
     return runStatements();
+  checkLabel(node);
   Target target{Target::Block, node.name, isComptime(), hint};
   TargetScope scope(*this, target);
   return leave(target, runStatements(), node.at);

@@ -46,6 +46,13 @@ void TileBuilder::markUsed(const Value &value) {
   }
 }
 
+StringRef TileBuilder::contents(Pointer pointer) {
+  auto [entry, isNew] = encodedConstants.try_emplace(+pointer.object);
+  if (isNew)
+    entry->second = encode(storage(pointer).initial);
+  return entry->second;
+}
+
 int32_t TileBuilder::addBlob(std::string bytes) {
   tile.blobs.push_back(std::move(bytes));
   return static_cast<int32_t>(tile.blobs.size() - 1);

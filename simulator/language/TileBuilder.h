@@ -34,6 +34,9 @@ public:
   void markUsed(const Value &value);
   void markUsed(Pointer pointer);
 
+  /// The bytes that a constant holds.
+  StringRef contents(Pointer pointer);
+
   int32_t addBlob(std::string bytes);
   uint16_t addShape(const Shape &shape, Location at);
 
@@ -45,6 +48,7 @@ public:
 private:
   std::vector<Storage> variables;
   std::unordered_map<Value, Pointer, ValueHash> constants;
+  std::unordered_map<unsigned, std::string> encodedConstants;
 };
 
 } // namespace cslsim

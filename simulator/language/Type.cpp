@@ -119,16 +119,18 @@ static void layOutScalar(Type &type) {
 }
 
 static void layOutAggregate(Type &type, Location at) {
-  type.scalars = 0;
+  type.scalars = type.leaves = 0;
   auto append = [&](const Type &part, int64_t count) {
     type.isComptimeOnly |= part.isComptimeOnly;
     type.alignment = std::max(type.alignment, part.alignment);
     auto offset =
         static_cast<int64_t>(llvm::alignTo(type.size, part.alignment));
     type.scalars += part.scalars * count;
+    type.leaves +=
+        std::max<int64_t>(part.leaves, 1) * std::max<int64_t>(count, 1);
     type.size = offset + part.size * count;
     type.chipSize += part.chipSize * count;
-    if (type.scalars > scalarLimit || type.size > 8 * scalarLimit)
+    if (type.leaves > scalarLimit)
       fail(at, "a type may hold at most " + Twine(scalarLimit) + " scalars");
     return offset;
   };

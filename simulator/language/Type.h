@@ -50,6 +50,8 @@ struct Type {
   bool isComptimeOnly = false;
   /// The elements or fields of an aggregate, and the scalars in all.
   int64_t count = 0, scalars = 1;
+  /// Like `scalars`, but what is empty counts too: the work of a visit.
+  int64_t leaves = 1;
   /// In the simulator's memory and in a chip's.
   int64_t size = 0, alignment = 1, chipSize = 0;
   unsigned depth = 0;

@@ -13,16 +13,20 @@ Value Value::aggregate(const Type *type, std::vector<Value> values) {
   return result;
 }
 
-Value Value::zero(const Type *type) {
+Value Value::uniform(const Type *type, uint64_t (*bitsOf)(const Type *)) {
   if (!type->isAggregate())
-    return known(type, 0);
+    return known(type, bitsOf(type));
   if (!type->is(Kind::Struct))
-    return aggregate(type, {zero(type->element)});
+    return aggregate(type, {uniform(type->element, bitsOf)});
   std::vector<Value> values;
   values.reserve(type->fields.size());
   for (const Field &field : type->fields)
-    values.push_back(zero(field.type));
+    values.push_back(uniform(field.type, bitsOf));
   return aggregate(type, std::move(values));
+}
+
+Value Value::zero(const Type *type) {
+  return uniform(type, [](const Type *) { return uint64_t{0}; });
 }
 
 Value Value::real(const Type *type, double value) {
@@ -37,6 +41,10 @@ double Value::real() const {
   if (is(Kind::Half))
     return asHalf(bits);
   return is(Kind::Float) ? asFloat(bits) : std::bit_cast<double>(bits);
+}
+
+bool Value::sharesParts() const {
+  return parts->UseCount() > 1 || parts->values.size() == 1;
 }
 
 Value &Value::mutablePart(int64_t index) {

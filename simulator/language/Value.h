@@ -29,6 +29,8 @@ struct Value {
   }
   /// A single part stands for all the elements of an array.
   static Value aggregate(const Type *type, std::vector<Value> parts);
+  /// Every scalar has the bits that `bitsOf` gives for its type.
+  static Value uniform(const Type *type, uint64_t (*bitsOf)(const Type *));
   static Value zero(const Type *type);
   /// Rounds to a float type.
   static Value real(const Type *type, double value);
@@ -42,7 +44,8 @@ struct Value {
   Value as(const Type *other) const { return {other, bits, where, parts}; }
 
   const Value &part(int64_t index) const;
-  /// Unshares the parts first.
+  /// Whether mutablePart() would have to make a copy of the parts.
+  bool sharesParts() const;
   Value &mutablePart(int64_t index);
   const Value *field(StringRef name) const;
 

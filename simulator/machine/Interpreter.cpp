@@ -336,8 +336,9 @@ uint64_t Machine::serve(Pe &pe, const Instruction &instruction,
 }
 
 void Machine::unblockCommands(Pe &pe) {
-  // The top frame is the library's; blame the line that called it.
-  const CallFrame &caller = pe.frames[pe.frames.size() - 2];
+  // The top frame is the library's; blame the line that called it, if any did.
+  const CallFrame &caller =
+      pe.frames[std::max<size_t>(pe.frames.size(), 2) - 2];
   Location at = caller.routine->locations[caller.next - 1];
   if (!pe.holdsCommands || pe.mustLaunch)
     fault(pe, at, "this unblocks the command stream, which no launch holds");

@@ -76,6 +76,10 @@ void Machine::compute(Pe &pe, Transfer &transfer, int64_t count) {
     for (unsigned index = 0; index < 3; ++index)
       skip(pe, transfer.streams[index], index == 0, stretch.count);
   }
+  if (stretch.comparedNaN)
+    warn(pe, transfer.at, "undocumented", [] {
+      return "the documents do not say what the maximum of a NaN is";
+    });
 }
 
 /// How many elements can be computed now. Ends an operation that must not wait.

@@ -131,6 +131,24 @@ TEST(Simulator, RefusesWhatExceedsThisMachine) {
       "--fabric"));
 }
 
+TEST(Simulator, LetsALayoutGoOnWhileItConfiguresPes) {
+  CompileOptions options{.memcpy = false, .stepLimit = 10};
+  options.files = {{"layout.csl", R"(layout {
+    @set_rectangle(100, 1);
+    for (@range(u16, 100)) |x| @set_tile_code(x, 0);
+  })"}};
+  EXPECT_EQ(cantFail(Program::compile("layout.csl", options)).size().width,
+            100);
+}
+
+TEST(Simulator, LaunchesTheUnblockingFunctionItself) {
+  Simulator simulator = cantFail(Simulator::load(cantFail(compile(R"(
+    param memcpy_params;
+    const sys = @import_module("<memcpy/memcpy>", memcpy_params);
+    comptime { @export_symbol(sys.unblock_cmd_stream, "race"); })"))));
+  EXPECT_EQ(cantFail(simulator.launch("race")).pes, 2);
+}
+
 TEST(Simulator, LimitsNesting) {
   for (const char *opening :
        {"(", "-", "1 + ", "if (true) ", ".{", "*", "a."}) {
