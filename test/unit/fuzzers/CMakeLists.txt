@@ -4,8 +4,9 @@ function(stencil_fuzzer name)
   stencil_library(${name}-objects OBJECT ${ARGN})
   if(STENCIL_SANITIZE)
     add_executable(${name})
-    target_link_libraries(${name} PRIVATE ${name}-objects ${arg_LINK})
-    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    # Clang would put libstdc++ before ASan's runtime, which must be loaded first.
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer -nostdlib++)
+    target_link_libraries(${name} PRIVATE ${name}-objects ${arg_LINK} stdc++)
   endif()
 endfunction()
 
