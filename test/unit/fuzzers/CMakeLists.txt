@@ -1,4 +1,6 @@
 # Every build compiles the fuzzers, so that they keep up with what they call.
+stencil_library(WordMutator OBJECT SOURCES WordMutator.cpp)
+
 function(stencil_fuzzer name)
   cmake_parse_arguments(arg "CLANG" "" "SOURCES;LINK" ${ARGN})
   stencil_library(${name}-objects OBJECT ${ARGN})
@@ -6,7 +8,7 @@ function(stencil_fuzzer name)
     add_executable(${name})
     # Clang would put libstdc++ before ASan's runtime, which must be loaded first.
     target_link_options(${name} PRIVATE -fsanitize=fuzzer -nostdlib++)
-    target_link_libraries(${name} PRIVATE ${name}-objects ${arg_LINK} stdc++)
+    target_link_libraries(${name} PRIVATE ${name}-objects WordMutator ${arg_LINK} stdc++)
   endif()
 endfunction()
 

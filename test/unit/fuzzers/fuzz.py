@@ -71,7 +71,8 @@ def main():
     for number, seed in enumerate(SEEDS[options.name](folder)):
         (corpus / f"seed-{number}").write_text(seed.strip())
     flags = ["-max_total_time=600", "-timeout=60", "-max_len=4096", "-close_fd_mask=3"]
-    flags += ["-print_final_stats=1", f"-artifact_prefix={folder}/", *options.flags]
+    flags += ["-mutate_depth=2", "-print_final_stats=1", f"-artifact_prefix={folder}/"]
+    flags += options.flags
     return subprocess.call([BUILD / "bin" / f"fuzz-{options.name}", *flags, corpus])
 
 
