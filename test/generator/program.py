@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from grid import SIZES, Grid
-from statements import Statements, block
+from region import Region, block
+from statements import statements
 
 MOST_STEPS = 5
 FILLS = {
@@ -12,8 +13,11 @@ FILLS = {
     "int": "(int)(state >> 22) - 512",
     "short": "(short)((int)(state >> 22) - 512)",
     "unsigned": "state",
+    "signed char": "(signed char)((int)(state >> 24) - 128)",
+    "bool": "state >> 31",
     "unsigned char": "(unsigned char)(state >> 24)",
 }
+TILES = {"small": [1, 1, 1, 2, 3, 4], "columns": [1] * 12 + [2], "wide": range(3, 10)}
 BLEND = "static float blend(float x, float y) { x += y; return 0.5f * x; }"
 FORMATS = {"float": "%.8e", "unsigned": "%u"}
 # Each needs a refusal: a declaration, and the body of a nest over `bad`.
@@ -44,11 +48,15 @@ def choose_fields(choose, grid):
     for name in "cde":
         own = choose / name
         type = own.pick(
-            "type", {None: 8, "float": 5} | dict.fromkeys(list(FILLS)[1:], 1)
+            "type", {None: 10, "float": 7} | dict.fromkeys(list(FILLS)[1:], 1)
         )
         if type:
             padding = own.pick("padding", {0: 8, 1: 1, 3: 1})
-            fields.append(grid.field(name, type, padding=padding))
+            axes = grid.axes[::-1] if own.chance("transposed", 8) else None
+            fields.append(grid.field(name, type, axes, padding))
+    if choose.chance("has_pair", 8):
+        pair = grid.field("pair", "float")
+        fields += [replace(pair, shape=(*pair.shape, 2), component=n) for n in (0, 1)]
     axes = tuple(axis for axis in grid.axes if choose.chance(("profile", axis), 25))
     if axes:
         fields.append(grid.field("profile", "float", axes, writable=False))
@@ -84,6 +92,8 @@ class Rotation:
             self.end = [f"{grid.pointer(level, 'oldest')} = u0;"]
             self.end += [f"u{n} = u{n + 1};" for n in range(count - 1)]
             self.end += [f"u{count - 1} = oldest;"]
+            if choose.chance("sometimes", 15):
+                self.end = block("if (t != 1)", self.end)
         self.after = ['printf("%d\\n", u0 == level0);'] if self.before else []
         self.fields = [replace(level, name=name) for name in names]
 
@@ -98,17 +108,18 @@ def time_loop(form, limit, body):
     return block("", body)
 
 
-def choose_flags(choose, grid, statements):
+def choose_flags(choose, grid, region):
     flags = [
         choose.pick("target", ["", "--target=wse2"]),
         choose.pick("sdk", {"": 5, "--sdk=1.4": 1}),
-        choose.pick("general", {"": 4, "-O0": 1}),
+        choose.pick("general", {"": 5, "-O0": 1}),
         choose.pick("chunks", {"": 9, "--chunks=2": 1, "--chunks=3": 1}),
         choose.pick(
             "exchange", {"": 6, "--exchange=buffered": 1, "--exchange=streamed": 1}
         ),
     ]
-    mapping = choose.pick("mapping", {None: 2, "fabric": 2, "tile": 5})
+    mappings = {None: 2, "fabric": 2, "tile": 16 if grid.kind == "columns" else 5}
+    mapping = choose.pick("mapping", mappings)
     if mapping == "fabric":
         width, height = (
             choose.pick("width", [2, 3, 5]),
@@ -116,10 +127,10 @@ def choose_flags(choose, grid, statements):
         )
         flags.append(f"--fabric={width}x{height}")
     if mapping == "tile":
-        free = [axis for axis in grid.axes if axis not in statements.serial]
-        options = [free[:2]] * 4 + [free[-2:], free[:1], free[-1:]]
-        axes = choose.pick("axes", options)
-        tile = [choose.pick(("tile", n), [1, 1, 1, 2, 3, 4]) for n in range(len(axes))]
+        free = [axis for axis in grid.axes if axis not in region.serial]
+        options = [free[:2]] * (30 if grid.kind == "columns" else 4)
+        axes = choose.pick("axes", [*options, free[-2:], free[:1], free[-1:]])
+        tile = [choose.pick(("tile", n), TILES[grid.kind]) for n in range(len(axes))]
         flags.append("--distribute=" + ",".join(map(str, axes)))
         flags.append("--tile=" + "x".join(map(str, [*tile, 1][:2])))
     return [flag for flag in flags if flag]
@@ -156,19 +167,18 @@ def array_lines(grid, name, field, levels):
 def generate(choose):
     name = f"case{choose.seed}"
     grid = Grid(choose / "grid")
-    strict = choose.chance("strict", 50)
+    strict = choose.chance("strict", 15 if grid.kind == "columns" else 50)
     rotation = Rotation(choose / "rotation", grid)
     fields = choose_fields(choose / "fields", grid)
     form = choose.pick("time", {"for": 8, "while": 1, "do": 1, "once": 2})
     limit = choose.pick("limit", ["steps", "steps", "3"])
-    statements = Statements(grid, rotation.fields * 2 + fields, strict, form != "once")
-    body = statements.sweep(choose / "first") if choose.chance("has_first", 97) else []
-    for number in range(4):
-        body += statements.any(choose / number)
+    region = Region(grid, rotation.fields * 2 + fields, strict, form != "once")
+    body = statements(region, choose / "body")
+    fields += [grid.matrix()] * region.has_matrix
     faulty, fault = choose_illegal(choose / "illegal")
 
     clauses = f"name({name})"
-    scalars = statements.scalars | {"t": ("int", "0")}
+    scalars = region.scalars | {"t": ("int", "0")}
     scalars["steps"] = ("int", choose.pick("steps", [2, 1, 3, 4, MOST_STEPS, 0]))
     if fault or choose.chance("at_run_time", 80):
         scalars = {n: (type, f"{v} + unknown") for n, (type, v) in scalars.items()}
@@ -177,7 +187,7 @@ def generate(choose):
         sizes = dict(zip(SIZES, grid.sizes, strict=False))
         scalars |= {size: ("int", value) for size, value in sizes.items()}
         clauses += f" bind({', '.join(f'{n} = {v}' for n, v in sizes.items())})"
-    region = time_loop(form, limit, rotation.start + fault + body + rotation.end)
+    loop = time_loop(form, limit, rotation.start + fault + body + rotation.end)
     kernel = [
         *faulty,
         "volatile int unknown = 0;",
@@ -186,14 +196,14 @@ def generate(choose):
         *(f"{type} {n} = {value};" for n, (type, value) in scalars.items()),
         *rotation.before,
         f"#pragma stencil {clauses}",
-        *region,
+        *loop,
         *rotation.after,
         *(print_line(type, n) for n, (type, _) in scalars.items()),
         f"for (int p = 0; p < {MOST_STEPS}; ++p)",
         "  " + print_line("float", "trace[p]"),
     ]
 
-    arrays = rotation.arrays + [(field.name, field, None) for field in fields]
+    arrays = rotation.arrays + [(f.name, f, None) for f in fields if not f.component]
     setup, report = ["unsigned state = 1;"], []
     for array in arrays:
         filling, printing = array_lines(grid, *array)
@@ -216,15 +226,15 @@ def generate(choose):
             line.replace("blend(", name + "_blend(") for line in functions
         ]
 
-    flags = ["--fp=strict"] * strict + choose_flags(choose / "flags", grid, statements)
+    flags = ["--fp=strict"] * strict + choose_flags(choose / "flags", grid, region)
     head = [f"// flags: {' '.join(flags)}"] if flags else []
-    head += ["#include <math.h>", "#include <stdio.h>"]
+    head += [f"#include <{n}.h>" for n in ("math", "stdbool", "stdio", "string")]
     return Program(
         name,
         "\n".join([*head, "", *functions, ""]),
         tuple(flags),
         shuffle=choose.pick("shuffle", range(4)),
-        exact=strict and not statements.has_float_sum,
+        exact=strict and not region.has_float_sum,
         must_refuse=bool(fault),
-        may_refuse=bool(fault) or statements.has_hazard,
+        may_refuse=bool(fault) or region.has_hazard,
     )
