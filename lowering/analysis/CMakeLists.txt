@@ -1,4 +1,4 @@
 stencil_library(StencilAnalysis
-                SOURCES Aliases.cpp Dependence.cpp IntegerSystem.cpp
-                        LinearForm.cpp Interval.cpp
+                SOURCES Aliases.cpp ArrayGroups.cpp Dependence.cpp
+                        IntegerSystem.cpp Interval.cpp LinearForm.cpp Trips.cpp
                 LINK StencilDialect)

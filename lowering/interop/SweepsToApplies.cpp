@@ -2,7 +2,6 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/LinearForm.h"
 #include "lowering/interop/Passes.h"
-#include "lowering/raise/Arrays.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

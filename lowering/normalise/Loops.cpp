@@ -37,15 +37,6 @@ Value IndexBuilder::tripCount(scf::ForOp loop) {
                      createOrFold<arith::MaxSIOp>(loop.getStep(), number(1)));
 }
 
-std::optional<int64_t> stencil::constantTripCount(scf::ForOp loop) {
-  LinearForm distance =
-      linearFormOf(loop.getUpperBound()) - linearFormOf(loop.getLowerBound());
-  int64_t step = constantOf(loop.getStep()).value_or(0);
-  if (!distance.isConstant() || step <= 0)
-    return std::nullopt;
-  return llvm::divideCeilSigned(std::max<int64_t>(distance.constant, 0), step);
-}
-
 SmallVector<scf::ForOp> stencil::loopsIn(Operation *root) {
   SmallVector<scf::ForOp> loops;
   root->walk([&](scf::ForOp loop) { loops.push_back(loop); });

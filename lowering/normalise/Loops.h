@@ -3,6 +3,7 @@
 #define STENCIL_LOWERING_NORMALISE_LOOPS_H
 
 #include "lowering/analysis/LinearForm.h"
+#include "lowering/analysis/Trips.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -37,8 +38,6 @@ public:
   mlir::Value stepsWithin(mlir::Value distance, mlir::Value step);
   mlir::Value tripCount(mlir::scf::ForOp loop);
 };
-
-std::optional<int64_t> constantTripCount(mlir::scf::ForOp loop);
 
 /// The loops in `root`, each after those inside it.
 llvm::SmallVector<mlir::scf::ForOp> loopsIn(mlir::Operation *root);

@@ -1,14 +1,13 @@
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/ArrayGroups.h"
 #include "lowering/normalise/Bounds.h"
 #include "lowering/normalise/Layout.h"
 #include "lowering/normalise/Passes.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Sizes.h"
 #include "lowering/normalise/Slices.h"
-#include "lowering/normalise/Types.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace stencil {
@@ -23,25 +22,12 @@ using namespace stencil;
 constexpr int64_t kMostUnused = 16;
 
 namespace {
-/// Buffers that can meet in one value, and so must share a shape.
-struct Family {
-  SmallVector<Value> values;
-  SmallVector<Access> accesses;
-
-  MemRefType type() const { return cast<MemRefType>(values[0].getType()); }
-  bool hasTable() const {
-    return llvm::any_of(values, [](Value value) {
-      return value.getDefiningOp<memref::GetGlobalOp>();
-    });
-  }
-};
-
-/// Gives one family its shape. Axes through row pointers come first.
+/// Gives one group of arrays its shape. Axes through row pointers come first.
 class Shaping {
 public:
-  Shaping(const Family &family, const LoopRoles &roles, RangeCache &ranges)
-      : family(family), roles(roles), ranges(ranges),
-        tables(family.type().getRank() - 1) {}
+  Shaping(const ArrayGroup &group, const LoopRoles &roles, RangeCache &ranges)
+      : group(group), roles(roles), ranges(ranges),
+        tables(group.type().getRank() - 1) {}
 
   /// Returns the loops to split first, if there are any.
   ArrayRef<Layout::Split> plan();
@@ -66,7 +52,7 @@ private:
     });
   }
 
-  const Family &family;
+  const ArrayGroup &group;
   const LoopRoles &roles;
   RangeCache &ranges;
   unsigned tables;
@@ -80,26 +66,6 @@ private:
   DenseMap<Value, Interval> touched;
 };
 } // namespace
-
-static SmallVector<Family> familiesOf(func::FuncOp kernel) {
-  SmallVector<Value> buffers =
-      llvm::filter_to_vector(valuesIn(kernel), [](Value value) {
-        return isa<MemRefType>(value.getType());
-      });
-  llvm::EquivalenceClasses<Value> classes;
-  for (Value buffer : buffers) {
-    classes.insert(buffer);
-    for (Value source : sourcesOf(buffer))
-      classes.unionSets(buffer, source);
-  }
-  llvm::MapVector<Value, Family> families;
-  for (Value buffer : buffers)
-    families[classes.getLeaderValue(buffer)].values.push_back(buffer);
-  for (Access access : accessesIn(kernel))
-    families[classes.getLeaderValue(access.buffer())].accesses.push_back(
-        access);
-  return llvm::to_vector(llvm::make_second_range(families));
-}
 
 SmallVector<Interval> Shaping::usedBox() {
   SmallVector<Interval> used(layout.axes.size(), Interval::empty());
@@ -123,9 +89,9 @@ Shaping::overlappingStride(ArrayRef<Interval> box) const {
 }
 
 ArrayRef<Layout::Split> Shaping::plan() {
-  if (family.hasTable()) {
+  if (group.isTable()) {
     layout.axes.push_back({1});
-    for (Access access : family.accesses) {
+    for (Access access : group.accesses) {
       LinearForm address =
           linearFormOf(access.indices()[0], access.operation());
       layout.placements.push_back({access, address, {address}});
@@ -134,7 +100,7 @@ ArrayRef<Layout::Split> Shaping::plan() {
   }
   std::set<int64_t> banned;
   while (true) {
-    layout = findLayout(family.accesses, banned, roles, ranges);
+    layout = findLayout(group.accesses, banned, roles, ranges);
     std::optional<int64_t> stride =
         layout.splits.empty() ? overlappingStride(usedBox()) : std::nullopt;
     if (!stride)
@@ -192,7 +158,7 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
 }
 
 LogicalResult Shaping::boundOpenAxes() {
-  for (Access access : family.accesses)
+  for (Access access : group.accesses)
     rows.push_back(
         llvm::map_to_vector<2>(access.indices().drop_back(), [&](Value index) {
           return linearFormOf(index, access.operation());
@@ -201,7 +167,7 @@ LogicalResult Shaping::boundOpenAxes() {
     SmallVector<LinearForm *> indices;
     for (auto &row : rows)
       indices.push_back(&row[level]);
-    FailureOr<Interval> used = boundOpenAxis(indices, family.accesses, true);
+    FailureOr<Interval> used = boundOpenAxis(indices, group.accesses, true);
     if (failed(used))
       return failure();
     rowCounts.push_back(std::max<int64_t>(used->max + 1, 1));
@@ -262,10 +228,10 @@ LogicalResult Shaping::findPositions() {
 
 void Shaping::chooseBox() {
   std::optional<int64_t> size;
-  for (Value value : family.values)
-    if (!size && sourcesOf(value).empty())
-      size = declaredSizeOf(value);
-  if (family.hasTable()) {
+  for (Value root : group.roots)
+    if (!size)
+      size = declaredSizeOf(root);
+  if (group.isTable()) {
     box = {{0, *size - 1}};
     return;
   }
@@ -363,9 +329,9 @@ void Shaping::rewrite() {
                         }));
   }
 
-  auto type = MemRefType::get(shape, family.type().getElementType());
+  auto type = MemRefType::get(shape, group.type().getElementType());
   Builder builder(type.getContext());
-  for (Value value : family.values) {
+  for (Value value : group.values) {
     value.setType(type);
     auto argument = dyn_cast<BlockArgument>(value);
     if (!argument || !sourcesOf(value).empty())
@@ -396,15 +362,15 @@ LogicalResult Shaping::run() {
   return success();
 }
 
-/// Refuses a family that cannot be given a static shape at all.
-static LogicalResult checkKind(const Family &family) {
+/// Refuses a group that cannot be given a static shape at all.
+static LogicalResult checkKind(const ArrayGroup &group) {
   auto refuse = [](Value value, StringRef problem, StringRef remedy) {
     InFlightDiagnostic error = emitError(value.getLoc())
                                << nameOf(value) << problem;
     error.attachNote() << remedy;
     return LogicalResult(error);
   };
-  for (Value value : family.values) {
+  for (Value value : group.values) {
     auto type = cast<MemRefType>(value.getType());
     if (isa<MemRefType>(type.getElementType()) || type.getRank() == 0)
       return refuse(value, " holds pointers that cannot be followed",
@@ -412,7 +378,7 @@ static LogicalResult checkKind(const Family &family) {
     if (value.getDefiningOp<memref::AllocaOp>() && !type.hasStaticShape())
       return refuse(value, " has a size that changes as the region runs",
                     "declare the array with its largest size");
-    if (family.hasTable() && isa<BlockArgument>(value) &&
+    if (group.isTable() && isa<BlockArgument>(value) &&
         sourcesOf(value).empty())
       return refuse(value, " shares a pointer with a constant table",
                     "copy the table into an array before the region");
@@ -420,13 +386,13 @@ static LogicalResult checkKind(const Family &family) {
   return success();
 }
 
-/// Splits the flat loops that the first family to need it asks for.
+/// Splits the flat loops that the first group to need it asks for.
 static bool splitFlatLoops(func::FuncOp kernel) {
   LoopRoles roles(kernel);
   RangeCache ranges;
   llvm::MapVector<Operation *, Layout::Split> splits;
-  for (const Family &family : familiesOf(kernel)) {
-    Shaping shaping(family, roles, ranges);
+  for (const ArrayGroup &group : arrayGroupsOf(kernel)) {
+    Shaping shaping(group, roles, ranges);
     for (Layout::Split split : shaping.plan())
       splits.try_emplace(split.loop, split);
   }
@@ -436,8 +402,8 @@ static bool splitFlatLoops(func::FuncOp kernel) {
 }
 
 static LogicalResult recoverAxes(func::FuncOp kernel) {
-  for (const Family &family : familiesOf(kernel))
-    if (failed(checkKind(family)))
+  for (const ArrayGroup &group : arrayGroupsOf(kernel))
+    if (failed(checkKind(group)))
       return failure();
   exposeRows(kernel);
   LoopRoles roles(kernel);
@@ -451,8 +417,8 @@ static LogicalResult recoverAxes(func::FuncOp kernel) {
 
   roles = LoopRoles(kernel);
   RangeCache ranges;
-  for (const Family &family : familiesOf(kernel)) {
-    Shaping shaping(family, roles, ranges);
+  for (const ArrayGroup &group : arrayGroupsOf(kernel)) {
+    Shaping shaping(group, roles, ranges);
     (void)shaping.plan();
     if (failed(shaping.run()))
       return failure();

@@ -7,23 +7,6 @@
 using namespace mlir;
 using namespace stencil;
 
-void stencil::updateSignature(func::FuncOp kernel) {
-  kernel.setType(
-      FunctionType::get(kernel.getContext(), kernel.front().getArgumentTypes(),
-                        kernel.front().getTerminator()->getOperandTypes()));
-}
-
-SmallVector<Value> stencil::valuesIn(Operation *root) {
-  SmallVector<Value> values;
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    llvm::append_range(values, op->getResults());
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        llvm::append_range(values, block.getArguments());
-  });
-  return values;
-}
-
 void stencil::replaceElementType(Operation *root, Type from, Type to) {
   for (Value value : valuesIn(root)) {
     auto array = dyn_cast<MemRefType>(value.getType());

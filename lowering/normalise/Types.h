@@ -2,14 +2,9 @@
 #ifndef STENCIL_LOWERING_NORMALISE_TYPES_H
 #define STENCIL_LOWERING_NORMALISE_TYPES_H
 
-#include "lowering/analysis/Dependence.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "lowering/analysis/ArrayGroups.h"
 
 namespace stencil {
-
-/// Gives `kernel` the signature that its arguments and returned values have.
-void updateSignature(mlir::func::FuncOp kernel);
 
 /// Replaces `from` in the type of every value in `root`, and drops the casts
 /// that are left with nothing to do. Constants are the caller's to change.
@@ -18,9 +13,6 @@ void replaceElementType(mlir::Operation *root, mlir::Type from, mlir::Type to);
 /// The first access to an array argument whose element type `matches`.
 Access firstAccessToArgument(mlir::Operation *root,
                              llvm::function_ref<bool(mlir::Type)> matches);
-
-/// Every argument and result in `root`, in the order of the text.
-llvm::SmallVector<mlir::Value> valuesIn(mlir::Operation *root);
 
 } // namespace stencil
 

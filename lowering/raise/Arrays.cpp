@@ -5,67 +5,9 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/EquivalenceClasses.h"
 
 using namespace mlir;
 using namespace stencil;
-
-bool ArrayGroup::isWritten() const {
-  return llvm::any_of(accesses, [](Access access) { return access.isStore(); });
-}
-
-bool ArrayGroup::isTable() const {
-  return llvm::any_of(roots, [](Value root) {
-    return isa_and_nonnull<memref::GetGlobalOp>(root.getDefiningOp());
-  });
-}
-
-void ArrayGroup::setType(MemRefType type) const {
-  for (Value value : values)
-    value.setType(type);
-  auto function =
-      Value(values.front()).getParentRegion()->getParentOfType<func::FuncOp>();
-  Block &body = function.front();
-  function.setType(FunctionType::get(type.getContext(), body.getArgumentTypes(),
-                                     body.getTerminator()->getOperandTypes()));
-}
-
-std::vector<ArrayGroup> stencil::arrayGroupsOf(func::FuncOp function) {
-  SmallVector<Value> buffers;
-  auto collect = [&](ValueRange values) {
-    for (Value value : values)
-      if (isa<MemRefType>(value.getType()))
-        buffers.push_back(value);
-  };
-  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    collect(op->getResults());
-    for (Region &region : op->getRegions())
-      collect(region.getArguments());
-  });
-
-  llvm::EquivalenceClasses<Value> meeting;
-  for (Value buffer : buffers) {
-    meeting.insert(buffer);
-    for (Value source : sourcesOf(buffer))
-      meeting.unionSets(buffer, source);
-  }
-
-  std::vector<ArrayGroup> groups;
-  DenseMap<Value, size_t> numbers;
-  auto groupOf = [&](Value buffer) -> ArrayGroup & {
-    auto [entry, isNew] =
-        numbers.try_emplace(meeting.getLeaderValue(buffer), groups.size());
-    return isNew ? groups.emplace_back() : groups[entry->second];
-  };
-  for (Value buffer : buffers) {
-    groupOf(buffer).values.push_back(buffer);
-    if (sourcesOf(buffer).empty())
-      groupOf(buffer).roots.push_back(buffer);
-  }
-  for (Access access : accessesIn(function))
-    groupOf(access.buffer()).accesses.push_back(access);
-  return groups;
-}
 
 std::string stencil::arrayNameOf(Value buffer) {
   Value root = rootsOf(buffer).front();

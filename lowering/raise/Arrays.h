@@ -1,36 +1,11 @@
-// The arrays of a kernel, and ways to make and copy temporary ones.
+// Ways to describe arrays, and to make and copy temporary ones.
 #ifndef STENCIL_LOWERING_RAISE_ARRAYS_H
 #define STENCIL_LOWERING_RAISE_ARRAYS_H
 
 #include "dialects/stencil/Stencil.h"
-#include "lowering/analysis/Dependence.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "lowering/analysis/ArrayGroups.h"
 
 namespace stencil {
-
-/// Arrays that can meet in one value, and so have one type.
-struct ArrayGroup {
-  /// The arguments and allocations, and every value that may be one of them.
-  llvm::SmallVector<mlir::Value> roots, values;
-  llvm::SmallVector<Access> accesses;
-
-  mlir::MemRefType type() const {
-    return mlir::cast<mlir::MemRefType>(roots.front().getType());
-  }
-  /// The op in whose body the arrays are declared.
-  mlir::Operation *scope() const {
-    return mlir::Value(roots.front()).getParentBlock()->getParentOp();
-  }
-  bool isWritten() const;
-  /// Whether it holds a constant table, whose type cannot change.
-  bool isTable() const;
-  /// Also updates the function's signature.
-  void setType(mlir::MemRefType type) const;
-};
-
-/// The order is the same for a function and its clones.
-std::vector<ArrayGroup> arrayGroupsOf(mlir::func::FuncOp function);
 
 /// The source's name for a buffer.
 std::string arrayNameOf(mlir::Value buffer);

@@ -3,48 +3,6 @@
 using namespace mlir;
 using namespace stencil;
 
-std::optional<int64_t> stencil::tripsOf(scf::ForOp loop) {
-  LinearForm span =
-      linearFormOf(loop.getUpperBound()) - linearFormOf(loop.getLowerBound());
-  if (!span.isConstant())
-    return std::nullopt;
-  return llvm::divideCeilSigned(std::max<int64_t>(span.constant, 0),
-                                linearFormOf(loop.getStep()).constant);
-}
-
-static double tripsOrNominal(Operation *op) {
-  constexpr double kNominalTrips = 100;
-  auto loop = dyn_cast<scf::ForOp>(op);
-  if (!loop)
-    return isa<scf::WhileOp>(op) ? kNominalTrips : 1;
-  if (std::optional<int64_t> trips = tripsOf(loop))
-    return *trips;
-  Interval range = intervalOf(LinearForm::atom(loop.getInductionVar()));
-  return range.isBounded()
-             ? double(range.size()) / linearFormOf(loop.getStep()).constant
-             : kNominalTrips;
-}
-
-double stencil::runsOf(Operation *op, Operation *scope) {
-  double runs = 1;
-  while ((op = op->getParentOp()) != scope)
-    runs *= tripsOrNominal(op);
-  return runs;
-}
-
-std::optional<int64_t> stencil::lastCounterOf(scf::ForOp loop) {
-  if (!linearFormOf(loop.getLowerBound()).isConstant() ||
-      tripsOf(loop).value_or(0) == 0)
-    return std::nullopt;
-  return intervalOf(LinearForm::atom(loop.getInductionVar())).max;
-}
-
-bool stencil::hasKnownLastTrip(Operation *inner, Operation *outer) {
-  auto loop = dyn_cast<scf::ForOp>(inner);
-  return loop && lastCounterOf(loop) &&
-         (inner == outer || hasKnownLastTrip(inner->getParentOp(), outer));
-}
-
 scf::ForOp stencil::innermostCounterOf(const LinearForm &form) {
   scf::ForOp innermost;
   for (const LinearForm::Term &term : form.terms)

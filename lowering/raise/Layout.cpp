@@ -124,7 +124,6 @@ void Directions::relateByCounters() {
         collectUses(number, access, uses);
 
   struct Link {
-
     unsigned first, second;
     int64_t shift;
   };

@@ -72,7 +72,7 @@ bool Cover::solveForCounter(scf::ForOp around, bool mustBeSame) {
     return form && form->coefficientOf(counter);
   });
   if (index == indices.end())
-    return tripsOf(around).value_or(0) > 0;
+    return constantTripCount(around).value_or(0) > 0;
 
   LinearForm rest = (*index)->substitute(counter, 0);
   LinearForm lower = linearFormOf(around.getLowerBound());

@@ -1,6 +1,7 @@
 #include "lowering/raise/Updates.h"
 
-#include "lowering/raise/GridLoops.h"
+#include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Trips.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
