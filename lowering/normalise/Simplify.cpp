@@ -71,6 +71,23 @@ void stencil::removeDeadValues(func::FuncOp kernel) {
   while (breakDeadCycles(kernel));
 }
 
+/// Whether no loop through which `value` comes can hold an older `root`.
+static bool precedesCarriers(Value root, Value value,
+                             DominanceInfo &dominance) {
+  SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Value link = reached[next];
+    SmallVector<Value, 2> sources = sourcesOf(link);
+    if (!sources.empty() && isa<BlockArgument>(link) &&
+        !dominance.properlyDominates(root,
+                                     link.getParentBlock()->getParentOp()))
+      return false;
+    reached.insert_range(sources);
+  }
+  return true;
+}
+
 /// Replaces carried values that can only ever be one value, such as the equal
 /// offsets of two pointers that are swapped.
 static bool forwardSoleSources(func::FuncOp kernel, DominanceInfo &dominance) {
@@ -86,7 +103,8 @@ static bool forwardSoleSources(func::FuncOp kernel, DominanceInfo &dominance) {
       llvm::erase_if(
           roots, [](Value root) { return root.getDefiningOp<ub::PoisonOp>(); });
       if (roots.size() != 1 || roots[0].getType() != value.getType() ||
-          !dominance.properlyDominates(roots[0], loop))
+          !dominance.properlyDominates(roots[0], loop) ||
+          !precedesCarriers(roots[0], value, dominance))
         continue;
       value.replaceAllUsesWith(roots[0]);
       changed = true;
