@@ -19,20 +19,40 @@ static constexpr std::pair<Combiner, Kind> kKinds[] = {
     {Combiner::MinFloat, Kind::minnumf}, {Combiner::MaxFloat, Kind::maxnumf},
     {Combiner::Or, Kind::ori},           {Combiner::And, Kind::andi}};
 
+/// Marks a minimum or maximum that leaves an element as it is if that is a NaN.
+constexpr StringLiteral kKeepsNan = "stencil.keeps_nan";
+
 Combiner stencil::combinerOf(Contribution contribution) {
   return std::ranges::find(kKinds, contribution.getKind(),
                            &std::pair<Combiner, Kind>::second)
       ->first;
 }
 
-static void contribute(OpBuilder &builder, Location loc, Combiner combiner,
-                       Value value, Value target, ValueRange indices = {}) {
+static Contribution contribute(OpBuilder &builder, Location loc,
+                               Combiner combiner, Value value, Value target,
+                               ValueRange indices = {}) {
   Kind kind =
       std::ranges::find(kKinds, combiner, &std::pair<Combiner, Kind>::first)
           ->second;
   if (kind == Kind::addi && value.getType().isF32())
     kind = Kind::addf;
-  Contribution::create(builder, loc, kind, value, target, indices);
+  return Contribution::create(builder, loc, kind, value, target, indices);
+}
+
+static Value unlessNan(OpBuilder &builder, Location loc, Value old,
+                       Value next) {
+  Value isNan = builder.createOrFold<arith::CmpFOp>(
+      loc, arith::CmpFPredicate::UNO, old, old);
+  return builder.createOrFold<arith::SelectOp>(loc, isNan, old, next);
+}
+
+void stencil::storeReduced(OpBuilder &builder, Contribution contribution,
+                           Value old, Value next, ValueRange indices) {
+  Location loc = contribution.getLoc();
+  if (contribution->hasAttr(kKeepsNan))
+    next = unlessNan(builder, loc, old, next);
+  memref::StoreOp::create(builder, loc, next, contribution.getMemref(),
+                          indices);
 }
 
 void stencil::expandContribution(Contribution contribution) {
@@ -43,8 +63,7 @@ void stencil::expandContribution(Contribution contribution) {
       memref::LoadOp::create(builder, loc, target, contribution.getIndices());
   Value next = arith::getReductionOp(contribution.getKind(), builder, loc, old,
                                      contribution.getValue());
-  memref::StoreOp::create(builder, loc, next, target,
-                          contribution.getIndices());
+  storeReduced(builder, contribution, old, next, contribution.getIndices());
   contribution.erase();
 }
 
@@ -178,11 +197,8 @@ Value Extractor::reduce() {
   }
   Value result = resize(after, loc, memref::LoadOp::create(after, loc, slot),
                         initial.getType(), combiner);
-  if (nanRule != NanRule::KeepOld)
-    return result;
-  Value staysNan = after.createOrFold<arith::CmpFOp>(
-      loc, arith::CmpFPredicate::UNO, initial, initial);
-  return after.createOrFold<arith::SelectOp>(loc, staysNan, initial, result);
+  return nanRule == NanRule::KeepOld ? unlessNan(after, loc, initial, result)
+                                     : result;
 }
 
 /// `if (c) changed = 1`: it only matters whether any point assigns.
@@ -315,7 +331,53 @@ void stencil::extractCarriedScalars(scf::ForOp loop) {
     detach(*chain, loop);
 }
 
-void stencil::extractArrayReduction(ArrayRef<Access> accesses) {
+/// Rewrites `if (c) m[k] = v` as `m[k] = c ? v : old`, if that is its form.
+static void makeUnconditional(Access store, Access old) {
+  auto branch = dyn_cast<scf::IfOp>(store->getParentOp());
+  if (!branch || branch->getBlock() != old->getBlock() ||
+      branch.getNumResults() != 0 || branch.elseBlock())
+    return;
+  OpBuilder builder(branch);
+  Location loc = branch.getLoc();
+  auto choice =
+      scf::IfOp::create(builder, loc, old->getResultTypes(),
+                        branch.getCondition(), /*withElseRegion=*/true);
+  choice.getThenRegion().takeBody(branch.getThenRegion());
+  choice.thenYield()->setOperands(store->getOperand(0));
+  builder.setInsertionPointToEnd(choice.elseBlock());
+  scf::YieldOp::create(builder, loc, old->getResults());
+  store->moveAfter(choice);
+  store->setOperand(0, choice.getResult(0));
+  branch.erase();
+}
+
+/// Brings each update of an element as near to one load and one store as it
+/// can.
+static SmallVector<Access> pairUp(ArrayRef<Access> accesses) {
+  SmallVector<Access> kept;
+  for (Access access : accesses) {
+    Access old = kept.empty() ? Access() : kept.back();
+    // In a loop of its own, the access may follow a store that stands after it.
+    if (old && !old.isStore() && llvm::equal(old.indices(), access.indices()) &&
+        old->getBlock()->findAncestorOpInBlock(*access.operation()) &&
+        old->getParentOfType<LoopLikeOpInterface>() ==
+            access->getParentOfType<LoopLikeOpInterface>()) {
+      if (!access.isStore()) {
+        access->replaceAllUsesWith(old.operation());
+        access->erase();
+        continue;
+      }
+      if (accessesIn(access->getParentOp()).back().operation() ==
+          access.operation())
+        makeUnconditional(access, old);
+    }
+    kept.push_back(access);
+  }
+  return kept;
+}
+
+void stencil::extractArrayReduction(ArrayRef<Access> written) {
+  SmallVector<Access> accesses = pairUp(written);
   Type type = accesses.front().type().getElementType();
   if (accesses.size() % 2 != 0 || !(type.isF32() || type.isInteger(32)))
     return;
@@ -328,7 +390,9 @@ void stencil::extractArrayReduction(ArrayRef<Access> accesses) {
         chain->updates.front().nanRule == NanRule::TakeNew)
       return;
     chains.push_back(std::move(*chain));
-    if (chains.back().combiner() != chains.front().combiner())
+    if (chains.back().combiner() != chains.front().combiner() ||
+        chains.back().updates.front().nanRule !=
+            chains.front().updates.front().nanRule)
       return;
   }
 
@@ -336,9 +400,11 @@ void stencil::extractArrayReduction(ArrayRef<Access> accesses) {
     Access load = accesses[2 * pair];
     for (const Update &update : chain.updates) {
       OpBuilder builder = builderAt(update);
-      contribute(builder, update.site->getLoc(), *chain.combiner(),
-                 contributionOf(builder, update, type), load.buffer(),
-                 load.indices());
+      Contribution contribution = contribute(
+          builder, update.site->getLoc(), *chain.combiner(),
+          contributionOf(builder, update, type), load.buffer(), load.indices());
+      if (update.nanRule == NanRule::KeepOld)
+        contribution->setAttr(kKeepsNan, builder.getUnitAttr());
     }
     accesses[2 * pair + 1]->erase();
     chain.carriers.insert(load->getResult(0));

@@ -24,6 +24,11 @@ void extractCarriedScalars(mlir::scf::ForOp loop);
 /// array, as `profile[k] += u[i][j][k]` does.
 void extractArrayReduction(llvm::ArrayRef<Access> accesses);
 
+/// Stores `next`, into which `old` and contributions like this one were
+/// combined.
+void storeReduced(mlir::OpBuilder &builder, Contribution contribution,
+                  mlir::Value old, mlir::Value next, mlir::ValueRange indices);
+
 /// Rewrites a contribution that stayed in control code as a load and a store.
 void expandContribution(Contribution contribution);
 

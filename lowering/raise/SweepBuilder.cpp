@@ -118,9 +118,9 @@ SweepOp SweepBuilder::createSweep() {
     combiners.push_back(combinerOf(first));
   }
   auto created = SweepOp::create(builder, loc, lower, upper, inits, combiners);
-  for (auto [target, result] : llvm::zip(targets, created.getResults()))
-    memref::StoreOp::create(builder, loc, result, target.first.getMemref(),
-                            target.indices);
+  for (auto [target, old, result] :
+       llvm::zip(targets, inits, created.getResults()))
+    storeReduced(builder, target.first, old, result, target.indices);
   return created;
 }
 

@@ -30,7 +30,7 @@ static bool sinksCleanly(Operation *root, ArrayRef<Statement> statements) {
       for (Operation *user : contribution.getMemref().getUsers())
         if (root->isAncestor(user) &&
             !(isa<Contribution>(user) &&
-              cast<Contribution>(user).getKind() == contribution.getKind()))
+              user->getAttrDictionary() == contribution->getAttrDictionary()))
           return false;
     return llvm::none_of(gridLoops, [&](Operation *loop) {
       return statement.slice.ops.contains(loop) && !statement.isDrivenBy(loop);

@@ -1,6 +1,7 @@
 #include "lowering/raise/Updates.h"
 
 #include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -115,6 +116,7 @@ private:
                                  Value base);
   bool matchExtremum(Value condition, bool truth, Value old, Update &update);
   void appendFlattened(Path &path, const Update &update);
+  bool narrowExtremes(Path &path) const;
 
   Value start;
   OpOperand &end;
@@ -125,6 +127,7 @@ private:
   llvm::SetVector<Value> carriers;
   /// Whether the scalar went through a wider type, or through `!= 0`.
   bool isResized = false, isTested = false;
+  bool wasSignExtended = false, wasZeroExtended = false;
 };
 } // namespace
 
@@ -401,7 +404,29 @@ std::optional<Path> Tracer::traceOp(OpResult result, Value base) {
     isResized = true;
   else
     return std::nullopt;
+  wasSignExtended |= isa<arith::ExtSIOp>(op);
+  wasZeroExtended |= isa<arith::ExtUIOp>(op);
   return trace(op->getOperand(0), base);
+}
+
+/// C takes the extreme of two `short`s as `int`s, which changes nothing.
+bool Tracer::narrowExtremes(Path &path) const {
+  if (wasSignExtended == wasZeroExtended || !start.getType().isInteger() ||
+      start.getType().getIntOrFloatBitWidth() >= 32)
+    return false;
+  int64_t count = int64_t(1) << start.getType().getIntOrFloatBitWidth();
+  Interval whole = wasZeroExtended ? Interval{0, count - 1}
+                                   : Interval{-count / 2, count / 2 - 1};
+  for (Update &update : path) {
+    bool isMax = update.combiner == Combiner::MaxSigned;
+    if ((!isMax && update.combiner != Combiner::MinSigned) ||
+        !update.value.getType().isInteger(32) ||
+        !whole.contains(intervalOf(linearFormOf(update.value))))
+      return false;
+    if (wasZeroExtended)
+      update.combiner = isMax ? Combiner::MaxUnsigned : Combiner::MinUnsigned;
+  }
+  return true;
 }
 
 std::optional<UpdateChain> Tracer::run() {
@@ -422,7 +447,8 @@ std::optional<UpdateChain> Tracer::run() {
   }
   bool isTruth = start.getType().isInteger(1);
   if ((isTested && !(isLogical && (isTruth || holdsTruth))) ||
-      (isResized && !isLogical && first.combiner != Combiner::Add) ||
+      (isResized && !isLogical && first.combiner != Combiner::Add &&
+       !narrowExtremes(*path)) ||
       (isTruth && first.combiner && !isLogical))
     return std::nullopt;
   return UpdateChain{std::move(*path), std::move(carriers),
