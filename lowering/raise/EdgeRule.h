@@ -8,6 +8,9 @@
 
 namespace stencil {
 
+/// A counter that goes round an axis this short picks a time level.
+constexpr int64_t kMostTimeLevels = 4;
+
 /// For each position outside an axis, the index that it stands for.
 using Ghosts = std::map<int64_t, int64_t>;
 

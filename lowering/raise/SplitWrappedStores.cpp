@@ -18,8 +18,6 @@ static void split(Access store, unsigned axis) {
     return;
   int64_t extent = store.type().getDimSize(axis);
   std::optional<EdgeRule> rule = edgeRuleOf(store.indices()[axis], extent);
-  // A counter that goes round a short axis picks a time level.
-  constexpr int64_t kMostTimeLevels = 4;
   if (!rule || extent <= kMostTimeLevels ||
       intervalOf(rule->shifted).size() > extent + 1)
     return split(store, axis + 1);
