@@ -21,10 +21,18 @@ static SmallVector<LinearForm> gapsBetween(Access first, Access second) {
   return gaps;
 }
 
-/// Drops the stores that something in `op` may overwrite.
-static void forgetOverwritten(Stores &stores, Operation *op) {
+static bool isSameElement(Access first, Access second) {
+  return first.buffer() == second.buffer() &&
+         llvm::all_of(gapsBetween(first, second), [](const LinearForm &gap) {
+           return gap == LinearForm();
+         });
+}
+
+/// Takes out of `stores` those whose element a store, or else a load, in `op`
+/// may touch.
+static void forgetTouched(Stores &stores, Operation *op, bool byStore) {
   for (Access later : accessesIn(op)) {
-    if (!later.isStore())
+    if (later.isStore() != byStore)
       continue;
     llvm::erase_if(stores, [&](Access earlier) {
       return shareRoot(earlier.buffer(), later.buffer()) &&
@@ -40,10 +48,7 @@ static void forgetOverwritten(Stores &stores, Operation *op) {
 
 static void forward(Access load, const Stores &stores) {
   for (Access store : stores)
-    if (store.buffer() == load.buffer() &&
-        llvm::all_of(gapsBetween(store, load), [](const LinearForm &gap) {
-          return gap == LinearForm();
-        })) {
+    if (isSameElement(store, load)) {
       load->getResult(0).replaceAllUsesWith(store->getOperand(0));
       load->erase();
       return;
@@ -59,14 +64,32 @@ static void forwardIn(Block &block, Stores stores) {
     }
     // A loop's stores also precede the loads of its next iteration.
     if (!isa<scf::IfOp>(op))
-      forgetOverwritten(stores, &op);
+      forgetTouched(stores, &op, /*byStore=*/true);
     for (Region &region : op.getRegions())
       for (Block &inner : region)
         forwardIn(inner, stores);
     if (isa<scf::IfOp>(op))
-      forgetOverwritten(stores, &op);
+      forgetTouched(stores, &op, /*byStore=*/true);
     if (access)
       stores.push_back(access);
+  }
+}
+
+/// Leaves one store of a run of `b[i] += ...`. The dependence analysis would
+/// otherwise compare each with each.
+static void dropOverwritten(Block *block) {
+  Stores unread;
+  for (Operation &op : *block) {
+    forgetTouched(unread, &op, /*byStore=*/false);
+    Access store(&op);
+    if (!store || !store.isStore())
+      continue;
+    auto *dead = llvm::find_if(
+        unread, [&](Access earlier) { return isSameElement(earlier, store); });
+    if (dead == unread.end())
+      unread.push_back(store);
+    else
+      std::exchange(*dead, store)->erase();
   }
 }
 
@@ -75,6 +98,7 @@ struct ForwardStoresPass : stencil::impl::ForwardStoresBase<ForwardStoresPass> {
   void runOnOperation() override {
     for (Block &block : getOperation())
       forwardIn(block, {});
+    getOperation().walk(dropOverwritten);
   }
 };
 } // namespace

@@ -35,3 +35,21 @@ func.func @overwritten_by_the_last_iteration(%a: memref<8xf32>, %i: index, %n: i
   }
   return
 }
+
+// CHECK-LABEL: @overwritten_unread
+// CHECK-NEXT: memref.store %arg3
+// CHECK-NEXT: return
+func.func @overwritten_unread(%a: memref<8xf32>, %i: index, %x: f32, %y: f32) {
+  memref.store %x, %a[%i] : memref<8xf32>
+  memref.store %y, %a[%i] : memref<8xf32>
+  return
+}
+
+// CHECK-LABEL: @perhaps_read_first
+// CHECK-COUNT-2: memref.store
+func.func @perhaps_read_first(%a: memref<8xf32>, %i: index, %j: index, %x: f32) {
+  memref.store %x, %a[%i] : memref<8xf32>
+  %y = memref.load %a[%j] : memref<8xf32>
+  memref.store %y, %a[%i] : memref<8xf32>
+  return
+}
