@@ -172,7 +172,9 @@ def generate(choose):
     fields = choose_fields(choose / "fields", grid)
     form = choose.pick("time", {"for": 8, "while": 1, "do": 1, "once": 2})
     limit = choose.pick("limit", ["steps", "steps", "3"])
-    region = Region(grid, rotation.fields * 2 + fields, strict, form != "once")
+    by_pointer = choose.chance("by_pointer", 35)
+    usable = rotation.fields * 2 + fields
+    region = Region(grid, usable, strict, form != "once", by_pointer)
     body = statements(region, choose / "body")
     fields += [grid.matrix()] * region.has_matrix
     faulty, fault = choose_illegal(choose / "illegal")
@@ -210,7 +212,7 @@ def generate(choose):
         setup += filling
         report += printing
     functions = []
-    if choose.chance("by_pointer", 35):
+    if by_pointer:
         parameters = [
             f"float {n}[][{grid.dimensions(field)[1:]}"
             if levels

@@ -13,8 +13,8 @@ def block(head, lines):
 
 
 class Region:
-    def __init__(self, grid, fields, exact, can_break):
-        self.can_break = can_break
+    def __init__(self, grid, fields, exact, can_break, by_pointer):
+        self.can_break, self.by_pointer = can_break, by_pointer
         self.grid, self.fields, self.exact = grid, fields, exact
         self.floats, self.integers = ["alpha"], ["t", "level"]
         # Declarations before the region: name to type and initial value.
@@ -59,8 +59,11 @@ class Region:
             "size_t": f"size_t {i} = {low}; {i} < (size_t)({end}); ++{i}",
             "unsigned": f"unsigned {i} = {low}; {i} < (unsigned)({end}); ++{i}",
             "strided": f"int {i} = {low}; {i} < {end}; {i} += 2",
-            "cut": f"int {i} = {low}; {i} < (level < {end} ? level : {end}); ++{i}",
         }
+        # Through a pointer, such an end would be a size that nothing fixes.
+        if not self.by_pointer:
+            cut = f"(level < {end} ? level : {end})"
+            forms["cut"] = f"int {i} = {low}; {i} < {cut}; ++{i}"
         form = form or choose.pick("form", dict.fromkeys(forms, 1) | {"up": 30})
         return f"for ({forms[form]})"
 
