@@ -187,6 +187,22 @@ static LogicalResult checkFit(func::FuncOp kernel) {
   return success();
 }
 
+/// An `index` has 32 bits too, which the bound of an unsigned loop may not fit.
+static LogicalResult checkIndexConstants(Operation *op) {
+  for (Value operand : op->getOperands()) {
+    auto constant = operand.getDefiningOp<arith::ConstantIndexOp>();
+    if (!constant || llvm::isInt<32>(constant.value()))
+      continue;
+    InFlightDiagnostic error = emitError(op->getLoc())
+                               << "a counter or an index here reaches "
+                               << constant.value()
+                               << ", past the device's limit of " << INT32_MAX;
+    error.attachNote() << "count within the range of 'int'";
+    return error;
+  }
+  return success();
+}
+
 static void narrowOp(Operation *op) {
   IRRewriter rewriter(op);
   if (auto constant = dyn_cast<arith::ConstantOp>(op);
@@ -221,7 +237,12 @@ struct NarrowIntegersPass
         return signalPassFailure();
       }
     narrowArguments(kernel);
-    if (failed(checkFit(kernel)))
+    if (kernel
+            .walk([](Operation *op) {
+              return WalkResult(checkIndexConstants(op));
+            })
+            .wasInterrupted() ||
+        failed(checkFit(kernel)))
       return signalPassFailure();
     kernel.walk(narrowOp);
     replaceElementType(kernel, IntegerType::get(&getContext(), 64),

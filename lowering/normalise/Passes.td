@@ -118,7 +118,8 @@ def RecoverAxes : NormalisePass<"stencil-recover-axes"> {
 def ForwardStores : NormalisePass<"stencil-forward-stores"> {
   let summary = "Replaces a load by the value just stored to that element";
   let description = [{
-    Expects recovered axes. Works within one iteration of each loop.
+    Expects recovered axes. Works within one iteration of each loop. Also drops
+    a store that its block overwrites before anything can read it.
   }];
 }
 
@@ -126,8 +127,8 @@ def NarrowIntegers : NormalisePass<"stencil-narrow-integers"> {
   let summary = "Computes in 32 bits what the source computes in 64";
   let description = [{
     Leaves no integer type wider than `i32`. A value whose upper half matters
-    must fit, by proof or by `stencil.require`. Refuses 64-bit arrays, and data
-    that may not fit.
+    must fit, by proof or by `stencil.require`. Refuses 64-bit arrays, data that
+    may not fit, and a constant `index` that does not.
   }];
 }
 

@@ -42,8 +42,8 @@ def RaisePass : Pass<"stencil-raise", "mlir::func::FuncOp"> {
     the fabric and a PE's memory. Reduced scalars are left in slots.
 
     Refuses a flow dependence along every axis, a carried scalar that is no
-    reduction, an index that data may send anywhere, and a grid or a tile that
-    does not fit.
+    reduction, an index that data may send anywhere, a radius past the limit,
+    and a grid or a tile that does not fit.
   }];
   let options = [
     Option<"wse2", "wse2", "bool", "false", "Model the WSE-2, not the WSE-3">,

@@ -9,6 +9,12 @@ using namespace stencil;
 
 /// The deepest halo that is cheaper than fetching lines one at a time.
 constexpr int64_t kDeepestHalo = 16;
+/// The deepest halo for a stencil that reads every line up to it.
+constexpr int64_t kLargestRadius = 1024;
+
+static int64_t depthOf(Interval distance) {
+  return std::max(-distance.min, distance.max);
+}
 
 /// Whether `value` follows from `coordinate` and from values outside `sweep` by
 /// arithmetic that is safe anywhere. If so, `ops` computes it, in order.
@@ -92,7 +98,7 @@ Interval ReadLegaliser::distanceOf(Access load) {
 
 /// A halo takes room on every PE, so a thin face does not get a deep one.
 bool ReadLegaliser::isWorthAHalo(Access load, Interval distance) {
-  int64_t depth = std::max(-distance.min, distance.max);
+  int64_t depth = depthOf(distance);
   auto arm = int64_t(offsets[load.buffer()].size());
   if (!distance.isConstant())
     return depth <= std::max<int64_t>(arm, 2) ||
@@ -283,10 +289,22 @@ MaybeObstacle ReadLegaliser::run() {
     if (!(isNear && distance.isConstant()) && makeUniform(load))
       continue;
     bool isDataDependent = !isNear && dependsOnData(indexOf(load), sweep);
+    llvm::SetVector<Operation *> formula;
+    bool isSeparable = !isNear && !sweep.isEverywhere(dim) &&
+                       followsFrom(indexOf(load), coordinate, sweep, formula);
+    // A loop over a long window would otherwise copy the whole axis.
+    bool isWindow = !isSeparable && 3 * depthOf(distance) <= box.size();
     if (!isNear && distance.isBounded())
       isNear = mayReadOwnStore(load) ||
-               (isDataDependent &&
-                Interval{-kDeepestHalo, kDeepestHalo}.contains(distance));
+               (isDataDependent ? depthOf(distance) <= kDeepestHalo : isWindow);
+    if (isNear && depthOf(distance) > kLargestRadius)
+      return Obstacle{
+          load->getLoc(),
+          llvm::formatv("this read of '{0}' reaches {1} points, past the limit "
+                        "of {2} on a stencil's radius",
+                        arrayNameOf(load.buffer()), depthOf(distance),
+                        kLargestRadius),
+          "use a smaller stencil, or apply it in stages"};
     if (isNear) {
       if (distance.isConstant())
         load.setIndex(
@@ -303,9 +321,6 @@ MaybeObstacle ReadLegaliser::run() {
                         arrayNameOf(load.buffer())),
           "choose among a few neighbours, or limit the distance from the point "
           "with std::clamp"};
-    llvm::SetVector<Operation *> formula;
-    bool isSeparable = !sweep.isEverywhere(dim) &&
-                       followsFrom(indexOf(load), coordinate, sweep, formula);
     far[{load.buffer(), isSeparable ? indexOf(load) : nullptr}].push_back(load);
   }
 

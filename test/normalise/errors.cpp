@@ -9,9 +9,11 @@
 // RUN: %{refuse} -DLOCAL 2>&1 | FileCheck %s --check-prefix=LOCAL
 // RUN: %{refuse} -DTABLE 2>&1 | FileCheck %s --check-prefix=TABLE
 // RUN: %{refuse} -DGROWING 2>&1 | FileCheck %s --check-prefix=GROWING
+// RUN: %{refuse} -DCOUNTER 2>&1 | FileCheck %s --check-prefix=COUNTER
+// RUN: %{refuse} -DUNROLLED 2>&1 | FileCheck %s --check-prefix=UNROLLED
 
 #define ALL for (int i = 0; i < 6; ++i) for (int j = 0; j < 8; ++j)
-float a[6][8], b[6][8], flat[45];
+float a[6][8], b[6][8], flat[45], big[90][90][180], out[6][8][100];
 int from[6][8];
 const float table[8] = {1, 2, 3, 4, 5, 6, 7, 8};
 
@@ -61,6 +63,20 @@ const float table[8] = {1, 2, 3, 4, 5, 6, 7, 8};
     float line[8 + t];
     ALL line[j] = a[i][j];
     ALL b[i][j] = line[j];
+  }
+#elif COUNTER
+  // COUNTER: errors.cpp:[[@LINE+2]]:{{.*}} error: a counter or an index here reaches 2147483650, past the device's limit
+  // COUNTER: note: count within the range of 'int'
+  for (unsigned t = n; t < 2147483650u; ++t)
+    ALL a[i][j] += 1;
+#elif UNROLLED
+  // UNROLLED: error: unrolling this loop takes the kernel past the limit of 100000 operations
+  // UNROLLED: note: use a smaller stencil
+#define AROUND(x) for (int x = -40; x <= 40; ++x)
+  ALL for (int k = 0; k < 100; ++k) {
+    float sum = 0;
+    AROUND(x) AROUND(y) AROUND(z) sum += big[40 + i + x][40 + j + y][40 + k + z];
+    out[i][j][k] = sum;
   }
 #endif
 }
