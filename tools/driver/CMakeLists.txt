@@ -1,5 +1,6 @@
 stencil_library(StencilDriver CLANG
                 SOURCES Compile.cpp Diagnostics.cpp Edits.cpp HostSource.cpp
-                        Includes.cpp Output.cpp Settings.cpp TranslateAction.cpp
+                        Includes.cpp Output.cpp Settings.cpp Staging.cpp
+                        TranslateAction.cpp
                 LINK StencilLaunchText StencilLowering StencilReport
                      StencilBackend)
