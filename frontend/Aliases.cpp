@@ -230,4 +230,37 @@ void Importer::mergeAliases(ArrayRef<Object *> arrays, bool anyOffset) {
     retry();
 }
 
+/// Later stages give arrays that trade places the same range of positions. With
+/// `p = a + 8` swapped for `q = b`, that would reach 8 past the end of `b`, so
+/// the kernel is given `a + 8` as its argument.
+void Importer::alignSwappedArrays() {
+  llvm::DenseMap<const Object *, int64_t> offsets;
+  for (const Object &pointer : objects)
+    if (pointer.firstOffset && pointer.targets.arrays.size() > 1)
+      offsets[pointer.targets.arrays[0]] = *pointer.firstOffset;
+  // A container's length is checked from its start.
+  auto canMove = [](const Object *array) {
+    return array->host && array->type.isNull() &&
+           !array->parent->isInContainer() &&
+           strandsOf(array->element).size() == 1;
+  };
+  bool found = false;
+  for (const Object &pointer : objects) {
+    ArrayRef<Object *> arrays = pointer.targets.arrays;
+    if (arrays.empty() || !llvm::all_of(arrays, [&](const Object *array) {
+          return offsets.contains(array);
+        }))
+      continue;
+    const auto *anchor = llvm::find_if_not(arrays, canMove);
+    int64_t common =
+        anchor == arrays.end() ? offsets[arrays[0]] : offsets[*anchor];
+    for (const Object *array : arrays)
+      if (canMove(array) && offsets[array] != common)
+        found |= facts.origins.try_emplace(array->key, offsets[array] - common)
+                     .second;
+    if (found)
+      retry();
+  }
+}
+
 } // namespace stencil::frontend

@@ -174,6 +174,7 @@ Operand Importer::inlineCall(const FunctionDecl *callee,
            "if " + name + " is recursive, write it as a loop");
 
   Frame inlined{definition, frame, point, b.getLoc(), std::move(object)};
+  inlined.firstRead = reads.size();
   for (auto [parameter, argument] :
        llvm::zip(definition->parameters(), arguments))
     tolerate([&] { bind(inlined, parameter, argument); });
@@ -250,7 +251,7 @@ Operand Importer::resultOf(Frame &callee) {
   QualType held = callee.result->type;
   Address address = addressOf(*callee.result);
   if (shapeOf(held) == Shape::Scalar && type->isReferenceType()) {
-    callee.result->isSnapshot = true;
+    markAsSnapshot(*callee.result, callee.firstRead);
     return address;
   }
   if (shapeOf(held) == Shape::Scalar || shapeOf(held) == Shape::Pointer)

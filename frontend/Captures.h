@@ -10,6 +10,8 @@
 //     `buffer` that is a `void *`: what the argument that it names evaluated
 //     to. For an `offset` it is a `long long`.
 //  5. Runs `writeBack`, and returns `returnValue` if there is one.
+//
+// The launch is `stencil_call`, for the functions of stencil_runtime.h.
 #ifndef STENCIL_FRONTEND_CAPTURES_H
 #define STENCIL_FRONTEND_CAPTURES_H
 
@@ -20,6 +22,14 @@
 namespace stencil {
 
 struct Captures {
+  /// Where STENCIL_CHECK finds a value after the original code has run.
+  struct Holder {
+    /// A variable's address as a `void *`, or else a container or an iterator.
+    std::string expression;
+    /// The member function of the latter that gives the value.
+    std::string method;
+  };
+
   /// One argument of the kernel's function.
   struct Argument {
     std::string name;
@@ -44,11 +54,12 @@ struct Captures {
   struct Result {
     std::string name;
     std::string hostType;
-    /// The variable, to compare after the original loop has run: an lvalue, or
-    /// a `void *` for both results of a pointer. Empty if there is none.
-    std::string expression;
-    /// For an `offset`, the bytes in one step of it.
-    int64_t unitBytes = 0;
+    /// Empty for a returned value, a register variable or an offset.
+    Holder holder;
+    /// A register variable, which can only be read after the region.
+    std::string registerVariable;
+    /// For the first result of a pointer, its value in terms of the results.
+    std::string pointer;
   };
 
   /// A fact that the kernel was compiled for.
@@ -70,11 +81,19 @@ struct Captures {
     bool written = false;
   };
 
+  /// A vector that the original code may leave with other memory.
+  struct MovedVector {
+    Holder holder;
+    /// Where the kernel leaves its elements, as a `void *`.
+    std::string elements;
+  };
+
   std::vector<Check> checks;
   std::vector<std::string> setup;
   std::vector<Argument> arguments;
   std::vector<Variable> variables;
   std::vector<Result> results;
+  std::vector<MovedVector> movedVectors;
   std::vector<std::string> writeBack;
   /// What a kernel function returns, in terms of the results; empty for void.
   std::string returnValue;

@@ -130,6 +130,8 @@ void Importer::outdatePointersInto(const Address &left, const Address &right,
                                    QualType type) {
   Address first = inBuffer(beginOf(left, type)),
           second = inBuffer(beginOf(right, type));
+  for (Object *array : llvm::concat<Object *>(first.arrays, second.arrays))
+    array->mayMove = true;
   unsigned youngest = std::max(left.objects[0]->birth, right.objects[0]->birth);
   for (Object &other : objects) {
     const Address &held = other.fixed ? other.fixed->address : other.targets;

@@ -162,6 +162,9 @@ public:
       if (written->birth < firstId && !(stepsInTest && written == counter))
         giveUp();
 
+    if (mayWrap())
+      giveUp();
+
     // A loop that may stop early idles through its other iterations. That suits
     // a search along a column, but not a time loop with a generous limit.
     if (leavesLoop(loop.body) &&
@@ -377,6 +380,22 @@ private:
     return importer.add(
         lower, importer.multiply(b.createOrFold<arith::DivSIOp>(padded, stride),
                                  stride));
+  }
+
+  /// Whether a narrow counter may step over its bound, and come round again.
+  bool mayWrap() {
+    if (isPointer() || importer.ast.getIntWidth(type) >= 32 ||
+        constantOf(stride) == 1)
+      return false;
+    std::optional<int64_t> count = tripCount(),
+                           first =
+                               constantOf(importer.toIndex(start.scalar, type));
+    if (!count || !first)
+      return true;
+    int64_t last = *first + *count * *constantOf(stride) * (goesUp ? 1 : -1);
+    unsigned width = importer.ast.getIntWidth(type);
+    return isSigned(type) ? !llvm::isIntN(width, last)
+                          : !llvm::isUIntN(width, last);
   }
 
   Operand valueAt(Value position) {

@@ -45,6 +45,8 @@ static const Expr *wrapped(const Expr *expression) {
 Operand Importer::evaluateNode(const Expr *expression) {
   if (const Expr *inner = wrapped(expression))
     return evaluate(inner);
+  if (std::optional<Operand> complex = evaluateComplex(expression))
+    return *complex;
   if (std::optional<IncrementForm> increment = asIncrement(expression))
     return evaluateIncrement(expression, *increment);
   if (const auto *cast = dyn_cast<CastExpr>(expression))
@@ -138,12 +140,32 @@ void Importer::refuseExpression(const Expr *expression) {
          "compute its value before the region");
 }
 
-bool Importer::dropAssertion(const Stmt *onFailure) {
+/// Whether a part of an assert's test may change something.
+static bool isEffect(const Stmt *part) {
+  const auto *expression = dyn_cast<Expr>(part);
+  if (!expression)
+    return false;
+  std::optional<BinaryForm> binary = asBinary(expression);
+  if (asIncrement(expression) ||
+      (binary && BinaryOperator::isAssignmentOp(binary->kind)))
+    return true;
+  const auto *call = dyn_cast<CallExpr>(part);
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee);
+  return callee && callee->hasBody() &&
+         !(method && method->isConst() && !method->getParent()->isLambda()) &&
+         !callee->getASTContext().getSourceManager().isInSystemHeader(
+             callee->getLocation());
+}
+
+bool Importer::dropAssertion(const Expr *test, const Stmt *onFailure) {
   const auto *call = dyn_cast_or_null<CallExpr>(onFailure);
   if (!call || !libraryName(call->getDirectCallee()).starts_with("__assert"))
     return false;
   if (firstAssert.isInvalid() && !isModelling)
     firstAssert = ast.getSourceManager().getFileLoc(point);
+  if (contains(test, isEffect))
+    condition(test);
   return true;
 }
 
@@ -157,6 +179,8 @@ Operand Importer::valueOf(const Expr *expression) {
   At at(*this, expression);
   if (const auto *choice = dyn_cast<ConditionalOperator>(inner))
     return evaluateConditional(choice, /*wantsValue=*/true);
+  if (Value extreme = evaluateExtremeElement(inner))
+    return extreme;
   return load(place(expression), expression->getType());
 }
 
@@ -168,8 +192,15 @@ Address Importer::place(const Expr *expression) {
 }
 
 Value Importer::condition(const Expr *expression) {
+  // As in `assert(test && "why")`.
+  if (isa<StringLiteral>(bare(expression)))
+    return boolean(true);
+  if (isComplex(expression->getType()))
+    return isNonZeroComplex(expression);
   Operand value = valueOf(expression);
   At at(*this, expression);
+  if (shapeOf(expression->getType()) == Shape::Opaque)
+    refuseType(expression->getType());
   return value.scalar ? convert(value.scalar, expression->getType(), ast.BoolTy)
                       : isNonNull(value.address);
 }
@@ -192,10 +223,31 @@ Address Importer::temporary(QualType type, const void *origin,
   return address;
 }
 
-Address Importer::snapshot(QualType type, const void *origin, Value value) {
+Address Importer::snapshot(QualType type, const void *origin, Value value,
+                           size_t firstRead) {
   Address address = temporary(type, origin, value);
-  address.objects[0]->isSnapshot = true;
+  markAsSnapshot(*address.objects[0], firstRead);
   return address;
+}
+
+void Importer::markAsSnapshot(Object &copy, size_t firstRead) {
+  Object::Snapshot taken{.firstWrite = writes.size()};
+  for (Object *read : llvm::drop_begin(reads, firstRead)) {
+    taken.sources.insert(read);
+    if (read->snapshot)
+      taken.sources.insert_range(read->snapshot->sources);
+  }
+  copy.snapshot = std::move(taken);
+}
+
+void Importer::checkSnapshot(const Object &copy) {
+  if (!copy.snapshot || isInPrologue)
+    return;
+  for (Object *written : llvm::drop_begin(writes, copy.snapshot->firstWrite))
+    if (copy.snapshot->sources.contains(written))
+      refuse("a reference to one of several values is read after '" +
+                 written->name + "' has changed",
+             "copy the value to a variable first, or pass it by value");
 }
 
 Value Importer::evaluateSize(QualType type) {
@@ -308,6 +360,9 @@ Operand Importer::evaluateBinary(const Expr *expression,
     discard(left);
     return evaluate(right);
   }
+  if (kind != BO_Assign && !BinaryOperator::isLogicalOp(kind) &&
+      (isComplex(left->getType()) || isComplex(right->getType())))
+    return evaluateComplexBinary(cast<BinaryOperator>(expression));
   if (BinaryOperator::isAssignmentOp(kind))
     return evaluateAssignment(expression, binary);
   if (BinaryOperator::isLogicalOp(kind)) {
@@ -432,11 +487,12 @@ Operand Importer::evaluateConditional(const ConditionalOperator *choice,
                                       bool wantsValue) {
   const Expr *ifTrue = choice->getTrueExpr(), *ifFalse = choice->getFalseExpr();
   QualType type = choice->getType();
-  if (dropAssertion(ifFalse))
+  if (dropAssertion(choice->getCond(), ifFalse))
     return {};
   auto branch = [&](const Expr *taken) {
     return wantsValue ? valueOf(taken) : evaluate(taken);
   };
+  size_t firstRead = reads.size();
   Value test = condition(choice->getCond());
   if (std::optional<int64_t> known = constantOf(test))
     return branch(*known ? ifTrue : ifFalse);
@@ -450,7 +506,7 @@ Operand Importer::evaluateConditional(const ConditionalOperator *choice,
     Value value = emitChoice(
         test, convertType(type), [&] { return scalar(ifTrue); },
         [&] { return scalar(ifFalse); });
-    return isPlace ? Operand(snapshot(type, choice, value)) : value;
+    return isPlace ? Operand(snapshot(type, choice, value, firstRead)) : value;
   }
 
   QualType held = isPlace ? ast.getPointerType(type) : type;

@@ -57,6 +57,8 @@ struct Facts {
   llvm::StringMap<QualType> buffered;
   /// Pointers that are other names for what the region also reaches.
   llvm::DenseSet<const clang::VarDecl *> aliases;
+  /// The element of a host's array that its argument points at, if not 0.
+  llvm::StringMap<int64_t> origins;
   llvm::DenseSet<const Stmt *> uncounted, unrolled;
 };
 
@@ -90,6 +92,8 @@ struct Frame {
   std::optional<Operand> returned;
   /// Where any other return leaves its value.
   Object *result = nullptr;
+  /// How many reads had been imported before the call.
+  size_t firstRead = 0;
 };
 
 /// A `for`, `while` or `do` loop, after its initialiser.
@@ -119,6 +123,7 @@ public:
   ImportedKernel run();
 
 private:
+  friend class ComplexMath;
   friend class CountedLoop;
   friend class Signature;
 
@@ -247,6 +252,8 @@ private:
   std::optional<Address> followPointer(Object &pointer);
   /// Retries if one of these arrays is another under a second name.
   void mergeAliases(ArrayRef<Object *> arrays, bool anyOffset);
+  /// Retries if pointers that trade places start at different offsets.
+  void alignSwappedArrays();
 
   //===--- Sizes.cpp: integers that are known before the region runs ---===//
 
@@ -275,8 +282,8 @@ private:
   void discard(const Expr *expression);
   std::optional<Operand> evaluateConstant(const Expr *expression);
   [[noreturn]] void refuseExpression(const Expr *expression);
-  /// Whether this is the test of an assert, which the kernel drops.
-  bool dropAssertion(const Stmt *onFailure);
+  /// Whether this is an assert, of which the kernel keeps only the effects.
+  bool dropAssertion(const Expr *test, const Stmt *onFailure);
   Operand evaluateCast(const clang::CastExpr *cast);
   Operand evaluateUnary(const clang::UnaryOperator *unary);
   Operand evaluateBinary(const Expr *expression, const BinaryForm &binary);
@@ -290,10 +297,14 @@ private:
   Address evaluateMember(const clang::MemberExpr *access);
   Value evaluateSize(QualType type);
   Address temporary(QualType type, const void *origin, const Operand &value);
-  Address snapshot(QualType type, const void *origin, Value value);
+  /// `value` was chosen from what has been read since `firstRead`.
+  Address snapshot(QualType type, const void *origin, Value value,
+                   size_t firstRead);
+  void markAsSnapshot(Object &copy, size_t firstRead);
+  void checkSnapshot(const Object &copy);
   void checkEscape(const Address &place, const Expr *value);
 
-  //===--- Arithmetic.cpp and Math.cpp ---===//
+  //===--- Arithmetic.cpp, Math.cpp and Complex.cpp ---===//
 
   Value zeroOf(QualType type);
   Value convert(Value value, QualType from, QualType to);
@@ -306,7 +317,16 @@ private:
   /// Half-precision arithmetic as the host does it: in float, rounded once.
   Value evaluateInFloat(const Expr *expression);
   std::optional<Operand> callMath(const clang::CallExpr *call, StringRef name);
+  Operand hypotenuse(ArrayRef<Value> sides, QualType type);
   Operand callMinMax(const clang::CallExpr *call, StringRef name);
+  /// `*std::max_element(...)` as a reduction; null for any other expression.
+  Value evaluateExtremeElement(const Expr *expression);
+  /// Gives nothing for an expression that needs no complex arithmetic.
+  std::optional<Operand> evaluateComplex(const Expr *expression);
+  Operand evaluateComplexBinary(const clang::BinaryOperator *binary);
+  std::optional<Operand> callComplex(const clang::CallExpr *call,
+                                     StringRef name);
+  Value isNonZeroComplex(const Expr *number);
 
   //===--- Calls.cpp, Initialisers.cpp and Copies.cpp ---===//
 

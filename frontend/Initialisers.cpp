@@ -109,8 +109,10 @@ void Importer::initialiseFromList(const Address &target, QualType type,
     refuseType(type);
   }
 
+  if (isComplex(type) && inits.size() == 1)
+    return initialiseFrom(target, type, inits[0]);
   // The one member of a std::array is the array itself.
-  if (!type->isArrayType()) {
+  if (type->isRecordType()) {
     if (extentOf(type) != 0)
       initialiseFrom(target, inits[0]->getType(), inits[0]);
     return;

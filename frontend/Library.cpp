@@ -17,6 +17,9 @@ std::optional<Operand> Importer::callLibrary(const CallExpr *call,
     return llvm::is_contained(names, name);
   };
 
+  if (isComplex(type) || isComplex(call->getType()))
+    if (std::optional<Operand> result = callComplex(call, name))
+      return result;
   if (count == 1 &&
       isOneOf({"move", "forward", "as_const", "addressof", "__addressof"}))
     return place(first);

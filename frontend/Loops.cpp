@@ -12,12 +12,17 @@ void Importer::importLoop(const Stmt *statement) {
   // must allow for. The loop is then imported again.
   for (;;) {
     mlir::Operation *before = index(0).getDefiningOp();
-    size_t firstId = objects.size() + 1, known = widened.size();
+    size_t firstId = objects.size() + 1, known = widened.size(),
+           firstRead = reads.size();
     {
       llvm::SaveAndRestore enclosing(loops);
       loops.push_back({statement});
       importLoopOnce(statement);
     }
+    // The next iteration reads these again, after all of the body's writes.
+    for (const Object *read : llvm::drop_begin(reads, firstRead))
+      if (read->birth < firstId)
+        checkSnapshot(*read);
     if (llvm::none_of(llvm::drop_begin(widened, known),
                       [&](unsigned birth) { return birth < firstId; }))
       return;

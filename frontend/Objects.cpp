@@ -99,16 +99,14 @@ Object &Importer::elementObject(Object &array, int64_t position) {
     refuseType(array.element);
   Object &child =
       makeChild(array, position, array.element, "[" + Twine(position) + "]");
-  if (array.host)
+  if (array.host && !array.type.isNull() && isComplex(array.type))
+    child.host = array.host->atOffset(
+        position * ast.getTypeSizeInChars(array.element).getQuantity(),
+        array.element);
+  else if (array.host)
     child.host = array.host->element(position, array.element);
-  if (const APValue *values = array.constant) {
-    if (values->isStruct())
-      values = &values->getStructField(0);
-    if (position < values->getArrayInitializedElts())
-      child.constant = &values->getArrayInitializedElt(position);
-    else if (values->hasArrayFiller())
-      child.constant = &values->getArrayFiller();
-  }
+  if (array.constant)
+    child.constant = constantElement(*array.constant, position, ast);
   return child;
 }
 
@@ -216,7 +214,9 @@ Address Importer::addressOf(Object &object) {
     openArray(object);
   if (object.buffers.empty())
     return {.objects = {&object}};
-  return {.buffers = object.buffers, .offset = index(0), .arrays = {&object}};
+  return {.buffers = object.buffers,
+          .offset = index(-facts.origins.lookup(object.key)),
+          .arrays = {&object}};
 }
 
 Address Importer::member(const Address &record, QualType type,
@@ -366,6 +366,7 @@ Operand Importer::loadObject(Object &object) {
                "' points into a vector that has been swapped with, or moved "
                "from, a temporary one",
            "declare both vectors outside the loop");
+  checkSnapshot(object);
   open(object);
   reads.push_back(&object);
   object.isRead |= !isModelling;
@@ -437,6 +438,8 @@ void Importer::storeObject(Object &object, const Operand &value) {
       needBuffer(value.address);
     if (widen(object.targets, value.address) && object.isRead)
       widened.push_back(object.birth);
+    if (object.targets.arrays.size() == 1)
+      object.firstOffset = constantOf(value.address.offset);
     values = pack(value.address);
     if (!isInPrologue) {
       object.latest = value.address;

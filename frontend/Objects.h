@@ -11,6 +11,7 @@
 #include "frontend/Types.h"
 
 #include "mlir/IR/Value.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 #include <map>
 #include <optional>
@@ -57,6 +58,12 @@ struct Object {
   /// The children of a container, and the one of a host's pointer.
   enum : intptr_t { kData, kSize, kPointee = 0 };
 
+  struct Snapshot {
+    llvm::SmallPtrSet<const Object *, 4> sources;
+    /// How many writes had been imported when it was taken.
+    size_t firstWrite = 0;
+  };
+
   Shape shape;
   /// Null for the array that a host's pointer points into.
   clang::QualType type;
@@ -100,8 +107,11 @@ struct Object {
   mlir::Block *latestIn = nullptr;
   /// The value that a host's scalar is taken to have, and checked for.
   std::optional<int64_t> assumed;
-  /// Whether it is a copy that stands in for a reference.
-  bool isSnapshot = false;
+  /// Set for a copy that stands in for a reference. It is good until one of
+  /// its sources is written.
+  std::optional<Snapshot> snapshot;
+  /// The constant offset that a pointer had while it knew only one array.
+  std::optional<int64_t> firstOffset;
   /// Whether it is a pointer into a vector whose elements were then exchanged.
   bool isOutdated = false;
 
@@ -109,6 +119,9 @@ struct Object {
   clang::QualType element;
   std::optional<int64_t> extent;
   llvm::SmallVector<mlir::Value, 1> buffers;
+  /// Whether the original code may free it, and go on with another in its
+  /// place.
+  bool mayMove = false;
 
   /// Where a container gave up its elements, until it gets others.
   mlir::Block *emptiedIn = nullptr;

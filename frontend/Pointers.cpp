@@ -127,6 +127,10 @@ Address Importer::advanceByVariable(const Address &pointer, Value count) {
   if (Object *data = array.parent; !extent && data && data->isInContainer() &&
                                    isSeparate && hasSize(data->parent->type))
     extent = constantOf(countOf(addressOf(*data->parent), data->parent->type));
+  if (!tableShapeOf(array.element) && extent > kMaxSeparateObjects)
+    refuse("a variable chooses among more than " + Twine(kMaxSeparateObjects) +
+               " objects that hold pointers here, which is the limit",
+           "take a reference to the element before the region");
   if (!isSeparate || !extent || *extent > kMaxSeparateObjects)
     needBuffer(pointer);
 

@@ -5,6 +5,7 @@
 #include "frontend/Syntax.h"
 
 #include "clang/AST/ASTLambda.h"
+#include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 
@@ -292,6 +293,31 @@ private:
       });
   }
 
+  /// Each thread of a team that was started outside would launch all the work.
+  void checkNoWorkIsShared(const Stmt *statement,
+                           llvm::DenseSet<const Stmt *> &bodies) {
+    if (const auto *directive = dyn_cast<OMPExecutableDirective>(statement)) {
+      OpenMPDirectiveKind kind = directive->getDirectiveKind();
+      if (isOpenMPParallelDirective(kind))
+        return;
+      if (isOpenMPWorksharingDirective(kind) ||
+          isa<OMPMasterDirective, OMPMaskedDirective>(directive))
+        return refuse(directive->getBeginLoc(),
+                      "this shares work among threads that the region did not "
+                      "start",
+                      "put '#pragma stencil' before '#pragma omp parallel'");
+      if (!directive->isStandaloneDirective())
+        checkNoWorkIsShared(directive->getRawStmt(), bodies);
+      return;
+    }
+    const auto *call = dyn_cast<CallExpr>(statement);
+    const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    if (callee && callee->getBody() && bodies.insert(callee->getBody()).second)
+      checkNoWorkIsShared(callee->getBody(), bodies);
+    for (const Stmt *part : partsOf(statement))
+      checkNoWorkIsShared(part, bodies);
+  }
+
   void add(SourceRegion found) {
     if (function->isConstexpr() && !isLambdaCallOperator(function))
       refuse(found.location, "a region cannot be in a constexpr function",
@@ -307,6 +333,10 @@ private:
       return;
     instance.function = function;
     addNestedBindings(instance);
+    llvm::DenseSet<const Stmt *> bodies;
+    if (ast.getLangOpts().OpenMP)
+      for (const Stmt *statement : instance.statements)
+        checkNoWorkIsShared(statement, bodies);
     region->instances.push_back(std::move(instance));
   }
 

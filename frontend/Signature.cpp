@@ -18,6 +18,7 @@ void Signature::complete() {
         (!object.buffers.empty() || !object.children.empty()))
       arrays.push_back(&object);
   importer.mergeAliases(arrays, /*anyOffset=*/false);
+  importer.alignSwappedArrays();
 
   addReturnedValue();
   for (size_t i = 0; i < objects.size(); ++i) {
@@ -32,6 +33,7 @@ void Signature::complete() {
   // An object is reached through the pointers that came before it.
   std::reverse(captures.writeBack.begin(), captures.writeBack.end());
   addOwnerSwaps();
+  describeMovedVectors();
 
   mlir::func::ReturnOp::create(importer.b, results);
   importer.models.erase();
@@ -64,8 +66,10 @@ std::string Signature::addResult(Value value, Captures::Result result) {
   return formatv("stencil_result{0}", results.size() - 1);
 }
 
-std::string Signature::addPointerResult(const Address &address, StringRef name,
-                                        StringRef current) {
+std::string Signature::addPointerResult(const Address &address,
+                                        Captures::Result result) {
+  std::string name = result.name;
+  size_t first = results.size();
   auto isLocal = [](const Object *object) { return !object->host; };
   if (address.isNull() || address.function || address.mayBeNull ||
       !address.rows.empty() || llvm::any_of(address.objects, isLocal) ||
@@ -78,13 +82,13 @@ std::string Signature::addPointerResult(const Address &address, StringRef name,
 
   if (!address.inBuffer()) {
     std::string now;
-    std::string result = formatv("stencil_result{0}", results.size());
+    result.hostType = "i32";
+    std::string id = addResult(importer.selectorOf(address), std::move(result));
     for (const Object *object : address.objects) {
       std::string saved = save(object->host->address());
-      now += formatv("{0} == {1} ? {2} : ", result, object->id, saved);
+      now += formatv("{0} == {1} ? {2} : ", id, object->id, saved);
     }
-    addResult(importer.selectorOf(address), {name.str(), "i32"});
-    return "(" + now + "(void *)0)";
+    return captures.results[first].pointer = "(" + now + "(void *)0)";
   }
 
   QualType element = innermostOf(address.arrays[0]->element);
@@ -98,19 +102,38 @@ std::string Signature::addPointerResult(const Address &address, StringRef name,
                              : strands.size() == 1 ? strands[0].scalar
                                                    : element)
           .getQuantity();
-  std::string buffer = addResult(importer.pack(address).front(),
-                                 {name.str(), "buffer", current.str()});
-  std::string offset =
-      addResult(address.offset, {name.str(), "offset", current.str(), unit});
-  return formatv("(void *)((char *){0} + {1} * {2})", buffer, offset, unit);
+  result.hostType = "buffer";
+  std::string buffer =
+      addResult(importer.pack(address).front(), std::move(result));
+  std::string offset = addResult(address.offset, {name, "offset"});
+  return captures.results[first].pointer =
+             formatv("(void *)((char *){0} + {1} * {2})", buffer, offset, unit);
 }
 
 std::string Signature::addValueResult(const Operand &value, QualType type,
-                                      StringRef name, StringRef current) {
+                                      Captures::Result result) {
   if (shapeOf(type) == Shape::Pointer)
-    return addPointerResult(value.address, name, current);
-  return addResult(value.scalar,
-                   {name.str(), hostTypeOf(type, ast), current.str()});
+    return addPointerResult(value.address, std::move(result));
+  result.hostType = hostTypeOf(type, ast);
+  return addResult(value.scalar, std::move(result));
+}
+
+/// The result that gives one of the host's objects its new value.
+static Captures::Result resultFor(const Object &object) {
+  Captures::Result result{object.name};
+  if (object.isInContainer())
+    result.holder = {object.parent->host->getText(),
+                     object.link == Object::kSize
+                         ? "size"
+                         : dataMethodOf(object.parent->type).str()};
+  else if (isIterator(object.type))
+    result.holder = {object.host->getText(), "base"};
+  else if (object.variable && !object.isIndirect &&
+           object.variable->getStorageClass() == SC_Register)
+    result.registerVariable = object.host->value(object.type);
+  else
+    result.holder = {object.host->address()};
+  return result;
 }
 
 void Signature::addReturnedValue() {
@@ -126,8 +149,8 @@ void Signature::addReturnedValue() {
   // C converts a number or a `void *` by itself.
   std::string cast =
       ast.getLangOpts().CPlusPlus ? "(" + spellType(type, ast) + ")" : "";
-  captures.returnValue = cast + addValueResult(importer.resultOf(frame), type,
-                                               "return", StringRef());
+  captures.returnValue =
+      cast + addValueResult(importer.resultOf(frame), type, {"return"});
 }
 
 /// A vector that traded places only with the region's own vectors keeps its
@@ -140,6 +163,7 @@ bool Signature::copyBack(Object &container, const Address &data) {
       llvm::any_of(data.arrays,
                    [&](Object *array) { return array->host && array != &own; }))
     return false;
+  own.mayMove = true;
   Object &size = importer.containerPart(container, Object::kSize);
   Value count = importer.countOf(importer.addressOf(container), container.type);
   Value before;
@@ -158,21 +182,10 @@ void Signature::addWriteBack(Object &object) {
   Object *container = object.isInContainer() ? object.parent : nullptr;
   if (container && object.link == Object::kSize)
     return;
-  std::string current = object.shape == Shape::Pointer
-                            ? host.pointee(object.type).start()
-                            : host.value(object.type);
   Operand value = importer.loadObject(object);
   if (container && copyBack(*container, value.address))
     return;
-  // A table that is built for the launch has no address to compare with.
-  if (container && isOwner(container->type) && value.address.inBuffer() &&
-      startOf(*value.address.arrays[0]) !=
-          value.address.arrays[0]->host->start())
-    current.clear();
-  if (object.shape == Shape::Scalar && object.variable &&
-      object.variable->getStorageClass() == SC_Register && !object.isIndirect)
-    current.clear();
-  std::string result = addValueResult(value, object.type, object.name, current);
+  std::string result = addValueResult(value, object.type, resultFor(object));
   if (!container) {
     captures.writeBack.push_back(host.assign(object.type, result));
   } else if (isOwner(container->type)) {
@@ -181,8 +194,8 @@ void Signature::addWriteBack(Object &object) {
     Object &size = importer.containerPart(*container, Object::kSize);
     std::string count = size.host->getText();
     if (size.isWritten)
-      count = addValueResult(importer.loadObject(size), size.type, size.name,
-                             StringRef());
+      count =
+          addValueResult(importer.loadObject(size), size.type, resultFor(size));
     captures.writeBack.push_back(
         formatv("{{ typedef __typeof__({0}) stencil_span; {0} = stencil_span("
                 "(__typeof__({0}.data())){1}, {2}); }",
@@ -209,6 +222,26 @@ void Signature::addOwnerSwaps() {
   }
   captures.writeBack.insert(captures.writeBack.begin(), swaps.begin(),
                             swaps.end());
+}
+
+/// Where the kernel copies elements, the original code hands over memory. Such
+/// a vector is compared by what it holds, not by where that is.
+void Signature::describeMovedVectors() {
+  auto mayMove = std::mem_fn(&Object::mayMove);
+  for (const Object &data : importer.objects) {
+    if (!data.host || !data.isInContainer() || !isOwner(data.parent->type) ||
+        (llvm::none_of(data.targets.arrays, mayMove) &&
+         llvm::none_of(llvm::make_second_range(data.children), mayMove)))
+      continue;
+    Captures::MovedVector moved{resultFor(data).holder, data.host->start()};
+    for (Captures::Result &result : captures.results)
+      if (!result.pointer.empty() &&
+          result.holder.expression == moved.holder.expression) {
+        moved.elements = result.pointer;
+        result.holder = {};
+      }
+    captures.movedVectors.push_back(std::move(moved));
+  }
 }
 
 /// The alloca that `op` stores to, if it is such a store.
@@ -263,25 +296,29 @@ void Signature::removeDeadCode() {
   }
 }
 
-std::string Signature::tableOf(StringRef rows, StringRef count,
-                               ArrayRef<QualType> levels) {
+/// An expression that makes a table of pointers to `count` rows.
+static std::string tableOf(StringRef rows, StringRef count,
+                           ArrayRef<QualType> levels) {
   std::string position = formatv("stencil_row{0}", levels.size());
   std::string row = formatv("{0}[{1}]", rows, position);
   std::string start = shapeOf(levels[0]) == Shape::Container
                           ? formatv("{0}.{1}()", row, dataMethodOf(levels[0]))
                           : row;
-  if (levels.size() > 1) {
-    if (count.empty() || !hasSize(levels[0]))
-      return {};
-    start = tableOf(row, row + ".size()", levels.drop_front());
-  }
+  std::string bytes = "-1";
+  if (levels.size() > 1)
+    start = hasSize(levels[0])
+                ? tableOf(start, row + ".size()", levels.drop_front())
+                : "";
+  else if (hasSize(levels[0]))
+    bytes = formatv("(long long)({0}.size() * sizeof(*{1}))", row, start);
   if (count.empty() || start.empty())
     return {};
-  return formatv("[&] {{ std::vector<void *> stencil_table; for (size_t {0} = "
-                 "0; {0} < {1}; ++{0}) stencil_table.push_back((void *){2}); "
-                 "return (void *)stencil_rows0.emplace_back(std::move("
-                 "stencil_table)).data(); }()",
-                 position, count, start);
+  return formatv(
+      "[&] {{ void *stencil_table{4} = stencil_make_table(stencil_call, {5}, "
+      "(long long){1}); for (long long {0} = 0; {0} < (long long){1}; ++{0}) "
+      "stencil_set_row(stencil_call, stencil_table{4}, {0}, {2}, {3}); "
+      "return stencil_table{4}; }()",
+      position, count, start, bytes, levels.size(), rows);
 }
 
 /// How many elements the host's array has, if it can tell.
@@ -312,14 +349,13 @@ std::string Signature::startOf(const Object &array) {
 
   // Rows that are vectors get a table of pointers for the launch.
   if (!tables.contains(&array)) {
-    std::string start =
-        tableOf(array.host->getText(), lengthOf(array), table->levels);
+    std::string rows = array.host->getText();
+    if (!array.type.isNull() && !array.type->isArrayType())
+      rows += ".data()";
+    std::string start = tableOf(rows, lengthOf(array), table->levels);
     if (start.empty() || !array.host->isNamed())
       importer.refuse("the number of rows in '" + array.name + "' is not known",
                       "keep the rows in a std::vector");
-    if (tables.empty())
-      captures.setup.emplace_back(
-          "std::vector<std::vector<void *>> stencil_rows0;");
     tables[&array] = save(start);
   }
   return tables[&array];
@@ -338,6 +374,13 @@ Captures::Argument Signature::describeBuffer(const Object &array,
                               .tableLevels =
                                   static_cast<unsigned>(table.levels.size())};
   QualType unit = own.scalar;
+  if (int64_t origin = importer.facts.origins.lookup(array.key)) {
+    importer.addCheck(array.name + " != NULL", argument.expression + " != 0",
+                      1);
+    argument.expression =
+        formatv("(void *)((char *){0} + {1})", argument.expression,
+                origin * ast.getTypeSizeInChars(unit).getQuantity());
+  }
   if (strands.size() > 1) {
     unit = innermostOf(table.data);
     argument.recordBytes = ast.getTypeSizeInChars(unit).getQuantity();

@@ -18,20 +18,18 @@ private:
   bool outlivesRegion(const Object &object) const;
   /// These give the host's expression for the new value.
   std::string addResult(Value value, Captures::Result result);
-  std::string addPointerResult(const Address &address, StringRef name,
-                               StringRef current);
+  std::string addPointerResult(const Address &address, Captures::Result result);
   std::string addValueResult(const Operand &value, QualType type,
-                             StringRef name, StringRef current);
+                             Captures::Result result);
   void addReturnedValue();
   bool copyBack(Object &container, const Address &data);
   void addWriteBack(Object &object);
   void addOwnerSwaps();
+  void describeMovedVectors();
   void removeDeadCode();
   void describeArguments();
   Captures::Argument describeBuffer(const Object &array, unsigned strand);
   std::string startOf(const Object &array);
-  std::string tableOf(StringRef rows, StringRef count,
-                      ArrayRef<QualType> levels);
   void describeVariables();
   std::string save(StringRef address);
 

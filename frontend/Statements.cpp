@@ -90,7 +90,7 @@ bool Importer::importIf(const IfStmt *branch, ArrayRef<const Stmt *> rest) {
     llvm::append_range(sequence, rest);
     jumps &= importSequence(sequence);
   };
-  if (dropAssertion(branch->getElse()))
+  if (dropAssertion(branch->getCond(), branch->getElse()))
     return importSequence(rest);
   importStatement(branch->getInit());
   importStatement(branch->getConditionVariableDeclStmt());
@@ -187,6 +187,17 @@ Value Importer::makeFlag(mlir::Block *home) {
   return flag;
 }
 
+/// What a `return` gives. Compilers make no copy of a local that they can build
+/// in the caller's place, which shows if the class copies in its own way.
+static const Expr *returnedBy(const ReturnStmt *exit) {
+  const auto *copy = dyn_cast<CXXConstructExpr>(bare(exit->getRetValue()));
+  const VarDecl *local = exit->getNRVOCandidate();
+  return copy && copy->getConstructor()->isUserProvided() && local &&
+                 local->isNRVOVariable()
+             ? copy->getArg(0)
+             : exit->getRetValue();
+}
+
 void Importer::jump(const Stmt *statement) {
   using Kind = JumpScope::Kind;
   const auto *exit = dyn_cast<ReturnStmt>(statement);
@@ -207,7 +218,7 @@ void Importer::jump(const Stmt *statement) {
     refuse("a jump to a named loop is not supported in a region",
            "set a flag instead, and test it in the outer loop");
   if (exit && exit->getRetValue())
-    importReturn(exit->getRetValue());
+    importReturn(returnedBy(exit));
 
   for (JumpScope *scope :
        llvm::make_range(frame->scopes.rbegin(), std::next(target))) {

@@ -68,13 +68,20 @@ static bool isScalar(QualType type) {
          type->isSpecificBuiltinType(BuiltinType::Double);
 }
 
+bool isComplex(QualType type) {
+  const auto *complex = type->getAs<ComplexType>();
+  return complex && (complex->getElementType()->isSpecificBuiltinType(
+                         BuiltinType::Float) ||
+                     complex->getElementType()->isDoubleType());
+}
+
 Shape shapeOf(QualType type) {
   if (isScalar(type))
     return Shape::Scalar;
   if (type->isPointerType() || type->isReferenceType() ||
       type->isNullPtrType() || isIterator(type))
     return Shape::Pointer;
-  if (type->isArrayType() || standardName(type) == "array")
+  if (type->isArrayType() || standardName(type) == "array" || isComplex(type))
     return Shape::Array;
   if (containerKindOf(type) != ContainerKind::None)
     return Shape::Container;
@@ -82,7 +89,7 @@ Shape shapeOf(QualType type) {
   if (!record || !(record = record->getDefinition()) || record->isUnion() ||
       llvm::is_contained<StringRef>({"basic_string", "vector", "function",
                                      "map", "unordered_map", "list", "deque",
-                                     "valarray", "complex", "atomic"},
+                                     "valarray", "atomic"},
                                     standardName(type)))
     return Shape::Opaque;
   const auto *cxxRecord = dyn_cast<CXXRecordDecl>(record);
@@ -92,6 +99,8 @@ Shape shapeOf(QualType type) {
 QualType elementOf(QualType type) {
   if (const ArrayType *array = type->getAsArrayTypeUnsafe())
     return array->getElementType();
+  if (const auto *complex = type->getAs<ComplexType>())
+    return complex->getElementType();
   if (!specialisationOf(type))
     return type->getPointeeType();
   QualType argument = argumentOf(type, 0).getAsType();
@@ -101,6 +110,8 @@ QualType elementOf(QualType type) {
 }
 
 std::optional<int64_t> extentOf(QualType array) {
+  if (isComplex(array))
+    return 2;
   if (standardName(array) == "array")
     return argumentOf(array, 1).getAsIntegral().getExtValue();
   if (const auto *constant =
@@ -114,6 +125,17 @@ std::optional<uint64_t> staticLengthOf(QualType container) {
       argumentOf(container, 1).getAsIntegral().isMaxValue())
     return std::nullopt;
   return argumentOf(container, 1).getAsIntegral().getZExtValue();
+}
+
+const APValue *constantElement(const APValue &array, int64_t position,
+                               const ASTContext &ast) {
+  if (array.isComplexFloat())
+    return new (ast) APValue(position ? array.getComplexFloatImag()
+                                      : array.getComplexFloatReal());
+  const APValue &all = array.isStruct() ? array.getStructField(0) : array;
+  if (position < all.getArrayInitializedElts())
+    return &all.getArrayInitializedElt(position);
+  return all.hasArrayFiller() ? &all.getArrayFiller() : nullptr;
 }
 
 QualType innermostOf(QualType type) {

@@ -13,7 +13,7 @@ enum class Shape {
   Scalar,
   /// Also a reference, or an iterator of a standard container.
   Pointer,
-  /// Also std::array.
+  /// Also std::array, and a complex number.
   Array,
   /// A standard class that is a pointer to elements, perhaps with their count.
   Container,
@@ -26,6 +26,8 @@ enum class ContainerKind { None, Vector, Span, List, UniquePtr, SharedPtr };
 
 Shape shapeOf(clang::QualType type);
 ContainerKind containerKindOf(clang::QualType type);
+/// Of C's kind, with parts of `float` or `double`.
+bool isComplex(clang::QualType type);
 bool isIterator(clang::QualType type);
 /// Whether a container frees its elements.
 bool isOwner(clang::QualType type);
@@ -38,6 +40,11 @@ clang::QualType elementOf(clang::QualType type);
 std::optional<int64_t> extentOf(clang::QualType array);
 /// The length of a span, if its type gives it.
 std::optional<uint64_t> staticLengthOf(clang::QualType container);
+
+/// An element of a constant array; null if it has no value.
+const clang::APValue *constantElement(const clang::APValue &array,
+                                      int64_t position,
+                                      const clang::ASTContext &ast);
 
 /// A base class or a field of a record.
 struct Member {

@@ -224,11 +224,6 @@ void Importer::bind(Frame &owner, const VarDecl *variable, const Expr *init) {
   Address address;
   if (type->isReferenceType()) {
     address = place(init);
-    if (!isa<ParmVarDecl>(variable) &&
-        llvm::any_of(address.objects, std::mem_fn(&Object::isSnapshot)))
-      refuse("the reference '" + variable->getName() +
-                 "' is bound to one of several values",
-             "declare it as a value, without the '&'");
   } else {
     if (shapeOf(type) == Shape::Opaque)
       refuseType(type);
@@ -249,6 +244,19 @@ Value Importer::addArgument(Object &object, mlir::Type type, unsigned strand) {
   Frame outside{instance.function};
   llvm::SaveAndRestore inFrame(frame, &outside);
   return kernel.front().addArgument(type, convertLocation(object.firstUse));
+}
+
+/// The function that a pointer variable is given once and for all.
+static const FunctionDecl *functionIn(const Object &pointer, const Uses &uses) {
+  const VarDecl *variable = pointer.parent ? nullptr : pointer.variable;
+  if (!variable || isa<ParmVarDecl>(variable) || !variable->getInit() ||
+      !pointer.type->isFunctionPointerType() || !uses.isNeverModified(variable))
+    return nullptr;
+  const APValue *value = variable->evaluateValue();
+  return value && value->isLValue()
+             ? dyn_cast_or_null<FunctionDecl>(
+                   value->getLValueBase().dyn_cast<const ValueDecl *>())
+             : nullptr;
 }
 
 /// Gives a scalar or a pointer the value that it has when the region starts.
@@ -275,6 +283,9 @@ void Importer::open(Object &object) {
                              : addArgument(object, type);
     } else if (std::optional<Address> original = followPointer(object)) {
       value = *original;
+    } else if (const FunctionDecl *function = functionIn(object, uses);
+               function && !isa<CXXMethodDecl>(function)) {
+      value = Address{.function = function};
     } else {
       if (object.type->isNullPtrType() || object.type->isFunctionPointerType())
         refuse("the function that '" + object.name +
@@ -307,13 +318,9 @@ void Importer::emitConstantTable(Object &array) {
     if (shapeOf(type) == Shape::Scalar) {
       values[strand].push_back(convertConstant(value, type));
     } else if (shapeOf(type) == Shape::Array) {
-      const APValue &all = value.isStruct() ? value.getStructField(0) : value;
-      for (unsigned i = 0; i < all.getArraySize(); ++i)
-        recurse(recurse,
-                i < all.getArrayInitializedElts()
-                    ? all.getArrayInitializedElt(i)
-                    : all.getArrayFiller(),
-                elementOf(type), strand);
+      for (int64_t i = 0; i < *extentOf(type); ++i)
+        recurse(recurse, *constantElement(value, i, ast), elementOf(type),
+                strand);
     } else {
       bool isMixed = strandsOf(type).size() > 1;
       for (auto [i, member] : llvm::enumerate(membersOf(type))) {

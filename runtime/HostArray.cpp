@@ -35,35 +35,54 @@ HostArray::HostArray(const Manifest &manifest, const Array &array,
 }
 
 Expected<HostArray> HostArray::bind(const Manifest &manifest,
-                                    const Array &array, Buffer buffer) {
+                                    const Array &array, Buffer buffer,
+                                    const Tables &tables) {
   HostArray bound(manifest, array, buffer);
   if (array.host.first >= array.host.end)
     return bound;
   if (buffer.tableLevels > int64_t(array.shape.size()))
     return failure("kernel.json gives '{0}' too few axes", buffer.name);
-  bool isTable = buffer.tableLevels > 0;
-  int64_t needed = isTable ? array.shape.front() : array.host.end;
-  if (buffer.count >= 0 && buffer.count < needed)
-    return failure("'{0}' has {1} {2}, but the kernel reaches {3}", buffer.name,
-                   buffer.count, isTable ? "rows" : "elements", needed);
-  if (buffer.count >= 0 && !isTable && array.host.first < 0)
-    return failure("the kernel reaches before the start of '{0}'", buffer.name);
-  if (!buffer.address)
-    return failure("'{0}' is null", buffer.name);
-  if (!bound.collectRows(buffer.address, 0))
-    return failure("a row of '{0}' is null", buffer.name);
+  if (Error error = bound.collectRows(buffer.address, 0, buffer.name, tables))
+    return error;
   return bound;
 }
 
-bool HostArray::collectRows(char *table, int64_t level) {
-  if (!table)
-    return false;
-  if (level == buffer.tableLevels) {
-    rows.push_back(table);
-    return true;
+Error HostArray::collectRows(char *start, int64_t level,
+                             const std::string &name, const Tables &tables) {
+  bool isTable = level < buffer.tableLevels;
+  int64_t count = level == 0 ? buffer.count : -1;
+  if (std::optional<int64_t> bytes = tables.bytesAt(start); bytes && level > 0)
+    count = *bytes / (isTable ? int64_t(sizeof(char *)) : array.type.bytes);
+  int64_t first = array.host.first, needed = array.host.end;
+  if (isTable) {
+    first = size_t(level) < array.host.rows.size() ? array.host.rows[level] : 0;
+    needed = first + array.shape[level];
   }
-  return all_of(ArrayRef(reinterpret_cast<char **>(table), array.shape[level]),
-                [&](char *row) { return collectRows(row, level + 1); });
+  if (count >= 0 && count < needed)
+    return failure("'{0}' has {1} {2}, but the kernel reaches {3}", name, count,
+                   isTable ? "rows" : "elements", needed);
+  if (count >= 0 && first < 0)
+    return failure("the kernel reaches before the start of '{0}'", name);
+  if (!start)
+    return failure("'{0}' is null", name);
+  if (!isTable) {
+    rows.push_back(start);
+    return Error::success();
+  }
+  for (int64_t row = first; row < needed; ++row)
+    if (Error error =
+            collectRows(reinterpret_cast<char **>(start)[row], level + 1,
+                        formatv("{0}[{1}]", name, row), tables))
+      return error;
+  return Error::success();
+}
+
+void HostArray::follow(intptr_t from, intptr_t to) {
+  // A member of an array of structs starts inside the first struct.
+  int64_t inset = reinterpret_cast<intptr_t>(buffer.address) - from;
+  if (inset == 0 || (0 < inset && inset < buffer.recordBytes))
+    for (char *&row : rows)
+      row += to - from;
 }
 
 char *HostArray::addressOf(char *row, int64_t position) const {

@@ -3,6 +3,7 @@
 #define STENCIL_RUNTIME_HOSTARRAY_H
 
 #include "runtime/Device.h"
+#include "runtime/Tables.h"
 
 namespace stencil::runtime {
 
@@ -15,9 +16,10 @@ struct Buffer {
 
 class HostArray {
 public:
-  /// Refuses a buffer that is null, too short, or has a null row.
+  /// Refuses a buffer that is null or too short, or has such a row.
   static llvm::Expected<HostArray> bind(const Manifest &manifest,
-                                        const Array &array, Buffer buffer);
+                                        const Array &array, Buffer buffer,
+                                        const Tables &tables = {});
 
   struct Element {
     llvm::ArrayRef<int64_t> index;
@@ -33,6 +35,9 @@ public:
   /// Stores only what changed, so that an untouched double keeps its precision.
   void gather(const Transfer &transfer) const;
 
+  /// If the array started at the address `from`, it now starts at `to`.
+  void follow(intptr_t from, intptr_t to);
+
   const Array &layout() const { return array; }
   const std::string &name() const { return buffer.name; }
   /// Such as `u[3][4]`.
@@ -40,8 +45,8 @@ public:
 
 private:
   HostArray(const Manifest &manifest, const Array &array, Buffer buffer);
-  /// False if a row is null.
-  bool collectRows(char *table, int64_t level);
+  llvm::Error collectRows(char *start, int64_t level, const std::string &name,
+                          const Tables &tables);
   char *addressOf(char *row, int64_t position) const;
   void walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
             int64_t position, int64_t word,
@@ -49,8 +54,7 @@ private:
 
   const Array &array;
   Buffer buffer;
-  /// Copied, since a table made for the launch is gone before STENCIL_CHECK
-  /// compares. An array with no table has one row.
+  /// An array with no table has one row.
   std::vector<char *> rows;
   /// For each axis, what each index adds to an element's word.
   std::vector<std::vector<int64_t>> wordSteps;

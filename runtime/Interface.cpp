@@ -31,10 +31,8 @@ static Value orStop(const stencil_kernel &kernel, Expected<Value> value) {
 }
 
 stencil_launch *stencil_begin(const stencil_kernel *kernel) {
-  if (kernel->format != STENCIL_RUNTIME_FORMAT)
-    orStop(*kernel, failure("it has format {0}, but this runtime reads format "
-                            "{1}; translate it again with this release",
-                            kernel->format, STENCIL_RUNTIME_FORMAT));
+  if (kernel->format > STENCIL_RUNTIME_FORMAT)
+    orStop(*kernel, newerFormat("it", kernel->format));
   Environment environment = orStop(*kernel, Environment::read());
   if (environment.device == "host")
     return nullptr;
@@ -48,6 +46,16 @@ void stencil_expect(stencil_launch *launch, const char *name, long long value,
            failure("'{0}' is {1}, but the kernel was translated for {2}; bind "
                    "the new value, or use --bind-at-launch",
                    name, value, expected));
+}
+
+void *stencil_make_table(stencil_launch *launch, const void *original,
+                         long long rows) {
+  return launch->tables.make(original, rows);
+}
+
+void stencil_set_row(stencil_launch *launch, void *table, long long row,
+                     const void *address, long long bytes) {
+  launch->tables.setRow(table, row, address, bytes);
 }
 
 void stencil_pass_array(stencil_launch *launch, const char *name, void *address,
@@ -98,19 +106,29 @@ void *stencil_buffer_result(stencil_launch *launch, int result) {
 }
 
 void stencil_watch_result(stencil_launch *launch, int result,
-                          const volatile void *address) {
-  launch->original.addresses[result] = const_cast<const void *>(address);
+                          const volatile void *address, stencil_reader *read) {
+  launch->original.results[result] = Watch{address, read};
 }
 
-void stencil_watch_pointer(stencil_launch *launch, int result,
-                           const void *pointer, long long unit_bytes) {
-  if (launch)
-    launch->original.pointers[result] = {pointer, unit_bytes};
+void stencil_watch_array(stencil_launch *launch, const void *elements,
+                         const volatile void *container, stencil_reader *read) {
+  launch->original.arrays[elements] = {container, read};
 }
 
-void stencil_watch_number(stencil_launch *launch, int result, double value) {
+void stencil_expect_pointer(stencil_launch *launch, int result,
+                            const void *pointer) {
+  launch->devicePointers[result] = launch->tables.originalOf(pointer);
+}
+
+void stencil_saw_number(stencil_launch *launch, int result, double value) {
   if (launch)
-    launch->original.numbers[result] = value;
+    launch->original.results[result] = value;
+}
+
+void stencil_saw_pointer(stencil_launch *launch, int result,
+                         const void *pointer) {
+  if (launch)
+    launch->original.results[result] = pointer;
 }
 
 void stencil_end(stencil_launch **launch) {

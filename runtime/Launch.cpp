@@ -75,7 +75,7 @@ Error Launch::bindArrays() {
     if (!buffer)
       return notPassed(array.name);
     Expected<HostArray> bound =
-        HostArray::bind(kernel->manifest, array, *buffer);
+        HostArray::bind(kernel->manifest, array, *buffer, tables);
     if (!bound)
       return bound.takeError();
     arrays.push_back(std::move(*bound));
@@ -124,7 +124,6 @@ Error Launch::report(const Statistics &statistics) const {
   json::OStream writer(text);
   writer.object([&] {
     writer.attribute("kernel", manifest.name);
-    writer.attribute("device", environment.device);
     writer.attribute("pes", manifest.width * manifest.height);
     writer.attribute("cycles", statistics.cycles);
     writer.attribute("element_ops", statistics.elementOps);
@@ -215,55 +214,50 @@ Tolerance Launch::scalarTolerance() const {
   return tolerance;
 }
 
-Error Launch::comparePointer(int64_t result,
-                             Observations::Pointer pointer) const {
-  Expected<void *> buffer = bufferResult(result);
-  if (!buffer)
-    return buffer.takeError();
-  Expected<double> offset = numberResult(result + 1);
-  if (!offset)
-    return offset.takeError();
-  if (static_cast<char *>(*buffer) + int64_t(*offset) * pointer.unitBytes ==
-      pointer.value)
+Error Launch::compareResult(const Scalar &output, uint32_t word,
+                            Tolerance tolerance) const {
+  auto seen = original.results.find(output.position);
+  if (seen == original.results.end())
     return Error::success();
-  auto [output, argument] = cantFail(findResult(result));
-  return failure("STENCIL_CHECK: '{0}' ends at element {1} of '{2}' on the "
-                 "device, but elsewhere after the original code",
-                 output.name, int64_t(*offset), bufferAt(argument)->name);
+  auto pointer = devicePointers.find(output.position);
+  bool isPointer = pointer != devicePointers.end();
+
+  uint64_t bits = 0;
+  if (const auto *number = std::get_if<double>(&seen->second))
+    bits = output.type.fromDouble(*number);
+  else if (const auto *address = std::get_if<const void *>(&seen->second))
+    bits = reinterpret_cast<uintptr_t>(*address);
+  else if (Watch watch = std::get<Watch>(seen->second); watch.read)
+    bits = watch.read(watch.address);
+  else
+    std::memcpy(&bits, const_cast<const void *>(watch.address),
+                isPointer ? sizeof(void *) : output.type.bytes);
+
+  std::string name =
+      output.name == "return" ? "the returned value" : "'" + output.name + "'";
+  if (!isPointer)
+    return compareValue(name, output.type, &bits, word, tolerance);
+  if (bits == reinterpret_cast<uintptr_t>(pointer->second))
+    return Error::success();
+  return failure("STENCIL_CHECK: {0} points to one place on the device, but "
+                 "to another after the original code",
+                 name);
 }
 
-Error Launch::compare() const {
+Error Launch::compare() {
+  for (auto [elements, container] : original.arrays)
+    for (HostArray &array : arrays)
+      array.follow(reinterpret_cast<intptr_t>(elements),
+                   container.read(container.address));
   for (const HostArray &array : arrays)
     if (array.layout().written)
       if (Error error = compareArray(array, transfer, environment.tolerance))
         return error;
-  for (auto [result, pointer] : original.pointers)
-    if (Error error = comparePointer(result, pointer))
-      return error;
-
   Tolerance tolerance = scalarTolerance();
   for (auto [output, word] :
-       zip(kernel->manifest.outputs, drop_begin(transfer.outputs))) {
-    if (is_contained({HostType::Buffer, HostType::Offset}, output.type.kind))
-      continue;
-    std::string name = "'" + output.name + "'";
-    uint64_t expected = 0;
-    if (original.addresses.contains(output.position)) {
-      std::memcpy(&expected, original.addresses.at(output.position),
-                  output.type.bytes);
-    } else if (original.numbers.contains(output.position)) {
-      expected = output.type.fromDouble(original.numbers.at(output.position));
-    } else if (original.numbers.contains(Observations::kReturned)) {
-      expected =
-          output.type.fromDouble(original.numbers.at(Observations::kReturned));
-      name = "the returned value";
-    } else {
-      continue;
-    }
-    if (Error error =
-            compareValue(name, output.type, &expected, word, tolerance))
+       zip(kernel->manifest.outputs, drop_begin(transfer.outputs)))
+    if (Error error = compareResult(output, word, tolerance))
       return error;
-  }
   return Error::success();
 }
 

@@ -11,17 +11,18 @@
 
 namespace stencil::runtime {
 
-/// What the original code left in the kernel's results.
+/// Where the original code will leave a value.
+struct Watch {
+  const volatile void *address = nullptr;
+  /// Null unless the value is inside a container.
+  stencil_reader *read = nullptr;
+};
+
+/// What the original code does, for STENCIL_CHECK.
 struct Observations {
-  struct Pointer {
-    const void *value;
-    int64_t unitBytes;
-  };
-  static constexpr int64_t kReturned = -1;
-  /// By result. A scalar is known by its address or by its value.
-  std::map<int64_t, const void *> addresses;
-  std::map<int64_t, double> numbers;
-  std::map<int64_t, Pointer> pointers;
+  std::map<int64_t, std::variant<Watch, double, const void *>> results;
+  /// By where its elements were, the container that will hold an array.
+  std::map<const void *, Watch> arrays;
 };
 
 class Launch {
@@ -39,14 +40,17 @@ public:
   llvm::Expected<void *> bufferResult(int64_t result) const;
 
   /// Compares with what the original code has done since `run`.
-  llvm::Error compare() const;
+  llvm::Error compare();
 
   const stencil_kernel &embedded;
   const Environment environment;
   std::vector<std::variant<Buffer, int64_t, double>> arguments;
   Sizes sizes;
   std::vector<Variable> variables;
+  Tables tables;
   Observations original;
+  /// By result, the pointers as the device left them.
+  std::map<int64_t, const void *> devicePointers;
 
 private:
   llvm::Error bindArrays();
@@ -57,8 +61,8 @@ private:
   findResult(int64_t result) const;
   const Buffer *bufferAt(int64_t argument) const;
   Tolerance scalarTolerance() const;
-  llvm::Error comparePointer(int64_t result,
-                             Observations::Pointer pointer) const;
+  llvm::Error compareResult(const Scalar &output, uint32_t word,
+                            Tolerance tolerance) const;
 
   const Kernel *kernel = nullptr;
   std::vector<HostArray> arrays;

@@ -1,6 +1,7 @@
 #include "runtime/Manifest.h"
 
 #include "runtime/Support.h"
+#include "runtime/stencil_runtime.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -9,7 +10,6 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
-constexpr int64_t kFormat = 1;
 /// Above any wafer's side and any PE's memory, and low enough that no sum or
 /// product of checked values overflows.
 constexpr int64_t kMaxSide = 1 << 12, kMaxElements = 1 << 16;
@@ -41,6 +41,7 @@ static bool fromJSON(const json::Value &value, HostLayout &host,
   json::ObjectMapper object(value, path);
   return object && object.map("offset", host.offset) &&
          object.map("strides", host.strides) &&
+         object.mapOptional("rows", host.rows) &&
          object.map("first", host.first) && object.map("end", host.end);
 }
 
@@ -77,12 +78,8 @@ static bool fromJSON(const json::Value &value, Scalar &scalar,
 static bool fromJSON(const json::Value &value, Manifest &manifest,
                      json::Path path) {
   json::ObjectMapper object(value, path);
-  if (object && value.getAsObject()->getInteger("format") != kFormat) {
-    path.field("format").report(
-        "expected format 1; translate the kernel again with this release");
-    return false;
-  }
-  return object && object.map("name", manifest.name) &&
+  return object && object.map("format", manifest.format) &&
+         object.map("name", manifest.name) &&
          object.map("target", manifest.target) &&
          object.map("sdk", manifest.sdk) &&
          object.map("width", manifest.width) &&
@@ -115,8 +112,8 @@ static bool hasSaneHostLayout(const Array &array) {
     if (!within(extent, 0, kMaxExtent) ||
         !isSane(double(extent) * double(stride)))
       return false;
-  return isSane(array.host.offset) && isSane(array.host.first) &&
-         isSane(array.host.end);
+  return all_of(array.host.rows, isSane) && isSane(array.host.offset) &&
+         isSane(array.host.first) && isSane(array.host.end);
 }
 
 static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
@@ -148,22 +145,39 @@ static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
   return last < symbol->elements;
 }
 
+Error newerFormat(StringRef what, int64_t format) {
+  return failure(
+      "{0} has format {1}, but this runtime reads only up to format "
+      "{2}; install a newer release, or translate again with this one",
+      what, format, STENCIL_RUNTIME_FORMAT);
+}
+
 Expected<Manifest> Manifest::parse(StringRef text) {
   text.consume_front("\xEF\xBB\xBF");
-  Expected<Manifest> manifest = json::parse<Manifest>(text, "kernel.json");
-  if (!manifest)
-    return failure("kernel.json is not valid: {0}",
-                   toString(manifest.takeError()));
-  if (!within(manifest->width, 1, kMaxSide) ||
-      !within(manifest->height, 1, kMaxSide))
+  auto invalid = [](Error error) {
+    return failure("kernel.json is not valid: {0}", toString(std::move(error)));
+  };
+  Expected<json::Value> value = json::parse(text);
+  if (!value)
+    return invalid(value.takeError());
+  Manifest manifest;
+  json::Path::Root root("kernel.json");
+  bool isWhole = fromJSON(*value, manifest, root);
+  // A newer format may differ in any other key.
+  if (manifest.format > STENCIL_RUNTIME_FORMAT)
+    return newerFormat("kernel.json", manifest.format);
+  if (!isWhole)
+    return invalid(root.getError());
+  if (!within(manifest.width, 1, kMaxSide) ||
+      !within(manifest.height, 1, kMaxSide))
     return failure("kernel.json has an impossible width or height");
-  if (manifest->cslc.size() < 2 || !isIdentifier(manifest->entry))
+  if (manifest.cslc.size() < 2 || !isIdentifier(manifest.entry))
     return failure("kernel.json has no cslc command or no entry");
-  for (const Symbol &symbol : manifest->symbols)
+  for (const Symbol &symbol : manifest.symbols)
     if (!isIdentifier(symbol.name) || !within(symbol.elements, 1, kMaxElements))
       return failure("kernel.json has an impossible symbol '{0}'", symbol.name);
-  for (const Array &array : manifest->arrays)
-    if (!hasSaneHostLayout(array) || !fitsItsSymbol(array, *manifest))
+  for (const Array &array : manifest.arrays)
+    if (!hasSaneHostLayout(array) || !fitsItsSymbol(array, manifest))
       return failure("kernel.json places '{0}' outside its symbol or its PEs",
                      array.name);
   return manifest;

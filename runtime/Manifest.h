@@ -20,6 +20,8 @@ struct Symbol {
 struct HostLayout {
   int64_t offset = 0, first = 0, end = 0;
   std::vector<int64_t> strides;
+  /// For each table of row pointers, the row of index 0; 0 where not given.
+  std::vector<int64_t> rows;
   bool operator==(const HostLayout &) const = default;
 };
 
@@ -53,7 +55,7 @@ struct Scalar {
 
 struct Manifest {
   std::string name, target, sdk, entry;
-  int64_t width = 0, height = 0;
+  int64_t format = 0, width = 0, height = 0;
   std::vector<std::string> cslc;
   std::vector<Symbol> symbols;
   std::vector<Array> arrays;
@@ -69,6 +71,8 @@ struct Manifest {
   /// Whether both take the same data from a program, wherever they put it.
   bool hasInterfaceOf(const Manifest &other) const;
 };
+
+llvm::Error newerFormat(llvm::StringRef what, int64_t format);
 
 } // namespace stencil::runtime
 

@@ -3,7 +3,10 @@
 
    No call returns an error: a launch that fails prints why and ends the program
    with status 1, having changed none of its data. Launches may come from any
-   thread. This header includes no other, so it may precede feature macros. */
+   thread. This header includes no other, so it may precede feature macros.
+
+   Host sources are stored and compiled again, so later releases only add to
+   this file: every function and macro keeps its meaning. */
 #ifndef STENCIL_RUNTIME_H
 #define STENCIL_RUNTIME_H
 
@@ -39,6 +42,14 @@ struct stencil_launch *stencil_begin(const struct stencil_kernel *kernel);
 void stencil_expect(struct stencil_launch *launch, const char *name,
                     long long value, long long expected);
 
+/* A table of `rows` row pointers that stands for the containers at `original`.
+   It lasts as long as the launch. */
+void *stencil_make_table(struct stencil_launch *launch, const void *original,
+                         long long rows);
+/* Points a row at a table, or at `bytes` of data; -1 if that is not known. */
+void stencil_set_row(struct stencil_launch *launch, void *table, long long row,
+                     const void *address, long long bytes);
+
 /* `count` elements exist from `address` on, or -1 if that is not known. With
    `table_levels` of row pointers, it counts the first level. If `record_bytes`
    is not 0, each `run` of elements starts that far after the one before. */
@@ -65,16 +76,25 @@ double stencil_real_result(struct stencil_launch *launch, int result);
 /* The address of the array argument on which a pointer ends. */
 void *stencil_buffer_result(struct stencil_launch *launch, int result);
 
-/* For STENCIL_CHECK: where the original code will leave a result; the number
-   that it left in one, or returned if `result` is -1; and the pointer that it
-   left for a buffer result and the offset after it. The last two accept a null
-   launch. */
+/* For STENCIL_CHECK. A reader gives the pointer or the length of a container.
+ */
+typedef long long stencil_reader(const volatile void *container);
+/* The original code will leave a result at `address`. `read` may be null. */
 void stencil_watch_result(struct stencil_launch *launch, int result,
-                          const volatile void *address);
-void stencil_watch_number(struct stencil_launch *launch, int result,
-                          double value);
-void stencil_watch_pointer(struct stencil_launch *launch, int result,
-                           const void *pointer, long long unit_bytes);
+                          const volatile void *address, stencil_reader *read);
+/* The original code may leave a container with a copy of the array argument at
+   `elements`, and free that. */
+void stencil_watch_array(struct stencil_launch *launch, const void *elements,
+                         const volatile void *container, stencil_reader *read);
+/* What the device's results make of the pointer that starts at `result`. */
+void stencil_expect_pointer(struct stencil_launch *launch, int result,
+                            const void *pointer);
+/* What the original code left in a result that has no address. These accept a
+   null launch. */
+void stencil_saw_number(struct stencil_launch *launch, int result,
+                        double value);
+void stencil_saw_pointer(struct stencil_launch *launch, int result,
+                         const void *pointer);
 
 /* Under STENCIL_CHECK, compares the arrays and those results. Then frees the
    launch, which may be null. */
@@ -90,14 +110,19 @@ void stencil_end(struct stencil_launch **launch);
 #endif
 
 /* clang-format off */
-#define STENCIL_RETURNED(...)                                                  \
+/* What a function returns is its kernel's first result. */
+#define STENCIL_RETURNED(saw, type, ...)                                       \
   __extension__({                                                              \
     STENCIL_QUIET                                                              \
     STENCIL_AUTO stencil_value = (__VA_ARGS__);                                \
-    stencil_watch_number(stencil_call, -1, (double)stencil_value);             \
+    saw(stencil_call, 0, (type)stencil_value);                                 \
     STENCIL_LOUD                                                               \
     stencil_value;                                                             \
   })
+#define STENCIL_NUMBER(...)                                                    \
+  STENCIL_RETURNED(stencil_saw_number, double, __VA_ARGS__)
+#define STENCIL_POINTER(...)                                                   \
+  STENCIL_RETURNED(stencil_saw_pointer, const void *, __VA_ARGS__)
 
 #define STENCIL_SPELLING(...) #__VA_ARGS__
 #define STENCIL_SAME_MACRO(macro, spelling)                                    \

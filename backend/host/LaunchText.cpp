@@ -78,11 +78,6 @@ static void printKernelData(const Launch &launch, raw_ostream &stream) {
 
 static bool isFloat(StringRef hostType) { return hostType.starts_with("f"); }
 
-static bool isScalarVariable(const Captures::Result &result) {
-  return result.hostType != "buffer" && result.hostType != "offset" &&
-         !result.expression.empty();
-}
-
 static StringRef typeInC(StringRef hostType, bool isCxx) {
   return StringSwitch<StringRef>(hostType)
       .Case("bool", isCxx ? "bool" : "_Bool")
@@ -132,8 +127,33 @@ static void takeResults(const Captures &captures, bool isCxx, Macro &macro) {
                "({0})stencil_{2}_result(stencil_call, {1});",
                typeInC(result.hostType, isCxx), index, kind);
   }
-  for (const std::string &statement : captures.writeBack)
-    macro.verbatim(statement);
+}
+
+static void watch(StringRef what, StringRef which,
+                  const Captures::Holder &holder, Macro &macro) {
+  if (holder.expression.empty())
+    return;
+  if (holder.method.empty())
+    return macro.line("stencil_watch_{0}(stencil_call, {1}, {2}, 0);", what,
+                      which, holder.expression);
+  macro.line("{{ typedef __typeof__({2}) stencil_type; stencil_watch_{0}("
+             "stencil_call, {1}, __builtin_addressof({2}), [](const volatile "
+             "void *stencil_at) {{ return (long long)((stencil_type *)"
+             "stencil_at)->{3}(); }); }",
+             what, which, holder.expression, holder.method);
+}
+
+/// Addresses are taken now: a function may return before its end, and a name
+/// may mean another object once pointers have been swapped.
+static void prepareCheck(const Captures &captures, Macro &macro) {
+  for (const Captures::MovedVector &vector : captures.movedVectors)
+    watch("array", vector.elements, vector.holder, macro);
+  for (auto [index, result] : enumerate(captures.results)) {
+    watch("result", std::to_string(index), result.holder, macro);
+    if (!result.pointer.empty())
+      macro.line("stencil_expect_pointer(stencil_call, {0}, {1});", index,
+                 result.pointer);
+  }
 }
 
 static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
@@ -147,31 +167,31 @@ static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
   for (const std::string &statement : captures.setup)
     macro.verbatim(statement);
   passArguments(launch, macro);
-  // A function may return before its end. Elsewhere a variable is read at the
-  // end, since C gives a register variable no address.
-  for (auto [index, result] : enumerate(captures.results))
-    if (isFunctionBody && isScalarVariable(result))
-      macro.line("stencil_watch_result(stencil_call, {0}, &({1}));", index,
-                 result.expression);
-  macro.open("if (stencil_run(stencil_call))");
+  macro.verbatim("stencil_done = stencil_run(stencil_call);");
   takeResults(captures, isCxx, macro);
+  macro.open("if (stencil_done)");
+  for (const std::string &statement : captures.writeBack)
+    macro.verbatim(statement);
   if (isFunctionBody)
     macro.line("return {0};", captures.returnValue);
-  else
-    macro.verbatim("stencil_done = 1;");
+  macro.close();
+  macro.open("else");
+  prepareCheck(captures, macro);
   macro.close();
   macro.close();
 }
 
-static void watchResults(const Launch &launch, Macro &macro) {
+static void showRegisterVariables(const Launch &launch, Macro &macro) {
   for (auto [index, result] : enumerate(launch.captures.results)) {
-    if (isScalarVariable(result))
-      macro.line("stencil_watch_number(stencil_call, {0}, (double){1}({2}));",
+    if (result.registerVariable.empty())
+      continue;
+    if (result.pointer.empty())
+      macro.line("stencil_saw_number(stencil_call, {0}, (double){1}({2}));",
                  index, isFloat(result.hostType) ? "" : "(long long)",
-                 result.expression);
-    else if (result.hostType == "offset" && !result.expression.empty())
-      macro.line("stencil_watch_pointer(stencil_call, {0}, {1}, {2});",
-                 index - 1, result.expression, result.unitBytes);
+                 result.registerVariable);
+    else
+      macro.line("stencil_saw_pointer(stencil_call, {0}, (const void *){1});",
+                 index, result.registerVariable);
   }
 }
 
@@ -212,8 +232,7 @@ LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
   enter.verbatim("STENCIL_QUIET");
   enter.verbatim("struct stencil_launch *stencil_call "
                  "__attribute__((__cleanup__(stencil_end))) = 0;");
-  if (!isFunctionBody)
-    enter.verbatim("int stencil_done = 0;");
+  enter.verbatim("int stencil_done = 0;");
   refuseOtherInstantiations(launches, enter);
   forEachInstantiation(launches, enter, [&](const Launch &launch) {
     printRun(launch, isFunctionBody, isCxx, enter);
@@ -225,7 +244,7 @@ LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
   leave.close();
   leave.verbatim("STENCIL_QUIET");
   forEachInstantiation(launches, leave, [&](const Launch &launch) {
-    watchResults(launch, leave);
+    showRegisterVariables(launch, leave);
   });
   leave.verbatim("STENCIL_LOUD");
   leave.close();

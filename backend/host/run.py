@@ -49,7 +49,10 @@ class KernelError(Exception):
 def read_manifest() -> Entry:
     manifest: Entry = json.loads((FOLDER / "kernel.json").read_bytes())
     if manifest["format"] != FORMAT:
-        raise KernelError("kernel.json has another format; translate the kernel again")
+        raise KernelError(
+            f"kernel.json has format {manifest['format']}, but this run.py reads "
+            f"format {FORMAT}; use the run.py that was written with it"
+        )
     return manifest
 
 

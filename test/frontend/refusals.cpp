@@ -2,7 +2,6 @@
 // RUN: not stencil-translate %s --emit=imported -- -std=c++20 -ferror-limit=0 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=error:
 #include <algorithm>
-#include <complex>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -85,8 +84,8 @@ void escapes() {
 // CHECK: :[[#@LINE+1]]:{{.*}} error: text is not supported
 [[stencil::kernel]] void spells() { a[0][0] = "text"[1]; }
 
-// CHECK: :[[#@LINE+1]]:{{.*}} error: the type 'std::complex<float>' is not supported
-[[stencil::kernel]] void imagines() { std::complex<float> z; }
+// CHECK: :[[#@LINE+1]]:{{.*}} error: the type 'long double' is not supported
+[[stencil::kernel]] void extends() { long double z; }
 
 // CHECK: :[[#@LINE+1]]:{{.*}} error: the type '{{.*}}function{{.*}}' is not supported
 [[stencil::kernel]] void erases(std::function<float()> &f) { a[0][0] = f(); }
@@ -177,14 +176,72 @@ struct Named { std::string name; float *data; };
 // CHECK: :[[#@LINE+1]]:{{.*}} error: the pointer 'p' is used before it is set
 [[stencil::kernel]] void wild() { float *p; p[0] = 1; }
 
-// CHECK: :[[#@LINE+1]]:{{.*}} error: the reference 'top' is bound to one of several values
-[[stencil::kernel]] void refers() { const float &top = std::max(a[0][0], b[0][0]); }
+[[stencil::kernel]] void refers() {
+  const float &top = std::max(a[0][0], b[0][0]);
+  b[0][0] = 0;
+  // CHECK: :[[#@LINE+1]]:{{.*}} error: a reference to one of several values is read after 'b' has changed
+  a[1][1] = top;
+}
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: a reference to one of several values is read after 'a' has changed
+void scale(const float &by) { GRID a[i][j] /= by; }
+[[stencil::kernel]] void scales() { scale(std::max(a[0][0], 1.0f)); }
 
 // CHECK: :[[#@LINE+1]]:{{.*}} error: this loop never ends
 [[stencil::kernel]] void spins() { while (true) a[0][0] += 1; }
 
 // CHECK: :[[#@LINE+1]]:{{.*}} error: a kernel cannot return a 'std::div_t'
 [[stencil::kernel]] std::div_t builds() { return {1, 2}; }
+
+float silent() {}
+// CHECK: :[[#@LINE+1]]:{{.*}} error: 'silent' returns no value
+[[stencil::kernel]] void falls() { a[0][0] = silent(); }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: a jump out of an expression
+[[stencil::kernel]] void leaps() { GRID a[i][j] = ({ if (i) continue; 1; }); }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: a loop's condition cannot declare
+[[stencil::kernel]] void declares(int n) { while (int left = n--) a[0][0] += left; }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: a conversion from 'float *' to 'long'
+[[stencil::kernel]] long casts(float *p) { return (long)p; }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: this kind of expression is not supported
+[[stencil::kernel]] int shortens(int n) { return n ?: 1; }
+
+struct Point { float x = 1; };
+// CHECK: :[[#@LINE+1]]:{{.*}} error: a vector of 'Point' needs an initial value
+[[stencil::kernel]] void defaults() { std::vector<Point> points(4); }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: the limits of this rotation are not known
+[[stencil::kernel]] void turns(float *p, float *q, int n) { float *all[] = {p, q}; std::rotate(all, n ? all : all + 1, all + 2); }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: 'memcpy' on 'float *' is not supported
+[[stencil::kernel]] void copiesRows(float **p, float **q) { std::memcpy(p, q, 16); }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: the array has a negative length
+[[stencil::kernel]] void shrinks() { std::vector<float> own(-1); }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: this writes through a null pointer
+[[stencil::kernel]] void writesNull() { float *p = nullptr; *p = 1; }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: this reads through a null pointer
+[[stencil::kernel]] float readsNull() { float *p = nullptr; return *p; }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: whether this pointer is null is not known
+[[stencil::kernel]] void tests(float **rows, int n) { if (rows[n]) a[0][0] = 1; }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: 'x' is not an array, but is used as one
+[[stencil::kernel]] float strays(float x, int n) { return (&x)[n]; }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: the pointer 'p' outlives 'own', whose address it is given
+[[stencil::kernel]] void keeps(int n) { float *p = a[0]; if (n) { float own; p = &own; } }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: the rows of 'rows' are indexed by a variable
+[[stencil::kernel]] void trades(std::vector<std::vector<float>> &rows, int n) { rows[n].swap(rows[0]); }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} error: the number of rows in 'rows' is not known
+[[stencil::kernel]] void counted(std::vector<float> *rows) { GRID rows[i][j] = 0; }
 
 float later();
 [[stencil::kernel]] void tooEarly() { a[0][0] = later(); }

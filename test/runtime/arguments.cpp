@@ -3,7 +3,7 @@
 // RUN: rm -rf %t && stencil-translate %s -o %t
 // RUN: clang++ %t/arguments.host.cpp $(pkg-config --cflags --libs stencil-runtime) -o %t/run
 // RUN: %t/run good | FileCheck %s --check-prefix=GOOD
-// RUN: (set +x; for problem in size null overlap scalar short wide fault; do \
+// RUN: (set +x; for problem in size null overlap scalar short wide fault row plane; do \
 // RUN:   not %t/run $problem || exit; done) 2>&1 | FileCheck %s
 #include <cstdio>
 #include <cstdlib>
@@ -30,6 +30,15 @@ static void record(long steps) {
     for (int i = 0; i < 6; i++)
       for (int j = 0; j < 6; j++)
         grid[i][j] += history[t] + 1;
+}
+
+using Plane = std::vector<std::vector<float>>;
+
+[[stencil::kernel]] static void flatten(const std::vector<Plane> &box) {
+  for (int i = 0; i < 6; i++)
+    for (int j = 0; j < 6; j++)
+      for (int k = 0; k < 4; k++)
+        grid[i][j] += box[i][j][k] + 1;
 }
 
 int main(int, char **argv) {
@@ -67,4 +76,13 @@ int main(int, char **argv) {
   // CHECK-NEXT: left 0 0
   if (problem == "fault")
     record(5);
+  std::vector<Plane> box(6, Plane(6, std::vector<float>(4)));
+  // CHECK-NEXT: 'box[2][3]' has 3 elements, but the kernel reaches 4
+  // CHECK-NEXT: left 0 0
+  if (problem == "row")
+    box[2][3].pop_back(), flatten(box);
+  // CHECK-NEXT: 'box[4]' has 5 rows, but the kernel reaches 6
+  // CHECK-NEXT: left 0 0
+  if (problem == "plane")
+    box[4].pop_back(), flatten(box);
 }

@@ -9,7 +9,7 @@
 // CHECK:      STENCIL_CHECK: {{.*}}[0][0] is 0.50{{[0-9]*}} on the device, but 0.5 after the original code (16 of 16 elements differ)
 // CHECK-NEXT: STENCIL_CHECK: 'visits' is 3 on the device, but 2 after
 // CHECK-NEXT: STENCIL_CHECK: the returned value is 10{{(.0.*)?}} on the device, but 9 after
-// CHECK-NEXT: STENCIL_CHECK: '{{p|q}}' ends at element 0 of '{{.*}}' on the device, but elsewhere
+// CHECK-NEXT: STENCIL_CHECK: '{{p|q}}' points to one place on the device, but to another
 #include <utility>
 
 #ifndef WEIGHT

@@ -25,26 +25,49 @@ static void collectReturnedValues(const Stmt *statement,
     collectReturnedValues(child, values);
 }
 
-/// Lets STENCIL_CHECK see the number that the original function returns.
+/// The macro that shows the runtime a value returned as `type`, if there is
+/// one.
+static StringRef macroThatShows(const Expr *value, QualType type) {
+  if (isa<InitListExpr>(value->IgnoreImplicit()))
+    return {};
+  if (type->isRealType() && !type->isEnumeralType())
+    return "STENCIL_NUMBER";
+  // A conversion to a base class may change the address.
+  QualType written = value->IgnoreUnlessSpelledInSource()->getType();
+  bool isSame = type->isPointerType() &&
+                (written->isPointerType() || written->isArrayType()) &&
+                written->getPointeeOrArrayElementType()->getAsCXXRecordDecl() ==
+                    type->getPointeeCXXRecordDecl();
+  return isSame ? "STENCIL_POINTER" : "";
+}
+
+/// Lets STENCIL_CHECK see what the original function returns.
 void Edits::exposeReturnedValues(const SourceRegion &region) {
-  std::vector<const Expr *> values;
+  // The instantiations share the text, so they must agree.
+  std::map<SourceLocation, std::pair<SourceLocation, StringRef>> wrappers;
   for (const Instance &instance : region.instances) {
-    QualType type = instance.function->getReturnType();
-    if (!type->isRealType() || type->isEnumeralType())
-      return;
+    std::vector<const Expr *> values;
     for (const Stmt *statement : instance.statements)
       collectReturnedValues(statement, values);
+    for (const Expr *value : values) {
+      CharSourceRange range = Lexer::makeFileCharRange(
+          CharSourceRange::getTokenRange(value->getSourceRange()),
+          rewriter.getSourceMgr(), rewriter.getLangOpts());
+      StringRef macro =
+          macroThatShows(value, instance.function->getReturnType());
+      StringRef &agreed =
+          wrappers.try_emplace(range.getBegin(), range.getEnd(), macro)
+              .first->second.second;
+      if (agreed != macro || range.isInvalid())
+        agreed = {};
+    }
   }
-  std::set<SourceLocation> wrapped;
-  for (const Expr *value : values) {
-    CharSourceRange range = Lexer::makeFileCharRange(
-        CharSourceRange::getTokenRange(value->getSourceRange()),
-        rewriter.getSourceMgr(), rewriter.getLangOpts());
-    if (range.isInvalid() || isa<InitListExpr>(value->IgnoreImplicit()) ||
-        !wrapped.insert(range.getBegin()).second)
+  for (auto [begin, wrapper] : wrappers) {
+    auto [end, macro] = wrapper;
+    if (macro.empty())
       continue;
-    rewriter.InsertTextAfter(range.getBegin(), " STENCIL_RETURNED(");
-    rewriter.InsertTextBefore(range.getEnd(), ")");
+    rewriter.InsertTextAfter(begin, (" " + macro + "(").str());
+    rewriter.InsertTextBefore(end, ")");
   }
 }
 

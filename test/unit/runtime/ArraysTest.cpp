@@ -109,7 +109,7 @@ TEST(HostArray, FollowsRowPointers) {
   EXPECT_TRUE(toString(refuseOverlap(cantFail(bindRows()), {}))
                   .starts_with("rows of 'u' overlap"));
   rows[2] = nullptr;
-  EXPECT_EQ(toString(bindRows().takeError()), "a row of 'u' is null");
+  EXPECT_EQ(toString(bindRows().takeError()), "'u[2]' is null");
 }
 
 TEST(HostArray, TouchesNothingOutsideItsRange) {
