@@ -4,6 +4,8 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -40,6 +42,25 @@ private:
     return make<arith::SelectOp>(make<arith::CmpFOp>(test, left, right), yes,
                                  no);
   }
+  Value add(Value a, Value b) { return make<arith::AddFOp>(a, b); }
+  Value subtract(Value a, Value b) { return make<arith::SubFOp>(a, b); }
+  Value multiply(Value a, Value b) { return make<arith::MulFOp>(a, b); }
+  Value divide(Value a, Value b) { return make<arith::DivFOp>(a, b); }
+  Value abs(Value x) { return make<math::AbsFOp>(x); }
+  /// The other side of a right triangle whose longest side is 1.
+  Value cathetus(Value x) {
+    return make<math::SqrtOp>(
+        multiply(subtract(number(1), x), add(number(1), x)));
+  }
+  /// `near` up to where its squares could overflow, and then log(2x).
+  Value orLogOfTwice(Value x, Value near) {
+    return pick(arith::CmpFPredicate::OGT, x, number(0x1p14),
+                add(make<math::LogOp>(x), number(std::numbers::ln2)), near);
+  }
+  Value halfExp(Value x);
+  Value atan2(Value y, Value x);
+  Value cbrt(Value x);
+  Value remainder(Value x, Value y);
   Value copySign(Value magnitude, Value sign);
   Value truncate(Value x) {
     return copySign(make<math::FloorOp>(make<math::AbsFOp>(x)), x);
@@ -71,6 +92,64 @@ Value Expander::round(Value x) {
   Value next = make<arith::AddFOp>(whole, number(1));
   return copySign(
       pick(arith::CmpFPredicate::OGE, fraction, number(0.5), next, whole), x);
+}
+
+/// Finite a little beyond where exp(x) overflows.
+Value Expander::halfExp(Value x) {
+  Value root = make<math::ExpOp>(multiply(x, number(0.5)));
+  return multiply(multiply(root, number(0.5)), root);
+}
+
+/// MLIR's own gives a NaN at the origin.
+Value Expander::atan2(Value y, Value x) {
+  using enum arith::CmpFPredicate;
+  Value rise = abs(y), run = abs(x);
+  Value slope = pick(OEQ, rise, run, number(1), divide(rise, run));
+  slope = pick(OEQ, add(rise, run), number(0), number(0), slope);
+  Value angle = make<math::AtanOp>(slope);
+  return copySign(pick(OLT, copySign(number(1), x), number(0),
+                       subtract(number(std::numbers::pi), angle), angle),
+                  y);
+}
+
+/// One step of Newton's method makes up for 1/3 being rounded.
+Value Expander::cbrt(Value x) {
+  Value root = make<math::PowFOp>(abs(x), number(1.0 / 3));
+  Value excess = subtract(root, divide(abs(x), multiply(root, root)));
+  Value better = subtract(root, divide(excess, number(3)));
+  return copySign(pick(arith::CmpFPredicate::UNO, better, better, root, better),
+                  x);
+}
+
+/// Long division, in which each subtraction is exact.
+Value Expander::remainder(Value x, Value y) {
+  using enum arith::CmpFPredicate;
+  auto repeat = [&](Value start, function_ref<Value(Value)> goesOn,
+                    function_ref<Value(Value)> next) {
+    auto loop =
+        scf::WhileOp::create(builder, start.getType(), start, nullptr, nullptr);
+    OpBuilder::InsertionGuard guard(builder);
+    Value state = loop.getBeforeArguments()[0];
+    builder.setInsertionPointToEnd(loop.getBeforeBody());
+    scf::ConditionOp::create(builder, goesOn(state), state);
+    builder.setInsertionPointToEnd(loop.getAfterBody());
+    scf::YieldOp::create(builder, next(loop.getAfterArguments()[0]));
+    return loop.getResult(0);
+  };
+  Value divisor = abs(y), nan = number(NAN);
+  Value start = pick(OGT, divisor, number(0),
+                     pick(OLT, abs(x), number(INFINITY), abs(x), nan), nan);
+  auto twice = [&](Value value) { return add(value, value); };
+  auto reduce = [&](Value rest) {
+    auto fitsTwice = [&](Value part) {
+      return make<arith::CmpFOp>(OLE, twice(part), rest);
+    };
+    return subtract(rest, repeat(divisor, fitsTwice, twice));
+  };
+  auto holdsDivisor = [&](Value rest) {
+    return make<arith::CmpFOp>(OGE, rest, divisor);
+  };
+  return copySign(repeat(start, holdsDivisor, reduce), x);
 }
 
 Value Expander::expand() {
@@ -112,11 +191,55 @@ Value Expander::expand() {
         Value sine = make<math::SinOp>(x);
         return make<arith::DivFOp>(sine, make<math::CosOp>(x));
       })
+      .Case([&](math::SinhOp) {
+        // A difference of exponentials would lose a small argument.
+        Value grown = make<math::ExpM1Op>(abs(x));
+        Value near = multiply(add(grown, divide(grown, add(grown, number(1)))),
+                              number(0.5));
+        return copySign(pick(OLT, abs(x), number(9), near, halfExp(abs(x))), x);
+      })
+      .Case([&](math::CoshOp) {
+        Value half = halfExp(abs(x));
+        return add(half, divide(number(0.25), half));
+      })
+      .Case([&](math::AsinhOp) {
+        Value square = multiply(x, x);
+        Value side = add(number(1), make<math::SqrtOp>(add(number(1), square)));
+        Value near = make<math::Log1pOp>(add(abs(x), divide(square, side)));
+        return copySign(orLogOfTwice(abs(x), near), x);
+      })
+      .Case([&](math::AcoshOp) {
+        Value above = subtract(x, number(1));
+        Value side = multiply(make<math::SqrtOp>(above),
+                              make<math::SqrtOp>(add(x, number(1))));
+        return orLogOfTwice(x, make<math::Log1pOp>(add(above, side)));
+      })
+      .Case([&](math::AtanhOp) {
+        Value ratio = divide(add(abs(x), abs(x)), subtract(number(1), abs(x)));
+        return copySign(multiply(make<math::Log1pOp>(ratio), number(0.5)), x);
+      })
+      .Case([&](math::AsinOp) { return atan2(x, cathetus(x)); })
+      .Case([&](math::AcosOp) { return atan2(cathetus(x), x); })
+      .Case([&](math::Atan2Op) { return atan2(x, y); })
+      .Case([&](math::CbrtOp) { return cbrt(x); })
+      .Case([&](arith::RemFOp) { return remainder(x, y); })
       .Case([&](math::FmaOp) {
         return make<arith::AddFOp>(make<arith::MulFOp>(x, op->getOperand(1)),
                                    y);
       })
       .Default(nullptr);
+}
+
+static void expand(Operation *op) {
+  if (Value expansion = Expander(op).expand()) {
+    op->getResult(0).replaceAllUsesWith(expansion);
+    op->erase();
+  }
+}
+
+static bool isApproximated(StringRef name) {
+  return llvm::is_contained(
+      {"math.atan", "math.erf", "math.erfc", "math.expm1", "math.log1p"}, name);
 }
 
 static bool isInLibrary(Operation *op) {
@@ -129,24 +252,25 @@ static bool isInLibrary(Operation *op) {
 namespace {
 struct LegaliseMath : stencil::impl::LegaliseMathPassBase<LegaliseMath> {
   void runOnOperation() override {
-    RewritePatternSet divisions(&getContext());
-    arith::populateCeilFloorDivExpandOpsPatterns(divisions);
-    walkAndApplyPatterns(getOperation(), std::move(divisions));
+    // Ours are written in terms of MLIR's, and those in terms of ours.
+    getOperation().walk(expand);
+    RewritePatternSet patterns(&getContext());
+    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+    populateMathF32ExpansionPatterns(patterns, isApproximated);
+    populateMathPolynomialApproximationPatterns(patterns, isApproximated);
+    FrozenRewritePatternSet frozen(std::move(patterns));
+    // An f16 function is widened in one walk, and approximated in the next.
+    walkAndApplyPatterns(getOperation(), frozen);
+    walkAndApplyPatterns(getOperation(), frozen);
+    getOperation().walk(expand);
 
     getOperation().walk([&](Operation *op) {
-      if (Value expansion = Expander(op).expand()) {
-        op->getResult(0).replaceAllUsesWith(expansion);
-        op->erase();
-      } else if (isa<arith::RemFOp>(op) ||
-                 (isa<math::MathDialect>(op->getDialect()) &&
-                  !isInLibrary(op))) {
-        StringRef name =
-            isa<arith::RemFOp>(op) ? "fmod" : op->getName().stripDialect();
-        (op->emitError("CSL has no '") << name << "'").attachNote()
-            << "write it with sqrt, exp, log, pow, sin, cos, tanh and floor, "
-               "or tabulate it before the region";
-        signalPassFailure();
-      }
+      if (!isa<math::MathDialect>(op->getDialect()) || isInLibrary(op))
+        return;
+      (op->emitError("CSL has no '") << op->getName().stripDialect() << "'")
+              .attachNote()
+          << "write it with other functions, or tabulate it before the region";
+      signalPassFailure();
     });
   }
 };

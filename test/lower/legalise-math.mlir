@@ -18,8 +18,8 @@ func.func @expanded(%a: f32, %b: f32, %n: i32, %d: i32) -> (f32, i32) {
 // -----
 
 func.func @refused(%a: f32) -> f32 {
-  // expected-error @below {{CSL has no 'erf'}}
+  // expected-error @below {{CSL has no 'roundeven'}}
   // expected-note @below {{tabulate it before the region}}
-  %0 = math.erf %a : f32
+  %0 = math.roundeven %a : f32
   return %0 : f32
 }
