@@ -36,6 +36,15 @@ static json::Value toJson(Attribute value) {
       .Default([](Attribute) { return nullptr; });
 }
 
+/// More than the turns that all the loops of layout.csl take. cslc's own limit
+/// on them is not published.
+static uint64_t layoutIterationsOf(csl::LayoutOp layout) {
+  constexpr uint64_t kLeast = 1000000;
+  return kLeast +
+         layout.getWidth() * (layout.getHeight() + 1) *
+             (layout.getXClasses().size() + layout.getYClasses().size());
+}
+
 std::string stencil::printManifest(csl::LayoutOp layout) {
   json::Value manifest = toJson(layout.getManifest());
   json::Object &members = *manifest.getAsObject();
@@ -56,6 +65,7 @@ std::string stencil::printManifest(csl::LayoutOp layout) {
       "--fabric-offsets=4,1",
       "--memcpy",
       formatv("--channels={0}", std::min(layout.getHeight(), kMostChannels)),
+      formatv("--max-inlined-iterations={0}", layoutIterationsOf(layout)),
       "-o",
       "out"};
   return formatv("{0:2}\n", manifest);
