@@ -112,8 +112,25 @@ static std::optional<ColumnTerm> columnTermOf(const WeightedTerm &term,
   return ColumnTerm{*column, neighbour, term.weight, load};
 }
 
+/// Takes the weight out of a scaled difference, and gives it. Scaling the terms
+/// would round away most of a small difference between large values.
+static Weight factorDifference(MutableArrayRef<ColumnTerm> group) {
+  Weight scale = group[0].weight;
+  auto isOpposite = [&](const ColumnTerm &term) {
+    return term.weight.factor * scale.factor < 0;
+  };
+  if (llvm::none_of(group, isOpposite) ||
+      llvm::any_of(group, [&](const ColumnTerm &term) {
+        return !scale.isLike(term.weight);
+      }))
+    return {};
+  for (ColumnTerm &term : group)
+    term.weight = {isOpposite(term) ? -1.0 : 1.0};
+  return scale;
+}
+
 /// Replaces the terms of one column by a read of their sum.
-static NeighbourSum extract(ArrayRef<ColumnTerm> group, Operation *root,
+static NeighbourSum extract(MutableArrayRef<ColumnTerm> group, Operation *root,
                             SmallVectorImpl<WeightedTerm> &terms,
                             WeightedSums &sums, SweepOp sweep) {
   Column column = group[0].column;
@@ -125,6 +142,7 @@ static NeighbourSum extract(ArrayRef<ColumnTerm> group, Operation *root,
       memref::AllocOp::create(
           ahead, loc, MemRefType::get({range.size()}, ahead.getF32Type())),
       column.start, column.axis};
+  Weight scale = factorDifference(group);
   for (const ColumnTerm &term : group) {
     llvm::erase_if(terms, [&](const WeightedTerm &other) {
       return other.value == term.load;
@@ -140,9 +158,9 @@ static NeighbourSum extract(ArrayRef<ColumnTerm> group, Operation *root,
   LinearForm index;
   if (column.loop)
     index = LinearForm::atom(column.loop.getInductionVar()) - range.min;
-  terms.insert(
-      terms.begin(),
-      {memref::LoadOp::create(here, loc, sum.sum, index.build(here, loc)), {}});
+  terms.insert(terms.begin(), {memref::LoadOp::create(here, loc, sum.sum,
+                                                      index.build(here, loc)),
+                               scale});
   return sum;
 }
 
@@ -169,7 +187,7 @@ static void extractFrom(Block &block, SweepOp sweep, WeightedSums &sums,
     llvm::erase_if(groups, [](ArrayRef<ColumnTerm> group) {
       return group.size() == 1 && group[0].neighbour == Neighbour{};
     });
-    for (ArrayRef<ColumnTerm> group : groups)
+    for (MutableArrayRef<ColumnTerm> group : groups)
       found.push_back(extract(group, root, terms, sums, sweep));
     if (!groups.empty())
       sums.replace(root, terms);

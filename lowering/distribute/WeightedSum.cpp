@@ -170,9 +170,7 @@ void WeightedSums::replace(Operation *root, ArrayRef<WeightedTerm> terms) {
   SmallVector<WeightedTerm> constant, carried;
   for (const WeightedTerm &term : terms) {
     auto *group = llvm::find_if(groups, [&](ArrayRef<WeightedTerm> others) {
-      return others[0].weight.symbol == term.weight.symbol &&
-             float(std::abs(others[0].weight.factor)) ==
-                 float(std::abs(term.weight.factor));
+      return others[0].weight.isLike(term.weight);
     });
     if (!term.value)
       constant.push_back(term);

@@ -12,6 +12,11 @@ struct Weight {
   mlir::Value symbol;
 
   bool isUnit() const { return std::abs(factor) == 1 && !symbol; }
+  /// Whether both are the same, up to their signs.
+  bool isLike(const Weight &other) const {
+    return symbol == other.symbol &&
+           float(std::abs(factor)) == float(std::abs(other.factor));
+  }
 };
 
 struct WeightedTerm {
