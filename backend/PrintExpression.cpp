@@ -14,11 +14,8 @@
 
 using namespace mlir;
 using namespace stencil;
+using csl::widthOf;
 using llvm::formatv;
-
-static unsigned widthOf(Type type) {
-  return type.isIndex() ? 32 : type.getIntOrFloatBitWidth();
-}
 
 std::string stencil::typeNameOf(Type type) {
   if (type.isInteger(1))

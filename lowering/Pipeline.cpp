@@ -64,7 +64,8 @@ static void addDistributePasses(OpPassManager &passes, const Options &options) {
   if (options.optimise)
     passes.addPass(createTransposeTablesPass());
   if (options.optimise && !options.strictFloats)
-    passes.addPass(createFoldLinearTermsPass());
+    passes.addPass(createFoldLinearTermsPass(
+        {.pairs = factsOf(options.chip).addsNeedPairedBanks}));
   passes.addPass(createHoistInvariantsPass());
   addCleanUp(passes);
 }
@@ -83,6 +84,10 @@ static void addLowerPasses(OpPassManager &module, const Options &options) {
   // Before outlining, while lifetimes can be read from structured code.
   module.addPass(createAllocateMemoryPass(
       {.chip = options.chip, .sdk = nameOf(options.sdk).str()}));
+  addCleanUp(module);
+  // Once pointers are offsets, and the memory left for code is known.
+  if (options.optimise)
+    module.addPass(createSpecialiseRotationsPass({.chip = options.chip}));
   addCleanUp(module);
   // Only arithmetic may move now: a DSD does not say what it writes.
   module.addPass(createLoopInvariantCodeMotionPass());

@@ -32,6 +32,9 @@ Demand demandOf(mlir::func::FuncOp kernel, Step step, const TargetFacts &facts,
 
 // From the lowered kernel.
 
+/// Whether `arm` is the scalar form of a maximum, which runs only on NaNs.
+bool runsOnlyOnNaN(mlir::Region &arm);
+
 struct Prediction {
   Work work;
   bool hasOpenLoop = false;

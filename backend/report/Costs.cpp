@@ -47,7 +47,9 @@ static double cyclesForStrides(ArrayRef<Operand> operands) {
 Work report::workOfBuiltin(Builtin kind, ArrayRef<Operand> operands,
                            Chip chip) {
   const Operand &destination = operands.front();
-  bool isSimd = kind != Builtin::fmuls && kind != Builtin::fmacs;
+  bool isMaximum = kind == Builtin::fmaxs || kind == Builtin::fmaxh;
+  bool isSimd = kind != Builtin::fmuls && kind != Builtin::fmacs &&
+                !(isMaximum && chip == Chip::Wse2);
   double elements = 0, sending = 0, receiving = 0;
   for (const Operand &operand : operands) {
     if (operand.kind != Operand::Value)

@@ -44,10 +44,12 @@ double PeWalker::shareOf(Region &arm) {
     });
     return callsAndOps;
   };
+  Operation *branch = arm.getParentOp();
+  if (runsOnlyOnNaN(branch->getRegion(0)))
+    return arm.getRegionNumber();
   auto [share, isNew] = shares.try_emplace(&arm, 0.5);
   auto loop = arm.getParentOfType<scf::ForOp>();
   if (isNew && (!loop || sizeOf(loop.getRegion()).first > 0)) {
-    Operation *branch = arm.getParentOp();
     share->second = arm.getRegionNumber() == (sizeOf(branch->getRegion(0)) <
                                               sizeOf(branch->getRegion(1)));
   }

@@ -113,8 +113,7 @@ static SmallVector<Pair> representativesOf(csl::LayoutOp layout) {
 static void describeMemory(const Snapshots &kernel, Report &report) {
   int64_t rest = 0;
   for (auto global : kernel.lowered.get().getOps<memref::GlobalOp>())
-    rest += bytesOf(global.getType().getElementType(),
-                    global.getType().getNumElements());
+    rest += bytesOf(global);
   for (BlockArgument argument : kernelOf(kernel.distributed).getArguments()) {
     auto type = dyn_cast<MemRefType>(argument.getType());
     if (!type || !type.hasStaticShape() ||

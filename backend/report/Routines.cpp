@@ -77,8 +77,9 @@ void RoutineModel::stream() {
   work.cycles[SetUp] += kCallCycles;
   // Each round starts on a PE that received in the one before.
   work.cycles[Latency] += (radius + 1) * crossing();
+  // A PE also waits while the one before it works out its next role.
   work.cycles[Scalar] +=
-      26 + (radius > 1 ? 12 : 0) + (radius - 1) * (kBackEdgeCycles + 2);
+      24 + (radius > 1 ? 24 : 0) + (radius - 1) * (kBackEdgeCycles + 9);
 }
 
 void RoutineModel::streamCross() {
@@ -93,14 +94,21 @@ void RoutineModel::streamCross() {
 }
 
 void RoutineModel::broadcast() {
-  int64_t owner = call.numbers[3];
-  auto hops = double(std::max(std::abs(call.numbers[4] - owner),
-                              std::abs(call.numbers[5] - owner)));
+  int64_t owner = call.numbers[3], first = call.numbers[4],
+          last = call.numbers[5];
+  int64_t hops = std::max(std::abs(first - owner), std::abs(last - owner));
+  int64_t hopsToFirst = std::abs(std::clamp(owner, first, last) - owner);
   Operand link = wavelets(double(call.numbers[2]));
-  transfer(Builtin::mov32, {link, call.vectors[0]});
   transfer(Builtin::mov32, {call.vectors[1], link});
+  // A receiver passes the data on only once it has all of it. The other PEs
+  // pass on each wavelet as it comes, and are ready before the first does.
+  double stops =
+      double(hops - std::min(hops, std::max<int64_t>(hopsToFirst, 1)));
+  work.cycles[Latency] +=
+      stops * work.totalCycles() + double(hops) * crossing();
+  work.operations += link.elements;
+  work.waveletsOut += link.elements;
   work.cycles[Scalar] += 30;
-  work.cycles[Latency] += hops * (crossing() + 1);
 }
 
 void RoutineModel::allReduce() {

@@ -1,5 +1,6 @@
 // The parts of sweeps that run one element at a time, and why.
 #include "backend/report/Analyses.h"
+#include "dialects/csl/Csl.h"
 #include "lowering/lower/Memory.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -11,6 +12,16 @@
 using namespace mlir;
 using namespace stencil;
 using namespace stencil::report;
+
+bool report::runsOnlyOnNaN(Region &arm) {
+  auto guard = dyn_cast<scf::IfOp>(arm.getParentOp());
+  return guard && &arm == &guard.getThenRegion() &&
+         llvm::any_of(guard.getElseRegion().getOps<csl::BuiltinOp>(),
+                      [](csl::BuiltinOp op) {
+                        return op.getKind() == csl::Builtin::fmaxs ||
+                               op.getKind() == csl::Builtin::fmaxh;
+                      });
+}
 
 /// What `op` is to the user, if no DSD operation computes it.
 static std::string missingFormOf(Operation *op) {
@@ -100,6 +111,9 @@ std::string Finder::reasonFor(Operation *end, scf::ForOp loop) const {
 }
 
 void Finder::explain(Operation *end, Value value) {
+  for (Region *arm = end->getParentRegion(); arm; arm = arm->getParentRegion())
+    if (runsOnlyOnNaN(*arm))
+      return;
   auto loop = end->getParentOfType<scf::ForOp>();
   if (loop && controlLoops.contains(loop.getLoc()))
     loop = nullptr;

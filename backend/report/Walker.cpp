@@ -1,5 +1,7 @@
 #include "backend/report/Walker.h"
 
+#include "dialects/csl/Csl.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -137,11 +139,8 @@ Walker::Known Walker::evaluate(Operation *op) const {
   if (!first || !last)
     return std::nullopt;
 
-  auto widthOf = [](Value value) {
-    return value.getType().isIndex() ? 32
-                                     : value.getType().getIntOrFloatBitWidth();
-  };
-  unsigned from = widthOf(op->getOperand(0)), to = widthOf(op->getResult(0));
+  unsigned from = csl::widthOf(op->getOperand(0).getType());
+  unsigned to = csl::widthOf(op->getResult(0).getType());
   APInt a = APInt(64, *first).trunc(from), b = APInt(64, *last).trunc(from);
   if (isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp, FloorDivSIOp, CeilDivSIOp>(op) &&
       b.isZero())

@@ -66,6 +66,8 @@ static SmallVector<StringRef> formsOf(Builtin kind) {
   switch (kind) {
   case Builtin::fadds:
   case Builtin::faddh:
+  case Builtin::fmaxs:
+  case Builtin::fmaxh:
     return {"ddd", "dvd", "ddv", "pvd"};
   case Builtin::fsubs:
   case Builtin::fsubh:

@@ -22,6 +22,11 @@ namespace csl {
 /// The function that the host launches.
 constexpr llvm::StringLiteral kEntry = "run";
 
+/// The bits of a scalar on a PE.
+inline unsigned widthOf(mlir::Type type) {
+  return type.isIndex() ? 32 : type.getIntOrFloatBitWidth();
+}
+
 /// Whether cslc can work `value` out from constants and parameters.
 bool isComptime(mlir::Value value);
 

@@ -88,8 +88,8 @@ def Csl_DsdOp : Csl_Op<"dsd", [NoMemoryEffect]> {
 }
 
 defvar builtins = [
-    "fmovs", "fadds", "fsubs", "fmuls", "fmacs", "fnegs", "fabss",
-    "fmovh", "faddh", "fsubh", "fmulh", "fmach", "fnegh", "fabsh",
+    "fmovs", "fadds", "fsubs", "fmuls", "fmacs", "fnegs", "fabss", "fmaxs",
+    "fmovh", "faddh", "fsubh", "fmulh", "fmach", "fnegh", "fabsh", "fmaxh",
     "mov32", "mov16"];
 def Csl_Builtin : I32EnumAttr<"Builtin", "an operation on descriptors",
     !foreach(i, !range(builtins),
@@ -101,8 +101,9 @@ def Csl_BuiltinOp : Csl_Op<"builtin"> {
   let summary = "Runs one operation over descriptors";
   let description = [{
     The first operand is the destination. Until memory is allocated, a view
-    stands for a descriptor. An addition into a view of rank 0, or into a
-    global scalar, sums a descriptor onto a scalar.
+    stands for a descriptor. An addition or a maximum into a view of rank 0, or
+    into a global scalar, folds a descriptor onto a scalar. No operand of a
+    maximum may be a NaN.
   }];
   let arguments = (ins Csl_Builtin:$kind, Variadic<AnyType>:$arguments);
   let assemblyFormat =

@@ -1,5 +1,6 @@
 #include "lowering/distribute/Buffers.h"
 #include "lowering/distribute/Passes.h"
+#include "lowering/distribute/View.h"
 #include "lowering/distribute/WeightedSum.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -54,18 +55,56 @@ static void shareScaledFactors(scf::ForOp loop) {
   }
 }
 
+/// Whether both are loads of one array, 8 bytes apart modulo 16.
+static bool areInOppositeBanks(Value first, Value second) {
+  auto a = first ? first.getDefiningOp<memref::LoadOp>() : nullptr;
+  auto b = second ? second.getDefiningOp<memref::LoadOp>() : nullptr;
+  if (!a || !b || a.getMemRef() != b.getMemRef())
+    return false;
+  LinearForm apart;
+  for (auto [i, j, stride] : llvm::zip_equal(a.getIndices(), b.getIndices(),
+                                             View::of(a.getMemRef()).strides))
+    apart += (linearFormOf(i) - linearFormOf(j)) * stride;
+  return apart.isConstant() && llvm::mod(apart.constant, 4) == 2;
+}
+
+/// Adds up pairs of terms of one weight that can be read side by side. Their
+/// sums are temporaries, which can be put in any bank.
+static void addPairs(SmallVectorImpl<WeightedTerm> &terms, Operation *root) {
+  ImplicitLocOpBuilder builder(root->getLoc(), root);
+  for (WeightedTerm *term = terms.begin(); term != terms.end(); ++term) {
+    auto *partner = std::find_if(term, terms.end(), [&](const auto &other) {
+      return term->weight.isLike(other.weight) &&
+             areInOppositeBanks(term->value, other.value);
+    });
+    if (partner == terms.end())
+      continue;
+    if ((term->weight.factor < 0) == (partner->weight.factor < 0))
+      term->value = arith::AddFOp::create(builder, term->value, partner->value);
+    else
+      term->value = arith::SubFOp::create(builder, term->value, partner->value);
+    terms.erase(partner);
+  }
+}
+
 namespace {
 struct FoldLinearTerms
     : stencil::impl::FoldLinearTermsPassBase<FoldLinearTerms> {
+  using FoldLinearTermsPassBase::FoldLinearTermsPassBase;
+
   void runOnOperation() override {
     // Control code and recurrences keep their order: there is little to gain,
     // and a comparison such as `time < end` is best left exact.
-    getOperation().walk([](scf::ForOp loop) {
+    getOperation().walk([&](scf::ForOp loop) {
       if (!loop->hasAttr(attr::kParallel))
         return;
       WeightedSums sums(loop);
-      for (Operation *root : sums.rootsIn(*loop.getBody()))
-        sums.replace(root, sums.termsOf(root));
+      for (Operation *root : sums.rootsIn(*loop.getBody())) {
+        SmallVector<WeightedTerm> terms = sums.termsOf(root);
+        if (pairs)
+          addPairs(terms, root);
+        sums.replace(root, terms);
+      }
       shareScaledFactors(loop);
     });
   }

@@ -48,6 +48,9 @@ def FoldLinearTermsPass : Pass<"stencil-fold-linear-terms", "mlir::func::FuncOp"
     changes rounding, so `--fp=strict` leaves it out. No term is dropped, so
     infinities and NaNs still spread.
   }];
+  let options = [
+    Option<"pairs", "pairs", "bool", "false",
+           "First add the terms that lie in opposite banks">];
 }
 
 def TransposeTablesPass : Pass<"stencil-transpose-tables", "mlir::func::FuncOp"> {

@@ -15,6 +15,9 @@ constexpr std::pair<VectorKind, StringLiteral> kScalarOps[] = {
     {VectorKind::Magnitude, "math.absf"}};
 
 std::optional<VectorKind> stencil::vectorKindOf(Operation *op) {
+  if (auto maximum = dyn_cast<arith::MaxNumFOp>(op);
+      maximum && maximum.getFastmath() == arith::FastMathFlags::nnan)
+    return VectorKind::Maximum;
   for (auto [kind, name] : kScalarOps)
     if (op->getName().getStringRef() == name)
       return kind;
@@ -22,11 +25,12 @@ std::optional<VectorKind> stencil::vectorKindOf(Operation *op) {
 }
 
 static Value buildElement(OpBuilder &builder, Location loc, VectorKind kind,
-                          ValueRange operands, Value old) {
+                          ValueRange operands) {
   if (kind == VectorKind::Move)
     return operands[0];
-  if (kind == VectorKind::Sum)
-    return arith::AddFOp::create(builder, loc, old, operands[0]);
+  if (kind == VectorKind::Maximum)
+    return arith::MaxNumFOp::create(builder, loc, operands[0], operands[1],
+                                    arith::FastMathFlags::nnan);
   if (kind == VectorKind::MultiplyAdd)
     return math::FmaOp::create(builder, loc, operands[1], operands[2],
                                operands[0]);
@@ -34,31 +38,39 @@ static Value buildElement(OpBuilder &builder, Location loc, VectorKind kind,
                      return entry.first == kind;
                    })->second;
   return builder
-      .create(loc, builder.getStringAttr(name), operands, old.getType())
+      .create(loc, builder.getStringAttr(name), operands, operands[0].getType())
       ->getResult(0);
 }
 
+static int64_t rankOf(Value value) {
+  auto type = dyn_cast<MemRefType>(value.getType());
+  return type ? type.getRank() : 0;
+}
+
+bool VectorOp::folds() const {
+  return rankOf(destination) < rankOf(operands[0]);
+}
+
 void VectorOp::build(OpBuilder &builder, Location loc) const {
-  bool sums = kind == VectorKind::Sum;
-  unsigned rank =
-      cast<MemRefType>((sums ? operands[0] : destination).getType()).getRank();
+  unsigned rank = rankOf(folds() ? operands[0] : destination);
   AffineMap every = builder.getMultiDimIdentityMap(rank);
   AffineMap one = AffineMap::get(rank, 0, builder.getContext());
 
   SmallVector<AffineMap> maps;
   for (Value operand : operands)
     maps.push_back(isa<MemRefType>(operand.getType()) ? every : one);
-  maps.push_back(sums ? one : every);
+  maps.push_back(folds() ? one : every);
   SmallVector<utils::IteratorType> iterators(
       rank,
-      sums ? utils::IteratorType::reduction : utils::IteratorType::parallel);
+      folds() ? utils::IteratorType::reduction : utils::IteratorType::parallel);
   linalg::GenericOp::create(
       builder, loc, ValueRange(operands), destination, maps, iterators,
       [&](OpBuilder &body, Location, ValueRange elements) {
+        SmallVector<Value> inputs(elements.drop_back());
+        if (folds())
+          inputs.insert(inputs.begin(), elements.back());
         linalg::YieldOp::create(body, loc,
-                                buildElement(body, loc, kind,
-                                             elements.drop_back(),
-                                             elements.back()));
+                                buildElement(body, loc, kind, inputs));
       });
 }
 
@@ -84,11 +96,15 @@ std::optional<VectorOp> VectorOp::match(Operation *op) {
   Operation *scalar = result.getDefiningOp();
   bool computes = scalar && scalar->getBlock() == body;
   if (generic.getNumReductionLoops()) {
-    if (!computes || !isa<arith::AddFOp>(scalar) ||
+    std::optional<VectorKind> kind =
+        computes ? vectorKindOf(scalar) : std::nullopt;
+    if ((kind != VectorKind::Add && kind != VectorKind::Maximum) ||
         scalar->getOperand(0) != body->getArguments().back())
       return std::nullopt;
-    found.kind = VectorKind::Sum;
+    found.kind = *kind;
     found.operands = {outside(scalar->getOperand(1))};
+    if (!found.folds())
+      return std::nullopt;
   } else if (!computes) {
     found.operands = {outside(result)};
   } else if (auto fused = dyn_cast<math::FmaOp>(scalar)) {

@@ -6,8 +6,7 @@
 
 namespace stencil {
 
-/// MultiplyAdd gives `a + b * c`. Sum adds every element of its operand onto
-/// its destination, which has rank 0.
+/// MultiplyAdd gives `a + b * c`. Maximum must not be given a NaN.
 enum class VectorKind {
   Move,
   Add,
@@ -16,15 +15,17 @@ enum class VectorKind {
   MultiplyAdd,
   Negate,
   Magnitude,
-  Sum
+  Maximum
 };
 
 struct VectorOp {
   VectorKind kind;
+  /// With rank 0, every element of the one operand is folded onto it.
   mlir::Value destination;
-  /// Scalars, or views with the destination's shape.
+  /// Scalars, or views of one shape.
   llvm::SmallVector<mlir::Value, 3> operands;
 
+  bool folds() const;
   /// The inverse of `build`.
   static std::optional<VectorOp> match(mlir::Operation *op);
   void build(mlir::OpBuilder &builder, mlir::Location loc) const;

@@ -233,22 +233,19 @@ static void lowerPositions(func::FuncOp function) {
 
 static LogicalResult checkFits(func::FuncOp function,
                                const TargetFacts &facts) {
-  int64_t code = facts.systemBytes + codeBytesOf(function), total = code;
-  std::string table;
-  for (auto global :
-       function->getParentOfType<ModuleOp>().getOps<memref::GlobalOp>()) {
-    int64_t bytes = bytesOf(global.getType().getElementType(),
-                            global.getType().getNumElements());
-    total += bytes;
-    if (bytes > 64)
-      table += llvm::formatv("{0} {1}, ", global.getSymName(), bytes);
-  }
+  auto module = function->getParentOfType<ModuleOp>();
+  int64_t total = usedBytesOf(module, facts);
   if (total <= facts.memoryBytes)
     return success();
+  std::string table;
+  for (auto global : module.getOps<memref::GlobalOp>())
+    if (bytesOf(global) > 64)
+      table += llvm::formatv("{0} {1}, ", global.getSymName(), bytesOf(global));
   InFlightDiagnostic error = emitError(function.getLoc())
                              << "a tile needs " << total
                              << " bytes, but a PE has " << facts.memoryBytes;
-  error.attachNote() << "bytes on each PE: " << table << "code " << code;
+  error.attachNote() << "bytes on each PE: " << table << "code "
+                     << facts.systemBytes + codeBytesOf(function);
   error.attachNote() << "use a smaller --tile or a larger --fabric, or "
                         "--distribute a longer axis";
   return error;

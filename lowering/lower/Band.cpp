@@ -24,6 +24,26 @@ SmallVector<Value> stencil::inputsOf(Operation *op) {
   return inputs.takeVector();
 }
 
+std::optional<Extremum> Extremum::match(Operation *op) {
+  if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
+    return Extremum{isa<arith::MaxNumFOp>(op),
+                    {op->getOperand(0), op->getOperand(1)}};
+  auto select = dyn_cast<arith::SelectOp>(op);
+  auto test =
+      select ? select.getCondition().getDefiningOp<arith::CmpFOp>() : nullptr;
+  if (!test || !test->hasOneUse() || test->getBlock() != op->getBlock())
+    return std::nullopt;
+  using enum arith::CmpFPredicate;
+  std::array<Value, 2> arms{select.getTrueValue(), select.getFalseValue()};
+  bool isAbove = llvm::is_contained({OGT, OGE, UGT, UGE}, test.getPredicate());
+  bool isBelow = llvm::is_contained({OLT, OLE, ULT, ULE}, test.getPredicate());
+  if (!(isAbove || isBelow) ||
+      !std::ranges::is_permutation(
+          arms, std::array<Value, 2>{test.getLhs(), test.getRhs()}))
+    return std::nullopt;
+  return Extremum{isAbove == (arms[0] == test.getLhs()), arms};
+}
+
 static Interval boundsOf(Value bound) {
   if (auto clip = bound.getDefiningOp<csl_stencil::ClipOp>())
     return {0, int64_t(clip.getTile())};
@@ -60,9 +80,9 @@ std::unique_ptr<Band> Band::analyse(scf::ForOp loop, bool strict) {
   if (!isParallel(loop))
     return nullptr;
   std::unique_ptr<Band> band(
-      new Band(cast<scf::ForOp>(OpBuilder(loop).clone(*loop))));
+      new Band(cast<scf::ForOp>(OpBuilder(loop).clone(*loop)), strict));
   for (unsigned i = 0; i < loop.getNumResults(); ++i)
-    if (!band->traceAccumulator(i, strict))
+    if (!band->traceAccumulator(i))
       return nullptr;
   band->enter(band->root);
   return band;
@@ -76,7 +96,7 @@ std::optional<unsigned> Band::accumulatorOf(Value value) const {
 
 /// Whether an iteration argument is only ever combined with something, always
 /// by the same operation, so that the lanes may take their turns in any order.
-bool Band::traceAccumulator(unsigned index, bool strict) {
+bool Band::traceAccumulator(unsigned index) {
   Value start = root.getRegionIterArg(index);
   if (strict && isa<FloatType>(start.getType()))
     return false;
@@ -192,6 +212,17 @@ bool Band::isStrided(Operation *op) const {
       address.terms, [&](LinearForm::Term term) { return varies(term.atom); });
 }
 
+/// In a scalar loop that runs anyway, an extremum costs less than as a vector.
+bool Band::isVectorExtremum(Operation *op) const {
+  std::optional<Extremum> extremum = Extremum::match(op);
+  return extremum && !strict &&
+         llvm::none_of(extremum->operands, [&](Value operand) {
+           Operation *source = operand.getDefiningOp();
+           return source && !accumulators.contains(operand) &&
+                  roleOf(source) == Role::Scalar;
+         });
+}
+
 Role Band::classify(Operation *op) const {
   auto isVarying = [&](Value value) { return varies(value); };
   if (isa<memref::AllocaOp, memref::AllocOp>(op))
@@ -216,10 +247,11 @@ Role Band::classify(Operation *op) const {
     return Role::Scalar;
   Value result = op->getResult(0);
   if (accumulators.contains(result))
-    return isa<arith::AddFOp>(op) && llvm::all_of(op->getOperands(), isVarying)
-               ? Role::Sum
+    return (isa<arith::AddFOp>(op) || isVectorExtremum(op)) &&
+                   llvm::all_of(op->getOperands(), isVarying)
+               ? Role::Fold
                : Role::Scalar;
-  if (vectorKindOf(op))
+  if (vectorKindOf(op) || isVectorExtremum(op))
     return Role::Vector;
   bool ofCounters = llvm::all_of(op->getOperands(), [&](Value operand) {
     return !varies(operand) || isa<BlockArgument>(operand) ||

@@ -23,10 +23,19 @@ enum class Role {
   Strided,
   /// Arithmetic that a DSD operation does.
   Vector,
-  /// An addition onto an accumulator.
-  Sum,
+  /// An addition onto an accumulator, or its minimum or maximum.
+  Fold,
   /// Anything else: it gets a scalar loop.
   Scalar
+};
+
+/// The larger or the smaller of two floats, however the source spells it. The
+/// spellings differ only for NaNs and in the sign of a zero.
+struct Extremum {
+  bool isMaximum;
+  std::array<mlir::Value, 2> operands;
+
+  static std::optional<Extremum> match(mlir::Operation *op);
 };
 
 /// The most iterations that `loop` makes; 0 if there is no known bound.
@@ -53,18 +62,20 @@ public:
   }
 
 private:
-  explicit Band(mlir::scf::ForOp root) : root(root) {}
+  Band(mlir::scf::ForOp root, bool strict) : root(root), strict(strict) {}
 
-  bool traceAccumulator(unsigned index, bool strict);
+  bool traceAccumulator(unsigned index);
   bool joins(mlir::scf::ForOp loop) const;
   void carryInMemory(mlir::scf::ForOp &loop);
   bool isStrided(mlir::Operation *op) const;
+  bool isVectorExtremum(mlir::Operation *op) const;
   Role classify(mlir::Operation *op) const;
   void visit(mlir::Block &block);
   void enter(mlir::scf::ForOp dimension);
   void chooseLazyOps(mlir::Block &block);
 
   mlir::scf::ForOp root;
+  bool strict;
   /// The dimensions around the op that is being classified.
   llvm::SmallVector<mlir::scf::ForOp> dimensions;
   llvm::DenseMap<mlir::Operation *, Role> roles;

@@ -1,6 +1,7 @@
 #include "lowering/lower/Banks.h"
 
 #include "dialects/csl/Csl.h"
+#include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/distribute/View.h"
 
@@ -14,7 +15,7 @@ namespace {
 struct Pairing {
   Value first, second;
   /// The words by which the first's elements lead, apart from the skews.
-  int64_t lead;
+  int64_t lead = 0;
   /// The cycles lost at each distance, modulo the banks.
   std::array<double, kBankWords> loss{};
 };
@@ -31,6 +32,22 @@ static double elementsOf(const View &view, Operation *op) {
   return elements;
 }
 
+/// The values that `lead` takes on different PEs, modulo the banks. Terms that
+/// change as the program runs are taken as 0.
+static SmallVector<int64_t> residuesOf(const LinearForm &lead) {
+  llvm::SmallSetVector<int64_t, kBankWords> residues;
+  residues.insert(llvm::mod(lead.constant, kBankWords));
+  for (auto [atom, coefficient] : lead.terms) {
+    auto clip = atom.getDefiningOp<csl_stencil::ClipOp>();
+    if (!clip)
+      continue;
+    int64_t atEdge = clip.getCoordinate() % clip.getTile() * coefficient;
+    for (int64_t residue : llvm::to_vector(residues))
+      residues.insert(llvm::mod(residue + atEdge, kBankWords));
+  }
+  return llvm::to_vector(residues);
+}
+
 static void addPairings(csl::BuiltinOp op, const TargetFacts &facts,
                         SmallVectorImpl<Pairing> &pairings) {
   SmallVector<View, 2> sources;
@@ -40,8 +57,8 @@ static void addPairings(csl::BuiltinOp op, const TargetFacts &facts,
   if (sources.size() != 2 || !sources[0].elementType().isF32() ||
       sources[0].base == sources[1].base)
     return;
-  // Run-time terms are taken as 0, as the bounds of a tile are on most PEs.
-  LinearForm lead = sources[0].offset - sources[1].offset;
+  SmallVector<int64_t> leads =
+      residuesOf(sources[0].offset - sources[1].offset);
 
   SmallVector<Value> firsts = rootsOf(sources[0].base);
   SmallVector<Value> seconds = rootsOf(sources[1].base);
@@ -51,13 +68,17 @@ static void addPairings(csl::BuiltinOp op, const TargetFacts &facts,
                     op.getKind() == csl::Builtin::fmacs;
   for (Value first : firsts)
     for (Value second : seconds) {
-      Pairing pairing{first, second, lead.constant};
+      Pairing pairing{first, second};
       if (multiplies)
         pairing.loss[0] = share;
       else if (facts.addsNeedPairedBanks)
         pairing.loss = {share / 2, share / 2, 0, share / 2};
-      if (first != second)
-        pairings.push_back(pairing);
+      // The slowest PE sets the pace, so each lead counts in full.
+      for (int64_t lead : leads) {
+        pairing.lead = lead;
+        if (first != second)
+          pairings.push_back(pairing);
+      }
     }
 }
 

@@ -5,7 +5,6 @@
 #include "lowering/distribute/View.h"
 #include "lowering/lower/Library.h"
 #include "lowering/lower/Memory.h"
-#include "lowering/raise/Arrays.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -33,7 +33,7 @@ static SmallVector<Value> weightsOf(ApplyOp op, LibraryBuilder &builder) {
 /// Matches `sum = sum + row`, for a `row` that is not `sum`.
 static std::optional<VectorOp> matchAccumulation(Operation *op) {
   std::optional<VectorOp> add = VectorOp::match(op);
-  if (!add || add->kind != VectorKind::Add ||
+  if (!add || add->kind != VectorKind::Add || add->folds() ||
       add->operands[0] != add->destination ||
       !isa<MemRefType>(add->operands[1].getType()) ||
       View::of(add->operands[1]).base == View::of(add->destination).base)

@@ -24,7 +24,7 @@ static Builtin builtinOf(VectorKind kind, Type storage) {
   case VectorKind::Move:
     return single ? Builtin::fmovs : Builtin::fmovh;
   case VectorKind::Add:
-  case VectorKind::Sum:
+
     return single ? Builtin::fadds : Builtin::faddh;
   case VectorKind::Subtract:
     return single ? Builtin::fsubs : Builtin::fsubh;
@@ -36,6 +36,8 @@ static Builtin builtinOf(VectorKind kind, Type storage) {
     return single ? Builtin::fnegs : Builtin::fnegh;
   case VectorKind::Magnitude:
     return single ? Builtin::fabss : Builtin::fabsh;
+  case VectorKind::Maximum:
+    return single ? Builtin::fmaxs : Builtin::fmaxh;
   }
   llvm_unreachable("every kind has a builtin");
 }
@@ -50,9 +52,9 @@ static bool fitsBuiltin(const VectorOp &op) {
 }
 
 static void lower(const VectorOp &op, OpBuilder &builder, Location loc) {
-  bool sums = op.kind == VectorKind::Sum;
+  bool folds = op.folds();
   // The axis with the smallest stride goes innermost, for the SIMD lanes.
-  View guide = View::of(sums ? op.operands[0] : op.destination);
+  View guide = View::of(folds ? op.operands[0] : op.destination);
   auto order = llvm::to_vector(llvm::seq<int64_t>(guide.rank()));
   llvm::stable_sort(order, [&](int64_t a, int64_t b) {
     return std::abs(guide.strides[a]) > std::abs(guide.strides[b]);
@@ -67,9 +69,9 @@ static void lower(const VectorOp &op, OpBuilder &builder, Location loc) {
     return view.collapsed().build(builder, loc);
   };
 
-  SmallVector<Value> arguments{sums ? op.destination
-                                    : argumentOf(op.destination)};
-  if (sums)
+  SmallVector<Value> arguments{folds ? op.destination
+                                     : argumentOf(op.destination)};
+  if (folds)
     arguments.push_back(memref::LoadOp::create(builder, loc, op.destination));
   llvm::append_range(arguments, llvm::map_range(op.operands, argumentOf));
   csl::BuiltinOp::create(builder, loc, builtinOf(op.kind, storage), arguments);

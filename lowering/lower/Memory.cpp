@@ -12,13 +12,11 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace stencil;
-
-static unsigned widthOf(Type type) {
-  return type.isIndex() ? 32 : type.getIntOrFloatBitWidth();
-}
+using csl::widthOf;
 
 Type stencil::storageTypeOf(Type element) {
   if (isa<FloatType>(element))
@@ -43,6 +41,11 @@ Value stencil::resize(OpBuilder &builder, Location loc, Value value,
 
 int64_t stencil::bytesOf(Type storage, int64_t elements) {
   return elements * widthOf(storage) / 8;
+}
+
+int64_t stencil::bytesOf(memref::GlobalOp global) {
+  return bytesOf(global.getType().getElementType(),
+                 global.getType().getNumElements());
 }
 
 int64_t stencil::paddedSizeOf(MemRefType type) {
@@ -187,21 +190,50 @@ int64_t ScratchPlan::bytes() const {
   return total;
 }
 
+constexpr int64_t kRoutineBytes = 320;
+
+static int64_t routineBytesOf(StringRef callee) {
+  return llvm::StringSwitch<int64_t>(callee)
+      .EndsWith(".shift", 64)
+      .Case("broadcast", 512)
+      .Case("communicate", 768)
+      .Default(kRoutineBytes);
+}
+
+/// A routine is compiled once for each set of constant arguments.
+static std::string instanceOf(csl::CallOp call) {
+  std::string instance = call.getCallee().str();
+  for (Value argument : call.getArguments())
+    instance += " " + std::to_string(getConstantIntValue(argument).value_or(0));
+  return instance;
+}
+
 int64_t stencil::codeBytesOf(Operation *root) {
-  constexpr int64_t kInstruction = 4, kDescriptor = 12, kRoutine = 320;
-  int64_t bytes = 0;
+  constexpr int64_t kInstruction = 4, kDescriptor = 12, kEntry = 128;
+  int64_t bytes = isa<func::FuncOp>(root) ? kEntry : 0;
   llvm::StringSet<> routines;
   root->walk([&](Operation *op) {
-    if (auto call = dyn_cast<csl::CallOp>(op))
-      routines.insert(call.getCallee());
-    if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op))
-      routines.insert(op->getName().getStringRef());
+    if (auto call = dyn_cast<csl::CallOp>(op);
+        call && routines.insert(instanceOf(call)).second)
+      bytes += routineBytesOf(call.getCallee());
+    if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
+        routines.insert(op->getName().getStringRef()).second)
+      bytes += kRoutineBytes;
     if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
       bytes += kDescriptor;
     else if (!op->hasTrait<OpTrait::ConstantLike>())
       bytes += kInstruction * std::max(1U, op->getNumOperands() / 2);
   });
-  return bytes + kRoutine * routines.size();
+  return bytes;
+}
+
+int64_t stencil::usedBytesOf(ModuleOp module, const TargetFacts &facts) {
+  int64_t bytes = facts.systemBytes;
+  for (auto function : module.getOps<func::FuncOp>())
+    bytes += codeBytesOf(function);
+  for (auto global : module.getOps<memref::GlobalOp>())
+    bytes += bytesOf(global);
+  return bytes;
 }
 
 int64_t stencil::freeBytesOf(func::FuncOp function, const TargetFacts &facts) {

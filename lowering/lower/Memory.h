@@ -23,6 +23,7 @@ mlir::Value resize(mlir::OpBuilder &builder, mlir::Location loc,
 /// banks.
 int64_t paddedSizeOf(mlir::MemRefType type);
 int64_t bytesOf(mlir::Type storage, int64_t elements);
+int64_t bytesOf(mlir::memref::GlobalOp global);
 
 /// Adds a global to the module around `at`, under a free name like `name`.
 mlir::memref::GlobalOp addGlobal(mlir::Operation *at, const llvm::Twine &name,
@@ -46,6 +47,8 @@ ScratchPlan planScratch(mlir::Operation *root);
 
 /// An allowance for the kernel's and the library's instructions.
 int64_t codeBytesOf(mlir::Operation *root);
+/// All that a PE holds, once memory is allocated.
+int64_t usedBytesOf(mlir::ModuleOp module, const TargetFacts &facts);
 /// What is left of a PE's memory, before any further temporary.
 int64_t freeBytesOf(mlir::func::FuncOp function, const TargetFacts &facts);
 

@@ -50,10 +50,10 @@ def LowerVectorOpsPass : Pass<"csl-lower-vector-ops", "mlir::func::FuncOp"> {
 def LegaliseMathPass : Pass<"csl-legalise-math", "mlir::func::FuncOp"> {
   let summary = "Expands the arithmetic that CSL lacks";
   let description = [{
-    Refuses a function that can be built from neither CSL's operators nor its
-    `<math>` library.
+    Builds the functions that CSL's `<math>` lacks from those that it has, and
+    from MLIR's polynomials. Refuses one that can be built from neither.
   }];
-  let dependentDialects = ["mlir::math::MathDialect"];
+  let dependentDialects = ["mlir::math::MathDialect", "mlir::scf::SCFDialect"];
 }
 
 def AllocateMemoryPass : Pass<"csl-allocate-memory", "mlir::ModuleOp"> {
@@ -68,6 +68,18 @@ def AllocateMemoryPass : Pass<"csl-allocate-memory", "mlir::ModuleOp"> {
     Option<"sdk", "sdk", "std::string", "\"2.10\"", "The CSL dialect">];
   let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect",
     "mlir::scf::SCFDialect"];
+}
+
+def SpecialiseRotationsPass
+    : Pass<"csl-specialise-rotations", "mlir::ModuleOp"> {
+  let summary = "Copies a loop's body for each arrangement of its buffers";
+  let description = [{
+    Expects allocated memory. A loop that swaps or rotates pointers makes its
+    DSDs anew in each turn. This gives it a branch for each arrangement that the
+    pointers pass through, in which those DSDs are constants. A loop whose copies
+    would take too much of the PE's memory stays as it is.
+  }];
+  let options = [chip];
 }
 
 def OutlineTasksPass : Pass<"csl-outline-tasks", "mlir::ModuleOp"> {

@@ -1,3 +1,4 @@
+#include "lowering/lower/Banks.h"
 #include "lowering/lower/Memory.h"
 #include "lowering/lower/Passes.h"
 #include "lowering/lower/VectorCode.h"
@@ -88,6 +89,13 @@ Candidate Vectorise::build(const Band &band, int64_t width) {
   return candidate;
 }
 
+/// Nearly equal strips of at most `most`, which all start in the same bank.
+static int64_t stripWidthOf(int64_t count, int64_t most) {
+  int64_t unit = most < kBankWords ? 1 : kBankWords;
+  int64_t strips = llvm::divideCeil(count, llvm::alignDown(most, unit));
+  return llvm::alignTo(llvm::divideCeil(count, strips), unit);
+}
+
 Candidate Vectorise::buildToFit(scf::ForOp loop) {
   std::unique_ptr<Band> band = Band::analyse(loop, strict);
   for (int64_t width = band ? capacityOf(loop) : 0; width > 1;) {
@@ -97,12 +105,8 @@ Candidate Vectorise::buildToFit(scf::ForOp loop) {
     if (bytes == 0 || bytes <= room)
       return candidate;
     candidate.code.erase();
-    // Equal strips, each small enough.
     int64_t most = std::min(width - 1, width * room / bytes);
-    width = most < 2
-                ? 0
-                : llvm::divideCeil(capacityOf(loop),
-                                   llvm::divideCeil(capacityOf(loop), most));
+    width = most < 2 ? 0 : stripWidthOf(capacityOf(loop), most);
   }
   return {};
 }

@@ -1,4 +1,5 @@
 // RUN: stencil-opt %s --stencil-fold-linear-terms --canonicalize | FileCheck %s
+// RUN: stencil-opt %s --stencil-fold-linear-terms=pairs --canonicalize | FileCheck %s --check-prefix=PAIRS
 
 !row = memref<8xf32>
 
@@ -66,6 +67,33 @@ func.func @shared_factor(%as: !row, %bs: !row, %cs: !row, %w: f32, %n: index) {
     %3 = arith.mulf %b, %2 : f32
     memref.store %1, %as[%i] : !row
     memref.store %3, %cs[%i] : !row
+  } {stencil.parallel}
+  return
+}
+
+// Elements 0 and 2 lie in opposite banks, and so do 1 and 3.
+// PAIRS-LABEL: @opposite_banks
+// PAIRS:      %[[A:.*]] = memref.load
+// PAIRS-NEXT: %[[B:.*]] = memref.load
+// PAIRS-NEXT: %[[C:.*]] = memref.load
+// PAIRS-NEXT: %[[D:.*]] = memref.load
+// PAIRS-NEXT: %[[EVEN:.*]] = arith.addf %[[A]], %[[C]]
+// PAIRS-NEXT: %[[ODD:.*]] = arith.subf %[[B]], %[[D]]
+// PAIRS-NEXT: arith.addf %[[EVEN]], %[[ODD]]
+func.func @opposite_banks(%as: memref<8x4xf32>, %bs: !row, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %a = memref.load %as[%i, %c0] : memref<8x4xf32>
+    %b = memref.load %as[%i, %c1] : memref<8x4xf32>
+    %c = memref.load %as[%i, %c2] : memref<8x4xf32>
+    %d = memref.load %as[%i, %c3] : memref<8x4xf32>
+    %0 = arith.addf %a, %b : f32
+    %1 = arith.addf %0, %c : f32
+    %2 = arith.subf %1, %d : f32
+    memref.store %2, %bs[%i] : !row
   } {stencil.parallel}
   return
 }

@@ -108,3 +108,45 @@ func.func @strips(%as: !long, %bs: !long) {
   } {stencil.parallel}
   return
 }
+
+// A sum looks for NaNs first, and the scalar form runs only if there is one.
+// CHECK-LABEL: @clamp
+// CHECK:      csl.builtin fadds({{.*}}) : memref<f32>, f32,
+// CHECK:      arith.cmpf une
+// CHECK:      scf.for
+// CHECK:      arith.select
+// CHECK:      } else {
+// CHECK:      csl.builtin fmaxs
+// STRICT-LABEL: @clamp
+// STRICT-NOT: fmaxs
+func.func @clamp(%as: !row, %floor: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  scf.for %k = %c0 to %c64 step %c1 {
+    %a = memref.load %as[%k] : !row
+    %below = arith.cmpf olt, %a, %floor : f32
+    %0 = arith.select %below, %floor, %a : f32
+    memref.store %0, %as[%k] : !row
+  } {stencil.parallel}
+  return
+}
+
+// CHECK-LABEL: @least
+// CHECK:      arith.minnumf
+// CHECK:      } else {
+// CHECK:      csl.builtin fnegs
+// CHECK:      csl.builtin fmaxs({{.*}}) : memref<f32>, f32,
+// CHECK:      arith.negf
+// STRICT-LABEL: @least
+func.func @least(%as: !row, %start: f32) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %least = scf.for %k = %c0 to %c64 step %c1 iter_args(%m = %start) -> f32 {
+    %a = memref.load %as[%k] : !row
+    %0 = arith.minnumf %m, %a : f32
+    scf.yield %0 : f32
+  } {stencil.parallel}
+  return %least : f32
+}
