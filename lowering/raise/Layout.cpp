@@ -100,12 +100,18 @@ void Directions::collectUses(
     axes[position].isIrregular |= stride != 1 || form.terms.size() > 1;
     elements *=
         std::min(intervalOf(form).size(), access.type().getDimSize(number));
-    found.push_back({loop,
-                     {position,
-                      form.terms.size() == 1 ? stride : 0,
-                      {form.constant, form.constant},
-                      access.isStore(),
-                      0}});
+    // Loops further in, as over a window, only widen the offsets.
+    Interval offsets = intervalOf(form.substitute(loop.getInductionVar(), 0));
+    bool isInStep =
+        offsets.isBounded() && llvm::all_of(form.terms, [&](const auto &term) {
+          return loopOfCounter(term.atom) &&
+                 loop->isAncestor(loopOfCounter(term.atom));
+        });
+    found.push_back(
+        {loop,
+         {position, isInStep ? stride : 0,
+          isInStep ? offsets : Interval{form.constant, form.constant},
+          access.isStore(), 0}});
   }
   for (auto &[loop, use] : found) {
     std::vector<Use> &all = uses[loop];
