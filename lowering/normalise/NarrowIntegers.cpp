@@ -51,6 +51,46 @@ static int64_t magnitudeOf(Interval range) {
   return std::max(-range.min, range.max);
 }
 
+/// How far each value may lie from the one that a loop carries.
+using Growths = DenseMap<Value, Interval>;
+static Interval growthOf(Value value, Growths &known);
+
+/// How far a result of `loop` may lie from its initial value.
+static Interval growthIn(scf::ForOp loop, OpResult result) {
+  BlockArgument carried = loop.getRegionIterArg(result.getResultNumber());
+  Growths known{{carried, {0, 0}}};
+  Interval step = growthOf(loop.getTiedLoopYieldedValue(carried)->get(), known);
+  Interval counter = intervalOf(LinearForm::atom(loop.getInductionVar()));
+  if (!step.isBounded() || !counter.isBounded())
+    return {};
+  return Interval{step.min * counter.size(), step.max * counter.size()}.hull(
+      {0, 0});
+}
+
+static Interval growthOf(Value value, Growths &known) {
+  if (auto found = known.find(value); found != known.end())
+    return found->second;
+  auto plus = [&](Value rest, Interval amount) {
+    Interval before = amount.isBounded() ? growthOf(rest, known) : Interval();
+    return before.isBounded()
+               ? Interval{before.min + amount.min, before.max + amount.max}
+               : Interval();
+  };
+  Operation *op = value.getDefiningOp();
+  SmallVector<Value, 2> sources = sourcesOf(value);
+  Interval growth;
+  if (auto loop = dyn_cast_or_null<scf::ForOp>(op))
+    growth = plus(sources[0], growthIn(loop, cast<OpResult>(value)));
+  else if (isa_and_nonnull<scf::IfOp, arith::SelectOp>(op))
+    growth = growthOf(sources[0], known).hull(growthOf(sources[1], known));
+  else if (isa_and_nonnull<arith::AddIOp>(op))
+    for (unsigned side : {0, 1})
+      growth = growth.intersect(
+          plus(op->getOperand(side),
+               intervalOf(linearFormOf(op->getOperand(1 - side)))));
+  return known[value] = growth;
+}
+
 namespace {
 /// Proves that values fit, and adds checks to control code where it cannot.
 class Fitting {
@@ -96,6 +136,12 @@ bool Fitting::makeExact(Value atom, Operation *at) {
       kSigned.contains(intervalOf(LinearForm::atom(atom))) ||
       !exact.insert(atom).second)
     return true;
+  // A count of points fits if it starts far enough from the limits.
+  if (auto loop = atom.getDefiningOp<scf::ForOp>(); loop && roles.isGrid(loop))
+    if (Interval growth = growthIn(loop, cast<OpResult>(atom));
+        growth.isBounded())
+      return demand(sourcesOf(atom)[0],
+                    {INT32_MIN - growth.min, INT32_MAX - growth.max}, loop);
   if (SmallVector<Value, 2> sources = sourcesOf(atom); !sources.empty())
     return llvm::all_of(sources, [&](Value source) {
       Operation *op = source.getDefiningOp();
