@@ -73,7 +73,9 @@ void GhostPlanner::plan(Access load) {
   SmallVector<unsigned> ruled;
   SmallVector<Ghosts> merged = ghosts;
   for (auto [axis, index] : llvm::enumerate(load.indices())) {
-    std::optional<EdgeRule> rule = edgeRuleOf(index, type.getDimSize(axis));
+    std::optional<EdgeRule> rule;
+    if (axis != 0 || !timeLoopOf(load))
+      rule = edgeRuleOf(index, type.getDimSize(axis));
     indices.push_back(rule ? rule->shifted : linearFormOf(index));
     if (!rule)
       continue;

@@ -3,7 +3,6 @@
 #include "lowering/raise/EdgeRule.h"
 #include "lowering/raise/GridLoops.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -36,28 +35,12 @@ static void collectCounters(Value value, DenseSet<Value> &seen,
   });
 }
 
-/// Whether `access`, in a sweep of an outermost loop, is like `u[t % 3][i]`.
-static bool picksTimeLevel(Access access, scf::ForOp loop) {
-  if (access.indices().size() < 2 ||
-      loop->getParentOfType<LoopLikeOpInterface>() ||
-      access.type().getDimSize(0) > kMostTimeLevels)
-    return false;
-  return llvm::any_of(
-      linearFormOf(access.indices()[0]).terms, [&](const auto &term) {
-        Operation *op = term.atom.getDefiningOp();
-        return isa_and_nonnull<arith::RemSIOp, arith::RemUIOp, arith::AndIOp>(
-                   op) &&
-               linearFormOf(op->getOperand(0))
-                   .coefficientOf(loop.getInductionVar());
-      });
-}
-
 /// Whether `loop` mostly repeats work on the same elements, so that an axis it
 /// steps along, as in `rec[t]`, is a series and no part of the grid.
 static bool isTimeLoop(scf::ForOp loop) {
   double moving = 0, repeating = 0;
   for (Access access : accessesIn(loop)) {
-    if (picksTimeLevel(access, loop))
+    if (timeLoopOf(access) == loop)
       return true;
     bool moves = llvm::any_of(access.indices(), [&](Value index) {
       return linearFormOf(index).coefficientOf(loop.getInductionVar());
