@@ -59,7 +59,7 @@ private:
   Layout layout;
   /// For each access, its indices into the tables of row pointers.
   SmallVector<SmallVector<LinearForm, 2>, 0> rows;
-  SmallVector<int64_t> rowCounts;
+  SmallVector<int64_t> rowCounts, firstRows;
   /// The indices of each axis that the shape covers.
   SmallVector<Interval> box;
   /// The positions that may be touched in each argument or allocation.
@@ -134,7 +134,7 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
       sure = sure.hull(range);
   }
   if (isTable && !sure.isEmpty())
-    sure.min = 0;
+    sure.min = std::min<int64_t>(sure.min, 0);
 
   Interval used = Interval::empty();
   for (auto [index, access] : llvm::zip(indices, accesses)) {
@@ -170,7 +170,11 @@ LogicalResult Shaping::boundOpenAxes() {
     FailureOr<Interval> used = boundOpenAxis(indices, group.accesses, true);
     if (failed(used))
       return failure();
-    rowCounts.push_back(std::max<int64_t>(used->max + 1, 1));
+    // A matrix that counts from 1 has no row 0 to read.
+    firstRows.push_back(used->isEmpty() ? 0 : used->min);
+    rowCounts.push_back(std::max<int64_t>(used->size(), 1));
+    for (LinearForm *index : indices)
+      *index = *index - firstRows.back();
   }
 
   SmallVector<LinearForm *> indices;
@@ -340,14 +344,15 @@ void Shaping::rewrite() {
     auto number = [&](StringRef name, int64_t number) {
       return builder.getNamedAttr(name, builder.getI64IntegerAttr(number));
     };
+    NamedAttrList host({number("offset", offset),
+                        number("first", positions.min),
+                        number("end", positions.max + 1)});
+    host.set("strides", builder.getDenseI64ArrayAttr(strides));
+    if (llvm::any_of(firstRows, [](int64_t row) { return row != 0; }))
+      host.set("rows", builder.getDenseI64ArrayAttr(firstRows));
     cast<func::FuncOp>(argument.getOwner()->getParentOp())
-        .setArgAttr(
-            argument.getArgNumber(), attr::kHost,
-            builder.getDictionaryAttr(
-                {number("offset", offset), number("first", positions.min),
-                 number("end", positions.max + 1),
-                 builder.getNamedAttr("strides",
-                                      builder.getDenseI64ArrayAttr(strides))}));
+        .setArgAttr(argument.getArgNumber(), attr::kHost,
+                    host.getDictionary(builder.getContext()));
   }
 }
 
