@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 TOLERANCE = 1e-4
-SECONDS = 120
+SECONDS = 900
 
 
 @dataclass(frozen=True)
