@@ -3,15 +3,17 @@
 #include "lowering/raise/GridLoops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace stencil;
 
-constexpr double kScalarCycles = 20;
+/// A scalar operation with its loads; a division or a function; a loop's turn.
+constexpr double kScalarCycles = 3, kSlowCycles = 50, kTurnCycles = 10;
 constexpr double kCyclesPerHaloElement = 2;
-/// The DSD operations and tasks that it takes to set up one transfer.
-constexpr double kStartsPerTransfer = 4;
+/// To pass on a value that the fabric cannot combine, as an integer.
+constexpr double kScalarRelayCycles = 40;
 constexpr int64_t kLibraryBytes = 4096, kBytesPerOp = 40;
 
 /// The elements of an array at one point.
@@ -57,21 +59,30 @@ void CostModel::Halo::add(const Halo &other) {
   isVariable |= other.isVariable;
 }
 
+static double scalarCyclesOf(Operation *op) {
+  bool isSlow =
+      isa<arith::DivFOp, arith::DivSIOp, arith::RemSIOp>(op) ||
+      (isa<math::MathDialect>(op->getDialect()) && !isa<math::AbsFOp>(op));
+  return isSlow ? kSlowCycles : kScalarCycles;
+}
+
 void CostModel::addWork(Operation *op, SweepOp around, Sweep &sweep) {
   double runs = runsOf(op, around);
-  auto store = dyn_cast<memref::StoreOp>(op);
+  // A minimum or a maximum also has to look for NaNs.
+  double passes = isa<arith::MaxNumFOp, arith::MinNumFOp>(op) ? 2 : 1;
   bool isVector =
-      vectorises &&
-      (store ||
-       isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp>(op));
+      vectorises && !op->getParentOfType<scf::IfOp>() &&
+      isa<memref::StoreOp, arith::AddFOp, arith::SubFOp, arith::MulFOp,
+          arith::NegFOp, math::AbsFOp, arith::MaxNumFOp, arith::MinNumFOp>(op);
   Operation *parent = op->getParentOp();
-  if (isVector && parent->hasAttr(attr::kParallel)) {
-    sweep.vectorElements += runs;
-    sweep.vectorStarts += runsOf(parent, around);
-  } else if (isVector && !op->getParentOfType<scf::IfOp>()) {
-    sweep.tileOps += runs;
+  if (!isVector) {
+    sweep.scalarCycles += runs * scalarCyclesOf(op);
+    sweep.scalarTurns = std::max(sweep.scalarTurns, runs);
+  } else if (parent->hasAttr(attr::kParallel)) {
+    sweep.vectorElements += passes * runs;
+    sweep.vectorStarts += passes * runsOf(parent, around);
   } else {
-    sweep.scalarOps += runs;
+    sweep.tileOps += passes * runs;
   }
 }
 
@@ -102,7 +113,10 @@ void CostModel::addReads(SweepOp op, double runs) {
     int64_t bytes = column * elementBytesOf(load.type());
     if ((line[0] || line[1]) &&
         lines.insert({load.buffer(), line[0], line[1]}).second) {
-      collectives.push_back({{bool(line[0]), bool(line[1])}, column, runs});
+      collectives.push_back({{bool(line[0]), bool(line[1])},
+                             column,
+                             runs,
+                             double(facts.relayCycles)});
       keptBytes += bytes;
     }
 
@@ -149,8 +163,15 @@ void CostModel::addSweep(SweepOp op) {
   });
   privateBytes = std::max(privateBytes, bytes);
   addReads(op, sweep.runs);
-  if (op.getNumResults() != 0)
-    collectives.push_back({{true, true}, op.getNumResults(), 2 * sweep.runs});
+  if (op.getNumResults() == 0)
+    return;
+  // The values meet in the middle, so each crosses half of the PEs.
+  bool inFabric = llvm::all_of(op.getResultTypes(), llvm::IsaPred<Float32Type>);
+  collectives.push_back(
+      {{true, true},
+       op.getNumResults(),
+       sweep.runs,
+       (inFabric ? double(facts.relayCycles) : kScalarRelayCycles) / 2});
 }
 
 CostModel::CostModel(func::FuncOp function, const Options &options)
@@ -176,7 +197,8 @@ CostModel::CostModel(func::FuncOp function, const Options &options)
       return WalkResult::skip();
     }
     if (Access load{op}; load && isDistributed(load.type()))
-      collectives.push_back({{true, true}, 1, runsOf(op)});
+      collectives.push_back(
+          {{true, true}, 1, runsOf(op), double(facts.relayCycles)});
     if (isWork(op)) {
       ++opCount;
       controlOps += runsOf(op);
@@ -202,7 +224,7 @@ double CostModel::cyclesOf(const Exchange &exchange, Extents tile) const {
     total += kCyclesPerHaloElement * halo.depth(dim) * width * exchange.column;
     for (int64_t depth : {-halo.reach[dim].min, halo.reach[dim].max})
       total += llvm::divideCeilSigned(depth, tile[dim]) *
-               (kStartsPerTransfer * facts.startCycles + facts.relayCycles);
+               (facts.startCycles + facts.relayCycles);
   }
   return total * exchange.runs;
 }
@@ -211,15 +233,14 @@ double CostModel::cycles(Extents tile) const {
   Extents pes = pesFor(tile);
   double total = controlOps * kScalarCycles;
   for (const Sweep &sweep : sweeps) {
-    double rows = std::min(tile[0], sweep.box[0]);
-    double columns = std::min(tile[1], sweep.box[1]);
-    double points = rows * columns;
-    total += sweep.runs *
-             (points * (sweep.vectorElements + sweep.scalarOps * kScalarCycles +
-                        sweep.vectorStarts * facts.startCycles) +
-              sweep.tileOps * std::min(points * kScalarCycles,
-                                       points + std::min(rows, columns) *
-                                                    facts.startCycles));
+    double points = double(std::min(tile[0], sweep.box[0])) *
+                    double(std::min(tile[1], sweep.box[1]));
+    total +=
+        sweep.runs * (points * (sweep.vectorElements + sweep.scalarCycles +
+                                sweep.scalarTurns * kTurnCycles) +
+                      sweep.vectorStarts * facts.startCycles +
+                      sweep.tileOps * std::min(points * kScalarCycles,
+                                               points + facts.startCycles));
   }
   for (const Exchange &exchange : exchanges)
     total += cyclesOf(exchange, tile);
@@ -231,8 +252,8 @@ double CostModel::cycles(Extents tile) const {
       else
         elements *= tile[dim];
     total += collective.runs *
-             (hops * facts.relayCycles + kCyclesPerHaloElement * elements +
-              kStartsPerTransfer * facts.startCycles);
+             (hops * collective.hopCycles + kCyclesPerHaloElement * elements +
+              2 * facts.startCycles);
   }
   return total;
 }

@@ -52,11 +52,12 @@ private:
     int64_t column;
     double runs;
   };
-  /// The work of a point, in elements.
+  /// The work of a point. The tile shares the starts of its vectors.
   struct Sweep {
     Extents box;
     double runs;
-    double vectorElements = 0, vectorStarts = 0, scalarOps = 0;
+    double vectorElements = 0, vectorStarts = 0;
+    double scalarCycles = 0, scalarTurns = 0;
     /// Float arithmetic that can only be a vector across the tile.
     double tileOps = 0;
   };
@@ -64,7 +65,7 @@ private:
   struct Collective {
     std::array<bool, kGridRank> along;
     int64_t elements;
-    double runs;
+    double runs, hopCycles;
   };
 
   void addSweep(SweepOp op);
