@@ -2,6 +2,7 @@
 """Prints the tables of docs/performance.md. A figure past its goal is marked."""
 
 import argparse
+import json
 import statistics
 import sys
 import tempfile
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Bench, Case, CommandError
+from measure import Bench, Case, CommandError, output_of
 
 ROOT = Path(__file__).resolve().parent.parent
 WORKLOADS = ROOT / "test" / "programs"
@@ -116,8 +117,22 @@ def cycles(bench: Bench) -> Table:
             )
 
 
+def profile(bench: Bench) -> Table:
+    """Where the report says that the cycles of a point go, on WSE-3"""
+    yield ("Workload", "Transfers", "Local arithmetic", "The rest", "Total", "Bound")
+    for workload in PAPER:
+        command = bench.translation(workload.on("wse3", 20, 20), "--report=json")
+        step = json.loads(output_of(command))["kernels"][0]["step"]
+        transfers, local = step["breakdown"]["exchange"], step["breakdown"]["vector"]
+        parts = (transfers, local, step["cycles"] - transfers - local, step["cycles"])
+        yield (
+            workload.name,
+            *(f"{n / COLUMN:.1f}" for n in (*parts, step["bound"]["cycles"])),
+        )
+
+
 def tallest_column(bench: Bench, case: Case) -> int:
-    """The most points that both translate and run in the simulator."""
+    """The most points that translate. They must also run in the simulator."""
     fits, too_tall = COLUMN, 48 * 1024 // 4
     while too_tall - fits > 1:
         column = (fits + too_tall) // 2
@@ -128,16 +143,9 @@ def tallest_column(bench: Bench, case: Case) -> int:
             if "bytes" not in str(error):
                 raise
             too_tall = column
-    # The two tools each estimate the size of the code, and may disagree.
-    while True:
-        bench.build(case.sized(NZ=fits))
-        try:
-            bench.run()
-            return fits
-        except CommandError as error:
-            if "bytes" not in str(error):
-                raise
-            fits -= 32
+    bench.build(case.sized(NZ=fits))
+    bench.run()
+    return fits
 
 
 def columns(bench: Bench) -> Table:
@@ -154,12 +162,12 @@ def columns(bench: Bench) -> Table:
 
 
 def scaling(bench: Bench) -> Table:
-    """Modelled cycles a step as the fabric grows, with columns of 32"""
+    """Modelled cycles a step as the fabric grows"""
     yield ("Workload", "Chip", "20x20 PEs", "100x100 PEs", "Change")
     for workload in PAPER:
         for chip in CHIPS:
             small, large = (
-                bench.step(workload.on(chip, n, n, 32)).cycles for n in (20, 100)
+                bench.step(workload.on(chip, n, n)).cycles for n in (20, 100)
             )
             yield (
                 *(workload.name, chip, f"{small:,.0f}", f"{large:,.0f}"),
@@ -273,7 +281,7 @@ def simulation(bench: Bench) -> Table:
 TABLES: dict[str, Callable[[Bench], Table]] = {
     table.__name__: table
     for table in (
-        *(cycles, columns, scaling, tiles, reduce, matvec),
+        *(cycles, profile, columns, scaling, tiles, reduce, matvec),
         *(predictions, translation, simulation),
     )
 }
