@@ -113,9 +113,10 @@ static Owners ownersOfStore(Access store, Operation *root) {
 static Owners ownersOfContribution(const Statement &statement, Operation *root,
                                    unsigned rank) {
   Owners owners;
+  SmallVector<scf::ForOp> loops = loopsAround(statement.sink, root);
   for (auto [dim, owner] :
        llvm::enumerate(MutableArrayRef(owners).take_front(rank))) {
-    for (scf::ForOp loop : llvm::reverse(loopsAround(statement.sink, root))) {
+    for (scf::ForOp loop : llvm::reverse(loops)) {
       std::optional<LinearForm> coordinate = coordinateOf(loop, dim);
       if (!coordinate || loop == owners[0].driver)
         continue;
