@@ -196,7 +196,8 @@ void Promotion::run() {
   for (auto &[op, uses] : blockingUses)
     if (!uses.empty())
       rest.insert(op);
-  for (Operation *op : llvm::reverse(topologicalSort(rest))) {
+  rest = topologicalSort(rest);
+  for (Operation *op : llvm::reverse(rest)) {
     OpBuilder builder(op);
     if (cast<PromotableOpInterface>(op).removeBlockingUses(
             blockingUses[op], builder) == DeletionKind::Delete)
