@@ -31,7 +31,7 @@ int main() {
         Complex z = turned(psi[at], std::norm(psi[at])) + rate * curve;
         z /= Complex(1, 0.1f) - rate;
         next[at] = z == Complex() ? rate : -z;
-        density[at] = std::abs(z) + z.imag();
+        density[at] = std::abs(z) + std::arg(z) + z.imag();
         overlap += std::conj(psi[at]) * z;
       }
     peak = *std::max_element(density.begin(), density.end());
