@@ -1,0 +1,338 @@
+"""Runs the kernel in this folder with the Cerebras SDK.
+
+    cs_python run.py in.npz out.npz [--name DIR] [--cmaddr IP:PORT]
+
+in.npz holds each array and input of kernel.json under its name. out.npz gets
+the arrays that the kernel writes, and its outputs. Or, under cs_python:
+
+    from run import Session, run
+    results = run({"u": u, "steps": 10})
+    with Session() as session:  # loads the program once for many launches
+        results = session.launch({"u": u, "steps": 10})
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from cerebras.sdk.runtime.sdkruntimepybind import (
+    MemcpyDataType,
+    MemcpyOrder,
+    SdkRuntime,
+)
+
+if TYPE_CHECKING:
+    Values = np.typing.NDArray[Any]
+    Entry = dict[str, Any]
+
+FOLDER = Path(__file__).resolve().parent
+FORMAT = 1
+MAX_TRANSFER_BYTES = 2_000_000_000
+WHOLE_FABRIC = {"wse2": "757,996", "wse3": "762,1172"}
+
+
+class KernelError(Exception):
+    """The kernel cannot run on what it was given, or reported a fault."""
+
+
+def read_manifest() -> Entry:
+    manifest: Entry = json.loads((FOLDER / "kernel.json").read_bytes())
+    if manifest["format"] != FORMAT:
+        raise KernelError(
+            f"kernel.json has format {manifest['format']}, but this run.py reads "
+            f"format {FORMAT}; use the run.py that was written with it"
+        )
+    return manifest
+
+
+def dtype_of(host_type: str) -> np.dtype[Any]:
+    if host_type == "bool":
+        return np.dtype(bool)
+    if host_type in ("buffer", "offset"):
+        return np.dtype(np.int32)
+    return np.dtype(f"{host_type[0]}{int(host_type[1:]) // 8}")
+
+
+def to_words(given: Values, entry: Entry) -> Values:
+    """One 32-bit word for each value."""
+    dtype = dtype_of(entry["host_type"])
+    if given.dtype.kind not in "biuf":
+        raise KernelError(f"'{entry['name']}' holds {given.dtype}, not {dtype}")
+    if dtype == np.float16:
+        return given.astype(dtype).view(np.uint16).astype(np.uint32)
+    if dtype.kind == "f":
+        return given.astype(np.float32).view(np.uint32)
+    words = given.astype(np.int64).astype(np.uint32)
+    if not np.array_equal(from_words(words, entry), given):
+        raise KernelError(
+            f"'{entry['name']}' has a value that is no {entry['host_type']}, "
+            "or does not fit the device's 32 bits"
+        )
+    return words
+
+
+def from_words(words: Values, entry: Entry) -> Values:
+    dtype = dtype_of(entry["host_type"])
+    if dtype == np.float16:
+        return words.astype(np.uint16).view(dtype)
+    if dtype.kind == "f":
+        return words.view(np.float32).astype(dtype)
+    return (words & 1 if dtype.kind == "b" else words.view(np.int32)).astype(dtype)
+
+
+def lookup(values: Mapping[str, Any], entry: Entry) -> Values:
+    if entry["name"] not in values:
+        raise KernelError(f"'{entry['name']}' is missing; given: {', '.join(values)}")
+    return np.asarray(values[entry["name"]])
+
+
+def lookup_array(values: Mapping[str, Any], array: Entry) -> Values:
+    given, shape = lookup(values, array), tuple(array["shape"])
+    if given.shape not in (shape, (np.prod(shape),)):
+        raise KernelError(f"'{array['name']}' has shape {given.shape}, not {shape}")
+    return given
+
+
+def placement(array: Entry) -> tuple[Any, Any, Any]:
+    """The y, x and position of each element. A slice means a copy on every PE."""
+    local = list(np.ix_(*(np.arange(extent) for extent in array["shape"])))
+    pes: list[Any] = []
+    for grid in array["grid"]:
+        if grid is None:
+            pes.append(slice(None))
+            continue
+        pe, local[grid["axis"]] = divmod(
+            local[grid["axis"]] + grid["origin"], grid["tile"]
+        )
+        pes.append(pe)
+    position = array["offset"] + sum(i * s for i, s in zip(local, array["strides"]))
+    return pes[1], pes[0], position
+
+
+def scatter(words: Values, array: Entry, symbol: Values) -> None:
+    y, x, position = placement(array)
+    for row in range(symbol.shape[0]) if isinstance(y, slice) else [y]:
+        for column in range(symbol.shape[1]) if isinstance(x, slice) else [x]:
+            symbol[row, column, position] = words.reshape(array["shape"])
+
+
+def gather(array: Entry, symbol: Values) -> Values:
+    first_copy = tuple(0 if isinstance(at, slice) else at for at in placement(array))
+    return np.asarray(symbol[first_copy])
+
+
+def compile_kernel(manifest: Entry, out: str, for_system: bool) -> None:
+    command = list(manifest["cslc"])
+    if for_system:
+        whole = f"--fabric-dims={WHOLE_FABRIC[manifest['target']]}"
+        command = [whole if w.startswith("--fabric-dims=") else w for w in command]
+    if not shutil.which(command[0]):
+        raise KernelError(
+            f"cslc is not on PATH here. In {FOLDER}, run\n  {' '.join(command)}\n"
+            "and give the folder that it writes with --name"
+        )
+    command[command.index("-o") + 1] = out
+    if subprocess.run(command, cwd=FOLDER, check=False).returncode != 0:
+        raise KernelError("cslc failed")
+
+
+class Session:
+    """The kernel, loaded on the system at `cmaddr` or on the SDK's simulator.
+
+    `compiled` is a folder that cslc wrote; without one, cslc is run now.
+    """
+
+    def __init__(self, compiled: str | None = None, cmaddr: str | None = None):
+        self.manifest = read_manifest()
+        self.symbols = {symbol["name"]: symbol for symbol in self.manifest["symbols"]}
+        with ExitStack() as cleanup:
+            if compiled is None:
+                compiled = cleanup.enter_context(tempfile.TemporaryDirectory()) + "/out"
+                compile_kernel(self.manifest, compiled, cmaddr is not None)
+            self.runtime = SdkRuntime(compiled, cmaddr=cmaddr)
+            self.runtime.load()
+            self.runtime.run()
+            cleanup.callback(self.runtime.stop)
+            self.cleanup = cleanup.pop_all()
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.cleanup.close()
+
+    def empty_symbols(self) -> dict[str, Values]:
+        pes = self.manifest["height"], self.manifest["width"]
+        names = dict.fromkeys(array["symbol"] for array in self.manifest["arrays"])
+        return {
+            name: np.zeros((*pes, self.symbols[name]["elements"]), np.uint32)
+            for name in names
+        }
+
+    def written_arrays(self) -> list[Entry]:
+        return [array for array in self.manifest["arrays"] if array["written"]]
+
+    def written_symbols(self) -> list[str]:
+        return sorted({array["symbol"] for array in self.written_arrays()})
+
+    def bands(self, name: str, words: Values) -> Iterator[tuple[Any, Any, Any]]:
+        """Cuts a transfer into rows of PEs, under the SDK's limit on a message."""
+        is_16_bit = self.symbols.get(name, {}).get("type") in ("f16", "i16")
+        options = {
+            "streaming": False,
+            "nonblock": False,
+            "order": MemcpyOrder.ROW_MAJOR,
+            "data_type": MemcpyDataType.MEMCPY_16BIT
+            if is_16_bit
+            else MemcpyDataType.MEMCPY_32BIT,
+        }
+        if is_16_bit:
+            words &= 0xFFFF
+        rows = max(1, MAX_TRANSFER_BYTES // words[0].nbytes)
+        for y in range(0, len(words), rows):
+            band = words[y : y + rows]
+            height, width, elements = band.shape
+            yield band.reshape(-1), (0, y, width, height, elements), options
+
+    def send(self, name: str, words: Values) -> None:
+        for band, area, options in self.bands(name, words):
+            self.runtime.memcpy_h2d(self.runtime.get_id(name), band, *area, **options)
+
+    def receive(self, name: str, words: Values) -> None:
+        for band, area, options in self.bands(name, words):
+            self.runtime.memcpy_d2h(band, self.runtime.get_id(name), *area, **options)
+
+    def launch_words(self, symbols: dict[str, Values], inputs: Values) -> Values:
+        """Updates the written symbols, and gives the fault word and the outputs."""
+        for name, words in symbols.items():
+            self.send(name, words)
+        if inputs.size:
+            pes = self.manifest["height"], self.manifest["width"]
+            self.send("inputs", np.tile(inputs, (*pes, 1)))
+        self.runtime.launch(self.manifest["entry"], nonblock=False)
+        outputs = np.zeros((1, 1, 1 + len(self.manifest["outputs"])), np.uint32)
+        self.receive("outputs", outputs)
+        for name in self.written_symbols():
+            self.receive(name, symbols[name])
+        return outputs.reshape(-1)
+
+    def launch(self, values: Mapping[str, Any]) -> dict[str, Values]:
+        """Gives the written arrays and the outputs. `values` is not changed."""
+        symbols = self.empty_symbols()
+        for array in self.manifest["arrays"]:
+            words = to_words(lookup_array(values, array), array)
+            scatter(words, array, symbols[array["symbol"]])
+        inputs = np.zeros(len(self.manifest["inputs"]), np.uint32)
+        for index, entry in enumerate(self.manifest["inputs"]):
+            given = lookup(values, entry).reshape(-1)
+            if given.size != 1:
+                raise KernelError(f"'{entry['name']}' must be one number")
+            inputs[index] = to_words(given, entry)[0]
+
+        outputs = self.launch_words(symbols, inputs)
+        if outputs[0]:
+            raise KernelError(self.manifest["faults"][outputs[0] - 1])
+
+        results = self.name_outputs(outputs[1:])
+        for array in self.written_arrays():
+            given = lookup(values, array)
+            words = gather(array, symbols[array["symbol"]]).reshape(given.shape)
+            # What the kernel left alone keeps all of its precision.
+            results[array["name"]] = np.where(
+                words == to_words(given, array),
+                given.astype(dtype_of(array["host_type"])),
+                from_words(words, array),
+            )
+        return results
+
+    def name_outputs(self, words: Values) -> dict[str, Values]:
+        """A pointer `p` gives `p.buffer`, the name of an array, and `p.offset`."""
+        names = {array["argument"]: array["name"] for array in self.manifest["arrays"]}
+        results = {}
+        for index, entry in enumerate(self.manifest["outputs"]):
+            name, host_type = entry["name"], entry["host_type"]
+            value = from_words(words[index : index + 1], entry).reshape(())
+            if host_type in ("buffer", "offset"):
+                name += f".{host_type}"
+            if host_type == "buffer":
+                value = np.array(names.get(int(value), ""))
+            results[name] = value
+        return results
+
+    def serve(self) -> None:
+        """For stencil-runtime: a launch on raw files for each line of input."""
+        symbols = self.empty_symbols()
+        while sys.stdin.readline():
+            for name, words in symbols.items():
+                words[...] = np.fromfile(f"{name}.in", np.uint32).reshape(words.shape)
+            outputs = self.launch_words(symbols, np.fromfile("inputs.in", np.uint32))
+            for name in self.written_symbols():
+                symbols[name].tofile(f"{name}.out")
+            outputs.tofile("outputs.out")
+            print("stencil: launched", flush=True)
+
+
+def run(
+    values: Mapping[str, Any], compiled: str | None = None, cmaddr: str | None = None
+) -> dict[str, Values]:
+    """Launches the kernel once."""
+    with Session(compiled, cmaddr) as session:
+        return session.launch(values)
+
+
+def read_values(path: str) -> dict[str, Values]:
+    with open(path, "rb") as file:
+        if not zipfile.is_zipfile(file):
+            raise KernelError(f"'{path}' is no .npz file; write one with numpy.savez")
+    with np.load(path) as archive:
+        return dict(archive)
+
+
+def write_values(path: str, values: Mapping[str, Values]) -> None:
+    """Replaces `path` only once the new file is whole."""
+    with tempfile.TemporaryDirectory(dir=Path(path).parent) as scratch:
+        partial = Path(scratch, "partial.npz")
+        # numpy.savez cannot take an array named after one of its own parameters.
+        with zipfile.ZipFile(partial, "w") as archive:
+            for name, value in values.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, value)
+        partial.replace(path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("input", nargs="?", help="an .npz file to read")
+    parser.add_argument("output", nargs="?", help="an .npz file to write")
+    parser.add_argument("--name", help="the folder that cslc wrote (default: run it)")
+    parser.add_argument("--cmaddr", help="the system's address (default: simulate)")
+    parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if not options.serve and options.output is None:
+        parser.error("name an .npz file to read and one to write")
+    try:
+        if options.serve:
+            with Session(options.name, options.cmaddr) as session:
+                session.serve()
+        else:
+            values = read_values(options.input)
+            write_values(options.output, run(values, options.name, options.cmaddr))
+    except (KernelError, OSError) as error:
+        sys.exit(f"run.py: error: {error}")
+
+
+if __name__ == "__main__":
+    main()
