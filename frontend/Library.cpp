@@ -25,6 +25,9 @@ std::optional<Operand> Importer::callLibrary(const CallExpr *call,
     return place(first);
   if (isOneOf({"expect", "assume_aligned"}))
     return valueOf(first);
+  // The library asks this only to take a short cut.
+  if (name == "constant_p")
+    return zeroOf(call->getType());
   if (isOneOf({"prefetch", "assume"}))
     return Operand();
   if (name == "swap" && count == 2 && first->isGLValue() &&

@@ -109,7 +109,8 @@ std::optional<BinaryForm> asBinary(const Expr *expression) {
     return BinaryForm{rewritten->getOpcode(), rewritten->getLHS(),
                       rewritten->getRHS()};
   const CXXOperatorCallExpr *call = asIteratorOperator(expression);
-  if (!call || !call->isInfixBinaryOp())
+  // Clang counts a postfix `++` as binary, for its dummy argument.
+  if (!call || !call->isInfixBinaryOp() || asIncrement(call))
     return std::nullopt;
   return BinaryForm{BinaryOperator::getOverloadedOpcode(call->getOperator()),
                     call->getArg(0), call->getArg(1)};

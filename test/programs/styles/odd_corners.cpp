@@ -1,7 +1,8 @@
 // A counter that wraps round, a constant pointer to a function, a copy that is
-// elided, and a named reference to the larger of two values.
+// elided, a named reference to the larger of two values, and `*iterator++`.
 #include <algorithm>
 #include <cstdio>
+#include <vector>
 
 struct Marked {
   float value;
@@ -31,6 +32,17 @@ int main() {
         b[i][j] += t + law(larger) + doubled(larger).value;
       }
 
+  std::vector<float> flat(40);
+  auto out = flat.begin();
+#pragma stencil
+  {
+    std::advance(out, 2);
+    for (int i = 0; i < 6; i++)
+      for (int j = 0; j < 6; j++)
+        *out++ = a[i][j];
+  }
+
+  std::printf("%g %g %td\n", flat[8], flat[35], out - flat.begin());
   for (auto &row : b)
     for (float value : row)
       std::printf("%g\n", value);
