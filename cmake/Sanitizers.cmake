@@ -18,16 +18,17 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER}
 cmake_path(GET asan_library PARENT_PATH asan_folder)
 add_link_options(-fsanitize=address,undefined -shared-libasan LINKER:-rpath,${asan_folder})
 
-# It must be the first library that a process loads. Users' programs link it with
-# these flags, and the tests find the other programs through these wrappers.
-set(STENCIL_SANITIZER_LIBS "-Wl,--no-as-needed,${asan_library},-rpath,${asan_folder}")
-
-function(stencil_preload name program when)
-  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/preload.sh.in
-                 ${PROJECT_BINARY_DIR}/preload/${name} @ONLY)
+# It must be the first library that a process loads, so the tests find the
+# compilers and Python through these wrappers.
+function(stencil_wrap name program)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/with-asan.sh.in
+                 ${PROJECT_BINARY_DIR}/with-asan/${name} @ONLY)
 endfunction()
-find_program(GCC gcc REQUIRED)
-stencil_preload(gcc ${GCC} "*-fplugin=*")
-stencil_preload(clang ${LLVM_TOOLS_BINARY_DIR}/clang "*-fplugin=*")
-stencil_preload(clang++ ${LLVM_TOOLS_BINARY_DIR}/clang++ "*-fplugin=*")
-stencil_preload(sdk-python ${Python3_EXECUTABLE} "*")
+foreach(name cc c++ gcc g++)
+  stencil_wrap(${name} /usr/bin/${name})
+endforeach()
+foreach(name clang clang++)
+  stencil_wrap(${name} ${LLVM_TOOLS_BINARY_DIR}/${name})
+  stencil_wrap(${name}-${LLVM_VERSION_MAJOR} ${LLVM_TOOLS_BINARY_DIR}/${name})
+endforeach()
+stencil_wrap(sdk-python ${Python3_EXECUTABLE})

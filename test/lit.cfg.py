@@ -21,11 +21,11 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["PKG_CONFIG_PATH"] = os.path.join(
     config.project_binary_dir, "lib", "pkgconfig"
 )
-if config.sanitizer_libs:  # cmake/Sanitizers.cmake explains these.
-    preload = os.path.join(config.project_binary_dir, "preload")
-    config.environment["PATH"] = preload + os.pathsep + config.environment["PATH"]
-    config.environment["CSL_SIM_PYTHON"] = os.path.join(preload, "sdk-python")
-    config.environment["LDFLAGS"] = config.sanitizer_libs
+# Only the preset `sanitize` makes this folder.
+wrappers = os.path.join(config.project_binary_dir, "with-asan")
+if os.path.isdir(wrappers):
+    config.environment["PATH"] = wrappers + os.pathsep + config.environment["PATH"]
+    config.environment["CSL_SIM_PYTHON"] = os.path.join(wrappers, "sdk-python")
 
 compare = os.path.join(config.test_source_root, "end-to-end", "compare.py")
 config.substitutions += [
