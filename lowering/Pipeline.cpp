@@ -51,12 +51,17 @@ static void addCleanUp(OpPassManager &passes) {
   passes.addPass(createCSEPass());
 }
 
+static bool forcesExchange(const Options &options) {
+  return options.exchange != Exchange::Auto || options.chunks;
+}
+
 static void addDistributePasses(OpPassManager &passes, const Options &options) {
   // The passes that follow know a coefficient by its standing outside the loop.
   passes.addPass(createHoistInvariantsPass());
   passes.addPass(createCSEPass());
   passes.addPass(createDistributePass({.columns = options.optimise,
                                        .sums = !options.strictFloats,
+                                       .forced = forcesExchange(options),
                                        .chunks = options.chunks}));
   addCleanUp(passes);
   passes.addPass(createHoistInvariantsPass());
@@ -140,7 +145,7 @@ static LogicalResult distribute(ModuleOp module, Options options) {
         addDistributePasses(passes.nest<func::FuncOp>(), options);
       })))
     return failure();
-  if (options.exchange != Exchange::Auto || options.chunks)
+  if (forcesExchange(options))
     for (auto function : module.getOps<func::FuncOp>())
       if (!sumsNeighbours(function))
         emitRemark(function.getLoc(),

@@ -89,6 +89,8 @@ Finder::Finder(func::FuncOp raised, const Options &options) : options(options) {
     if (isa<scf::ForOp>(op) && !op->hasAttr(attr::kParallel))
       (isInSweep ? sequential : controlLoops).insert(op->getLoc());
   });
+  // What a sweep's all-reduce stores is no statement.
+  raised.walk([&](SweepOp sweep) { inSweeps.erase(sweep.getLoc()); });
 }
 
 void Finder::add(Location loc, std::string reason) {

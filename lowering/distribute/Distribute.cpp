@@ -202,7 +202,7 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
     SmallVector<NeighbourSum> neighbourSums;
     if (tiling.columns && sums)
       for (SweepOp sweep : sweeps)
-        neighbourSums.append(extractNeighbourSums(sweep));
+        neighbourSums.append(extractNeighbourSums(sweep, forced));
     FailureOr<SmallVector<Footprint>> footprints = footprintsIn(function);
     if (failed(footprints))
       return signalPassFailure();

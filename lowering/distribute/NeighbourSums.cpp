@@ -14,6 +14,8 @@ using csl_stencil::Neighbour;
 
 /// The library keeps the terms of an arm in a 16-bit mask.
 constexpr int64_t kLongestArm = 15;
+/// The memory that buffers may take beyond the sums that they replace.
+constexpr int64_t kSpareElements = 1024;
 
 namespace {
 /// A load that walks along one column of an array.
@@ -32,6 +34,7 @@ struct ColumnTerm {
   Weight weight;
   Value load;
 };
+using Group = SmallVector<ColumnTerm>;
 } // namespace
 
 static std::optional<Interval> unitRangeOf(scf::ForOp loop) {
@@ -75,19 +78,6 @@ static std::optional<Column> columnOf(const Footprint &footprint) {
   return column;
 }
 
-/// The arrays whose arms arrive anyway, on their way to a diagonal neighbour.
-static DenseSet<Value> arraysReadDiagonally(SweepOp sweep) {
-  DenseSet<Value> arrays;
-  for (Access access : accessesIn(sweep)) {
-    FailureOr<Footprint> footprint = Footprint::of(access);
-    std::optional<Neighbour> offset =
-        succeeded(footprint) ? footprint->offset() : std::nullopt;
-    if (offset && (*offset)[0] && (*offset)[1])
-      arrays.insert(access.buffer());
-  }
-  return arrays;
-}
-
 static std::optional<ColumnTerm> columnTermOf(const WeightedTerm &term,
                                               SweepOp sweep) {
   auto load = term.value ? term.value.getDefiningOp<memref::LoadOp>() : nullptr;
@@ -103,7 +93,7 @@ static std::optional<ColumnTerm> columnTermOf(const WeightedTerm &term,
   // A column that is also wanted for itself has to be buffered. The PE's own
   // is read ahead of the sweep, so the sweep must not change it.
   if (own ? mayWrite(sweep, load.getMemRef())
-          : !load->hasOneUse() ||
+          : !load->hasOneUse() || (neighbour[0] && neighbour[1]) ||
                 std::abs(neighbour[0] + neighbour[1]) > kLongestArm)
     return std::nullopt;
   std::optional<Column> column = columnOf(*footprint);
@@ -164,44 +154,104 @@ static NeighbourSum extract(MutableArrayRef<ColumnTerm> group, Operation *root,
   return sum;
 }
 
-static void extractFrom(Block &block, SweepOp sweep, WeightedSums &sums,
-                        const DenseSet<Value> &diagonal,
-                        SmallVectorImpl<NeighbourSum> &found) {
-  for (Operation *root : sums.rootsIn(block)) {
-    SmallVector<WeightedTerm> terms = sums.termsOf(root);
-    SmallVector<SmallVector<ColumnTerm>> groups;
-    for (const WeightedTerm &term : terms) {
-      std::optional<ColumnTerm> entry = columnTermOf(term, sweep);
-      if (!entry || diagonal.contains(entry->column.array))
-        continue;
-      auto *group = llvm::find_if(groups, [&](ArrayRef<ColumnTerm> others) {
-        return others[0].column == entry->column;
-      });
-      if (group == groups.end())
-        groups.push_back({*entry});
-      else if (llvm::none_of(*group, [&](const ColumnTerm &other) {
-                 return other.neighbour == entry->neighbour;
-               }))
-        group->push_back(*entry);
-    }
-    llvm::erase_if(groups, [](ArrayRef<ColumnTerm> group) {
-      return group.size() == 1 && group[0].neighbour == Neighbour{};
+/// The terms that could be streamed, by the column that they sum.
+static SmallVector<Group> groupsOf(ArrayRef<WeightedTerm> terms,
+                                   SweepOp sweep) {
+  SmallVector<Group> groups;
+  for (const WeightedTerm &term : terms) {
+    std::optional<ColumnTerm> entry = columnTermOf(term, sweep);
+    if (!entry)
+      continue;
+    auto *group = llvm::find_if(groups, [&](const Group &others) {
+      return others[0].column == entry->column;
     });
-    for (MutableArrayRef<ColumnTerm> group : groups)
-      found.push_back(extract(group, root, terms, sums, sweep));
-    if (!groups.empty())
-      sums.replace(root, terms);
+    if (group == groups.end())
+      groups.push_back({*entry});
+    else if (llvm::none_of(*group, [&](const ColumnTerm &other) {
+               return other.neighbour == entry->neighbour;
+             }))
+      group->push_back(*entry);
   }
-  // Under a condition a neighbour need not exist, so only loops are entered.
-  for (auto loop : block.getOps<scf::ForOp>())
-    extractFrom(*loop.getBody(), sweep, sums, diagonal, found);
+  llvm::erase_if(groups, [](const Group &group) {
+    return group.size() == 1 && group[0].neighbour == Neighbour{};
+  });
+  return groups;
 }
 
-SmallVector<NeighbourSum> stencil::extractNeighbourSums(SweepOp sweep) {
-  SmallVector<NeighbourSum> found;
+static void collectRoots(Block &block, const WeightedSums &sums,
+                         SmallVectorImpl<Operation *> &roots) {
+  roots.append(sums.rootsIn(block));
+  // Under a condition a neighbour need not exist, so only loops are entered.
+  for (auto loop : block.getOps<scf::ForOp>())
+    collectRoots(*loop.getBody(), sums, roots);
+}
+
+/// The cycles for each element: an arm of radius r takes r + 1 operations.
+static double cyclesToStream(const Group &group) {
+  std::array<int64_t, 2 * kGridRank> arms{};
+  for (const ColumnTerm &term : group)
+    for (auto [dim, offset] : llvm::enumerate(term.neighbour))
+      if (int64_t &arm = arms[2 * dim + (offset > 0)]; offset)
+        arm = std::max(arm, std::abs(offset) + 1);
+  return double(llvm::sum_of(arms));
+}
+
+/// Whether one fetch of every neighbour's column of `array` beats streaming
+/// `groups`, as it does when many sums or other reads share the columns.
+static bool isBetterBuffered(Value array, ArrayRef<Group> groups,
+                             SweepOp sweep) {
+  DenseSet<Operation *> streamed;
+  double streaming = 0, adding = 0;
+  int64_t length = 1;
+  for (const Group &group : groups) {
+    streaming += cyclesToStream(group);
+    adding += 0.75 * double(group.size() - 1);
+    if (scf::ForOp loop = group[0].column.loop)
+      length = std::max(length, unitRangeOf(loop)->size());
+    for (const ColumnTerm &term : group)
+      streamed.insert(term.load.getDefiningOp());
+  }
+  SmallVector<Neighbour> all, others;
+  for (Access access : accessesIn(sweep)) {
+    if (access.buffer() != array)
+      continue;
+    FailureOr<Footprint> read = Footprint::of(access);
+    if (failed(read) || !read->offset())
+      continue;
+    all.push_back(*read->offset());
+    if (!streamed.contains(access.operation()))
+      others.push_back(all.back());
+  }
+  // Each further column is sent once and received once.
+  int64_t columns = std::ssize(csl_stencil::withRelays(all)) -
+                    std::ssize(csl_stencil::withRelays(others));
+  return 2 * double(columns) + adding < streaming &&
+         (columns - std::ssize(groups)) * length <= kSpareElements;
+}
+
+SmallVector<NeighbourSum> stencil::extractNeighbourSums(SweepOp sweep,
+                                                        bool always) {
   WeightedSums sums(sweep);
-  extractFrom(*sweep.getBody(), sweep, sums, arraysReadDiagonally(sweep),
-              found);
+  SmallVector<Operation *> roots;
+  collectRoots(*sweep.getBody(), sums, roots);
+  llvm::MapVector<Value, SmallVector<Group>> streams;
+  for (Operation *root : roots)
+    for (const Group &group : groupsOf(sums.termsOf(root), sweep))
+      streams[group[0].column.array].push_back(group);
+  streams.remove_if([&](const auto &entry) {
+    return !always && isBetterBuffered(entry.first, entry.second, sweep);
+  });
+
+  SmallVector<NeighbourSum> found;
+  for (Operation *root : roots) {
+    SmallVector<WeightedTerm> terms = sums.termsOf(root);
+    size_t before = found.size();
+    for (Group &group : groupsOf(terms, sweep))
+      if (streams.contains(group[0].column.array))
+        found.push_back(extract(group, root, terms, sums, sweep));
+    if (found.size() > before)
+      sums.replace(root, terms);
+  }
   return found;
 }
 

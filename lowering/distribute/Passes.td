@@ -22,6 +22,8 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
     Option<"columns", "columns", "bool", "true",
            "Give tiles of one column no halo">,
     Option<"sums", "sums", "bool", "true", "Reorder sums over neighbours">,
+    Option<"forced", "forced", "bool", "false",
+           "Form those sums even where fetching the columns is quicker">,
     Option<"chunks", "chunks", "int64_t", "0",
            "Buffer those sums in this many chunks; 0 streams them">];
   let dependentDialects = [

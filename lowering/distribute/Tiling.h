@@ -39,8 +39,10 @@ struct NeighbourSum {
   mlir::Block *build(int64_t chunks) const;
 };
 
-/// Takes such sums out of a sweep on tiles of one column.
-llvm::SmallVector<NeighbourSum> extractNeighbourSums(SweepOp sweep);
+/// Takes such sums out of a sweep on tiles of one column: `always`, or where
+/// that is quicker than fetching the columns.
+llvm::SmallVector<NeighbourSum> extractNeighbourSums(SweepOp sweep,
+                                                     bool always);
 
 /// Gives each array the type of its tile, with the halo that `reads` need.
 void retypeAsTiles(mlir::func::FuncOp function, const Tiling &tiling,

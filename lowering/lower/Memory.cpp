@@ -200,11 +200,14 @@ static int64_t routineBytesOf(StringRef callee) {
       .Default(kRoutineBytes);
 }
 
-/// A routine is compiled once for each set of constant arguments.
+/// A routine is compiled once for each set of its comptime arguments, which are
+/// the indices among its first four.
 static std::string instanceOf(csl::CallOp call) {
   std::string instance = call.getCallee().str();
-  for (Value argument : call.getArguments())
-    instance += " " + std::to_string(getConstantIntValue(argument).value_or(0));
+  for (Value argument : call.getArguments().take_front(4))
+    if (argument.getType().isIndex())
+      instance +=
+          " " + std::to_string(getConstantIntValue(argument).value_or(0));
   return instance;
 }
 

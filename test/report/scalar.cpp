@@ -39,3 +39,14 @@ float a[4][4][100], b[4][4][100], c[4][4][100];
       // CHECK: scalar.cpp:[[@LINE+1]]: a PE holds only one of its points
       a[i][j][0] = a[i][j][1];
 }
+
+// CHECK-LABEL: Kernel largest
+// CHECK: Left scalar: none
+[[stencil::kernel]] float largest() {
+  float most = 0;
+  for (int i = 0; i < 4; ++i)
+    for (int j = 0; j < 4; ++j)
+      for (int k = 0; k < 100; ++k)
+        most = std::fmax(most, std::fabs(a[i][j][k]));
+  return most;
+}
