@@ -68,6 +68,16 @@ def statements(count: int) -> str:
     return program(["a", "b"], [update, nest(f"a{POINT} = b{POINT};")], column=100)
 
 
+def branches(count: int) -> str:
+    """The same, with each statement under a condition on the data."""
+    radius = count // 6
+    lines = (f"if ({t} > 1) b{POINT} += {t};" for t in star("a", radius))
+    update = nest("\n".join(lines), radius)
+    return program(
+        ["a", "b"], [update, nest(f"a{POINT} = b{POINT};")], column=20 + 2 * radius
+    )
+
+
 def fields(count: int) -> str:
     """One nest in which each field of a pair is updated from the other."""
     pairs = [(f"u{n}", f"v{n}") for n in range(count // 2)]
@@ -79,6 +89,7 @@ USUAL: dict[Callable[[int], str], int] = {
     sweeps: 4,
     terms: 24,
     statements: 24,
+    branches: 12,
     fields: 6,
 }
 

@@ -3,32 +3,19 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/raise/Carried.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/BitVector.h"
 
 using namespace mlir;
 using namespace stencil;
 
-/// The ways in which `first` may touch an element before `second` does.
-static std::vector<IntegerSystem> orderingsOf(Access first, Access second,
-                                              Operation *root) {
-  std::vector<IntegerSystem> found;
-  auto add = [&](Operation *scope, Iteration when) {
-    auto system = overlapOf(first, second, scope, when);
-    if (system && system->mayHold())
-      found.push_back(std::move(*system));
-  };
-  Operation *common = first->getParentOp(), *mine = first.operation();
-  for (; !common->isAncestor(second.operation());
-       common = common->getParentOp())
-    mine = common;
-  Operation *theirs =
-      mine->getBlock()->findAncestorOpInBlock(*second.operation());
-  if (theirs && mine->isBeforeInBlock(theirs))
-    add(common, Iteration::Same);
-  for (Operation *op = common; root->isAncestor(op); op = op->getParentOp())
-    if (isa<scf::ForOp, scf::WhileOp>(op))
-      add(op, isa<scf::ForOp>(op) ? Iteration::Later : Iteration::Any);
-  return found;
+/// Whether only comparisons of floats decide if `access` runs in its loop.
+static bool isGuardedByData(Access access) {
+  for (auto branch = dyn_cast<scf::IfOp>(access->getParentOp()); branch;
+       branch = dyn_cast<scf::IfOp>(branch->getParentOp()))
+    if (!branch.getCondition().getDefiningOp<arith::CmpFOp>())
+      return false;
+  return true;
 }
 
 /// Whether a contribution goes to another element in different iterations.
@@ -64,6 +51,12 @@ static bool canShareSweep(const Statement &first, const Statement &second,
 }
 
 namespace {
+/// A way in which one access may touch an element before another does.
+struct Ordering {
+  Operation *scope;
+  Iteration when;
+};
+
 /// Node `from` must touch an element before node `to` does.
 struct Edge {
   unsigned from, to;
@@ -90,7 +83,10 @@ private:
     return reaches[first][second] && reaches[second][first];
   }
 
-  bool crossesPoints(const Edge &edge, ArrayRef<IntegerSystem> orderings) const;
+  unsigned addressOf(Access access);
+  bool mayHold(Access first, Access second, Ordering ordering);
+  SmallVector<Ordering> orderingsOf(Access first, Access second);
+  bool crossesPoints(const Edge &edge, ArrayRef<Ordering> orderings) const;
   void addEdges(Access first, Access second);
   void findEdges();
   void findReach();
@@ -105,13 +101,62 @@ private:
   SmallVector<Access> snapshots;
   /// The statements that each access runs for.
   llvm::MapVector<Operation *, SmallVector<unsigned>> users;
+  DenseMap<ArrayRef<Value>, unsigned> addresses;
+  llvm::BumpPtrAllocator addressStorage;
+  DenseSet<std::tuple<unsigned, unsigned, Operation *, Iteration>> plainlyApart;
   std::vector<Edge> edges;
   std::vector<BitVector> reaches;
 };
 } // namespace
 
+/// A number that accesses share if their buffers and indices are the same.
+unsigned Scheduler::addressOf(Access access) {
+  SmallVector<Value> parts(access.indices());
+  parts.push_back(access.buffer());
+  if (!addresses.contains(parts))
+    addresses.try_emplace(ArrayRef(parts).copy(addressStorage),
+                          addresses.size());
+  return addresses.at(parts);
+}
+
+/// Many statements often update one element, so such pairs are kept from the
+/// solver.
+bool Scheduler::mayHold(Access first, Access second, Ordering ordering) {
+  auto [scope, when] = ordering;
+  unsigned mine = addressOf(first), theirs = addressOf(second);
+  if (mine == theirs && when == Iteration::Same && isGuardedByData(first) &&
+      isGuardedByData(second))
+    return true;
+  if (plainlyApart.contains({mine, theirs, scope, when}))
+    return false;
+  std::optional<IntegerSystem> system = overlapOf(first, second, scope, when);
+  if (!system)
+    plainlyApart.insert({mine, theirs, scope, when});
+  return system && system->mayHold();
+}
+
+SmallVector<Ordering> Scheduler::orderingsOf(Access first, Access second) {
+  SmallVector<Ordering> found;
+  Operation *common = first->getParentOp(), *mine = first.operation();
+  for (; !common->isAncestor(second.operation());
+       common = common->getParentOp())
+    mine = common;
+  Operation *theirs =
+      mine->getBlock()->findAncestorOpInBlock(*second.operation());
+  if (theirs && mine->isBeforeInBlock(theirs))
+    found.push_back({common, Iteration::Same});
+  for (Operation *op = common; root->isAncestor(op); op = op->getParentOp())
+    if (isa<scf::ForOp, scf::WhileOp>(op))
+      found.push_back(
+          {op, isa<scf::ForOp>(op) ? Iteration::Later : Iteration::Any});
+  llvm::erase_if(found, [&](Ordering ordering) {
+    return !mayHold(first, second, ordering);
+  });
+  return found;
+}
+
 bool Scheduler::crossesPoints(const Edge &edge,
-                              ArrayRef<IntegerSystem> orderings) const {
+                              ArrayRef<Ordering> orderings) const {
   const Statement &from = statements[edge.from], &to = statements[edge.to];
   return llvm::any_of(llvm::seq(kGridRank), [&](unsigned dim) {
     if (!from.owners[dim].coordinate || !to.owners[dim].coordinate)
@@ -123,10 +168,14 @@ bool Scheduler::crossesPoints(const Edge &edge,
     if (mine == coordinateOf(edge.first, dim) &&
         theirs == coordinateOf(edge.second, dim))
       return false;
-    return llvm::any_of(orderings, [&](IntegerSystem system) {
-      IntegerSystem::Sum start = system.sumOf(*mine, 0);
-      system.assumeOutside(system.sumOf(*theirs, 1) - start, {0, 0});
-      return system.mayHold();
+    return llvm::any_of(orderings, [&](Ordering ordering) {
+      std::optional<IntegerSystem> system =
+          overlapOf(edge.first, edge.second, ordering.scope, ordering.when);
+      if (!system)
+        return false;
+      IntegerSystem::Sum start = system->sumOf(*mine, 0);
+      system->assumeOutside(system->sumOf(*theirs, 1) - start, {0, 0});
+      return system->mayHold();
     });
   });
 }
@@ -134,7 +183,7 @@ bool Scheduler::crossesPoints(const Edge &edge,
 void Scheduler::addEdges(Access first, Access second) {
   if (first.operation() == second.operation())
     return;
-  std::vector<IntegerSystem> orderings = orderingsOf(first, second, root);
+  SmallVector<Ordering> orderings = orderingsOf(first, second);
   if (orderings.empty())
     return;
   for (unsigned from : users[first.operation()])
