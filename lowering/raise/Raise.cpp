@@ -29,6 +29,17 @@ static void markParallelLoops(SweepOp sweep) {
   });
 }
 
+/// The sweep of each float sum that spans PEs, and so loses the source's order.
+static SmallVector<SweepOp> reorderedSumsIn(func::FuncOp function) {
+  SmallVector<SweepOp> sums;
+  function.walk([&](SweepOp sweep) {
+    for (auto [i, type] : llvm::enumerate(sweep.getResultTypes()))
+      if (isa<FloatType>(type) && sweep.getCombiner(i) == Combiner::Add)
+        sums.push_back(sweep);
+  });
+  return sums;
+}
+
 namespace {
 /// The kernel, raised with some directions along x and y.
 struct Mapping {
@@ -52,6 +63,7 @@ private:
   FailureOr<std::vector<Choice>> choices();
   std::optional<Mapping> tryChoice(const Choice &choice, bool mayTurn);
   void tile(Mapping &mapping, bool mayTurn);
+  bool isBetter(const Mapping &mapping, const Mapping &other) const;
   std::string describe(const Choice &choice) const;
   void reportObstacle();
   void adopt(Mapping &mapping);
@@ -139,6 +151,17 @@ std::optional<Mapping> Mapper::tryChoice(const Choice &choice, bool mayTurn) {
   return mapping;
 }
 
+bool Mapper::isBetter(const Mapping &mapping, const Mapping &other) const {
+  if (options.strictFloats && mapping.tiling.isUsable() &&
+      other.tiling.isUsable()) {
+    size_t mine = reorderedSumsIn(*mapping.function).size();
+    size_t theirs = reorderedSumsIn(*other.function).size();
+    if (mine != theirs)
+      return mine < theirs;
+  }
+  return mapping.tiling.isBetterThan(other.tiling);
+}
+
 std::string Mapper::describe(const Choice &choice) const {
   return llvm::join(llvm::map_range(choice,
                                     [&](unsigned direction) {
@@ -196,7 +219,7 @@ LogicalResult Mapper::run() {
       continue;
     std::optional<Mapping> mapping =
         tryChoice(choice, /*mayTurn=*/options.distribute.empty());
-    if (mapping && (!best || mapping->tiling.isBetterThan(best->tiling)))
+    if (mapping && (!best || isBetter(*mapping, *best)))
       best = std::move(mapping);
   }
   if (best && best->isTurned)
@@ -223,6 +246,10 @@ LogicalResult Mapper::run() {
              best->directions.empty() ? "no axis" : describe(best->directions),
              tiling.pes[0], tiling.pes[1], tiling.tile[0], tiling.tile[1])
              .str();
+  if (options.strictFloats)
+    for (SweepOp sweep : reorderedSumsIn(*best->function))
+      emitRemark(sweep.getLoc(), "a sum here spans PEs, so --fp=strict cannot "
+                                 "keep its order");
   adopt(*best);
   return success();
 }
