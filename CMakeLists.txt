@@ -14,6 +14,7 @@ add_subdirectory(dialects)
 add_subdirectory(frontend)
 add_subdirectory(lowering)
 add_subdirectory(backend)
+add_subdirectory(report)
 add_subdirectory(tools)
 include(cmake/Package.cmake)
 

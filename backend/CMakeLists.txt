@@ -1,5 +1,4 @@
 add_subdirectory(host)
-add_subdirectory(report)
 
 stencil_embed(library/channel.csl library/comms.csl library/cross.csl
               library/ports.csl library/routes.csl host/run.py)

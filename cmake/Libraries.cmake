@@ -90,11 +90,11 @@ function(stencil_dialect stem dialect)
   add_dependencies(stencil-generated ${stem}Generated)
 endfunction()
 
-# stencil_passes(GROUP): generates Passes.h.inc, with registerGROUPPasses(),
-# from Passes.td.
+# stencil_passes(GROUP): generates GROUPPasses.h.inc, with registerGROUPPasses(),
+# from GROUPPasses.td.
 function(stencil_passes group)
-  set(LLVM_TARGET_DEFINITIONS Passes.td)
-  mlir_tablegen(Passes.h.inc -gen-pass-decls -name ${group})
+  set(LLVM_TARGET_DEFINITIONS ${group}Passes.td)
+  mlir_tablegen(${group}Passes.h.inc -gen-pass-decls -name ${group})
   add_public_tablegen_target(${group}PassesGenerated)
   add_dependencies(stencil-generated ${group}PassesGenerated)
 endfunction()

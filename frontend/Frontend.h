@@ -5,7 +5,7 @@
 #ifndef STENCIL_FRONTEND_FRONTEND_H
 #define STENCIL_FRONTEND_FRONTEND_H
 
-#include "frontend/Captures.h"
+#include "dialects/stencil/Captures.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"

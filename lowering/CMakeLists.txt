@@ -6,4 +6,5 @@ add_subdirectory(distribute)
 add_subdirectory(lower)
 
 stencil_library(StencilLowering SOURCES Pipeline.cpp
-                LINK StencilNormalise StencilRaise StencilInterop StencilLower)
+                LINK StencilNormalise StencilRaise StencilInterop
+                     StencilDistribute StencilLower)

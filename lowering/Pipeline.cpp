@@ -1,11 +1,11 @@
 #include "lowering/Pipeline.h"
 
-#include "lowering/distribute/Passes.h"
-#include "lowering/interop/Passes.h"
+#include "lowering/distribute/DistributePasses.h"
+#include "lowering/interop/InteropPasses.h"
+#include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
-#include "lowering/lower/Passes.h"
-#include "lowering/normalise/Passes.h"
-#include "lowering/raise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
+#include "lowering/raise/RaisePasses.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -2,7 +2,7 @@ stencil_embed(appliance.py stencil_runtime.h)
 
 add_library(StencilLaunch STATIC
             Check.cpp Environment.cpp HostArray.cpp HostType.cpp Launch.cpp
-            Library.cpp Manifest.cpp Overlap.cpp Process.cpp SdkDevice.cpp
+            KernelStore.cpp Manifest.cpp Overlap.cpp Process.cpp SdkDevice.cpp
             SimDevice.cpp Support.cpp Tables.cpp)
 target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})
 

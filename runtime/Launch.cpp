@@ -15,7 +15,7 @@ namespace {
 /// What launches share. A wafer runs one program, so they take turns.
 struct Shared {
   std::mutex turn;
-  Library library;
+  KernelStore kernels;
   std::unique_ptr<Device> device;
   /// The settings and the process that `device` was made for.
   std::tuple<std::string, std::string, std::string> deviceSettings;
@@ -139,7 +139,7 @@ Error Launch::report(const Statistics &statistics) const {
 Error Launch::run() {
   std::lock_guard turn(shared().turn);
   Expected<const Kernel &> found =
-      shared().library.find(embedded, sizes, environment.kernelFolder);
+      shared().kernels.find(embedded, sizes, environment.kernelFolder);
   if (!found)
     return found.takeError();
   kernel = &*found;

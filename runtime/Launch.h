@@ -4,7 +4,7 @@
 
 #include "runtime/Check.h"
 #include "runtime/Environment.h"
-#include "runtime/Library.h"
+#include "runtime/KernelStore.h"
 #include "runtime/Overlap.h"
 
 #include <variant>

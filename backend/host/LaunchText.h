@@ -2,7 +2,7 @@
 #ifndef STENCIL_BACKEND_HOST_LAUNCHTEXT_H
 #define STENCIL_BACKEND_HOST_LAUNCHTEXT_H
 
-#include "frontend/Captures.h"
+#include "dialects/stencil/Captures.h"
 
 #include "llvm/ADT/StringRef.h"
 

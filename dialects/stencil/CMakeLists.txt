@@ -7,4 +7,4 @@ add_public_tablegen_target(PointwiseGenerated)
 add_dependencies(stencil-generated PointwiseGenerated)
 
 stencil_library(StencilDialect
-                SOURCES AccessSyntax.cpp Pointwise.cpp Stencil.cpp Types.cpp)
+                SOURCES AccessSyntax.cpp Pointwise.cpp Stencil.cpp StencilTypes.cpp)

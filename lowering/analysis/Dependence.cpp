@@ -60,7 +60,7 @@ std::optional<IntegerSystem> stencil::overlapOf(Access first, Access second,
   };
 
   // Most pairs are settled by one axis, without the solver.
-  Evaluator evaluator;
+  FormEvaluator evaluator;
   for (auto [left, right] : llvm::zip(first.indices(), second.indices())) {
     LinearForm mine = evaluator.form(left), theirs = evaluator.form(right);
     if (evaluator.interval(mine)

@@ -190,7 +190,7 @@ IntegerSystem::defineResult(OpResult result, const Sum &self, unsigned moment) {
   if (isa<math::AbsIOp, arith::ExtUIOp, arith::IndexCastUIOp>(op) &&
       (isa<math::AbsIOp>(op) || !op->getOperand(0).getType().isIndex())) {
     Sum source = sumOf(op->getOperand(0), moment);
-    Interval whole = Evaluator::rangeOfType(op->getOperand(0).getType());
+    Interval whole = FormEvaluator::rangeOfType(op->getOperand(0).getType());
     Formula negative = isa<math::AbsIOp>(op) ? equal(self, source * -1)
                                              : atLeast(self, whole.max);
     return any({all({atLeast(source, 0), equal(self, source)}),

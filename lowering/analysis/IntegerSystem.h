@@ -2,7 +2,7 @@
 #ifndef STENCIL_LOWERING_ANALYSIS_INTEGERSYSTEM_H
 #define STENCIL_LOWERING_ANALYSIS_INTEGERSYSTEM_H
 
-#include "lowering/analysis/Evaluator.h"
+#include "lowering/analysis/FormEvaluator.h"
 
 #include <array>
 #include <functional>
@@ -73,7 +73,7 @@ private:
   Formula compare(mlir::Operation *op, bool truth, unsigned moment);
 
   std::function<bool(mlir::Value)> differs;
-  Evaluator evaluator;
+  FormEvaluator evaluator;
   std::array<llvm::DenseMap<mlir::Value, Sum>, 2> variables;
   unsigned variableCount = 0;
   /// Limits how far conditions are taken apart, since they may share operands.

@@ -1,7 +1,7 @@
 #include "lowering/analysis/Interval.h"
 
 #include "dialects/stencil/Stencil.h"
-#include "lowering/analysis/Evaluator.h"
+#include "lowering/analysis/FormEvaluator.h"
 #include "lowering/analysis/IntegerSystem.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -37,7 +37,7 @@ static Interval add(Interval left, Interval right) {
                 : std::clamp(left.max + right.max, -kInfinity, kInfinity)};
 }
 
-Interval Evaluator::rangeOfType(Type type) {
+Interval FormEvaluator::rangeOfType(Type type) {
   if (!type.isInteger() || type.getIntOrFloatBitWidth() > 32)
     return {};
   unsigned width = type.getIntOrFloatBitWidth();
@@ -45,7 +45,7 @@ Interval Evaluator::rangeOfType(Type type) {
                     : Interval{llvm::minIntN(width), llvm::maxIntN(width)};
 }
 
-Interval Evaluator::intervalOfArgument(BlockArgument argument) {
+Interval FormEvaluator::intervalOfArgument(BlockArgument argument) {
   Operation *owner = argument.getOwner()->getParentOp();
   unsigned number = argument.getArgNumber();
   if (auto sweep = dyn_cast_or_null<SweepOp>(owner);
@@ -98,8 +98,8 @@ static Interval intervalOfBinary(Operation *op, Interval left, Interval right) {
     return {std::max(left.min, right.min), std::max(left.max, right.max)};
   if (isa<arith::MulIOp>(op)) {
     Interval product = multiply(left, right);
-    bool wraps =
-        !Evaluator::rangeOfType(op->getResult(0).getType()).contains(product);
+    bool wraps = !FormEvaluator::rangeOfType(op->getResult(0).getType())
+                      .contains(product);
     return wraps ? Interval{} : product;
   }
   if (left.min >= 0 && right.min >= 0)
@@ -120,7 +120,7 @@ static Interval intervalOfBinary(Operation *op, Interval left, Interval right) {
   return {};
 }
 
-Interval Evaluator::intervalOfResult(OpResult result) {
+Interval FormEvaluator::intervalOfResult(OpResult result) {
   Operation *op = result.getOwner();
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return interval(select.getTrueValue())
@@ -149,7 +149,7 @@ Interval Evaluator::intervalOfResult(OpResult result) {
   return {};
 }
 
-Interval Evaluator::intervalOfAtom(Value atom) {
+Interval FormEvaluator::intervalOfAtom(Value atom) {
   if (auto known = intervals.find(atom); known != intervals.end())
     return known->second;
   Interval bounds = isa<BlockArgument>(atom)
@@ -160,7 +160,7 @@ Interval Evaluator::intervalOfAtom(Value atom) {
   return intervals[atom] = bounds.isEmpty() ? whole : bounds;
 }
 
-Interval Evaluator::interval(const LinearForm &form) {
+Interval FormEvaluator::interval(const LinearForm &form) {
   Interval sum{form.constant, form.constant};
   for (auto [atom, coefficient] : form.terms)
     sum = add(sum, multiply(intervalOfAtom(atom), {coefficient, coefficient}));
@@ -168,7 +168,7 @@ Interval Evaluator::interval(const LinearForm &form) {
 }
 
 Interval stencil::intervalOf(const LinearForm &form) {
-  return Evaluator().interval(form);
+  return FormEvaluator().interval(form);
 }
 
 static bool hasConstantBounds(scf::ForOp loop) {

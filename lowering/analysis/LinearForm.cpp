@@ -1,7 +1,7 @@
 #include "lowering/analysis/LinearForm.h"
 
 #include "dialects/stencil/Stencil.h"
-#include "lowering/analysis/Evaluator.h"
+#include "lowering/analysis/FormEvaluator.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -104,7 +104,7 @@ static bool isWide(Type type) {
   return type.isIndex() || type.getIntOrFloatBitWidth() >= 64;
 }
 
-bool Evaluator::fits(const LinearForm &form, Interval allowed) {
+bool FormEvaluator::fits(const LinearForm &form, Interval allowed) {
   Interval bounds = interval(form);
   if (allowed.contains(bounds))
     return true;
@@ -116,7 +116,7 @@ bool Evaluator::fits(const LinearForm &form, Interval allowed) {
   return at && isWithin(form, allowed, at);
 }
 
-std::optional<LinearForm> Evaluator::decomposeCast(Operation *op) {
+std::optional<LinearForm> FormEvaluator::decomposeCast(Operation *op) {
   Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
   LinearForm source = form(op->getOperand(0));
   bool isUnsigned = isa<arith::ExtUIOp, arith::IndexCastUIOp>(op);
@@ -138,7 +138,7 @@ std::optional<LinearForm> Evaluator::decomposeCast(Operation *op) {
   return std::nullopt;
 }
 
-std::optional<LinearForm> Evaluator::decompose(Operation *op) {
+std::optional<LinearForm> FormEvaluator::decompose(Operation *op) {
   if (auto subscript = dyn_cast<SubscriptOp>(op))
     return form(subscript.getIndex());
   if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
@@ -176,7 +176,7 @@ std::optional<LinearForm> Evaluator::decompose(Operation *op) {
   return std::nullopt;
 }
 
-LinearForm Evaluator::form(Value value) {
+LinearForm FormEvaluator::form(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op || !value.getType().isIntOrIndex())
     return LinearForm::atom(value);
@@ -200,5 +200,5 @@ scf::ForOp stencil::loopOfCounter(Value value) {
 }
 
 LinearForm stencil::linearFormOf(Value value, Operation *at) {
-  return Evaluator(at).form(value);
+  return FormEvaluator(at).form(value);
 }

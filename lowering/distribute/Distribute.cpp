@@ -1,6 +1,6 @@
-#include "lowering/distribute/Buffers.h"
-#include "lowering/distribute/Combiners.h"
-#include "lowering/distribute/Passes.h"
+#include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/Combiners.h"
+#include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/Tiling.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -12,7 +12,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_DISTRIBUTEPASS
-#include "lowering/distribute/Passes.h.inc"
+#include "lowering/distribute/DistributePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

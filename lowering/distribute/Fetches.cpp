@@ -1,6 +1,6 @@
 // Brings what a sweep reads from other PEs to the PE that reads it.
 #include "lowering/analysis/Aliases.h"
-#include "lowering/distribute/Buffers.h"
+#include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/Tiling.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

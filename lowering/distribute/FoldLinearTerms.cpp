@@ -1,6 +1,6 @@
-#include "lowering/distribute/Buffers.h"
-#include "lowering/distribute/Passes.h"
-#include "lowering/distribute/View.h"
+#include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/View.h"
+#include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/WeightedSum.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -10,7 +10,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_FOLDLINEARTERMSPASS
-#include "lowering/distribute/Passes.h.inc"
+#include "lowering/distribute/DistributePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

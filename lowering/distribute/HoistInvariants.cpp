@@ -1,6 +1,6 @@
+#include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Dependence.h"
-#include "lowering/distribute/Buffers.h"
-#include "lowering/distribute/Passes.h"
+#include "lowering/distribute/DistributePasses.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -9,7 +9,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_HOISTINVARIANTSPASS
-#include "lowering/distribute/Passes.h.inc"
+#include "lowering/distribute/DistributePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 // Sums over the arms of a star, formed as the columns arrive.
-#include "lowering/distribute/Buffers.h"
+#include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/VectorOps.h"
 #include "lowering/distribute/Tiling.h"
-#include "lowering/distribute/VectorOps.h"
 #include "lowering/distribute/WeightedSum.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

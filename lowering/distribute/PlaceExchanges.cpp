@@ -1,14 +1,14 @@
+#include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Dependence.h"
-#include "lowering/distribute/Buffers.h"
-#include "lowering/distribute/Passes.h"
-#include "lowering/distribute/View.h"
+#include "lowering/analysis/View.h"
+#include "lowering/distribute/DistributePasses.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_PLACEEXCHANGESPASS
-#include "lowering/distribute/Passes.h.inc"
+#include "lowering/distribute/DistributePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

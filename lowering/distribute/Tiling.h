@@ -2,8 +2,8 @@
 #ifndef STENCIL_LOWERING_DISTRIBUTE_TILING_H
 #define STENCIL_LOWERING_DISTRIBUTE_TILING_H
 
-#include "lowering/distribute/Footprint.h"
-#include "lowering/distribute/View.h"
+#include "lowering/analysis/Footprint.h"
+#include "lowering/analysis/View.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

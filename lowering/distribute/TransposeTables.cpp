@@ -1,12 +1,12 @@
 #include "lowering/analysis/Dependence.h"
-#include "lowering/distribute/Passes.h"
+#include "lowering/distribute/DistributePasses.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_TRANSPOSETABLESPASS
-#include "lowering/distribute/Passes.h.inc"
+#include "lowering/distribute/DistributePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

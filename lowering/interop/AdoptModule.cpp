@@ -1,5 +1,5 @@
 #include "dialects/stencil/Pointwise.h"
-#include "lowering/interop/Passes.h"
+#include "lowering/interop/InteropPasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -10,7 +10,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_ADOPTMODULE
-#include "lowering/interop/Passes.h.inc"
+#include "lowering/interop/InteropPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,5 +1,5 @@
 #include "dialects/stencil/Pointwise.h"
-#include "lowering/interop/Passes.h"
+#include "lowering/interop/InteropPasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -8,7 +8,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_APPLYTOLOOPS
-#include "lowering/interop/Passes.h.inc"
+#include "lowering/interop/InteropPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,12 +1,12 @@
 #include "dialects/stencil/Pointwise.h"
 #include "lowering/analysis/Aliases.h"
-#include "lowering/interop/Passes.h"
+#include "lowering/interop/InteropPasses.h"
 
 #include "mlir/IR/Dominance.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_BUFFERIZETEMPS
-#include "lowering/interop/Passes.h.inc"
+#include "lowering/interop/InteropPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

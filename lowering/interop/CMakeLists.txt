@@ -1,5 +1,5 @@
 stencil_passes(Interop)
 stencil_library(StencilInterop
                 SOURCES AdoptModule.cpp ApplyToLoops.cpp
-                        BufferizeTemps.cpp Passes.cpp SweepsToApplies.cpp
+                        BufferizeTemps.cpp InteropPasses.cpp SweepsToApplies.cpp
                 LINK StencilAnalysis StencilDialect)

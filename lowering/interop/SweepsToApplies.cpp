@@ -1,7 +1,7 @@
 #include "dialects/stencil/Pointwise.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/LinearForm.h"
-#include "lowering/interop/Passes.h"
+#include "lowering/interop/InteropPasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -15,7 +15,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_SWEEPSTOAPPLIES
-#include "lowering/interop/Passes.h.inc"
+#include "lowering/interop/InteropPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,12 +1,12 @@
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Dependence.h"
-#include "lowering/distribute/Buffers.h"
-#include "lowering/distribute/View.h"
+#include "lowering/analysis/View.h"
 #include "lowering/lower/Banks.h"
 #include "lowering/lower/HostInterface.h"
-#include "lowering/lower/Library.h"
+#include "lowering/lower/LibraryCalls.h"
+#include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
-#include "lowering/lower/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
@@ -15,7 +15,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_ALLOCATEMEMORYPASS
-#include "lowering/lower/Passes.h.inc"
+#include "lowering/lower/LowerPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,11 +1,11 @@
 #include "lowering/lower/Band.h"
 
 #include "dialects/csl_stencil/CslStencil.h"
+#include "lowering/analysis/Combiners.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
-#include "lowering/distribute/Combiners.h"
-#include "lowering/distribute/VectorOps.h"
-#include "lowering/distribute/View.h"
+#include "lowering/analysis/VectorOps.h"
+#include "lowering/analysis/View.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

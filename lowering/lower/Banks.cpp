@@ -3,7 +3,7 @@
 #include "dialects/csl/Csl.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
-#include "lowering/distribute/View.h"
+#include "lowering/analysis/View.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

@@ -1,9 +1,9 @@
 #include "lowering/lower/HostInterface.h"
 
 #include "lowering/analysis/Aliases.h"
-#include "lowering/distribute/Buffers.h"
-#include "lowering/distribute/View.h"
-#include "lowering/lower/Library.h"
+#include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/View.h"
+#include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/Memory.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

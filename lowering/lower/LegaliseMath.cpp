@@ -1,4 +1,4 @@
-#include "lowering/lower/Passes.h"
+#include "lowering/lower/LowerPasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -14,7 +14,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_LEGALISEMATHPASS
-#include "lowering/lower/Passes.h.inc"
+#include "lowering/lower/LowerPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,8 +1,8 @@
-#include "lowering/distribute/VectorOps.h"
-#include "lowering/distribute/View.h"
-#include "lowering/lower/Library.h"
+#include "lowering/analysis/VectorOps.h"
+#include "lowering/analysis/View.h"
+#include "lowering/lower/LibraryCalls.h"
+#include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
-#include "lowering/lower/Passes.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -11,7 +11,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_LOWERBUFFEREDEXCHANGEPASS
-#include "lowering/lower/Passes.h.inc"
+#include "lowering/lower/LowerPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,15 +1,15 @@
-#include "lowering/distribute/Combiners.h"
-#include "lowering/distribute/View.h"
-#include "lowering/lower/Library.h"
+#include "lowering/analysis/Combiners.h"
+#include "lowering/analysis/View.h"
+#include "lowering/lower/LibraryCalls.h"
+#include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
-#include "lowering/lower/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_LOWEREXCHANGESPASS
-#include "lowering/lower/Passes.h.inc"
+#include "lowering/lower/LowerPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

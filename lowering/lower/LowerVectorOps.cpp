@@ -1,7 +1,7 @@
-#include "lowering/distribute/VectorOps.h"
-#include "lowering/distribute/View.h"
+#include "lowering/analysis/VectorOps.h"
+#include "lowering/analysis/View.h"
+#include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
-#include "lowering/lower/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -9,7 +9,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_LOWERVECTOROPSPASS
-#include "lowering/lower/Passes.h.inc"
+#include "lowering/lower/LowerPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

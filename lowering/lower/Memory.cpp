@@ -3,8 +3,8 @@
 #include "dialects/csl/Csl.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Interval.h"
-#include "lowering/distribute/Buffers.h"
 #include "lowering/lower/Banks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

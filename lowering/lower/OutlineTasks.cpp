@@ -1,6 +1,6 @@
-#include "lowering/lower/Library.h"
+#include "lowering/lower/LibraryCalls.h"
+#include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
-#include "lowering/lower/Passes.h"
 
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -9,7 +9,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_OUTLINETASKSPASS
-#include "lowering/lower/Passes.h.inc"
+#include "lowering/lower/LowerPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "dialects/csl/Csl.h"
 #include "lowering/analysis/LinearForm.h"
+#include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
-#include "lowering/lower/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
@@ -9,7 +9,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_SPECIALISEROTATIONSPASS
-#include "lowering/lower/Passes.h.inc"
+#include "lowering/lower/LowerPasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

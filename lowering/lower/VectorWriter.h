@@ -3,8 +3,8 @@
 #define STENCIL_LOWERING_LOWER_VECTORWRITER_H
 
 #include "lowering/analysis/Dependence.h"
-#include "lowering/distribute/VectorOps.h"
-#include "lowering/distribute/View.h"
+#include "lowering/analysis/VectorOps.h"
+#include "lowering/analysis/View.h"
 #include "lowering/lower/VectorCode.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -4,7 +4,7 @@
 
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
-#include "lowering/normalise/Loops.h"
+#include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/Roles.h"
 
 namespace stencil {

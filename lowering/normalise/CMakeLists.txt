@@ -8,10 +8,10 @@ add_public_tablegen_target(PromotableRegionsGenerated)
 stencil_library(StencilNormalise
                 SOURCES Bounds.cpp ClosedForms.cpp CountLoops.cpp
                         DefineValues.cpp ExposeRows.cpp ForwardStores.cpp
-                        Layout.cpp Loops.cpp MergeTiles.cpp NarrowFloats.cpp
-                        NarrowIntegers.cpp NumberBuffers.cpp Passes.cpp
+                        AxisStrides.cpp LoopEdits.cpp MergeTiles.cpp NarrowFloats.cpp
+                        NarrowIntegers.cpp NumberBuffers.cpp NormalisePasses.cpp
                         PromotableRegions.cpp PromoteSlots.cpp RecoverAxes.cpp
                         Roles.cpp ScalariseArrays.cpp Simplify.cpp Sizes.cpp
-                        Slices.cpp SplitSelects.cpp Types.cpp Unroll.cpp
+                        Slices.cpp SplitSelects.cpp Retype.cpp Unroll.cpp
                 LINK StencilAnalysis StencilDialect StencilTarget)
 add_dependencies(StencilNormalise PromotableRegionsGenerated)

@@ -1,6 +1,6 @@
 // Formulae for the values that a loop carries.
 #include "lowering/analysis/Aliases.h"
-#include "lowering/normalise/Loops.h"
+#include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Slices.h"
 

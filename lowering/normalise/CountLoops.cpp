@@ -1,7 +1,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
-#include "lowering/normalise/Loops.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/LoopEdits.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Slices.h"
 
@@ -10,7 +10,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_COUNTLOOPS
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

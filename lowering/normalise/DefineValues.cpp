@@ -1,12 +1,12 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_DEFINEVALUES
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

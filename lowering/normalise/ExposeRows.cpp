@@ -1,14 +1,14 @@
 // Loops whose one counter stands for rows as well as for the points in them.
 #include "lowering/analysis/Interval.h"
-#include "lowering/normalise/Loops.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/LoopEdits.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Roles.h"
 #include "lowering/normalise/Slices.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_EXPOSEROWS
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,11 +1,11 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_FORWARDSTORES
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,13 +1,13 @@
 #include "lowering/analysis/Aliases.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
+#include "lowering/normalise/Retype.h"
 #include "lowering/normalise/Slices.h"
-#include "lowering/normalise/Types.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_NARROWFLOATS
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

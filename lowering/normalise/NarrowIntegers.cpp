@@ -3,16 +3,16 @@
 // fit.
 #include "lowering/analysis/Aliases.h"
 #include "lowering/normalise/Bounds.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
+#include "lowering/normalise/Retype.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Slices.h"
-#include "lowering/normalise/Types.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_NARROWINTEGERS
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

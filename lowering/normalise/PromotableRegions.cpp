@@ -1,6 +1,6 @@
 #include "lowering/normalise/PromotableRegions.h"
 
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
 
 using namespace mlir;
 using namespace stencil;

@@ -1,4 +1,4 @@
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/PromotableRegions.h"
 #include "lowering/normalise/Rewrites.h"
 
@@ -11,7 +11,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_PROMOTESLOTS
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,8 +1,8 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/ArrayGroups.h"
+#include "lowering/normalise/AxisStrides.h"
 #include "lowering/normalise/Bounds.h"
-#include "lowering/normalise/Layout.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Sizes.h"
 #include "lowering/normalise/Slices.h"
@@ -12,7 +12,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_RECOVERAXES
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;
@@ -30,11 +30,11 @@ public:
         tables(group.type().getRank() - 1) {}
 
   /// Returns the loops to split first, if there are any.
-  ArrayRef<Layout::Split> plan();
+  ArrayRef<AxisStrides::Split> plan();
   LogicalResult run();
 
 private:
-  using Placement = Layout::Placement;
+  using Placement = AxisStrides::Placement;
 
   std::optional<int64_t> overlappingStride(ArrayRef<Interval> box) const;
   SmallVector<Interval> usedBox();
@@ -56,7 +56,7 @@ private:
   const LoopRoles &roles;
   RangeCache &ranges;
   unsigned tables;
-  Layout layout;
+  AxisStrides layout;
   /// For each access, its indices into the tables of row pointers.
   SmallVector<SmallVector<LinearForm, 2>, 0> rows;
   SmallVector<int64_t> rowCounts, firstRows;
@@ -88,7 +88,7 @@ Shaping::overlappingStride(ArrayRef<Interval> box) const {
   return std::nullopt;
 }
 
-ArrayRef<Layout::Split> Shaping::plan() {
+ArrayRef<AxisStrides::Split> Shaping::plan() {
   if (group.isTable()) {
     layout.axes.push_back({1});
     for (Access access : group.accesses) {
@@ -395,10 +395,10 @@ static LogicalResult checkKind(const ArrayGroup &group) {
 static bool splitFlatLoops(func::FuncOp kernel) {
   LoopRoles roles(kernel);
   RangeCache ranges;
-  llvm::MapVector<Operation *, Layout::Split> splits;
+  llvm::MapVector<Operation *, AxisStrides::Split> splits;
   for (const ArrayGroup &group : arrayGroupsOf(kernel)) {
     Shaping shaping(group, roles, ranges);
-    for (Layout::Split split : shaping.plan())
+    for (AxisStrides::Split split : shaping.plan())
       splits.try_emplace(split.loop, split);
   }
   for (auto [loop, length, phase] : llvm::make_second_range(splits))

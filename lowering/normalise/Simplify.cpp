@@ -1,6 +1,6 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Slices.h"
 
@@ -12,7 +12,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_SIMPLIFY
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

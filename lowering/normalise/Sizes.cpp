@@ -2,8 +2,8 @@
 
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
-#include "lowering/normalise/Loops.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/LoopEdits.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Roles.h"
 #include "lowering/normalise/Slices.h"
@@ -15,7 +15,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_CHECKSIZES
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

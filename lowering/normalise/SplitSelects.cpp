@@ -1,5 +1,5 @@
-#include "lowering/normalise/Loops.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/LoopEdits.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Roles.h"
 #include "lowering/normalise/Slices.h"
@@ -8,7 +8,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_SPLITSELECTS
-#include "lowering/normalise/Passes.h.inc"
+#include "lowering/normalise/NormalisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

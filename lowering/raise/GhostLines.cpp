@@ -1,13 +1,13 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/raise/EdgeRule.h"
 #include "lowering/raise/GridLoops.h"
-#include "lowering/raise/Passes.h"
+#include "lowering/raise/RaisePasses.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_GHOSTLINESPASS
-#include "lowering/raise/Passes.h.inc"
+#include "lowering/raise/RaisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/raise/Arrays.h"
-#include "lowering/raise/Passes.h"
+#include "lowering/raise/RaisePasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -8,7 +8,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_HOISTINDICESPASS
-#include "lowering/raise/Passes.h.inc"
+#include "lowering/raise/RaisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

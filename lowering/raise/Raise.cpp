@@ -1,6 +1,6 @@
 // The mapper: raises a kernel for each choice of axes, and keeps the best.
-#include "lowering/raise/Layout.h"
-#include "lowering/raise/Passes.h"
+#include "lowering/raise/Directions.h"
+#include "lowering/raise/RaisePasses.h"
 #include "lowering/raise/Series.h"
 #include "lowering/raise/Sweeps.h"
 #include "lowering/raise/Tiles.h"
@@ -11,7 +11,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_RAISEPASS
-#include "lowering/raise/Passes.h.inc"
+#include "lowering/raise/RaisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

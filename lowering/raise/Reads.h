@@ -2,7 +2,7 @@
 #ifndef STENCIL_LOWERING_RAISE_READS_H
 #define STENCIL_LOWERING_RAISE_READS_H
 
-#include "lowering/raise/Buffers.h"
+#include "lowering/raise/BufferPool.h"
 #include "lowering/raise/Statement.h"
 
 namespace stencil {

@@ -1,12 +1,12 @@
 #include "lowering/raise/Arrays.h"
 #include "lowering/raise/EdgeRule.h"
-#include "lowering/raise/Passes.h"
+#include "lowering/raise/RaisePasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_SPLITWRAPPEDSTORESPASS
-#include "lowering/raise/Passes.h.inc"
+#include "lowering/raise/RaisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

@@ -4,7 +4,7 @@
 #include "lowering/raise/Reads.h"
 #include "lowering/raise/Schedule.h"
 #include "lowering/raise/Scratch.h"
-#include "lowering/raise/Staging.h"
+#include "lowering/raise/SharedValues.h"
 #include "lowering/raise/SweepBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,5 +1,5 @@
 #include "lowering/raise/Arrays.h"
-#include "lowering/raise/Passes.h"
+#include "lowering/raise/RaisePasses.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -8,7 +8,7 @@
 
 namespace stencil {
 #define GEN_PASS_DEF_TIDYSWEEPSPASS
-#include "lowering/raise/Passes.h.inc"
+#include "lowering/raise/RaisePasses.h.inc"
 } // namespace stencil
 
 using namespace mlir;

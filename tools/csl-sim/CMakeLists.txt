@@ -1,4 +1,4 @@
-add_executable(csl-sim Main.cpp)
+add_executable(csl-sim CslSim.cpp)
 target_link_libraries(csl-sim PRIVATE CslSimulator)
 target_compile_definitions(csl-sim PRIVATE
                            CSL_SIM_PYTHON="${Python3_EXECUTABLE}"

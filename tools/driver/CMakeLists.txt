@@ -1,5 +1,5 @@
 stencil_library(StencilDriver CLANG
-                SOURCES Compile.cpp Diagnostics.cpp Edits.cpp HostSource.cpp
+                SOURCES Compile.cpp DiagnosticBridge.cpp Edits.cpp HostSource.cpp
                         Includes.cpp Output.cpp Settings.cpp Staging.cpp
                         TranslateAction.cpp
                 LINK StencilLaunchText StencilLowering StencilReport

@@ -1,6 +1,6 @@
 #include "tools/driver/HostSource.h"
 
-#include "tools/driver/Diagnostics.h"
+#include "tools/driver/DiagnosticBridge.h"
 #include "tools/driver/Output.h"
 
 #include "clang/Lex/PreprocessorOptions.h"

@@ -2,8 +2,8 @@
 #ifndef STENCIL_TOOLS_DRIVER_SETTINGS_H
 #define STENCIL_TOOLS_DRIVER_SETTINGS_H
 
-#include "backend/report/Report.h"
 #include "lowering/Pipeline.h"
+#include "report/Report.h"
 
 #include "llvm/Support/Error.h"
 

@@ -1,7 +1,7 @@
 #include "tools/driver/TranslateAction.h"
 
 #include "tools/driver/Compile.h"
-#include "tools/driver/Diagnostics.h"
+#include "tools/driver/DiagnosticBridge.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 

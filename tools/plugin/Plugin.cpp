@@ -1,6 +1,6 @@
 // Offloads within one compile: a nested compiler translates the file, and the
 // real one is then given the edited text in place of what is on the disk.
-#include "tools/driver/Diagnostics.h"
+#include "tools/driver/DiagnosticBridge.h"
 #include "tools/driver/TranslateAction.h"
 
 #include "clang/Frontend/CompilerInstance.h"

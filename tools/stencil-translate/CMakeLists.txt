@@ -4,7 +4,7 @@ execute_process(COMMAND ${clang} -print-resource-dir OUTPUT_VARIABLE resources
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 configure_file(Installation.h.in Installation.h)
 
-add_executable(stencil-translate Main.cpp)
+add_executable(stencil-translate StencilTranslate.cpp)
 target_link_libraries(stencil-translate
                       PRIVATE StencilTool StencilFrontend)
 install(TARGETS stencil-translate)

@@ -3,7 +3,7 @@
 // Integer arguments are 3 unless given, and sizes are bound as at a launch.
 #include "lowering/Options.h"
 #include "lowering/analysis/Dependence.h"
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Sizes.h"
 #include "test/unit/normalise/Execution.h"
 

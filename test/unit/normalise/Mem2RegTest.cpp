@@ -1,5 +1,5 @@
 // Random programs give the same results before and after mem2reg.
-#include "lowering/normalise/Passes.h"
+#include "lowering/normalise/NormalisePasses.h"
 #include "test/unit/normalise/Execution.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

@@ -1,0 +1,70 @@
+#include "lowering/analysis/BufferUses.h"
+
+#include "dialects/csl_stencil/CslStencil.h"
+#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/View.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+
+using namespace mlir;
+using namespace stencil;
+
+SmallVector<Value> stencil::buffersWrittenIn(Operation *op) {
+  SetVector<Value> written;
+  op->walk([&](MemoryEffectOpInterface inner) {
+    if (isa<csl_stencil::HaloOp>(*inner))
+      return;
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    inner.getEffects(effects);
+    for (const MemoryEffects::EffectInstance &effect : effects)
+      if (isa<MemoryEffects::Write>(effect.getEffect()) && effect.getValue())
+        written.insert(View::of(effect.getValue()).base);
+  });
+  return written.takeVector();
+}
+
+bool stencil::mayWrite(Operation *op, Value buffer) {
+  Value base = View::of(buffer).base;
+  return llvm::any_of(buffersWrittenIn(op), [&](Value written) {
+    // A pointer that changes inside `op` takes each of its values in turn.
+    return isDefinedIn(written, op) ? shareRoot(written, base)
+                                    : mayAlias(written, base);
+  });
+}
+
+SmallVector<Value> stencil::buffersOf(func::FuncOp function) {
+  SmallVector<Value> buffers;
+  auto collect = [&](ValueRange values) {
+    for (Value value : values)
+      if (isa<MemRefType>(value.getType()))
+        buffers.push_back(value);
+  };
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isa<memref::ReinterpretCastOp, memref::CastOp>(op))
+      collect(op->getResults());
+    for (Region &region : op->getRegions())
+      if (!region.empty())
+        collect(region.getArguments());
+  });
+  return buffers;
+}
+
+SmallVector<SmallVector<Value>>
+stencil::rotationGroupsOf(func::FuncOp function) {
+  SmallVector<Value> roots;
+  llvm::EquivalenceClasses<Value> classes;
+  for (Value buffer : buffersOf(function)) {
+    SmallVector<Value, 2> sources = sourcesOf(buffer);
+    classes.insert(buffer);
+    if (sources.empty())
+      roots.push_back(buffer);
+    for (Value source : sources)
+      classes.unionSets(buffer, source);
+  }
+  llvm::MapVector<Value, SmallVector<Value>> groups;
+  for (Value root : roots)
+    groups[classes.getLeaderValue(root)].push_back(root);
+  return llvm::to_vector(llvm::make_second_range(groups));
+}

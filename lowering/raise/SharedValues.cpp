@@ -1,0 +1,105 @@
+#include "lowering/raise/SharedValues.h"
+
+#include "lowering/raise/Statement.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace stencil;
+
+/// The ops that a store may repeat before a temporary grid is cheaper.
+constexpr int64_t kMostRepeatedOps = 24;
+
+using Coordinates = std::array<std::optional<LinearForm>, kGridRank>;
+
+/// Stores `value` to a new array with an element for each iteration, and gives
+/// a load of it; null if the iterations have no bounds.
+static Value stage(Value value, Access store) {
+  Operation *definition = value.getDefiningOp();
+  SmallVector<scf::ForOp> loops =
+      loopsAround(definition, definition->getParentOfType<func::FuncOp>());
+  PointAxes points(loops, MemRefType::get({}, value.getType()));
+  if (points.loops.empty())
+    return nullptr;
+
+  SmallVector<int64_t> shape;
+  SmallVector<LinearForm> locals;
+  for (scf::ForOp loop : loops) {
+    if (llvm::is_contained(points.loops, loop) ||
+        !(points.loops.front()->isAncestor(loop) || runsAlongLocalAxis(loop)))
+      continue;
+    LinearForm counter = LinearForm::atom(loop.getInductionVar());
+    Interval range = intervalOf(counter);
+    if (!range.isBounded())
+      return nullptr;
+    shape.push_back(range.size());
+    locals.push_back(counter - range.min);
+  }
+
+  Location loc = store->getLoc();
+  Value array = createTemporary(
+      definition, points.expand(MemRefType::get(shape, value.getType())),
+      arrayNameOf(store.buffer()) + "_staged");
+  OpBuilder builder(definition->getNextNode());
+  SmallVector<Value> indices = points.build(builder, loc);
+  for (const LinearForm &local : locals)
+    indices.push_back(local.build(builder, loc));
+  memref::StoreOp::create(builder, loc, value, array, indices);
+  return memref::LoadOp::create(builder, loc, array, indices);
+}
+
+/// Considers the stores in `loop`, which is an innermost grid loop.
+static void stageIn(scf::ForOp loop) {
+  struct Candidate {
+    Access store;
+    Coordinates coordinates;
+    Slice slice;
+  };
+  std::vector<Candidate> stores;
+  for (Access access : accessesIn(loop))
+    if (access.isStore() && isDistributed(access.type()))
+      stores.push_back(
+          {access, {coordinateOf(access, 0), coordinateOf(access, 1)}});
+  if (llvm::all_of(stores, [&](const Candidate &candidate) {
+        return candidate.coordinates == stores.front().coordinates;
+      }))
+    return;
+  for (Candidate &candidate : stores)
+    addToSlice(candidate.slice, candidate.store.operation(), loop);
+
+  auto repeatsMuch = [&](const Candidate &mine) {
+    DenseSet<Operation *> repeated;
+    for (const Candidate &other : stores)
+      if (other.coordinates != mine.coordinates)
+        for (Operation *op : other.slice.ops)
+          if (mine.slice.ops.contains(op) && op->getNumResults() == 1 &&
+              isa<FloatType>(op->getResult(0).getType()))
+            repeated.insert(op);
+    return repeated.size() > kMostRepeatedOps;
+  };
+  DenseMap<Value, Value> staged;
+  for (const Candidate &candidate : stores) {
+    Value value = candidate.store->getOperand(0);
+    if (candidate.coordinates == stores.front().coordinates ||
+        !value.getDefiningOp() || !isDefinedIn(value, loop) ||
+        !repeatsMuch(candidate))
+      continue;
+    auto [entry, isNew] = staged.try_emplace(value);
+    if (isNew)
+      entry->second = stage(value, candidate.store);
+    if (entry->second)
+      candidate.store->setOperand(0, entry->second);
+  }
+}
+
+void stencil::stageSharedValues(func::FuncOp function) {
+  DenseSet<Operation *> outerLoops;
+  SmallVector<scf::ForOp> innermost;
+  function.walk([&](scf::ForOp loop) {
+    if (outerLoops.contains(loop) || !isGridLoop(loop))
+      return;
+    innermost.push_back(loop);
+    outerLoops.insert_range(loopsAround(loop, function));
+  });
+  llvm::for_each(innermost, stageIn);
+}

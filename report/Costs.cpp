@@ -1,0 +1,127 @@
+// The rates are the published ones that docs/simulator.md lists.
+#include "report/Costs.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace stencil;
+using namespace stencil::report;
+using csl::Builtin;
+
+constexpr int64_t kBankRowBytes = 16;
+
+static bool advances(const Operand &operand) {
+  return operand.kind == Operand::Memory && operand.stride != 0;
+}
+
+/// Whether two sources in memory halve the rate. A multiply has a port to
+/// spare unless both are in one bank; SIMD lanes use both ports already.
+static bool halvesRate(const Operand &a, const Operand &b, bool isSimd,
+                       Chip chip) {
+  std::optional<int64_t> apart;
+  if (a.address && b.address && a.stride == b.stride)
+    apart = std::abs(*a.address - *b.address) % kBankRowBytes;
+  if (!isSimd)
+    return apart == 0;
+  return chip == Chip::Wse3 || apart != kBankRowBytes / 2;
+}
+
+static double cyclesForStrides(ArrayRef<Operand> operands) {
+  double wide = 0, narrow = 0;
+  for (const Operand &operand : operands) {
+    int64_t stride = std::abs(operand.stride), residue = stride % 8;
+    if (operand.kind != Operand::Memory || stride < 2)
+      continue;
+    if (operand.elementBytes == 4)
+      wide += (1 + (stride % 4 == 0) + (residue == 0)) / 3.0;
+    else if (llvm::is_contained({0, 1, 4, 7}, residue))
+      narrow = std::max(narrow, residue ? 0.5 : 1);
+  }
+  return std::max(wide, narrow);
+}
+
+Work report::workOfBuiltin(Builtin kind, ArrayRef<Operand> operands,
+                           Chip chip) {
+  const Operand &destination = operands.front();
+  bool isMaximum = kind == Builtin::fmaxs || kind == Builtin::fmaxh;
+  bool isSimd = kind != Builtin::fmuls && kind != Builtin::fmacs &&
+                !(isMaximum && chip == Chip::Wse2);
+  double elements = 0, sending = 0, receiving = 0;
+  for (const Operand &operand : operands) {
+    if (operand.kind != Operand::Value)
+      elements = std::max(elements, operand.elements);
+    if (operand.kind == Operand::Fabric)
+      (&operand == &destination ? sending : receiving) = 1;
+  }
+
+  // The rate that the operation has at best.
+  double bytesPerCycle = 4.0 * double(factsOf(chip).movesPerCycle);
+  double best = isSimd ? double(operands[1].kind == Operand::Memory
+                                    ? operands[1].elementBytes
+                                    : destination.elementBytes) /
+                             bytesPerCycle
+                       : 1;
+  double actual = best;
+  if (operands.size() > 2 && advances(operands[1]) && advances(operands[2]) &&
+      halvesRate(operands[1], operands[2], isSimd, chip)) {
+    actual *= 2;
+    best = isSimd && chip == Chip::Wse3 ? actual : best;
+  }
+  if (sending + receiving > 0 || !advances(destination))
+    best = std::max(best, 1.0);
+  actual = std::max({actual, best, cyclesForStrides(operands)});
+  for (const Operand &source : operands.drop_front())
+    if (source.isMem4d && source.stride == 0)
+      actual = std::max(actual, chip == Chip::Wse2 ? 1.35 : 1.6);
+
+  Work work{.operations = elements,
+            .waveletsIn = receiving * elements,
+            .waveletsOut = sending * elements};
+  work.cycles[Vector] = std::ceil(best * elements);
+  work.cycles[Clashes] = std::ceil(actual * elements) - work.cycles[Vector];
+  work.cycles[SetUp] = chip == Chip::Wse2 ? 5 : 6;
+  // WSE-3 is slow to start a wide 16-bit operation that is not in place.
+  auto sources = llvm::make_filter_range(operands.drop_front(), advances);
+  if (chip == Chip::Wse3 && destination.elementBytes == 2 && actual < 1 &&
+      llvm::none_of(
+          sources,
+          [&](const Operand &source) {
+            return source.address == destination.address;
+          }))
+    work.cycles[SetUp] += 18.0 * double(llvm::range_size(sources));
+  return work;
+}
+
+static double cyclesOfDivision(Operation *op) {
+  constexpr double kDivideCycles = 50;
+  APInt divisor;
+  return matchPattern(op->getOperands().back(), m_ConstantInt(&divisor)) &&
+                 divisor.isPowerOf2()
+             ? 1
+             : kDivideCycles;
+}
+
+Work report::workOfScalar(Operation *op) {
+  using namespace arith;
+  Work work;
+  work.cycles[Scalar] =
+      TypeSwitch<Operation *, double>(op)
+          .Case<DivFOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp, math::SqrtOp,
+                math::RsqrtOp>(cyclesOfDivision)
+          .Case<math::ExpOp, math::LogOp, math::PowFOp, math::SinOp,
+                math::CosOp, math::TanhOp>([](auto) { return 100; })
+          .Case<math::CeilOp, math::FloorOp>([](auto) { return 8; })
+          .Case<MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>([](auto) { return 2; })
+          .Case<IndexCastOp, IndexCastUIOp, BitcastOp, ExtSIOp,
+                memref::GetGlobalOp>([](auto) { return 0; })
+          .Default(1.0);
+  work.operations =
+      isa<math::MathDialect>(op->getDialect()) ||
+      isa<AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, AddIOp, SubIOp, MulIOp,
+          DivSIOp, DivUIOp, RemSIOp, RemUIOp, AndIOp, OrIOp, XOrIOp>(op);
+  return work;
+}

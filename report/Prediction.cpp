@@ -1,0 +1,181 @@
+// The time of a step, from the lowered code of a few PEs.
+#include "report/Analyses.h"
+#include "report/Costs.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace stencil;
+using namespace stencil::report;
+
+namespace {
+/// Counts one PE's work, in phases that each end with a call of the library.
+class PeWalker : public Walker {
+public:
+  PeWalker(Chip chip, Pair pe, Pair fabric)
+      : chip(chip), pe(pe), fabric(fabric) {}
+
+  SmallVector<Work> phases{Work()};
+  csl::CallOp unknownCall;
+
+private:
+  void visit(Operation *op, double times) override;
+  double shareOf(Region &arm) override;
+  bool isComptime(Value value);
+  Operand operandOf(Value value) const;
+  Work workOf(Operation *op);
+  Work workOfCall(csl::CallOp call);
+
+  Chip chip;
+  Pair pe, fabric;
+  DenseMap<Value, bool> comptime;
+  DenseMap<Region *, double> shares;
+};
+} // namespace
+
+/// A branch on data goes each way for half of a loop's points. Outside such a
+/// loop some PE takes the longer arm, and the others wait for it.
+double PeWalker::shareOf(Region &arm) {
+  auto sizeOf = [](Region &region) {
+    std::pair<int64_t, int64_t> callsAndOps;
+    region.walk([&](Operation *op) {
+      callsAndOps.first += isa<csl::CallOp>(op);
+      ++callsAndOps.second;
+    });
+    return callsAndOps;
+  };
+  Operation *branch = arm.getParentOp();
+  if (runsOnlyOnNaN(branch->getRegion(0)))
+    return arm.getRegionNumber();
+  auto [share, isNew] = shares.try_emplace(&arm, 0.5);
+  auto loop = arm.getParentOfType<scf::ForOp>();
+  if (isNew && (!loop || sizeOf(loop.getRegion()).first > 0)) {
+    share->second = arm.getRegionNumber() == (sizeOf(branch->getRegion(0)) <
+                                              sizeOf(branch->getRegion(1)));
+  }
+  return share->second;
+}
+
+bool PeWalker::isComptime(Value value) {
+  auto [known, isNew] = comptime.try_emplace(value);
+  return isNew ? known->second = csl::isComptime(value) : known->second;
+}
+
+Operand PeWalker::operandOf(Value value) const {
+  auto dsd = value.getDefiningOp<csl::DsdOp>();
+  if (!dsd)
+    return {};
+  int64_t bytes =
+      cast<MemRefType>(dsd.getBase().getType()).getElementTypeBitWidth() / 8;
+  Operand operand{.kind = Operand::Memory,
+                  .elementBytes = bytes,
+                  .stride = dsd.getStrides().back(),
+                  .isMem4d = !dsd.isMem1d()};
+  for (Value extent : dsd.getExtents())
+    operand.elements *= double(valueOf(extent).value_or(1));
+  if (Known offset = valueOf(dsd.getOffset()))
+    operand.address = *offset * bytes;
+  return operand;
+}
+
+Work PeWalker::workOfCall(csl::CallOp call) {
+  RoutineCall routine{call.getCallee()};
+  for (Value argument : call.getArguments()) {
+    routine.numbers.push_back(valueOf(argument).value_or(0));
+    if (isa<csl::DsdType>(argument.getType()))
+      routine.vectors.push_back(operandOf(argument));
+    auto address = argument.getDefiningOp<memref::GetGlobalOp>();
+    if (!address || !routine.table.empty())
+      continue;
+    auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+        call, address.getNameAttr());
+    if (auto entries = dyn_cast_or_null<DenseIntElementsAttr>(
+            global.getInitialValueAttr()))
+      for (const APInt &entry : entries)
+        routine.table.push_back(entry.getSExtValue());
+  }
+  if (!call.getCallback().empty()) {
+    Block &body = call.getCallback().front();
+    for (Value argument : body.getArguments())
+      bind(argument, 0);
+    phases.emplace_back();
+    run(body, 1);
+    routine.callback = phases.pop_back_val();
+  }
+  std::optional<Work> work = workOfRoutine(routine, chip, fabric);
+  if (!work)
+    unknownCall = call;
+  return work.value_or(Work());
+}
+
+Work PeWalker::workOf(Operation *op) {
+  auto isKnown = [&](Value value) { return isComptime(value); };
+  Work work;
+  if (auto call = dyn_cast<csl::CallOp>(op))
+    return workOfCall(call);
+  if (auto builtin = dyn_cast<csl::BuiltinOp>(op))
+    return workOfBuiltin(
+        builtin.getKind(),
+        llvm::map_to_vector(builtin.getArguments(),
+                            [&](Value value) { return operandOf(value); }),
+        chip);
+  if (isa<csl::DsdOp>(op)) {
+    if (!llvm::all_of(op->getOperands().drop_front(), isKnown))
+      work.cycles[SetUp] = kDescriptorCycles;
+  } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    work.cycles[Scalar] = !isComptime(branch.getCondition());
+  } else if (isa<scf::YieldOp>(op)) {
+    if (!isa<scf::IfOp>(op->getParentOp()))
+      work.cycles[Scalar] = kBackEdgeCycles;
+  } else if (op->getNumResults() != 1 || !isComptime(op->getResult(0))) {
+    work = workOfScalar(op);
+  }
+  return work;
+}
+
+void PeWalker::visit(Operation *op, double times) {
+  if (auto clip = dyn_cast<csl::ClipOp>(op)) {
+    int64_t tile = clip.getTile(), coordinate = clip.getCoordinate();
+    bind(clip,
+         std::clamp<int64_t>(coordinate - pe[clip.getDim()] * tile, 0, tile));
+  } else if (auto own = dyn_cast<csl::CoordinateOp>(op)) {
+    bind(own, pe[own.getDim()]);
+  }
+  if (times == 0)
+    return;
+  // First, since a callback adds a phase for a while.
+  Work work = workOf(op);
+  phases.back().add(work, times);
+  if (isa<csl::CallOp>(op))
+    phases.emplace_back();
+}
+
+FailureOr<Prediction> report::predict(func::FuncOp lowered, Step step,
+                                      Chip chip, ArrayRef<Pair> pes,
+                                      Pair fabric) {
+  // PEs meet at each call, so a phase takes as long as its slowest PE.
+  SmallVector<Work> slowest;
+  Prediction prediction;
+  double operations = 0;
+  for (Pair pe : pes) {
+    PeWalker walker(chip, pe, fabric);
+    walker.walk(lowered, step);
+    if (csl::CallOp call = walker.unknownCall)
+      return emitError(call.getLoc())
+             << "the report has no model of the routine '" << call.getCallee()
+             << "'";
+    prediction.hasOpenLoop |= walker.metOpenLoop();
+    slowest.resize(std::max(slowest.size(), walker.phases.size()));
+    Work total;
+    for (auto [own, worst] : llvm::zip_first(walker.phases, slowest)) {
+      total.add(own);
+      if (own.totalCycles() > worst.totalCycles())
+        worst = own;
+    }
+    operations = std::max(operations, total.operations);
+  }
+  for (const Work &phase : slowest)
+    prediction.work.add(phase);
+  prediction.work.operations = operations;
+  return prediction;
+}

@@ -1,0 +1,246 @@
+#include "report/Report.h"
+
+#include "dialects/csl/Csl.h"
+#include "dialects/csl_stencil/CslStencil.h"
+#include "lowering/lower/HostInterface.h"
+#include "lowering/lower/Memory.h"
+#include "report/Analyses.h"
+#include "report/Printers.h"
+
+#include "mlir/IR/Remarks.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <numeric>
+#include <set>
+
+using namespace mlir;
+using namespace stencil;
+using namespace stencil::report;
+
+double Work::totalCycles() const {
+  return std::accumulate(cycles.begin(), cycles.end(), 0.0);
+}
+
+void Work::add(const Work &other, double times) {
+  for (auto [own, added] : llvm::zip_equal(cycles, other.cycles))
+    own += times * added;
+  operations += times * other.operations;
+  waveletsIn += times * other.waveletsIn;
+  waveletsOut += times * other.waveletsOut;
+}
+
+int64_t Report::bytes() const {
+  int64_t total = 0;
+  for (const Allocation &part :
+       llvm::concat<const Allocation>(arrays, overheads))
+    total += part.bytes;
+  return total;
+}
+
+Place report::placeOf(Location loc) {
+  auto position = loc->findInstanceOf<FileLineColLoc>();
+  if (!position)
+    return {};
+  Place place{position.getFilename().str(), position.getLine(),
+              position.getColumn()};
+  // `#line` can name anything, and reading a pipe would wait for ever.
+  if (!llvm::sys::fs::is_regular_file(place.file))
+    return place;
+  if (auto file = llvm::MemoryBuffer::getFile(place.file)) {
+    StringRef rest = (*file)->getBuffer();
+    rest.consume_front("\xEF\xBB\xBF");
+    for (unsigned line = 1; line < place.line && !rest.empty(); ++line)
+      rest = rest.split('\n').second;
+    place.text = rest.split('\n').first.trim();
+  }
+  return place;
+}
+
+static func::FuncOp kernelOf(const OwningOpRef<ModuleOp> &module) {
+  return *module.get().getOps<func::FuncOp>().begin();
+}
+
+/// The outermost loop around sweeps; of several, the one whose turn needs most.
+static Step findTimeLoop(func::FuncOp raised, const TargetFacts &facts,
+                         Pair gridSize) {
+  Step best;
+  double most = 0;
+  raised.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<scf::ForOp, scf::WhileOp>(op)) {
+      Demand demand = demandOf(raised, {op}, facts, {0, 0}, gridSize);
+      if (double size = demand.points + demand.bound.cycles(); size > most) {
+        best = {op};
+        most = size;
+      }
+    }
+    return isa<scf::ForOp, scf::WhileOp, SweepOp>(op) ? WalkResult::skip()
+                                                      : WalkResult::advance();
+  });
+  return best;
+}
+
+/// The same loop after lowering, which keeps its location.
+static Step findAgain(Step step, func::FuncOp lowered) {
+  Step found;
+  if (!step.loop)
+    return found;
+  lowered.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->getName() != step.loop->getName() ||
+        op->getLoc() != step.loop->getLoc())
+      return WalkResult::advance();
+    found.loop = op;
+    return WalkResult::interrupt();
+  });
+  return found;
+}
+
+/// A PE of each parity from each run that shares its code.
+static SmallVector<Pair> representativesOf(csl::LayoutOp layout) {
+  auto along = [](ArrayRef<int64_t> starts, int64_t length) {
+    std::set<int64_t> positions;
+    for (int64_t start : starts)
+      positions.insert({start, std::min(start + 1, length - 1)});
+    return positions;
+  };
+  SmallVector<Pair> pes;
+  for (int64_t x : along(layout.getXClasses(), layout.getWidth()))
+    for (int64_t y : along(layout.getYClasses(), layout.getHeight()))
+      pes.push_back({x, y});
+  return pes;
+}
+
+static void describeMemory(const Snapshots &kernel, Report &report) {
+  int64_t rest = 0;
+  for (auto global : kernel.lowered.get().getOps<memref::GlobalOp>())
+    rest += bytesOf(global);
+  for (BlockArgument argument : kernelOf(kernel.distributed).getArguments()) {
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!type || !type.hasStaticShape() ||
+        llvm::all_of(argument.getUsers(), llvm::IsaPred<func::ReturnOp>))
+      continue;
+    csl_stencil::TileAttr tile = csl_stencil::tileOf(type);
+    report.arrays.push_back(
+        {sourceNameOf(argument),
+         bytesOf(storageTypeOf(type.getElementType()), paddedSizeOf(type)),
+         tile ? tile.getShape() : type.getShape(),
+         tile ? tile.getGrid().getAxes().vec()
+              : std::vector<int64_t>(kGridRank, kReplicated)});
+    rest -= report.arrays.back().bytes;
+  }
+  report.overheads = {{"temporaries", std::max<int64_t>(rest, 0)},
+                      {"code", codeBytesOf(kernelOf(kernel.lowered))},
+                      {"memcpy", factsOf(report.chip).systemBytes}};
+}
+
+static void describeDemand(func::FuncOp raised, Step step, ArrayRef<Pair> pes,
+                           Report &report) {
+  auto [tileX, tileY] = report.tile;
+  for (auto [x, y] : pes) {
+    Demand demand =
+        demandOf(raised, step, factsOf(report.chip), {x * tileX, y * tileY},
+                 {(x + 1) * tileX, (y + 1) * tileY});
+    report.pointsPerPe = std::max(report.pointsPerPe, demand.points);
+    report.bound = {
+        std::max(report.bound.arithmeticCycles, demand.bound.arithmeticCycles),
+        std::max(report.bound.wavelets, demand.bound.wavelets)};
+  }
+}
+
+static LogicalResult describeSpeed(func::FuncOp lowered, Step step,
+                                   ArrayRef<Pair> pes, Report &report) {
+  FailureOr<Prediction> turn =
+      predict(lowered, step, report.chip, pes, report.fabric);
+  if (failed(turn))
+    return failure();
+  report.step = turn->work;
+  report.hasOpenLoop = turn->hasOpenLoop;
+  if (step.loop) {
+    FailureOr<Prediction> rest =
+        predict(lowered, {step.loop, /*isOutside=*/true}, report.chip, pes,
+                report.fabric);
+    if (failed(rest))
+      return failure();
+    report.otherCycles = rest->work.totalCycles();
+    report.hasOpenLoop |= rest->hasOpenLoop;
+    std::optional<APInt> trips =
+        cast<LoopLikeOpInterface>(step.loop).getStaticTripCount();
+    report.steps = trips ? std::optional(trips->getSExtValue()) : std::nullopt;
+  }
+
+  Pair wafer{1, 1};
+  const TargetFacts &facts = factsOf(report.chip);
+  for (const Allocation &array : report.arrays)
+    wafer = {array.axes[0] == kReplicated ? wafer[0] : facts.width,
+             array.axes[1] == kReplicated ? wafer[1] : facts.height};
+  FailureOr<Prediction> large = predict(lowered, step, report.chip, pes, wafer);
+  if (succeeded(large) && large->work.totalCycles() > 0)
+    report.waferPointsPerSecond = report.pointsPerPe *
+                                  double(wafer[0] * wafer[1]) * kClockHertz /
+                                  large->work.totalCycles();
+  return success();
+}
+
+FailureOr<Report> report::describe(const Snapshots &kernel,
+                                   const Options &options, Location loc) {
+  if (!kernel.raised) {
+    InFlightDiagnostic error =
+        emitError(loc, "this IR is too far lowered for '--report'");
+    error.attachNote() << "give the source, or IR of the stencil stage";
+    return failure();
+  }
+  func::FuncOp raised = kernelOf(kernel.raised),
+               lowered = kernelOf(kernel.lowered);
+  csl::LayoutOp layout = *kernel.lowered.get().getOps<csl::LayoutOp>().begin();
+  auto tile = raised->getAttrOfType<DenseI64ArrayAttr>(attr::kTile);
+  Report report{
+      .kernel = layout.getKernel().str(),
+      .chip = options.chip,
+      .fabric = {int64_t(layout.getWidth()), int64_t(layout.getHeight())},
+      .tile = {tile[0], tile[1]}};
+  Pair gridSize{report.fabric[0] * tile[0], report.fabric[1] * tile[1]};
+  raised.walk([&](SweepOp sweep) {
+    report.sweeps.push_back(shapeOf(sweep, gridSize));
+  });
+  describeMemory(kernel, report);
+  report.scalarStatements = scalarStatementsOf(raised, lowered, options);
+
+  const TargetFacts &facts = factsOf(options.chip);
+  Step step = findTimeLoop(raised, facts, gridSize);
+  Step loweredStep = findAgain(step, lowered);
+  if (loweredStep.loop)
+    report.timeLoop = placeOf(step.loop->getLoc());
+  else
+    step = {};
+  SmallVector<Pair> pes = representativesOf(layout);
+  report.points = demandOf(raised, step, facts, {0, 0}, gridSize).points;
+  describeDemand(raised, step, pes, report);
+  if (failed(describeSpeed(lowered, loweredStep, pes, report)))
+    return failure();
+  return report;
+}
+
+void report::remarkOnScalarStatements(const Snapshots &kernel,
+                                      const Options &options) {
+  if (!kernel.raised || !kernel.lowered)
+    return;
+  func::FuncOp raised = kernelOf(kernel.raised);
+  for (const auto &[place, reason] :
+       scalarStatementsOf(raised, kernelOf(kernel.lowered), options))
+    remark::missed(FileLineColLoc::get(raised.getContext(), place.file,
+                                       place.line, place.column),
+                   remark::RemarkOpts::name("vectorise"))
+        << "left scalar: " + reason;
+}
+
+void report::print(ArrayRef<Report> reports, Format format,
+                   raw_ostream &stream) {
+  switch (format) {
+  case Format::Text:
+    return printText(reports, stream);
+  case Format::Json:
+    return printJson(reports, stream);
+  case Format::Html:
+    return printHtml(reports, stream);
+  }
+}

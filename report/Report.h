@@ -1,0 +1,120 @@
+// What `--report` says of a kernel. docs/performance.md gives the methods.
+#ifndef STENCIL_REPORT_REPORT_H
+#define STENCIL_REPORT_REPORT_H
+
+#include "lowering/Pipeline.h"
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stencil::report {
+
+/// Cerebras publishes no clock rate; this is the one that papers assume.
+constexpr double kClockHertz = 850e6;
+
+/// A column and a row of PEs, or a size along both.
+using Pair = std::array<int64_t, 2>;
+
+struct Place {
+  /// Empty if the IR has no location.
+  std::string file;
+  unsigned line = 0, column = 0;
+  /// That line of the file, if it can be read.
+  std::string text;
+};
+
+struct Read {
+  std::string array;
+  /// Along x, y and the first local axis that a loop runs over.
+  std::vector<std::array<int64_t, 3>> offsets;
+  /// Whether some access has no constant offset.
+  bool isIrregular = false;
+};
+
+struct Sweep {
+  Place place;
+  /// Its box in grid coordinates; the whole fabric where it runs everywhere.
+  Pair lower, upper;
+  std::vector<Read> reads;
+  std::vector<std::string> writes;
+};
+
+struct Allocation {
+  std::string name;
+  int64_t bytes = 0;
+  /// For an array of the user's: its whole shape, and its axes along x and y.
+  std::vector<int64_t> shape, axes;
+};
+
+enum Activity { Vector, Clashes, SetUp, Scalar, Transfers, Latency };
+constexpr unsigned kActivities = Latency + 1;
+
+/// What one PE does.
+struct Work {
+  std::array<double, kActivities> cycles{};
+  double operations = 0, waveletsIn = 0, waveletsOut = 0;
+
+  double totalCycles() const;
+  void add(const Work &other, double times = 1);
+};
+
+struct Bound {
+  double arithmeticCycles = 0, wavelets = 0;
+
+  double cycles() const { return std::max(arithmeticCycles, wavelets); }
+};
+
+struct ScalarStatement {
+  Place place;
+  std::string reason;
+};
+
+struct Report {
+  std::string kernel;
+  Chip chip;
+  Pair fabric, tile;
+  std::vector<Sweep> sweeps;
+  std::vector<Allocation> arrays;
+  /// The rest of what a PE's memory holds.
+  std::vector<Allocation> overheads;
+
+  /// The loop whose turn is a step. Without one, a step is the whole launch.
+  std::optional<Place> timeLoop;
+  /// Whether another loop has an unknown length, and so is counted once.
+  bool hasOpenLoop = false;
+  /// In a step, on the whole grid and on the busiest PE.
+  double points = 0, pointsPerPe = 0;
+  Work step;
+  Bound bound;
+  /// What a launch takes beside its steps, and their number if it is constant.
+  double otherCycles = 0;
+  std::optional<int64_t> steps = 1;
+  /// With the same tile on every PE of the wafer that the mapping can use.
+  double waferPointsPerSecond = 0;
+  std::vector<ScalarStatement> scalarStatements;
+
+  int64_t bytes() const;
+  double perPoint(double amount) const {
+    return pointsPerPe > 0 ? amount / pointsPerPe : 0;
+  }
+};
+
+/// Fails, with a diagnostic at `loc`, if the kernel came in past the stencil
+/// stage.
+mlir::FailureOr<Report> describe(const Snapshots &kernel,
+                                 const Options &options, mlir::Location loc);
+
+/// Says what is left scalar as optimisation remarks.
+void remarkOnScalarStatements(const Snapshots &kernel, const Options &options);
+
+enum class Format { Text, Json, Html };
+
+/// One document for all of the kernels.
+void print(llvm::ArrayRef<Report> reports, Format format,
+           llvm::raw_ostream &stream);
+
+} // namespace stencil::report
+
+#endif // STENCIL_REPORT_REPORT_H

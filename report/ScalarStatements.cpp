@@ -1,0 +1,161 @@
+// The parts of sweeps that run one element at a time, and why.
+#include "dialects/csl/Csl.h"
+#include "lowering/lower/Memory.h"
+#include "report/Analyses.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace stencil;
+using namespace stencil::report;
+
+bool report::runsOnlyOnNaN(Region &arm) {
+  auto guard = dyn_cast<scf::IfOp>(arm.getParentOp());
+  return guard && &arm == &guard.getThenRegion() &&
+         llvm::any_of(guard.getElseRegion().getOps<csl::BuiltinOp>(),
+                      [](csl::BuiltinOp op) {
+                        return op.getKind() == csl::Builtin::fmaxs ||
+                               op.getKind() == csl::Builtin::fmaxh;
+                      });
+}
+
+/// What `op` is to the user, if no DSD operation computes it.
+static std::string missingFormOf(Operation *op) {
+  using namespace arith;
+  if (op->hasTrait<OpTrait::ConstantLike>() ||
+      !isa<ArithDialect, math::MathDialect>(op->getDialect()))
+    return "";
+  return TypeSwitch<Operation *, std::string>(op)
+      .Case<AddFOp, SubFOp, MulFOp, NegFOp, math::AbsFOp, math::FmaOp>(
+          [](auto) { return ""; })
+      .Case([](DivFOp) { return "division"; })
+      .Case<CmpFOp, CmpIOp, SelectOp, MinNumFOp, MaxNumFOp, MinimumFOp,
+            MaximumFOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(
+          [](auto) { return "comparing or choosing values"; })
+      .Case<ExtFOp, TruncFOp, SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp>(
+          [](auto) { return "a conversion"; })
+      .Default([](Operation *other) {
+        return isa<math::MathDialect>(other->getDialect())
+                   ? ("'" + other->getName().stripDialect() + "'").str()
+                   : "integer arithmetic";
+      });
+}
+
+/// The ops in `loop` that compute `value`, as opposed to its addresses.
+static void collectSlice(Value value, scf::ForOp loop,
+                         SetVector<Operation *> &slice) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !loop->isProperAncestor(op) || Access(op) || !slice.insert(op))
+    return;
+  for (Value operand : op->getOperands())
+    collectSlice(operand, loop, slice);
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      collectSlice(
+          block.getTerminator()->getOperands().take_back(
+              op->getNumResults())[cast<OpResult>(value).getResultNumber()],
+          loop, slice);
+}
+
+namespace {
+class Finder {
+public:
+  Finder(func::FuncOp raised, const Options &options);
+  /// `end` stores `value`, or carries it round its loop.
+  void explain(Operation *end, Value value);
+  std::vector<ScalarStatement> take();
+
+private:
+  void add(Location loc, std::string reason);
+  std::string reasonFor(Operation *end, scf::ForOp loop) const;
+
+  const Options &options;
+  /// Where the ops of sweeps came from, which lowering keeps.
+  DenseSet<Location> inSweeps, sequential, controlLoops;
+  /// One reason for each line of source.
+  std::map<std::pair<std::string, unsigned>, ScalarStatement> found;
+};
+} // namespace
+
+Finder::Finder(func::FuncOp raised, const Options &options) : options(options) {
+  raised.walk([&](Operation *op) {
+    bool isInSweep = op->getParentOfType<SweepOp>() != nullptr;
+    if (isInSweep)
+      inSweeps.insert(op->getLoc());
+    if (isa<scf::ForOp>(op) && !op->hasAttr(attr::kParallel))
+      (isInSweep ? sequential : controlLoops).insert(op->getLoc());
+  });
+  // What a sweep's all-reduce stores is no statement.
+  raised.walk([&](SweepOp sweep) { inSweeps.erase(sweep.getLoc()); });
+}
+
+void Finder::add(Location loc, std::string reason) {
+  Place place = placeOf(loc);
+  found.insert({{place.file, place.line}, {place, std::move(reason)}});
+}
+
+std::string Finder::reasonFor(Operation *end, scf::ForOp loop) const {
+  if (!options.optimise)
+    return "-O0 keeps every loop scalar";
+  if (!loop)
+    return "a PE holds only one of its points";
+  if (sequential.contains(loop.getLoc()))
+    return "each iteration depends on an earlier one";
+  if (end->getParentOp() != loop)
+    return "a condition decides whether it runs";
+  if (options.strictFloats && isa<scf::YieldOp>(end))
+    return "--fp=strict keeps the order of a sum";
+  return "its vectors would be too short or too scattered to pay";
+}
+
+void Finder::explain(Operation *end, Value value) {
+  for (Region *arm = end->getParentRegion(); arm; arm = arm->getParentRegion())
+    if (runsOnlyOnNaN(*arm))
+      return;
+  auto loop = end->getParentOfType<scf::ForOp>();
+  if (loop && controlLoops.contains(loop.getLoc()))
+    loop = nullptr;
+  SetVector<Operation *> slice;
+  if (loop)
+    collectSlice(value, loop, slice);
+  for (Operation *op : slice)
+    if (std::string form = missingFormOf(op);
+        options.optimise && !form.empty() && inSweeps.contains(op->getLoc()))
+      return add(op->getLoc(), form + " has no DSD operation");
+
+  // A loop's terminator has no place of its own.
+  if (isa<scf::YieldOp>(end) && slice.empty())
+    return;
+  Location loc = isa<scf::YieldOp>(end) ? slice[0]->getLoc() : end->getLoc();
+  if (inSweeps.contains(loc))
+    add(loc, reasonFor(end, loop));
+}
+
+std::vector<ScalarStatement> Finder::take() {
+  auto statements = llvm::make_second_range(found);
+  return {statements.begin(), statements.end()};
+}
+
+std::vector<ScalarStatement>
+report::scalarStatementsOf(func::FuncOp raised, func::FuncOp lowered,
+                           const Options &options) {
+  Finder finder(raised, options);
+  lowered.walk([&](memref::StoreOp store) {
+    // Totals, results and tables of coefficients are no statements.
+    auto address = store.getMemRef().getDefiningOp<memref::GetGlobalOp>();
+    if (!store.getIndices().empty() && address.getName() != "outputs" &&
+        !SymbolTable::lookupNearestSymbolFrom(store, address.getNameAttr())
+             ->hasAttr(kTableAttr))
+      finder.explain(store, store.getValue());
+  });
+  lowered.walk([&](scf::ForOp loop) {
+    for (Value carried : loop.getYieldedValues())
+      if (!carried.getType().isIndex() && !carried.getDefiningOp<scf::ForOp>())
+        finder.explain(loop.getBody()->getTerminator(), carried);
+  });
+  return finder.take();
+}

@@ -1,0 +1,180 @@
+#include "report/Walker.h"
+
+#include "dialects/csl/Csl.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace stencil::report;
+
+/// Covers whole periods of two or three buffers that trade places.
+constexpr int64_t kPeriod = 6;
+/// Past these many runs of a block, a loop in it gets fewer samples.
+constexpr int64_t kFewSamples = 8, kManySamples = 2048;
+
+void Walker::walk(func::FuncOp kernel, Step part) {
+  step = part;
+  run(kernel.front(), step.loop && !step.isOutside ? 0 : 1);
+}
+
+void Walker::run(Block &block, double times) {
+  for (Operation &op : block) {
+    if (op.getNumResults() == 1 && op.getResult(0).getType().isIntOrIndex())
+      bind(op.getResult(0), evaluate(&op));
+    visit(&op, times);
+    if (&op == step.loop && step.isOutside)
+      forget(op.getResults());
+    else if (auto loop = dyn_cast<scf::ForOp>(op))
+      runFor(loop, times);
+    else if (auto open = dyn_cast<scf::WhileOp>(op))
+      runWhile(open, times);
+    else if (auto branch = dyn_cast<scf::IfOp>(op))
+      runIf(branch, times);
+  }
+}
+
+void Walker::sample(int64_t count, function_ref<void(int64_t, double)> body) {
+  if (samples > kManySamples && count > 0)
+    return body(count / 2, count);
+  int64_t middle = samples <= kFewSamples ? kPeriod : 2;
+  int64_t taken = std::min(count, middle + 2);
+  llvm::SaveAndRestore deeper(samples, samples * taken);
+  for (int64_t i = 0; i < taken; ++i) {
+    if (taken == count || i == 0)
+      body(i, 1);
+    else if (i == taken - 1)
+      body(count - 1, 1);
+    else
+      body((count - taken) / 2 + i, double(count - 2) / double(middle));
+  }
+}
+
+void Walker::assign(ValueRange variables, ValueRange sources) {
+  // All are read before any is written, as a swap needs.
+  auto knowns = llvm::map_to_vector(
+      sources, [&](Value source) { return valueOf(source); });
+  for (auto [variable, known] : llvm::zip_equal(variables, knowns))
+    bind(variable, known);
+}
+
+void Walker::forget(ValueRange variables) {
+  for (Value variable : variables)
+    bind(variable, std::nullopt);
+}
+
+void Walker::runFor(scf::ForOp loop, double times) {
+  Known lower = valueOf(loop.getLowerBound()),
+        upper = valueOf(loop.getUpperBound()), stride = valueOf(loop.getStep());
+  bool isCounted = lower && upper && stride > 0;
+  int64_t trips =
+      isCounted ? llvm::divideCeilSigned(*upper - *lower, *stride) : 1;
+  auto turn = [&](int64_t number, double share) {
+    bind(loop.getInductionVar(),
+         lower && stride ? Known(*lower + number * *stride) : std::nullopt);
+    run(*loop.getBody(), share);
+    assign(loop.getRegionIterArgs(), loop.getYieldedValues());
+  };
+
+  assign(loop.getRegionIterArgs(), loop.getInitArgs());
+  if (loop == step.loop) {
+    llvm::SaveAndRestore deeper(samples, samples * kPeriod);
+    for (int64_t number = 0; number < kPeriod; ++number)
+      turn(isCounted && trips > 0 ? number % trips : number, 1.0 / kPeriod);
+    return;
+  }
+  hasOpenLoop |= !isCounted && times > 0;
+  int64_t turns = 0;
+  sample(trips, [&](int64_t number, double share) {
+    turn(number, times * share);
+    ++turns;
+  });
+  if (isCounted && turns >= trips)
+    assign(loop.getResults(), loop.getRegionIterArgs());
+  else
+    forget(loop.getResults());
+}
+
+void Walker::runWhile(scf::WhileOp loop, double times) {
+  bool isStep = loop == step.loop;
+  hasOpenLoop |= times > 0;
+  int64_t turns = isStep ? kPeriod : 1;
+  double share = isStep ? 1.0 / kPeriod : times;
+  llvm::SaveAndRestore deeper(samples, samples * turns);
+  assign(loop.getBeforeArguments(), loop.getInits());
+  for (int64_t turn = 0; turn < turns; ++turn) {
+    run(*loop.getBeforeBody(), share);
+    assign(loop.getAfterArguments(), loop.getConditionOp().getArgs());
+    run(*loop.getAfterBody(), share);
+    assign(loop.getBeforeArguments(), loop.getYieldOp().getOperands());
+  }
+}
+
+void Walker::runIf(scf::IfOp branch, double times) {
+  Known condition = valueOf(branch.getCondition());
+  for (Region &arm : branch->getRegions()) {
+    bool isThen = arm.getRegionNumber() == 0;
+    if (arm.empty() || (condition && (*condition != 0) != isThen))
+      continue;
+    run(arm.front(), condition ? times : times * shareOf(arm));
+    assign(branch.getResults(), arm.front().getTerminator()->getOperands());
+  }
+  if (!condition)
+    forget(branch.getResults());
+}
+
+Walker::Known Walker::evaluate(Operation *op) const {
+  using namespace arith;
+  if (auto constant = dyn_cast<ConstantOp>(op))
+    return cast<IntegerAttr>(constant.getValue()).getValue().getSExtValue();
+  if (!isa<ArithDialect>(op->getDialect()))
+    return std::nullopt;
+  Known first = valueOf(op->getOperand(0));
+  if (isa<SelectOp>(op))
+    return first ? valueOf(op->getOperand(*first ? 1 : 2)) : std::nullopt;
+  Known last = valueOf(op->getOperands().back());
+  if (isa<AndIOp>(op) && (first == 0 || last == 0))
+    return 0;
+  if (!first || !last)
+    return std::nullopt;
+
+  unsigned from = csl::widthOf(op->getOperand(0).getType());
+  unsigned to = csl::widthOf(op->getResult(0).getType());
+  APInt a = APInt(64, *first).trunc(from), b = APInt(64, *last).trunc(from);
+  if (isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp, FloorDivSIOp, CeilDivSIOp>(op) &&
+      b.isZero())
+    return std::nullopt;
+  auto rounded = [&](APInt::Rounding mode) {
+    return llvm::APIntOps::RoundingSDiv(a, b, mode);
+  };
+  std::optional<APInt> result =
+      TypeSwitch<Operation *, std::optional<APInt>>(op)
+          .Case([&](AddIOp) { return a + b; })
+          .Case([&](SubIOp) { return a - b; })
+          .Case([&](MulIOp) { return a * b; })
+          .Case([&](DivSIOp) { return a.sdiv(b); })
+          .Case([&](DivUIOp) { return a.udiv(b); })
+          .Case([&](FloorDivSIOp) { return rounded(APInt::Rounding::DOWN); })
+          .Case([&](CeilDivSIOp) { return rounded(APInt::Rounding::UP); })
+          .Case([&](RemSIOp) { return a.srem(b); })
+          .Case([&](RemUIOp) { return a.urem(b); })
+          .Case([&](AndIOp) { return a & b; })
+          .Case([&](OrIOp) { return a | b; })
+          .Case([&](XOrIOp) { return a ^ b; })
+          .Case([&](ShLIOp) { return a.shl(b); })
+          .Case([&](ShRSIOp) { return a.ashr(b); })
+          .Case([&](ShRUIOp) { return a.lshr(b); })
+          .Case([&](MinSIOp) { return llvm::APIntOps::smin(a, b); })
+          .Case([&](MaxSIOp) { return llvm::APIntOps::smax(a, b); })
+          .Case([&](MinUIOp) { return llvm::APIntOps::umin(a, b); })
+          .Case([&](MaxUIOp) { return llvm::APIntOps::umax(a, b); })
+          .Case([&](CmpIOp test) {
+            return APInt(1, applyCmpPredicate(test.getPredicate(), a, b));
+          })
+          .Case<ExtSIOp, TruncIOp, IndexCastOp>(
+              [&](auto) { return a.sextOrTrunc(to); })
+          .Case<ExtUIOp, IndexCastUIOp>([&](auto) { return a.zextOrTrunc(to); })
+          .Default(std::nullopt);
+  return result ? Known(result->getSExtValue()) : std::nullopt;
+}

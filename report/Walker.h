@@ -1,0 +1,65 @@
+// Follows a kernel's control flow without its data, to count what runs.
+#ifndef STENCIL_REPORT_WALKER_H
+#define STENCIL_REPORT_WALKER_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <optional>
+
+namespace stencil::report {
+
+/// The part of a kernel to count.
+struct Step {
+  /// Null for the whole launch.
+  mlir::Operation *loop = nullptr;
+  /// Counts all but the loop.
+  bool isOutside = false;
+};
+
+/// Integers are followed wherever they do not depend on data. A long loop is
+/// sampled, so the time taken does not grow with the grid.
+class Walker {
+public:
+  virtual ~Walker() = default;
+
+  void walk(mlir::func::FuncOp kernel, Step part);
+  /// Whether a loop of unknown length was met, and counted once.
+  bool metOpenLoop() const { return hasOpenLoop; }
+
+protected:
+  using Known = std::optional<int64_t>;
+
+  /// Called for a run of `op` that stands for `times` runs, which is 0 outside
+  /// the step. Only the regions of `scf` ops are walked unasked.
+  virtual void visit(mlir::Operation *op, double times) = 0;
+  /// How often to count an arm of a branch whose condition is not known.
+  virtual double shareOf(mlir::Region &arm) = 0;
+
+  Known valueOf(mlir::Value value) const { return values.lookup(value); }
+  void bind(mlir::Value value, Known known) { values[value] = known; }
+  void run(mlir::Block &block, double times);
+  /// Calls `body` with some of the numbers below `count`, in order, and how
+  /// many each stands for. The ends stand for themselves, since boundary
+  /// conditions single them out.
+  void sample(int64_t count,
+              llvm::function_ref<void(int64_t, double share)> body);
+
+private:
+  void runFor(mlir::scf::ForOp loop, double times);
+  void runWhile(mlir::scf::WhileOp loop, double times);
+  void runIf(mlir::scf::IfOp branch, double times);
+  void assign(mlir::ValueRange variables, mlir::ValueRange sources);
+  void forget(mlir::ValueRange variables);
+  Known evaluate(mlir::Operation *op) const;
+
+  Step step;
+  llvm::DenseMap<mlir::Value, Known> values;
+  /// The runs of the present block that the samples around it make.
+  int64_t samples = 1;
+  bool hasOpenLoop = false;
+};
+
+} // namespace stencil::report
+
+#endif // STENCIL_REPORT_WALKER_H

@@ -1,0 +1,99 @@
+#include "report/Printers.h"
+
+#include "dialects/stencil/Stencil.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace stencil;
+using namespace stencil::report;
+
+std::string report::printable(StringRef text) {
+  std::string valid = json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+  for (char &letter : valid)
+    if (isASCII(letter) && !isPrint(letter))
+      letter = ' ';
+  return valid;
+}
+
+std::string report::whole(double number) {
+  return formatv("{0:N}", std::llround(number));
+}
+
+std::string report::positionOf(const Place &place) {
+  if (place.file.empty())
+    return "an unknown line";
+  return formatv("{0}:{1}", printable(sys::path::filename(place.file)),
+                 place.line);
+}
+
+std::string report::mappingOf(const Report &report) {
+  return formatv("{0}x{1} PEs of {2}, each with a tile of {3}x{4}",
+                 report.fabric[0], report.fabric[1],
+                 report.chip == Chip::Wse2 ? "WSE-2" : "WSE-3", report.tile[0],
+                 report.tile[1]);
+}
+
+std::string report::layoutOf(const Allocation &array) {
+  std::string text = join(map_range(array.shape, itostr), "x");
+  if (text.empty())
+    text = "one value";
+  size_t length = text.size();
+  for (auto [axis, dim] : zip_equal(array.axes, StringRef("xy")))
+    if (axis != kReplicated)
+      text += formatv(", axis {0} along {1}", axis, dim);
+  return text.size() == length ? text + ", a copy on every PE" : text;
+}
+
+std::string report::stepOf(const Report &report) {
+  std::string text = report.timeLoop ? "A step is one turn of the loop at " +
+                                           positionOf(*report.timeLoop)
+                                     : "A step is the whole launch";
+  if (report.hasOpenLoop)
+    text += "; another loop, of unknown length, is counted once";
+  return text + ".";
+}
+
+std::string report::offsetsOf(const Read &read) {
+  size_t count = read.offsets.size();
+  std::string text = formatv("{0} point{1}", count, count == 1 ? "" : "s");
+  if (!read.isIrregular)
+    return text;
+  return count ? text + " and computed positions" : "computed positions";
+}
+
+std::vector<std::pair<std::string, std::string>>
+report::figuresOf(const Report &report) {
+  double cycles = report.step.totalCycles(), bound = report.bound.cycles();
+  std::vector<std::pair<std::string, std::string>> figures{
+      {"points a step",
+       formatv("{0} ({1} on the busiest PE)", whole(report.points),
+               whole(report.pointsPerPe))},
+      {"operations a point",
+       formatv("{0:F1}", report.perPoint(report.step.operations))},
+      {"wavelets a point",
+       formatv("{0:F2} in, {1:F2} out", report.perPoint(report.step.waveletsIn),
+               report.perPoint(report.step.waveletsOut))},
+      {"cycles a step", whole(cycles)},
+      {"lower bound",
+       formatv("{0} (arithmetic {1}, wavelets in {2})", whole(bound),
+               whole(report.bound.arithmeticCycles),
+               whole(report.bound.wavelets))}};
+  if (bound > 0)
+    figures.emplace_back("cycles over bound",
+                         formatv("{0:F2}", cycles / bound));
+  if (report.timeLoop)
+    figures.emplace_back(
+        "cycles a launch",
+        report.steps
+            ? whole(report.otherCycles + double(*report.steps) * cycles)
+            : whole(report.otherCycles) + " and the steps");
+  figures.emplace_back("on the full wafer",
+                       formatv("{0:E2} points a second at an assumed {1} MHz",
+                               report.waferPointsPerSecond,
+                               whole(kClockHertz / 1e6)));
+  return figures;
+}
