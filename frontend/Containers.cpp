@@ -59,7 +59,7 @@ Value Importer::rowLength(const Address &row) {
             &elementObject(pointeeOf(containerPart(*first, Object::kData)), 0);
       if (!hasSize(first->type))
         refuseType(first->type);
-      std::string name = "stencil_row" + std::to_string(level);
+      std::string name = "__stencil_row" + std::to_string(level);
       loops +=
           ("for (const auto &" + llvm::Twine(name) + " : " + rows + ") ").str();
       rows = name;

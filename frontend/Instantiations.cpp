@@ -120,15 +120,16 @@ std::string signatureTest(ArrayRef<std::string> pieces) {
   std::string quoted;
   llvm::raw_string_ostream stream(quoted);
   stream.write_escaped(llvm::join(pieces, "\n"));
-  return "[](const char *stencil_text, const char *stencil_key) { "
-         "for (int stencil_n = 0; *stencil_key;) { "
-         "if (!stencil_key[stencil_n]) return true; "
-         "if (stencil_key[stencil_n] == '\\n') stencil_text += stencil_n, "
-         "stencil_key += stencil_n + 1, stencil_n = 0; "
-         "else if (!stencil_text[stencil_n]) return false; "
-         "else if (stencil_text[stencil_n] == stencil_key[stencil_n]) "
-         "++stencil_n; "
-         "else ++stencil_text, stencil_n = 0; } return true; "
+  return "[](const char *__stencil_text, const char *__stencil_key) { "
+         "for (int __stencil_n = 0; *__stencil_key;) { "
+         "if (!__stencil_key[__stencil_n]) return true; "
+         "if (__stencil_key[__stencil_n] == '\\n') __stencil_text += "
+         "__stencil_n, "
+         "__stencil_key += __stencil_n + 1, __stencil_n = 0; "
+         "else if (!__stencil_text[__stencil_n]) return false; "
+         "else if (__stencil_text[__stencil_n] == __stencil_key[__stencil_n]) "
+         "++__stencil_n; "
+         "else ++__stencil_text, __stencil_n = 0; } return true; "
          "}(__PRETTY_FUNCTION__, \"" +
          quoted + "\")";
 }

@@ -55,7 +55,7 @@ bool Signature::outlivesRegion(const Object &object) const {
 }
 
 std::string Signature::save(StringRef address) {
-  std::string name = formatv("stencil_saved{0}", savedCount++);
+  std::string name = formatv("__stencil_saved{0}", savedCount++);
   captures.setup.push_back(formatv("void *{0} = {1};", name, address));
   return name;
 }
@@ -63,7 +63,7 @@ std::string Signature::save(StringRef address) {
 std::string Signature::addResult(Value value, Captures::Result result) {
   results.push_back(value);
   captures.results.push_back(std::move(result));
-  return formatv("stencil_result{0}", results.size() - 1);
+  return formatv("__stencil_result{0}", results.size() - 1);
 }
 
 std::string Signature::addPointerResult(const Address &address,
@@ -177,6 +177,29 @@ bool Signature::copyBack(Object &container, const Address &data) {
   return true;
 }
 
+/// Whether other code, or another thread, could reach it during the region.
+bool Signature::isShared(const Object &object) const {
+  const VarDecl *variable = object.variable;
+  return object.isIndirect || (!importer.uses.isPrivate(variable) &&
+                               !importer.uses.isNeverModified(variable) &&
+                               variable->getStorageClass() != SC_Register);
+}
+
+/// The guard of a store. Another thread may have set a variable that this run
+/// left alone.
+std::string Signature::ifChanged(const Object &scalar, StringRef result) {
+  std::string before = formatv("__stencil_saved{0}", savedCount++);
+  // As a volatile read, it is what memory holds even if that was never set.
+  captures.setup.push_back(
+      formatv("__STENCIL_AUTO {0} = *(volatile __typeof__({1}) *){2};", before,
+              scalar.host->value(scalar.type), scalar.host->address()));
+  initialValues[&scalar] = before;
+  return formatv(scalar.type->isRealFloatingType()
+                     ? "if (__stencil_differ((__stencil_real){0}, {1})) "
+                     : "if ((long long){0} != (long long){1}) ",
+                 before, result);
+}
+
 void Signature::addWriteBack(Object &object) {
   const HostPlace &host = *object.host;
   Object *container = object.isInContainer() ? object.parent : nullptr;
@@ -187,7 +210,10 @@ void Signature::addWriteBack(Object &object) {
     return;
   std::string result = addValueResult(value, object.type, resultFor(object));
   if (!container) {
-    captures.writeBack.push_back(host.assign(object.type, result));
+    std::string guard = object.shape == Shape::Scalar && isShared(object)
+                            ? ifChanged(object, result)
+                            : "";
+    captures.writeBack.push_back(guard + host.assign(object.type, result));
   } else if (isOwner(container->type)) {
     owners.emplace_back(container, result);
   } else {
@@ -196,10 +222,10 @@ void Signature::addWriteBack(Object &object) {
     if (size.isWritten)
       count =
           addValueResult(importer.loadObject(size), size.type, resultFor(size));
-    captures.writeBack.push_back(
-        formatv("{{ typedef __typeof__({0}) stencil_span; {0} = stencil_span("
-                "(__typeof__({0}.data())){1}, {2}); }",
-                container->host->getText(), result, count));
+    captures.writeBack.push_back(formatv(
+        "{{ typedef __typeof__({0}) __stencil_span; {0} = __stencil_span("
+        "(__typeof__({0}.data())){1}, {2}); }",
+        container->host->getText(), result, count));
   }
 }
 
@@ -299,7 +325,7 @@ void Signature::removeDeadCode() {
 /// An expression that makes a table of pointers to `count` rows.
 static std::string tableOf(StringRef rows, StringRef count,
                            ArrayRef<QualType> levels) {
-  std::string position = formatv("stencil_row{0}", levels.size());
+  std::string position = formatv("__stencil_row{0}", levels.size());
   std::string row = formatv("{0}[{1}]", rows, position);
   std::string start = shapeOf(levels[0]) == Shape::Container
                           ? formatv("{0}.{1}()", row, dataMethodOf(levels[0]))
@@ -314,10 +340,11 @@ static std::string tableOf(StringRef rows, StringRef count,
   if (count.empty() || start.empty())
     return {};
   return formatv(
-      "[&] {{ void *stencil_table{4} = stencil_make_table(stencil_call, {5}, "
+      "[&] {{ void *__stencil_table{4} = __stencil_make_table(__stencil_call, "
+      "{5}, "
       "(long long){1}); for (long long {0} = 0; {0} < (long long){1}; ++{0}) "
-      "stencil_set_row(stencil_call, stencil_table{4}, {0}, {2}, {3}); "
-      "return stencil_table{4}; }()",
+      "__stencil_set_row(__stencil_call, __stencil_table{4}, {0}, {2}, {3}); "
+      "return __stencil_table{4}; }()",
       position, count, start, bytes, levels.size(), rows);
 }
 
@@ -418,6 +445,8 @@ void Signature::describeArguments() {
                                  .hostType = hostTypeOf(object->type, ast),
                                  .expression =
                                      object->host->value(object->type)};
+    if (initialValues.contains(object))
+      argument.expression = initialValues[object];
     while (!names.insert(argument.name).second)
       argument.name += "_";
     captures.arguments.push_back(std::move(argument));
@@ -449,10 +478,7 @@ void Signature::describeVariables() {
     if ((!object.isRead && !object.isWritten) || object.isInContainer() ||
         object.type->isReferenceType())
       continue;
-    const VarDecl *variable = object.variable;
-    if (object.isIndirect || (!importer.uses.isPrivate(variable) &&
-                              !importer.uses.isNeverModified(variable) &&
-                              variable->getStorageClass() != SC_Register))
+    if (isShared(object))
       captures.variables.push_back(
           {object.name, object.host->address(),
            ast.getTypeSizeInChars(object.type).getQuantity(),

@@ -23,6 +23,8 @@ private:
                              Captures::Result result);
   void addReturnedValue();
   bool copyBack(Object &container, const Address &data);
+  bool isShared(const Object &object) const;
+  std::string ifChanged(const Object &scalar, StringRef result);
   void addWriteBack(Object &object);
   void addOwnerSwaps();
   void describeMovedVectors();
@@ -41,6 +43,8 @@ private:
   /// each now has.
   SmallVector<std::pair<Object *, std::string>> owners;
   llvm::DenseMap<const Object *, std::string> tables;
+  /// Shared scalars, as they were read once for the launch.
+  llvm::DenseMap<const Object *, std::string> initialValues;
   unsigned savedCount = 0;
 };
 

@@ -1,4 +1,4 @@
-stencil_embed(appliance.py stencil_runtime.h)
+stencil_embed(appliance.py __stencil_launch.h)
 
 add_library(StencilLaunch STATIC
             Check.cpp Environment.cpp HostArray.cpp HostType.cpp Launch.cpp
@@ -13,10 +13,13 @@ target_link_options(stencil-runtime PRIVATE
 set_target_properties(stencil-runtime PROPERTIES SOVERSION 1)
 
 # The build folder has the shape of an installation, so tests can use it as one.
-configure_file(stencil_runtime.h ${PROJECT_BINARY_DIR}/include/stencil_runtime.h COPYONLY)
+set(headers __stencil_launch.h stencil_runtime.h)
+foreach(header IN LISTS headers)
+  configure_file(${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
+endforeach()
 set(pkg_config_file ${PROJECT_BINARY_DIR}/lib/pkgconfig/stencil-runtime.pc)
 configure_file(stencil-runtime.pc.in ${pkg_config_file} @ONLY)
 
 install(TARGETS stencil-runtime DESTINATION lib)
-install(FILES stencil_runtime.h DESTINATION include)
+install(FILES ${headers} DESTINATION include)
 install(FILES ${pkg_config_file} DESTINATION lib/pkgconfig)

@@ -7,40 +7,40 @@
 using namespace llvm;
 using namespace stencil::runtime;
 
-struct stencil_launch : Launch {
+struct __stencil_launch : Launch {
   using Launch::Launch;
   /// Whether the device has run, and the original code is to be compared.
   bool isChecking = false;
 };
 
-static void orStop(const stencil_kernel &kernel, Error error) {
+static void orStop(const __stencil_kernel &kernel, Error error) {
   if (!error)
     return;
   // Only one thread may call exit. It may launch again from an exit handler.
   static auto *stopping = new std::recursive_mutex;
   stopping->lock();
-  std::fprintf(stderr, "%s: error: kernel '%s': %s\n", kernel.location,
-               kernel.name, toString(std::move(error)).c_str());
+  std::fprintf(stderr, "%s: error: kernel '%s': %s\n", kernel.__location,
+               kernel.__name, toString(std::move(error)).c_str());
   std::exit(1);
 }
 
 template <typename Value>
-static Value orStop(const stencil_kernel &kernel, Expected<Value> value) {
+static Value orStop(const __stencil_kernel &kernel, Expected<Value> value) {
   orStop(kernel, value.takeError());
   return std::move(*value);
 }
 
-stencil_launch *stencil_begin(const stencil_kernel *kernel) {
-  if (kernel->format > STENCIL_RUNTIME_FORMAT)
-    orStop(*kernel, newerFormat("it", kernel->format));
+__stencil_launch *__stencil_begin(const __stencil_kernel *kernel) {
+  if (kernel->__format > kNewestFormat)
+    orStop(*kernel, newerFormat("it", kernel->__format));
   Environment environment = orStop(*kernel, Environment::read());
   if (environment.device == "host")
     return nullptr;
-  return new stencil_launch(*kernel, std::move(environment));
+  return new __stencil_launch(*kernel, std::move(environment));
 }
 
-void stencil_expect(stencil_launch *launch, const char *name, long long value,
-                    long long expected) {
+void __stencil_expect(__stencil_launch *launch, const char *name,
+                      long long value, long long expected) {
   if (value != expected)
     orStop(launch->embedded,
            failure("'{0}' is {1}, but the kernel was translated for {2}; bind "
@@ -48,44 +48,45 @@ void stencil_expect(stencil_launch *launch, const char *name, long long value,
                    name, value, expected));
 }
 
-void *stencil_make_table(stencil_launch *launch, const void *original,
-                         long long rows) {
+void *__stencil_make_table(__stencil_launch *launch, const void *original,
+                           long long rows) {
   return launch->tables.make(original, rows);
 }
 
-void stencil_set_row(stencil_launch *launch, void *table, long long row,
-                     const void *address, long long bytes) {
+void __stencil_set_row(__stencil_launch *launch, void *table, long long row,
+                       const void *address, long long bytes) {
   launch->tables.setRow(table, row, address, bytes);
 }
 
-void stencil_pass_array(stencil_launch *launch, const char *name, void *address,
-                        long long count, int table_levels,
-                        long long record_bytes, long long run) {
+void __stencil_pass_array(__stencil_launch *launch, const char *name,
+                          void *address, long long count, int table_levels,
+                          long long record_bytes, long long run) {
   launch->arguments.emplace_back(Buffer{name, static_cast<char *>(address),
                                         count, table_levels, record_bytes,
                                         run});
 }
 
-void stencil_pass_integer(stencil_launch *launch, long long value) {
+void __stencil_pass_integer(__stencil_launch *launch, long long value) {
   launch->arguments.emplace_back(int64_t(value));
 }
 
-void stencil_pass_real(stencil_launch *launch, double value) {
+void __stencil_pass_real(__stencil_launch *launch, double value) {
   launch->arguments.emplace_back(value);
 }
 
-void stencil_pass_size(stencil_launch *launch, const char *name,
-                       long long value) {
+void __stencil_pass_size(__stencil_launch *launch, const char *name,
+                         long long value) {
   launch->sizes.emplace_back(name, value);
-  stencil_pass_integer(launch, value);
+  __stencil_pass_integer(launch, value);
 }
 
-void stencil_note_variable(stencil_launch *launch, const char *name,
-                           const void *address, long long bytes, int written) {
+void __stencil_note_variable(__stencil_launch *launch, const char *name,
+                             const void *address, long long bytes,
+                             int written) {
   launch->variables.push_back({name, address, bytes, written != 0});
 }
 
-int stencil_run(stencil_launch *launch) {
+int __stencil_run(__stencil_launch *launch) {
   orStop(launch->embedded, launch->run());
   launch->isChecking = launch->environment.check;
   if (!launch->isChecking)
@@ -93,46 +94,76 @@ int stencil_run(stencil_launch *launch) {
   return !launch->isChecking;
 }
 
-long long stencil_integer_result(stencil_launch *launch, int result) {
-  return static_cast<long long>(stencil_real_result(launch, result));
+long long __stencil_integer_result(__stencil_launch *launch, int result) {
+  return static_cast<long long>(__stencil_real_result(launch, result));
 }
 
-double stencil_real_result(stencil_launch *launch, int result) {
+double __stencil_real_result(__stencil_launch *launch, int result) {
   return orStop(launch->embedded, launch->numberResult(result));
 }
 
-void *stencil_buffer_result(stencil_launch *launch, int result) {
+void *__stencil_buffer_result(__stencil_launch *launch, int result) {
   return orStop(launch->embedded, launch->bufferResult(result));
 }
 
-void stencil_watch_result(stencil_launch *launch, int result,
-                          const volatile void *address, stencil_reader *read) {
+int __stencil_differ(double left, double right) {
+  return bit_cast<uint64_t>(left) != bit_cast<uint64_t>(right);
+}
+
+void __stencil_watch_result(__stencil_launch *launch, int result,
+                            const volatile void *address,
+                            __stencil_reader *read) {
   launch->original.results[result] = Watch{address, read};
 }
 
-void stencil_watch_array(stencil_launch *launch, const void *elements,
-                         const volatile void *container, stencil_reader *read) {
+void __stencil_watch_array(__stencil_launch *launch, const void *elements,
+                           const volatile void *container,
+                           __stencil_reader *read) {
   launch->original.arrays[elements] = {container, read};
 }
 
-void stencil_expect_pointer(stencil_launch *launch, int result,
-                            const void *pointer) {
+void __stencil_expect_pointer(__stencil_launch *launch, int result,
+                              const void *pointer) {
   launch->devicePointers[result] = launch->tables.originalOf(pointer);
 }
 
-void stencil_saw_number(stencil_launch *launch, int result, double value) {
+void __stencil_saw_number(__stencil_launch *launch, int result, double value) {
   if (launch)
     launch->original.results[result] = value;
 }
 
-void stencil_saw_pointer(stencil_launch *launch, int result,
-                         const void *pointer) {
+void __stencil_saw_pointer(__stencil_launch *launch, int result,
+                           const void *pointer) {
   if (launch)
     launch->original.results[result] = pointer;
 }
 
-void stencil_end(stencil_launch **launch) {
-  std::unique_ptr<stencil_launch> ended(std::exchange(*launch, nullptr));
+void __stencil_end(__stencil_launch **launch) {
+  std::unique_ptr<__stencil_launch> ended(std::exchange(*launch, nullptr));
   if (ended && ended->isChecking)
     orStop(ended->embedded, ended->compare());
 }
+
+// The names in stencil_runtime.h, whose structs are laid out as these are.
+#define RELEASED(name)                                                         \
+  extern "C" [[gnu::alias(                                                     \
+      "__stencil_" #name)]] decltype(__stencil_##name) stencil_##name
+RELEASED(begin);
+RELEASED(expect);
+RELEASED(make_table);
+RELEASED(set_row);
+RELEASED(pass_array);
+RELEASED(pass_integer);
+RELEASED(pass_real);
+RELEASED(pass_size);
+RELEASED(note_variable);
+RELEASED(run);
+RELEASED(integer_result);
+RELEASED(real_result);
+RELEASED(buffer_result);
+RELEASED(watch_result);
+RELEASED(watch_array);
+RELEASED(expect_pointer);
+RELEASED(saw_number);
+RELEASED(saw_pointer);
+RELEASED(end);

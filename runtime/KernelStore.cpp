@@ -74,21 +74,22 @@ static Expected<Kernel> readTuned(const Kernel &original,
   return tuned;
 }
 
-Expected<const Kernel &> KernelStore::find(const stencil_kernel &embedded,
+Expected<const Kernel &> KernelStore::find(const __stencil_kernel &embedded,
                                            const Sizes &sizes,
                                            const std::string &tunedFolder) {
   Files files;
-  for (const stencil_file &file : ArrayRef(embedded.files, embedded.file_count))
-    files[file.name] = file.text;
+  for (const __stencil_file &file :
+       ArrayRef(embedded.__files, embedded.__file_count))
+    files[file.__name] = file.__text;
   auto key = std::tuple(files, sizes, tunedFolder);
   if (auto known = kernels.find(key); known != kernels.end())
     return known->second;
 
   bool isIr = files.contains("imported.mlir") && files.contains("options");
   Expected<Kernel> kernel =
-      parseKernel(isIr ? specialise(embedded.name, files, sizes) : files);
+      parseKernel(isIr ? specialise(embedded.__name, files, sizes) : files);
   if (kernel && !tunedFolder.empty())
-    kernel = readTuned(*kernel, tunedFolder + "/" + embedded.name);
+    kernel = readTuned(*kernel, tunedFolder + "/" + embedded.__name);
   if (!kernel)
     return kernel.takeError();
   return kernels.emplace(std::move(key), std::move(*kernel)).first->second;

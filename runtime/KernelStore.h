@@ -3,7 +3,7 @@
 #define STENCIL_RUNTIME_KERNELSTORE_H
 
 #include "runtime/Device.h"
-#include "runtime/stencil_runtime.h"
+#include "runtime/__stencil_launch.h"
 
 namespace stencil::runtime {
 
@@ -15,7 +15,7 @@ class KernelStore {
 public:
   /// The embedded kernel, specialised for `sizes` if it is IR; or its twin
   /// under `tunedFolder`, if that is not empty.
-  llvm::Expected<const Kernel &> find(const stencil_kernel &embedded,
+  llvm::Expected<const Kernel &> find(const __stencil_kernel &embedded,
                                       const Sizes &sizes,
                                       const std::string &tunedFolder);
 

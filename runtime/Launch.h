@@ -15,7 +15,7 @@ namespace stencil::runtime {
 struct Watch {
   const volatile void *address = nullptr;
   /// Null unless the value is inside a container.
-  stencil_reader *read = nullptr;
+  __stencil_reader *read = nullptr;
 };
 
 /// What the original code does, for STENCIL_CHECK.
@@ -27,7 +27,7 @@ struct Observations {
 
 class Launch {
 public:
-  Launch(const stencil_kernel &embedded, Environment environment)
+  Launch(const __stencil_kernel &embedded, Environment environment)
       : embedded(embedded), environment(std::move(environment)) {}
 
   /// Runs the kernel on copies of the arguments.
@@ -42,7 +42,7 @@ public:
   /// Compares with what the original code has done since `run`.
   llvm::Error compare();
 
-  const stencil_kernel &embedded;
+  const __stencil_kernel &embedded;
   const Environment environment;
   std::vector<std::variant<Buffer, int64_t, double>> arguments;
   Sizes sizes;

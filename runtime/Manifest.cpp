@@ -1,7 +1,6 @@
 #include "runtime/Manifest.h"
 
 #include "runtime/Support.h"
-#include "runtime/stencil_runtime.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -149,7 +148,7 @@ Error newerFormat(StringRef what, int64_t format) {
   return failure(
       "{0} has format {1}, but this runtime reads only up to format "
       "{2}; install a newer release, or translate again with this one",
-      what, format, STENCIL_RUNTIME_FORMAT);
+      what, format, kNewestFormat);
 }
 
 Expected<Manifest> Manifest::parse(StringRef text) {
@@ -164,7 +163,7 @@ Expected<Manifest> Manifest::parse(StringRef text) {
   json::Path::Root root("kernel.json");
   bool isWhole = fromJSON(*value, manifest, root);
   // A newer format may differ in any other key.
-  if (manifest.format > STENCIL_RUNTIME_FORMAT)
+  if (manifest.format > kNewestFormat)
     return newerFormat("kernel.json", manifest.format);
   if (!isWhole)
     return invalid(root.getError());

@@ -10,6 +10,9 @@
 
 namespace stencil::runtime {
 
+/// Of the formats that this runtime reads.
+constexpr int kNewestFormat = 1;
+
 struct Symbol {
   std::string name;
   bool is16Bit = false;

@@ -1,12 +1,13 @@
-/* What a translated host source calls. A launch is stencil_begin, the checks,
-   the arguments in order, stencil_run, the results and stencil_end.
+/* What a host source from release 1 calls; later ones use __stencil_launch.h.
+   A launch is stencil_begin, the checks, the arguments in order, stencil_run,
+   the results and stencil_end.
 
    No call returns an error: a launch that fails prints why and ends the program
    with status 1, having changed none of its data. Launches may come from any
    thread. This header includes no other, so it may precede feature macros.
 
-   Host sources are stored and compiled again, so later releases only add to
-   this file: every function and macro keeps its meaning. */
+   Host sources are stored and compiled again, so every function and macro here
+   keeps its meaning. */
 #ifndef STENCIL_RUNTIME_H
 #define STENCIL_RUNTIME_H
 

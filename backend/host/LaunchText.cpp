@@ -57,7 +57,7 @@ static void printKernelData(const Launch &launch, raw_ostream &stream) {
                             "' relies on how Clang names or lays out a type; "
                             "compile this file with clang++-22")
            << "\n#endif\n";
-  stream << "static const struct stencil_file stencil_files_" << launch.name
+  stream << "static const struct __stencil_file __stencil_files_" << launch.name
          << "[] = {\n";
   for (const auto &[name, text] : launch.files) {
     stream << "  {" << stringLiteral(name) << ",";
@@ -70,10 +70,10 @@ static void printKernelData(const Launch &launch, raw_ostream &stream) {
     stream << "},\n";
   }
   stream << "};\n";
-  stream << formatv("static const struct stencil_kernel stencil_kernel_{0} = "
-                    "{{\n  1, \"{0}\", {1}, stencil_files_{0}, {2}};\n",
-                    launch.name, stringLiteral(launch.location),
-                    launch.files.size());
+  stream << formatv(
+      "static const struct __stencil_kernel __stencil_kernel_{0} = "
+      "{{\n  1, \"{0}\", {1}, __stencil_files_{0}, {2}};\n",
+      launch.name, stringLiteral(launch.location), launch.files.size());
 }
 
 static bool isFloat(StringRef hostType) { return hostType.starts_with("f"); }
@@ -89,7 +89,7 @@ static StringRef typeInC(StringRef hostType, bool isCxx) {
       .Case("u32", "unsigned")
       .Case("u64", "unsigned long long")
       .Cases({"f16", "f32"}, "float")
-      .Case("f64", "double")
+      .Case("f64", "__stencil_real")
       .Case("buffer", "void *")
       .Default("long long");
 }
@@ -97,23 +97,24 @@ static StringRef typeInC(StringRef hostType, bool isCxx) {
 static void passArguments(const Launch &launch, Macro &macro) {
   for (auto [index, argument] : enumerate(launch.captures.arguments)) {
     if (argument.isBuffer)
-      macro.line("stencil_pass_array(stencil_call, {0}, {1}, (long long)({2}), "
-                 "{3}, {4}, {5});",
-                 stringLiteral(argument.name), argument.expression,
-                 argument.count.empty() ? "-1" : argument.count,
-                 argument.tableLevels, argument.recordBytes, argument.run);
+      macro.line(
+          "__stencil_pass_array(__stencil_call, {0}, {1}, (long long)({2}), "
+          "{3}, {4}, {5});",
+          stringLiteral(argument.name), argument.expression,
+          argument.count.empty() ? "-1" : argument.count, argument.tableLevels,
+          argument.recordBytes, argument.run);
     else if (launch.sizes.contains(index))
-      macro.line("stencil_pass_size(stencil_call, {0}, (long long)({1}));",
+      macro.line("__stencil_pass_size(__stencil_call, {0}, (long long)({1}));",
                  stringLiteral(launch.sizes.at(index)), argument.expression);
     else if (isFloat(argument.hostType))
-      macro.line("stencil_pass_real(stencil_call, (double)({0}));",
+      macro.line("__stencil_pass_real(__stencil_call, (__stencil_real)({0}));",
                  argument.expression);
     else
-      macro.line("stencil_pass_integer(stencil_call, (long long)({0}));",
+      macro.line("__stencil_pass_integer(__stencil_call, (long long)({0}));",
                  argument.expression);
   }
   for (const Captures::Variable &variable : launch.captures.variables)
-    macro.line("stencil_note_variable(stencil_call, {0}, {1}, {2}, {3});",
+    macro.line("__stencil_note_variable(__stencil_call, {0}, {1}, {2}, {3});",
                stringLiteral(variable.name), variable.address, variable.bytes,
                int(variable.written));
 }
@@ -123,8 +124,8 @@ static void takeResults(const Captures &captures, bool isCxx, Macro &macro) {
     StringRef kind = result.hostType == "buffer" ? "buffer"
                      : isFloat(result.hostType)  ? "real"
                                                  : "integer";
-    macro.line("{0} stencil_result{1} __attribute__((__unused__)) = "
-               "({0})stencil_{2}_result(stencil_call, {1});",
+    macro.line("{0} __stencil_result{1} __attribute__((__unused__)) = "
+               "({0})stencil_{2}_result(__stencil_call, {1});",
                typeInC(result.hostType, isCxx), index, kind);
   }
 }
@@ -134,12 +135,12 @@ static void watch(StringRef what, StringRef which,
   if (holder.expression.empty())
     return;
   if (holder.method.empty())
-    return macro.line("stencil_watch_{0}(stencil_call, {1}, {2}, 0);", what,
+    return macro.line("__stencil_watch_{0}(__stencil_call, {1}, {2}, 0);", what,
                       which, holder.expression);
-  macro.line("{{ typedef __typeof__({2}) stencil_type; stencil_watch_{0}("
-             "stencil_call, {1}, __builtin_addressof({2}), [](const volatile "
-             "void *stencil_at) {{ return (long long)((stencil_type *)"
-             "stencil_at)->{3}(); }); }",
+  macro.line("{{ typedef __typeof__({2}) __stencil_type; __stencil_watch_{0}("
+             "__stencil_call, {1}, __builtin_addressof({2}), [](const volatile "
+             "void *__stencil_at) {{ return (long long)((__stencil_type *)"
+             "__stencil_at)->{3}(); }); }",
              what, which, holder.expression, holder.method);
 }
 
@@ -151,7 +152,7 @@ static void prepareCheck(const Captures &captures, Macro &macro) {
   for (auto [index, result] : enumerate(captures.results)) {
     watch("result", std::to_string(index), result.holder, macro);
     if (!result.pointer.empty())
-      macro.line("stencil_expect_pointer(stencil_call, {0}, {1});", index,
+      macro.line("__stencil_expect_pointer(__stencil_call, {0}, {1});", index,
                  result.pointer);
   }
 }
@@ -159,17 +160,18 @@ static void prepareCheck(const Captures &captures, Macro &macro) {
 static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
                      Macro &macro) {
   const Captures &captures = launch.captures;
-  macro.line("stencil_call = stencil_begin(&stencil_kernel_{0});", launch.name);
-  macro.open("if (stencil_call)");
+  macro.line("__stencil_call = __stencil_begin(&__stencil_kernel_{0});",
+             launch.name);
+  macro.open("if (__stencil_call)");
   for (const Captures::Check &check : captures.checks)
-    macro.line("stencil_expect(stencil_call, {0}, (long long)({1}), {2});",
+    macro.line("__stencil_expect(__stencil_call, {0}, (long long)({1}), {2});",
                stringLiteral(check.name), check.expression, check.expected);
   for (const std::string &statement : captures.setup)
     macro.verbatim(statement);
   passArguments(launch, macro);
-  macro.verbatim("stencil_done = stencil_run(stencil_call);");
+  macro.verbatim("__stencil_done = __stencil_run(__stencil_call);");
   takeResults(captures, isCxx, macro);
-  macro.open("if (stencil_done)");
+  macro.open("if (__stencil_done)");
   for (const std::string &statement : captures.writeBack)
     macro.verbatim(statement);
   if (isFunctionBody)
@@ -186,12 +188,14 @@ static void showRegisterVariables(const Launch &launch, Macro &macro) {
     if (result.registerVariable.empty())
       continue;
     if (result.pointer.empty())
-      macro.line("stencil_saw_number(stencil_call, {0}, (double){1}({2}));",
+      macro.line("__stencil_saw_number(__stencil_call, {0}, "
+                 "(__stencil_real){1}({2}));",
                  index, isFloat(result.hostType) ? "" : "(long long)",
                  result.registerVariable);
     else
-      macro.line("stencil_saw_pointer(stencil_call, {0}, (const void *){1});",
-                 index, result.registerVariable);
+      macro.line(
+          "__stencil_saw_pointer(__stencil_call, {0}, (const void *){1});",
+          index, result.registerVariable);
   }
 }
 
@@ -224,29 +228,29 @@ static void refuseOtherInstantiations(const std::vector<Launch> &launches,
 LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
                        bool isCxx) {
   LaunchText text;
-  text.enter = "STENCIL_ENTER_" + launches.front().name;
-  text.leave = "STENCIL_LEAVE_" + launches.front().name;
+  text.enter = "__STENCIL_ENTER_" + launches.front().name;
+  text.leave = "__STENCIL_LEAVE_" + launches.front().name;
 
   Macro enter(text.enter);
   enter.open("");
-  enter.verbatim("STENCIL_QUIET");
-  enter.verbatim("struct stencil_launch *stencil_call "
-                 "__attribute__((__cleanup__(stencil_end))) = 0;");
-  enter.verbatim("int stencil_done = 0;");
+  enter.verbatim("__STENCIL_QUIET");
+  enter.verbatim("struct __stencil_launch *__stencil_call "
+                 "__attribute__((__cleanup__(__stencil_end))) = 0;");
+  enter.verbatim("int __stencil_done = 0;");
   refuseOtherInstantiations(launches, enter);
   forEachInstantiation(launches, enter, [&](const Launch &launch) {
     printRun(launch, isFunctionBody, isCxx, enter);
   });
-  enter.verbatim("STENCIL_LOUD");
-  enter.open(isFunctionBody ? "" : "if (!stencil_done)");
+  enter.verbatim("__STENCIL_LOUD");
+  enter.open(isFunctionBody ? "" : "if (!__stencil_done)");
 
   Macro leave(text.leave);
   leave.close();
-  leave.verbatim("STENCIL_QUIET");
+  leave.verbatim("__STENCIL_QUIET");
   forEachInstantiation(launches, leave, [&](const Launch &launch) {
     showRegisterVariables(launch, leave);
   });
-  leave.verbatim("STENCIL_LOUD");
+  leave.verbatim("__STENCIL_LOUD");
   leave.close();
 
   raw_string_ostream stream(text.definitions);

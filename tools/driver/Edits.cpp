@@ -31,14 +31,14 @@ static StringRef macroThatShows(const Expr *value, QualType type) {
   if (isa<InitListExpr>(value->IgnoreImplicit()))
     return {};
   if (type->isRealType() && !type->isEnumeralType())
-    return "STENCIL_NUMBER";
+    return "__STENCIL_NUMBER";
   // A conversion to a base class may change the address.
   QualType written = value->IgnoreUnlessSpelledInSource()->getType();
   bool isSame = type->isPointerType() &&
                 (written->isPointerType() || written->isArrayType()) &&
                 written->getPointeeOrArrayElementType()->getAsCXXRecordDecl() ==
                     type->getPointeeCXXRecordDecl();
-  return isSame ? "STENCIL_POINTER" : "";
+  return isSame ? "__STENCIL_POINTER" : "";
 }
 
 /// Lets STENCIL_CHECK see what the original function returns.
@@ -108,7 +108,7 @@ std::string Edits::textOf(FileID file) const {
 }
 
 std::string Edits::prelude() const {
-  return "STENCIL_QUIET\n" + definitions + "STENCIL_LOUD\n";
+  return "__STENCIL_QUIET\n" + definitions + "__STENCIL_LOUD\n";
 }
 
 } // namespace stencil

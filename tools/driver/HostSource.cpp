@@ -167,14 +167,14 @@ std::string HostSourcePrinter::printMacroChecks() const {
       continue;
     if (std::optional<std::string> number = numberIn(*macro, preprocessor))
       checks[name->getName()] =
-          llvm::formatv("#ifdef {0}\nSTENCIL_SAME_MACRO({0}, \"{1}\");\n"
+          llvm::formatv("#ifdef {0}\n__STENCIL_SAME_MACRO({0}, \"{1}\");\n"
                         "#endif\n",
                         name->getName(), *number);
   }
   if (checks.empty())
     return "";
-  return "STENCIL_QUIET\n" + llvm::join(llvm::make_second_range(checks), "") +
-         "STENCIL_LOUD\n";
+  return "__STENCIL_QUIET\n" + llvm::join(llvm::make_second_range(checks), "") +
+         "__STENCIL_LOUD\n";
 }
 
 std::string HostSourcePrinter::print() {
@@ -182,7 +182,7 @@ std::string HostSourcePrinter::print() {
   std::string text = kHostSourceMark.str() + printCommandLineMacros();
   if (edits.files().empty())
     return text + printFile(sources.getMainFileID());
-  return text + "#include <stencil_runtime.h>\n" + edits.prelude() +
+  return text + "#include <__stencil_launch.h>\n" + edits.prelude() +
          printFile(sources.getMainFileID()) + printMacroChecks();
 }
 

@@ -44,7 +44,7 @@ class Plugin : public PluginASTAction {
 
 /// Copied in, so that compiling needs no flag but the plugin's.
 constexpr llvm::StringLiteral kRuntimeHeader =
-#include "runtime/stencil_runtime.h.inc"
+#include "runtime/__stencil_launch.h.inc"
     ;
 
 /// The nested compiler makes its own instance of every plugin.

@@ -1,0 +1,167 @@
+/* What a translated host source calls. A launch is __stencil_begin, the checks,
+   the arguments in order, __stencil_run, the results and __stencil_end.
+
+   No call returns an error: a launch that fails prints why and ends the program
+   with status 1, having changed none of its data. Launches may come from any
+   thread. This header includes no other, so it may precede feature macros.
+
+   Every name here is reserved, those of parameters and members too, so none can
+   meet a name or a macro of the user's. Host sources are stored and compiled
+   again, so later releases only add to this file. */
+#ifndef __STENCIL_LAUNCH_H
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Weverything"
+#endif
+#define __STENCIL_LAUNCH_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* double, even under -Ddouble=float. */
+typedef __typeof__(__builtin_huge_val()) __stencil_real;
+
+struct __stencil_file {
+  const char *__name;
+  const char *__text;
+};
+
+struct __stencil_kernel {
+  int __format;
+  const char *__name;
+  /* "file:line", for messages. */
+  const char *__location;
+  /* A kernel's folder; or, to be bound at the launch, "imported.mlir" and the
+     translator's "options", one on each line. */
+  const struct __stencil_file *__files;
+  int __file_count;
+};
+
+struct __stencil_launch;
+
+/* Null on the `host` device, where the caller runs the original code. */
+struct __stencil_launch *__stencil_begin(const struct __stencil_kernel *);
+
+/* Fails unless a value is the one that the kernel was translated for. */
+void __stencil_expect(struct __stencil_launch *, const char *__name,
+                      long long __value, long long __expected);
+
+/* A table of row pointers that stands for the containers at `__original`. It
+   lasts as long as the launch. */
+void *__stencil_make_table(struct __stencil_launch *, const void *__original,
+                           long long __rows);
+/* Points a row at a table, or at `__bytes` of data; -1 if that is not known. */
+void __stencil_set_row(struct __stencil_launch *, void *__table,
+                       long long __row, const void *__address,
+                       long long __bytes);
+
+/* `__count` elements exist from `__address` on, or -1 if that is not known.
+   With `__table_levels` of row pointers, it counts the first level. If
+   `__record_bytes` is not 0, each `__run` of elements starts that far after the
+   one before. */
+void __stencil_pass_array(struct __stencil_launch *, const char *__name,
+                          void *__address, long long __count,
+                          int __table_levels, long long __record_bytes,
+                          long long __run);
+void __stencil_pass_integer(struct __stencil_launch *, long long __value);
+void __stencil_pass_real(struct __stencil_launch *, __stencil_real __value);
+/* An integer for which the kernel is specialised now. */
+void __stencil_pass_size(struct __stencil_launch *, const char *__name,
+                         long long __value);
+
+/* A variable that must overlap no array and no other such variable, unless
+   neither is written. */
+void __stencil_note_variable(struct __stencil_launch *, const char *__name,
+                             const void *__address, long long __bytes,
+                             int __written);
+
+/* Runs the kernel, updates the arrays and gives 1. Under STENCIL_CHECK it
+   changes nothing and gives 0: the caller then runs the original code. */
+int __stencil_run(struct __stencil_launch *);
+
+long long __stencil_integer_result(struct __stencil_launch *, int __result);
+__stencil_real __stencil_real_result(struct __stencil_launch *, int __result);
+/* The address of the array argument on which a pointer ends. */
+void *__stencil_buffer_result(struct __stencil_launch *, int __result);
+/* Whether two numbers differ in any bit. */
+int __stencil_differ(__stencil_real, __stencil_real);
+
+/* For STENCIL_CHECK. Gives the pointer or the length of a container. */
+typedef long long __stencil_reader(const volatile void *__container);
+/* The original code will leave a result at `__address`. The reader may be null.
+ */
+void __stencil_watch_result(struct __stencil_launch *, int __result,
+                            const volatile void *__address, __stencil_reader *);
+/* The original code may leave a container with a copy of the array argument at
+   `__elements`, and free that. */
+void __stencil_watch_array(struct __stencil_launch *, const void *__elements,
+                           const volatile void *__container,
+                           __stencil_reader *);
+/* What the device's results make of the pointer that starts at `__result`. */
+void __stencil_expect_pointer(struct __stencil_launch *, int __result,
+                              const void *__pointer);
+/* What the original code left in a result that has no address. These accept a
+   null launch. */
+void __stencil_saw_number(struct __stencil_launch *, int __result,
+                          __stencil_real __value);
+void __stencil_saw_pointer(struct __stencil_launch *, int __result,
+                           const void *__pointer);
+
+/* Under STENCIL_CHECK, compares the arrays and those results. Then frees the
+   launch, which may be null. */
+void __stencil_end(struct __stencil_launch **);
+
+#ifdef __cplusplus
+}
+#define __STENCIL_AUTO auto
+#define __STENCIL_ASSERT static_assert
+#else
+#define __STENCIL_AUTO __auto_type
+#define __STENCIL_ASSERT _Static_assert
+#endif
+
+/* clang-format off */
+/* What a function returns is its kernel's first result. */
+#define __STENCIL_RETURNED(saw, type, ...)                                     \
+  __extension__({                                                              \
+    __STENCIL_QUIET                                                            \
+    __STENCIL_AUTO __stencil_value = (__VA_ARGS__);                            \
+    saw(__stencil_call, 0, (type)__stencil_value);                             \
+    __STENCIL_LOUD                                                             \
+    __stencil_value;                                                           \
+  })
+#define __STENCIL_NUMBER(...)                                                  \
+  __STENCIL_RETURNED(__stencil_saw_number, __stencil_real, __VA_ARGS__)
+#define __STENCIL_POINTER(...)                                                 \
+  __STENCIL_RETURNED(__stencil_saw_pointer, const void *, __VA_ARGS__)
+
+#define __STENCIL_SPELLING(...) #__VA_ARGS__
+#define __STENCIL_SAME_MACRO(macro, spelling)                                  \
+  __STENCIL_ASSERT(__builtin_strcmp(__STENCIL_SPELLING(macro), spelling) == 0, \
+                   #macro " was " spelling " when this file was translated: "  \
+                   "translate it again, with the flags that compile it")
+
+/* Between these, generated code raises none of the user's warnings. */
+#define __STENCIL_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define __STENCIL_IGNORE(flag) __STENCIL_PRAGMA(GCC diagnostic ignored flag)
+#define __STENCIL_LOUD _Pragma("GCC diagnostic pop")
+#ifdef __clang__
+#define __STENCIL_QUIET                                                        \
+  _Pragma("GCC diagnostic push") __STENCIL_IGNORE("-Weverything")
+#pragma clang diagnostic pop
+#else
+#define __STENCIL_QUIET                                                        \
+  _Pragma("GCC diagnostic push") __STENCIL_IGNORE("-Wpragmas")                 \
+  __STENCIL_IGNORE("-Wpedantic") __STENCIL_IGNORE("-Woverlength-strings")      \
+  __STENCIL_IGNORE("-Wuninitialized") __STENCIL_IGNORE("-Wmaybe-uninitialized")\
+  __STENCIL_IGNORE("-Wconversion") __STENCIL_IGNORE("-Wsign-conversion")       \
+  __STENCIL_IGNORE("-Wcast-qual") __STENCIL_IGNORE("-Wcast-align")             \
+  __STENCIL_IGNORE("-Wold-style-cast") __STENCIL_IGNORE("-Wuseless-cast")      \
+  __STENCIL_IGNORE("-Wstrict-aliasing") __STENCIL_IGNORE("-Wfloat-equal")      \
+  __STENCIL_IGNORE("-Wzero-as-null-pointer-constant")                          \
+  __STENCIL_IGNORE("-Wdeclaration-after-statement")
+#endif
+/* clang-format on */
+
+#endif /* __STENCIL_LAUNCH_H */
