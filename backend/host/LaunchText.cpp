@@ -125,7 +125,7 @@ static void takeResults(const Captures &captures, bool isCxx, Macro &macro) {
                      : isFloat(result.hostType)  ? "real"
                                                  : "integer";
     macro.line("{0} __stencil_result{1} __attribute__((__unused__)) = "
-               "({0})stencil_{2}_result(__stencil_call, {1});",
+               "({0})__stencil_{2}_result(__stencil_call, {1});",
                typeInC(result.hostType, isCxx), index, kind);
   }
 }
