@@ -47,7 +47,7 @@ class Usage:
 class Launches:
     """What the simulator counted in one run of a program."""
 
-    count: int
+    kernels: Sequence[str]
     cycles: int
     operations: int
     usage: Usage
@@ -107,7 +107,7 @@ class Bench:
     def translate(self, case: Case) -> Usage:
         return execute(self.translation(case))
 
-    def build(self, case: Case) -> list[Any]:
+    def build(self, case: Case, level: str = "-O1") -> list[Any]:
         """Makes the program that `run` runs, and gives its kernels' reports."""
         report = json.loads(output_of(self.translation(case, "--report=json")))
         stem, suffix = case.source.stem, case.source.suffix
@@ -115,7 +115,7 @@ class Bench:
         execute(
             [
                 "cc" if suffix == ".c" else "c++",
-                *("-O1", *case.compiler_flags(), f"-o{self.folder / 'program'}"),
+                *(level, *case.compiler_flags(), f"-o{self.folder / 'program'}"),
                 self.folder / stem / f"{stem}.host{suffix}",
                 *shlex.split(libraries),
                 "-lm",
@@ -137,7 +137,7 @@ class Bench:
         )
         launches = [json.loads(line) for line in log.read_text().splitlines()]
         return Launches(
-            len(launches),
+            [launch["kernel"] for launch in launches],
             sum(launch["cycles"] for launch in launches),
             sum(launch["element_ops"] for launch in launches),
             usage,

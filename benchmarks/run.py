@@ -230,7 +230,7 @@ def predictions(bench: Bench) -> Table:
                 kernels = bench.build(Case(source, options=[f"--target={chip}"]))
                 run = bench.run()
                 predicted = (
-                    run.count
+                    len(run.kernels)
                     // len(kernels)
                     * sum(
                         kernel["other_cycles"]
