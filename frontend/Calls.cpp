@@ -17,7 +17,7 @@ Operand Importer::evaluateCall(const CallExpr *call) {
   if (const auto *method = dyn_cast<CXXMethodDecl>(callee))
     return callMethod(call, method);
   if (StringRef name = libraryName(callee); !name.empty())
-    if (std::optional<Operand> result = callLibrary(call, name))
+    if (std::optional<Operand> result = callLibrary(call, callee, name))
       return *result;
   return callFunction(call, callee, std::nullopt,
                       {call->getArgs(), call->getNumArgs()});
@@ -100,7 +100,7 @@ Operand Importer::callMethod(const CallExpr *call,
                          shapeOf(type) == shapeOf(own) ? type : own, arguments);
   if ((method->isCopyAssignmentOperator() ||
        method->isMoveAssignmentOperator()) &&
-      isMemberwise(own)) {
+      isMemberwise(own) && !runsOwnCode(method)) {
     transfer(address, place(arguments[0]), own,
              method->isMoveAssignmentOperator() ? Transfer::MoveAssign
                                                 : Transfer::CopyAssign);
@@ -203,12 +203,13 @@ void Importer::importBody(ArrayRef<const Stmt *> statements) {
 
 /// What holds a function's result: a reference is held as a pointer, or as a
 /// copy if it is to a constant number.
-static QualType heldTypeOf(const FunctionDecl *function) {
+static QualType heldTypeOf(const FunctionDecl *function, bool needsIdentity) {
   QualType type = function->getReturnType();
   if (!type->isReferenceType())
     return type;
   type = type->getPointeeType();
-  return type.isConstQualified() && shapeOf(type) == Shape::Scalar
+  return type.isConstQualified() && shapeOf(type) == Shape::Scalar &&
+                 !needsIdentity
              ? type
              : function->getASTContext().getPointerType(type);
 }
@@ -224,7 +225,7 @@ void Importer::importReturn(const Expr *value) {
     return;
   }
 
-  QualType held = heldTypeOf(frame->function);
+  QualType held = heldTypeOf(frame->function, needsIdentity(frame->function));
   Operand result = type->isReferenceType() && held->isPointerType()
                        ? place(value)
                        : valueOf(value);

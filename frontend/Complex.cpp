@@ -78,8 +78,14 @@ public:
 
   Number exponential(Number number) {
     Value size = mlir::math::ExpOp::create(b, number.real);
-    return {times(size, mlir::math::CosOp::create(b, number.imaginary)),
-            times(size, mlir::math::SinOp::create(b, number.imaginary))};
+    Value real = times(size, mlir::math::CosOp::create(b, number.imaginary));
+    // The result for a real number is real, even if it overflows.
+    Value isReal =
+        importer.compare(BO_EQ, number.imaginary, importer.zeroOf(part), true);
+    Value sine = mlir::math::SinOp::create(b, number.imaginary);
+    return {
+        real,
+        importer.select(isReal, number.imaginary, times(size, sine)).scalar};
   }
 
   Value imaginaryOf(Number number) {

@@ -30,6 +30,11 @@ Address Importer::beginOf(const Address &range, QualType type) {
 }
 
 Value Importer::countOf(const Address &range, QualType type) {
+  Value capacity = capacityOf(range, type);
+  return select(isEmptied(range), index(0), capacity).scalar;
+}
+
+Value Importer::capacityOf(const Address &range, QualType type) {
   if (shapeOf(type) == Shape::Array)
     return lengthOf(type);
   if (range.inBuffer())
@@ -83,15 +88,36 @@ void Importer::setContainer(const Address &container, QualType type,
                fromIndex(count, ast.getSizeType()));
 }
 
+static bool isAllocatorOf(QualType container, QualType type) {
+  if (containerKindOf(container) != ContainerKind::Vector)
+    return false;
+  const auto *vector =
+      cast<ClassTemplateSpecializationDecl>(container->getAsCXXRecordDecl());
+  return ASTContext::hasSameUnqualifiedType(
+      vector->getTemplateArgs()[1].getAsType(), type);
+}
+
 void Importer::constructContainer(const Address &target,
                                   const CXXConstructExpr *construction) {
   QualType type = ast.getBaseElementType(construction->getType());
+  const CXXConstructorDecl *constructor = construction->getConstructor();
+  if (constructor->isMoveConstructor())
+    return transferContainer(target, place(construction->getArg(0)), type,
+                             Transfer::MoveInit);
   SmallVector<const Expr *> arguments;
   for (const Expr *argument : construction->arguments())
-    if (!isa<CXXDefaultArgExpr>(argument))
+    if (!isa<CXXDefaultArgExpr>(argument) &&
+        !isAllocatorOf(type, argument->getType()))
       arguments.push_back(argument);
   if (arguments.empty())
     return setContainer(target, type, Address(), index(0));
+  if (isOwner(type)) {
+    checkAllocator(constructor);
+    checkAllocator(constructor->getParent()->getDestructor());
+  }
+  if (constructor->isCopyConstructor())
+    return transferContainer(target, place(arguments[0]), type,
+                             Transfer::CopyInit, constructor);
   ContainerKind kind = containerKindOf(type);
   if (!hasSize(type)) {
     if (arguments.size() > 1 || !isa<CXXNewExpr>(bare(arguments[0])))
@@ -105,13 +131,20 @@ void Importer::constructContainer(const Address &target,
   Value count;
   if (shapeOf(firstType) == Shape::Scalar) {
     count = indexOf(arguments[0]);
-  } else if (arguments.size() == 2) {
+  } else if (arguments.size() == 2 && (shapeOf(firstType) == Shape::Array ||
+                                       shapeOf(firstType) == Shape::Pointer)) {
     source = shapeOf(firstType) == Shape::Array ? decay(place(arguments[0]))
                                                 : pointer(arguments[0]);
     count = shapeOf(arguments[1]->getType()) == Shape::Scalar
                 ? indexOf(arguments[1])
-                : countBetween(*source, pointer(arguments[1]), element);
+                : countBetween(*source, pointer(arguments[1]),
+                               elementOf(firstType));
   } else if (shapeOf(firstType) == Shape::Array || hasSize(firstType)) {
+    // A move, with an allocator.
+    if (arguments[0]->isXValue() && isOwner(type) &&
+        containerKindOf(firstType) == kind)
+      return transferContainer(target, place(arguments[0]), type,
+                               Transfer::MoveInit);
     Address range = place(arguments[0]);
     source = beginOf(range, firstType);
     count = countOf(range, firstType);
@@ -133,66 +166,58 @@ void Importer::constructContainer(const Address &target,
   }
   Address data = allocateElements(element, count, target.objects[0]->name);
   setContainer(target, type, data, count);
-  if (source)
-    copyElements(data, element, *source, elementOf(firstType), count);
-  else if (value || shapeOf(element) == Shape::Scalar ||
-           element.isTrivialType(ast))
-    fill(data, element, count, value);
+  if (value)
+    fill(constructor, ElementOperation::Construct, data, element, count, value);
+  else if (!source)
+    applyToElements(constructor, ElementOperation::DefaultConstruct, data,
+                    element, count);
+  else if (ast.hasSameUnqualifiedType(element, elementOf(firstType)))
+    applyToElements(constructor, ElementOperation::Construct, {data, *source},
+                    element, count);
   else
-    refuse("a vector of " + quote(element) + " needs an initial value here",
-           "pass one to the constructor");
+    copyElements(data, element, *source, elementOf(firstType), count);
 }
 
-void Importer::transferContainer(const Address &to, const Address &from,
-                                 QualType type, Transfer how) {
-  ContainerKind kind = containerKindOf(type);
-  bool isInit = how == Transfer::CopyInit || how == Transfer::MoveInit;
-  bool isMove = how == Transfer::MoveInit || how == Transfer::MoveAssign;
-  if (isModelling && isInit && from.objects.size() == 1 &&
-      !from.objects[0]->host) {
-    to.objects[0]->children = from.objects[0]->children;
-    return;
-  }
-  QualType element = elementOf(type);
-  Object *source = from.objects.size() == 1 ? from.objects[0] : nullptr;
-  Object *target = to.objects.size() == 1 ? to.objects[0] : nullptr;
-  bool refills = target && target->emptiedIn == b.getBlock();
+Address Importer::takeSubspan(const CallExpr *call, StringRef name,
+                              const Address &span, QualType type) {
+  SmallVector<Value> given;
+  if (const TemplateArgumentList *constants =
+          call->getDirectCallee()->getTemplateSpecializationArgs())
+    for (const TemplateArgument &constant : constants->asArray())
+      given.push_back(index(constant.getAsIntegral().getSExtValue()));
+  for (const Expr *argument : call->arguments())
+    given.push_back(indexOf(argument));
 
-  // A move from a vector that the region made is as good as a copy.
-  if (kind == ContainerKind::Vector &&
-      (!isMove || (!isInit && !refills && source && !source->host))) {
-    Value count = countOf(from, type);
-    if (isInit && isModelling)
-      return setContainer(to, type, Address(), count);
-    if (isInit)
-      setContainer(to, type, allocateElements(element, count, target->name),
-                   count);
-    else
-      require(compare(BO_EQ, countOf(to, type), count, true),
-              "the two vectors have the same length");
-    copyElements(beginOf(to, type), element, beginOf(from, type), element,
-                 count);
-    if (isMove && target && !isModelling)
-      outdatePointersInto(to, from, type);
-    return;
-  }
+  auto rest = [&] { return subtract(countOf(span, type), given[0]); };
+  Value start = name == "first" ? index(0) : name == "last" ? rest() : given[0];
+  Value length = given.back();
+  // A length of std::dynamic_extent takes the rest.
+  if (name == "subspan" && constantOf(length) == -1)
+    length = rest();
+  Address part = addressOf(makeLocal(call->getType(), call));
+  setContainer(part, call->getType(),
+               advance(beginOf(span, type), elementOf(type), start), length);
+  return part;
+}
 
-  if (isOwner(type) && (isMove ? !source || (!isInit && !refills) : !isInit))
-    refuse("this assignment would free the elements of a " + quote(type),
-           "exchange the two with std::swap");
-  for (intptr_t part : {Object::kData, Object::kSize})
-    if (part == Object::kData || hasSize(type))
-      transfer(partOf(to, part), partOf(from, part),
-               part == Object::kData ? ast.VoidPtrTy : ast.getSizeType(), how);
-  if (isOwner(type) && isMove) {
-    source->emptiedIn = b.getBlock();
-    target->emptiedIn = nullptr;
-  }
+void Importer::assignContainer(const CXXMethodDecl *assignment,
+                               const Address &to, const Address &from,
+                               QualType type) {
+  Transfer how = assignment->isMoveAssignmentOperator() ? Transfer::MoveAssign
+                                                        : Transfer::CopyAssign;
+  if (shapeOf(type) == Shape::Container)
+    transferContainer(to, from, type, how, assignment);
+  else
+    applyToElements(assignment, ElementOperation::Assign, {to, from}, type,
+                    index(1));
 }
 
 Operand Importer::callContainer(const CallExpr *call, StringRef name,
                                 const Address &object, QualType type,
                                 ArrayRef<const Expr *> arguments) {
+  const auto *method = cast<CXXMethodDecl>(call->getDirectCallee());
+  if (!isStandard(method))
+    return inlineCall(method, object, arguments);
   QualType element = elementOf(type), result = call->getType();
   auto begin = [&] {
     return isIterator(type) ? load(object, type).address
@@ -207,6 +232,11 @@ Operand Importer::callContainer(const CallExpr *call, StringRef name,
     Value position = indexOf(arguments[0]);
     return shapeOf(type) == Shape::Array ? subscript(object, type, position)
                                          : advance(begin(), element, position);
+  }
+  if (name == "get" || name == "data") {
+    if (constantOf(isEmptied(object)).value_or(0) != 0)
+      return Address();
+    requireElements(object);
   }
   if (isOneOf({"data", "get", "begin", "cbegin", "front", "*", "->"}))
     return begin();
@@ -223,45 +253,41 @@ Operand Importer::callContainer(const CallExpr *call, StringRef name,
     return fromIndex(multiply(count(), evaluateSize(element)), result);
   if (name == "empty")
     return compare(BO_EQ, count(), index(0), true);
-  if (name == "operator bool")
-    return isNonNull(begin());
+  if (name == "operator bool") {
+    Value isEmpty = isEmptied(object);
+    return select(isEmpty, boolean(false), isNonNull(begin()));
+  }
   if (name == "swap") {
-    exchange(object, place(arguments[0]), type);
+    Address other = place(arguments[0]);
+    if (shapeOf(type) == Shape::Array)
+      applyToElements(method, ElementOperation::Swap, {object, other}, type,
+                      index(1));
+    else
+      exchange(object, other, type);
     return {};
   }
   if (name == "fill") {
-    fill(begin(), element, count(), arguments[0]);
+    fill(method, ElementOperation::Assign, begin(), element, count(),
+         arguments[0]);
     return {};
   }
   if (name == "assign" && arguments.size() == 2 &&
       arguments[0]->getType()->isIntegerType()) {
-    require(compare(BO_EQ, indexOf(arguments[0]), count(), true),
-            "assign keeps the vector's length");
-    fill(begin(), element, count(), arguments[1]);
+    prepareToOverwrite(object, type, indexOf(arguments[0]),
+                       "assign keeps the vector's length");
+    fill(method, ElementOperation::Assign, begin(), element,
+         capacityOf(object, type), arguments[1]);
     return {};
   }
   if (name == "=" &&
       ast.hasSameUnqualifiedType(arguments[0]->getType(), type)) {
-    transfer(object, place(arguments[0]), type,
-             arguments[0]->isXValue() ? Transfer::MoveAssign
-                                      : Transfer::CopyAssign);
+    assignContainer(method, object, place(arguments[0]), type);
     return object;
   }
-  if (isOneOf({"first", "last", "subspan"}) && !arguments.empty()) {
-    Value given = indexOf(arguments[0]), start = given, length = given;
-    if (name == "first")
-      start = index(0);
-    else if (name == "last")
-      start = subtract(count(), given);
-    else
-      length = isa<CXXDefaultArgExpr>(arguments[1]) ? subtract(count(), given)
-                                                    : indexOf(arguments[1]);
-    Address part = addressOf(makeLocal(result, call));
-    setContainer(part, result, advance(begin(), element, start), length);
-    return part;
-  }
-  refuse("'" + call->getDirectCallee()->getNameAsString() + "' of " +
-             quote(type) + " is not supported in a region",
+  if (isOneOf({"first", "last", "subspan"}))
+    return takeSubspan(call, name, object, type);
+  refuse("'" + method->getNameAsString() + "' of " + quote(type) +
+             " is not supported in a region",
          "give the container its size before the region, and only index it "
          "inside");
 }

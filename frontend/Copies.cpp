@@ -49,9 +49,20 @@ void Importer::forEachElement(ArrayRef<Address> pointers, QualType type,
     emitFor(index(0), count, index(1), visit);
 }
 
+/// C++ copies what is const, and a class that has no move of its own, such as
+/// one that declares a destructor.
+static bool isCopiedWhenMoved(QualType type, Transfer how) {
+  const CXXRecordDecl *record = innermostOf(type)->getAsCXXRecordDecl();
+  return type.isConstQualified() ||
+         (record && record->hasDefinition() &&
+          !(how == Transfer::MoveInit ? record->hasMoveConstructor()
+                                      : record->hasMoveAssignment()));
+}
+
 void Importer::transfer(const Address &to, const Address &from, QualType type,
                         Transfer how) {
   bool isInit = how == Transfer::CopyInit || how == Transfer::MoveInit;
+  Transfer copy = isInit ? Transfer::CopyInit : Transfer::CopyAssign;
   auto set = [&](const Address &target, QualType held, const Operand &value) {
     isInit ? initialise(target, held, value) : store(target, held, value);
   };
@@ -87,7 +98,8 @@ void Importer::transfer(const Address &to, const Address &from, QualType type,
       if (part.type->isReferenceType())
         set(target, part.type, source);
       else
-        transfer(target, source, part.type, how);
+        transfer(target, source, part.type,
+                 isCopiedWhenMoved(part.type, how) ? copy : how);
     }
     return;
   case Shape::Opaque:
@@ -95,61 +107,8 @@ void Importer::transfer(const Address &to, const Address &from, QualType type,
   }
 }
 
-/// A vector that a loop makes afresh has one buffer for all iterations, so it
-/// cannot give that to a longer-lived one. They exchange elements instead.
-bool Importer::exchangeWithTemporary(const Address &left, const Address &right,
-                                     QualType type) {
-  if (containerKindOf(type) != ContainerKind::Vector ||
-      left.objects.size() != 1 || right.objects.size() != 1)
-    return false;
-  auto loopOf = [](const Address &vector) {
-    mlir::Operation *op = vector.objects[0]->home->getParentOp();
-    while (op && !isa<scf::ForOp, scf::WhileOp>(op))
-      op = op->getParentOp();
-    return op;
-  };
-  if (loopOf(left) == loopOf(right))
-    return false;
-  Value count = countOf(left, type);
-  require(compare(BO_EQ, count, countOf(right, type), true),
-          "the swapped vectors have the same length");
-  Address first = inBuffer(beginOf(left, type)),
-          second = inBuffer(beginOf(right, type));
-  forEachElement({first, second}, elementOf(type), count,
-                 [&](ArrayRef<Address> each) {
-                   exchange(each[0], each[1], elementOf(type));
-                 });
-
-  outdatePointersInto(left, right, type);
-  return true;
-}
-
-/// Where two vectors stand in for each other by copying, a pointer into either
-/// does not follow its elements as it would in C++.
-void Importer::outdatePointersInto(const Address &left, const Address &right,
-                                   QualType type) {
-  Address first = inBuffer(beginOf(left, type)),
-          second = inBuffer(beginOf(right, type));
-  for (Object *array : llvm::concat<Object *>(first.arrays, second.arrays))
-    array->mayMove = true;
-  unsigned youngest = std::max(left.objects[0]->birth, right.objects[0]->birth);
-  for (Object &other : objects) {
-    const Address &held = other.fixed ? other.fixed->address : other.targets;
-    if ((other.isInContainer() && isOwner(other.parent->type)) ||
-        llvm::none_of(held.arrays, [&](Object *array) {
-          return llvm::is_contained(first.arrays, array) ||
-                 llvm::is_contained(second.arrays, array);
-        }))
-      continue;
-    other.isOutdated = true;
-    // One from outside the loop would be read again in the next iteration.
-    if (other.birth < youngest && other.isRead && other.home != b.getBlock())
-      loadObject(other);
-  }
-}
-
 void Importer::exchange(const Address &left, const Address &right,
-                        QualType type) {
+                        QualType type, bool byCopying) {
   switch (shapeOf(type)) {
   case Shape::Scalar:
   case Shape::Pointer: {
@@ -160,21 +119,16 @@ void Importer::exchange(const Address &left, const Address &right,
   case Shape::Array:
     return forEachElement({decay(left), decay(right)}, elementOf(type),
                           lengthOf(type), [&](ArrayRef<Address> each) {
-                            exchange(each[0], each[1], elementOf(type));
+                            exchange(each[0], each[1], elementOf(type),
+                                     byCopying);
                           });
   case Shape::Container:
-    if (exchangeWithTemporary(left, right, type))
-      return;
-    exchange(partOf(left, Object::kData), partOf(right, Object::kData),
-             ast.VoidPtrTy);
-    if (hasSize(type))
-      exchange(partOf(left, Object::kSize), partOf(right, Object::kSize),
-               ast.getSizeType());
-    return;
+    return exchangeContainers(left, right, type, byCopying);
   case Shape::Record:
     for (const Member &part : membersOf(type))
       exchange(member(left, type, part.declaration),
-               member(right, type, part.declaration), part.type);
+               member(right, type, part.declaration), part.type,
+               byCopying || isCopiedWhenMoved(type, Transfer::MoveAssign));
     return;
   case Shape::Opaque:
     refuse("a member of type " + quote(type) + " cannot be swapped in a region",

@@ -244,10 +244,25 @@ void Importer::checkSnapshot(const Object &copy) {
   if (!copy.snapshot || isInPrologue)
     return;
   for (Object *written : llvm::drop_begin(writes, copy.snapshot->firstWrite))
-    if (copy.snapshot->sources.contains(written))
+    if (copy.snapshot->sources.contains(written)) {
+      // The device cannot hold a reference that chooses among arrays' elements.
+      if (llvm::none_of(copy.snapshot->sources, [](const Object *source) {
+            return source->shape == Shape::Array;
+          }))
+        identify(copy);
       refuse("a reference to one of several values is read after '" +
                  written->name + "' has changed",
              "copy the value to a variable first, or pass it by value");
+    }
+}
+
+void Importer::identify(const Object &object) {
+  if (object.snapshot && facts.identified.insert(object.key).second)
+    retry();
+}
+
+bool Importer::needsIdentity(const void *origin) const {
+  return facts.identified.contains(llvm::formatv("{0}", origin).str());
 }
 
 Value Importer::evaluateSize(QualType type) {
@@ -502,7 +517,8 @@ Operand Importer::evaluateConditional(const ConditionalOperator *choice,
   }
 
   bool isPlace = choice->isGLValue() && !wantsValue;
-  if (shapeOf(type) == Shape::Scalar && (!isPlace || type.isConstQualified())) {
+  if (shapeOf(type) == Shape::Scalar &&
+      (!isPlace || (type.isConstQualified() && !needsIdentity(choice)))) {
     Value value = emitChoice(
         test, convertType(type), [&] { return scalar(ifTrue); },
         [&] { return scalar(ifFalse); });

@@ -8,6 +8,7 @@ namespace stencil::frontend {
 
 Address Importer::allocateElements(QualType element, Value count,
                                    StringRef name) {
+  checkDestructor(element);
   Object &array = makeLocal(QualType(), nullptr, name);
   array.element = element;
   allocateBuffers(array, count);
@@ -22,13 +23,15 @@ std::optional<Address> Importer::evaluateMalloc(const Expr *expression,
       !llvm::is_contained<StringRef>({"malloc", "calloc", "aligned_alloc"},
                                      name))
     return std::nullopt;
+  if (name == "aligned_alloc")
+    discard(call->getArg(0));
   Value bytes = indexOf(call->getArg(call->getNumArgs() - 1));
   if (name == "calloc")
     bytes = multiply(indexOf(call->getArg(0)), bytes);
   Value count = b.createOrFold<arith::DivSIOp>(bytes, evaluateSize(element));
   Address first = allocateElements(element, count, "scratch");
   if (name == "calloc")
-    fill(first, element, count, nullptr);
+    fillWithZeros(first, element, count);
   return first;
 }
 
@@ -38,6 +41,7 @@ Address Importer::evaluateNew(const CXXNewExpr *allocation) {
       allocation->getNumPlacementArgs() ||
       !allocation->getOperatorNew()->isReplaceableGlobalAllocationFunction())
     refuseAllocation();
+  checkAllocator(allocation->getOperatorDelete());
   const Expr *init = allocation->getInitializer();
   const auto *list = dyn_cast_or_null<InitListExpr>(init);
   bool isZeroed = isa_and_nonnull<ImplicitValueInitExpr>(init) ||
@@ -48,20 +52,22 @@ Address Importer::evaluateNew(const CXXNewExpr *allocation) {
   Value count = indexOf(*allocation->getArraySize());
   Address first = allocateElements(element, count, "scratch");
   if (init)
-    fill(first, element, count, nullptr);
+    fillWithZeros(first, element, count);
   return first;
 }
 
-Address Importer::evaluateMakeUnique(const CallExpr *call) {
+Address Importer::evaluateMakeUnique(const CallExpr *call,
+                                     const FunctionDecl *callee) {
   QualType type = call->getType(), element = elementOf(type);
   const TemplateArgumentList &arguments =
-      *call->getDirectCallee()->getTemplateSpecializationArgs();
+      *callee->getTemplateSpecializationArgs();
   if (isModelling || !arguments[0].getAsType()->isArrayType() ||
       !element.isTrivialType(ast))
     refuseAllocation();
+  checkAllocator(callee);
   Value count = indexOf(call->getArg(0));
   Address first = allocateElements(element, count, "scratch");
-  fill(first, element, count, nullptr);
+  fillWithZeros(first, element, count);
   Address owner = addressOf(makeLocal(type, call));
   setContainer(owner, type, first, count);
   return owner;

@@ -35,6 +35,7 @@ ImportedKernel Importer::run() {
   importBody(instance.statements);
   if (isStale)
     retry();
+  checkMovesInLoops();
   Signature(*this).complete();
   if (firstAssert.isValid())
     warn(ast.getDiagnostics(), firstAssert,

@@ -13,6 +13,7 @@
 #include "frontend/Diagnostics.h"
 #include "frontend/Frontend.h"
 #include "frontend/Objects.h"
+#include "frontend/StandardCode.h"
 #include "frontend/Syntax.h"
 #include "frontend/Uses.h"
 
@@ -59,6 +60,10 @@ struct Facts {
   llvm::DenseSet<const clang::VarDecl *> aliases;
   /// The element of a host's array that its argument points at, if not 0.
   llvm::StringMap<int64_t> origins;
+  /// Containers that need a flag to say whether a move has emptied them.
+  llvm::StringSet<> emptied;
+  /// References for which a snapshot of the value will not do.
+  llvm::StringSet<> identified;
   llvm::DenseSet<const Stmt *> uncounted, unrolled;
 };
 
@@ -302,6 +307,10 @@ private:
                    size_t firstRead);
   void markAsSnapshot(Object &copy, size_t firstRead);
   void checkSnapshot(const Object &copy);
+  /// Retries with a real reference in place of this object, if it is a
+  /// snapshot.
+  void identify(const Object &object);
+  bool needsIdentity(const void *origin) const;
   void checkEscape(const Address &place, const Expr *value);
 
   //===--- Arithmetic.cpp, Math.cpp and Complex.cpp ---===//
@@ -361,20 +370,20 @@ private:
   bool isMemberwise(QualType type);
   void transfer(const Address &to, const Address &from, QualType type,
                 Transfer how);
-  void outdatePointersInto(const Address &left, const Address &right,
-                           QualType type);
-  bool exchangeWithTemporary(const Address &left, const Address &right,
-                             QualType type);
-  void exchange(const Address &left, const Address &right, QualType type);
+  /// `byCopying` says that C++ would swap the two by copies, not by moves.
+  void exchange(const Address &left, const Address &right, QualType type,
+                bool byCopying = false);
   /// Calls `body` on each of `count` elements from each of the pointers.
   void forEachElement(ArrayRef<Address> pointers, QualType type, Value count,
                       function_ref<void(ArrayRef<Address>)> body);
 
-  //===--- Containers.cpp and Library.cpp: the standard library ---===//
+  //===--- Containers.cpp: the library's classes ---===//
 
   /// The first element and the length of an array or a container.
   Address beginOf(const Address &range, QualType type);
   Value countOf(const Address &range, QualType type);
+  /// The length of its buffer, even if a move has emptied it.
+  Value capacityOf(const Address &range, QualType type);
   Address partOf(const Address &container, intptr_t part);
   Value rowLength(const Address &row);
   void setContainer(const Address &container, QualType type,
@@ -382,24 +391,73 @@ private:
 
   void constructContainer(const Address &place,
                           const clang::CXXConstructExpr *construction);
-  void transferContainer(const Address &to, const Address &from, QualType type,
-                         Transfer how);
+  void assignContainer(const clang::CXXMethodDecl *assignment,
+                       const Address &to, const Address &from, QualType type);
+  Address takeSubspan(const clang::CallExpr *call, StringRef name,
+                      const Address &span, QualType type);
   Operand callContainer(const clang::CallExpr *call, StringRef name,
                         const Address &object, QualType type,
                         ArrayRef<const Expr *> arguments);
+
+  //===--- Ownership.cpp ---===//
+  // `library` is the function of the library that the importer stands in for.
+
+  Value emptyFlagOf(Object &container);
+  Value isEmptied(const Address &container);
+  void requireElements(const Address &container);
+  void markEmptied(Object &container, bool keepsBuffer);
+  void markRefilled(Object &container);
+  /// A vector is about to get `count` new elements in the buffer that it has.
+  void prepareToOverwrite(const Address &vector, QualType type, Value count,
+                          StringRef expectation);
+  void checkMovesInLoops();
+  void checkAllocator(const clang::FunctionDecl *library);
+  bool movesByCopying(const Address &to, const Address &from, Transfer how);
+  void copyVector(const Address &to, const Address &from, QualType type,
+                  Transfer how, const clang::FunctionDecl *library);
+  void transferContainer(const Address &to, const Address &from, QualType type,
+                         Transfer how,
+                         const clang::FunctionDecl *library = nullptr);
+  void outdatePointersInto(const Address &left, const Address &right,
+                           QualType type);
+  void exchangeContainers(const Address &left, const Address &right,
+                          QualType type, bool byCopying);
+
+  //===--- Library.cpp, Algorithms.cpp and Bytes.cpp: its functions ---===//
+
+  /// These give nothing for a call whose definition must be inlined.
   std::optional<Operand> callLibrary(const clang::CallExpr *call,
+                                     const clang::FunctionDecl *callee,
+                                     StringRef name);
+  std::optional<Operand> callHint(const clang::CallExpr *call, StringRef name);
+  std::optional<Operand> callUtility(const clang::CallExpr *call,
+                                     const clang::FunctionDecl *callee,
                                      StringRef name);
   std::optional<Operand> callAlgorithm(const clang::CallExpr *call,
+                                       const clang::FunctionDecl *callee,
                                        StringRef name);
-  Address rotateObjects(ArrayRef<const Expr *> arguments, QualType element);
-  Operand callMemory(const clang::CallExpr *call, StringRef name);
+  Address rotateObjects(const clang::FunctionDecl *library,
+                        ArrayRef<const Expr *> arguments, QualType element);
   Value countBetween(const Address &first, const Address &last,
                      QualType element);
+  /// Inlines a function on objects. The first is a method's `this`.
+  void callOn(const clang::FunctionDecl *function, ArrayRef<Address> operands);
+  /// Does to each of `count` elements what `library` does, with their own code.
+  /// Its operands are one from each of the pointers, and then `value`.
+  void applyToElements(const clang::FunctionDecl *library,
+                       ElementOperation operation, ArrayRef<Address> pointers,
+                       QualType element, Value count,
+                       const Address *value = nullptr);
+  void fill(const clang::FunctionDecl *library, ElementOperation operation,
+            const Address &first, QualType element, Value count,
+            const Expr *value);
+  void fillWithZeros(const Address &first, QualType element, Value count);
+  /// These run none of the elements' own code. A move's ranges may overlap.
   void copyElements(const Address &to, QualType toType, const Address &from,
                     QualType fromType, Value count);
-  /// With zeros, if `value` is null.
-  void fill(const Address &first, QualType element, Value count,
-            const Expr *value);
+  void moveElements(const Address &to, const Address &from, QualType type,
+                    Value count);
+  Operand callMemory(const clang::CallExpr *call, StringRef name);
 
   //===--- Heap.cpp ---===//
 
@@ -407,7 +465,8 @@ private:
   std::optional<Address> evaluateMalloc(const Expr *expression,
                                         QualType element);
   Address evaluateNew(const clang::CXXNewExpr *allocation);
-  Address evaluateMakeUnique(const clang::CallExpr *call);
+  Address evaluateMakeUnique(const clang::CallExpr *call,
+                             const clang::FunctionDecl *callee);
   void release(const Address &pointer);
   [[noreturn]] void refuseAllocation();
 

@@ -175,7 +175,8 @@ void Importer::callConstructor(const Address &target,
       return initialise(object, type,
                         arguments.empty() ? Operand() : valueOf(arguments[0]));
     if (constructor->isCopyOrMoveConstructor() &&
-        (constructor->isTrivial() || isMemberwise(type)))
+        (constructor->isTrivial() ||
+         (isMemberwise(type) && (isModelling || !runsOwnCode(constructor)))))
       return transfer(object, place(arguments[0]), type,
                       constructor->isMoveConstructor() ? Transfer::MoveInit
                                                        : Transfer::CopyInit);

@@ -203,7 +203,7 @@ Value Importer::evaluateExtremeElement(const Expr *expression) {
   QualType type = expression->getType();
   if ((name != "max_element" && name != "min_element") ||
       call->getNumArgs() != 2 || shapeOf(call->getType()) != Shape::Pointer ||
-      shapeOf(type) != Shape::Scalar)
+      shapeOf(type) != Shape::Scalar || runsOwnCode(call->getDirectCallee()))
     return {};
 
   Address first = inBuffer(pointer(call->getArg(0)));

@@ -403,6 +403,7 @@ void Importer::storeObject(Object &object, const Operand &value) {
   if (object.shape != Shape::Scalar && object.shape != Shape::Pointer)
     refuse("'" + object.name + "' cannot be assigned in a region",
            "assign to a variable, and copy that after the region");
+  identify(object);
   if (isModelling && object.host)
     refuse("an initialiser changes '" + object.name + "'", "");
   open(object);

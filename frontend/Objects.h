@@ -125,6 +125,12 @@ struct Object {
 
   /// Where a container gave up its elements, until it gets others.
   mlir::Block *emptiedIn = nullptr;
+  /// Whether they were copied out, rather than taken with their buffer.
+  bool keepsBuffer = false;
+  /// Whether a loop that it outlives did that.
+  bool isEmptiedInLoop = false;
+  /// The slot that says whether it is empty, where only the run can tell.
+  mlir::Value emptyFlag;
 
   bool isHosts() const { return host.has_value(); }
   bool isElement() const { return parent && parent->shape == Shape::Array; }

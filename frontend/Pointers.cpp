@@ -55,6 +55,7 @@ Address Importer::decay(const Address &array) {
 
 void Importer::needBuffer(const Address &pointer, QualType element) {
   for (Object *object : pointer.objects) {
+    identify(*object);
     Object *array = object->shape == Shape::Array && !object->isElement()
                         ? object
                         : object->parent;
@@ -340,6 +341,15 @@ Value Importer::comparePointers(BinaryOperatorKind kind, const Address &left,
     return compare(kind, index(0), distance(left, right), true);
   if (left.isNull() || right.isNull())
     return negate(isNonNull(left.isNull() ? right : left));
+
+  // A snapshot has the value of what it was chosen from, but not the address.
+  for (auto [one, other] : {std::pair(&left, &right), std::pair(&right, &left)})
+    for (const Object *copy : one->objects)
+      for (const Object *object :
+           llvm::concat<Object *const>(other->objects, other->arrays))
+        if (copy->snapshot && copy != object &&
+            (object->snapshot || copy->snapshot->sources.contains(object)))
+          identify(*copy);
 
   // Two of the host's pointers count as different; the launch makes sure.
   SmallVector<Object *> origins = originsOf(left);

@@ -1,5 +1,6 @@
 #include "frontend/Syntax.h"
 
+#include "frontend/StandardCode.h"
 #include "frontend/Types.h"
 
 #include "clang/AST/StmtOpenACC.h"
@@ -98,7 +99,9 @@ static const CXXOperatorCallExpr *asIteratorOperator(const Expr *expression) {
         return isIterator(argument->getType());
       }))
     return nullptr;
-  return call;
+  // The program may have operators of its own that take an iterator.
+  const FunctionDecl *callee = call->getDirectCallee();
+  return !callee || isStandard(callee) ? call : nullptr;
 }
 
 std::optional<BinaryForm> asBinary(const Expr *expression) {
@@ -133,15 +136,9 @@ std::optional<IncrementForm> asIncrement(const Expr *expression) {
 StringRef libraryName(const FunctionDecl *function) {
   if (!function || !function->getIdentifier() || isa<CXXMethodDecl>(function))
     return {};
-  const SourceManager &sources = function->getASTContext().getSourceManager();
-  bool fromSystem =
-      sources.isInSystemHeader(function->getFirstDecl()->getLocation()) &&
-      (function->isInStdNamespace() || function->isExternC() ||
-       function->getDeclContext()->getRedeclContext()->isTranslationUnit());
-  bool redefined =
-      function->hasBody() &&
-      !sources.isInSystemHeader(function->getBody()->getBeginLoc());
-  if (redefined || (!fromSystem && !function->getBuiltinID()))
+  if (!isStandard(function) ||
+      !(function->isInStdNamespace() || function->isExternC() ||
+        function->getDeclContext()->getRedeclContext()->isTranslationUnit()))
     return {};
   StringRef name = function->getName();
   name.consume_front("__builtin_");

@@ -11,9 +11,18 @@ static const ClassTemplateSpecializationDecl *specialisationOf(QualType type) {
       type->getAsCXXRecordDecl());
 }
 
+/// Empty for a class of the library that the program has specialised.
 static StringRef standardName(QualType type) {
   const auto *record = specialisationOf(type);
-  return record && record->isInStdNamespace() ? record->getName() : "";
+  if (!record || !record->isInStdNamespace())
+    return "";
+  const CXXRecordDecl *pattern = record->getTemplateInstantiationPattern();
+  if (!pattern && !record->isExplicitSpecialization())
+    return record->getName();
+  return record->getASTContext().getSourceManager().isInSystemHeader(
+             (pattern ? pattern : record)->getLocation())
+             ? record->getName()
+             : "";
 }
 
 static const TemplateArgument &argumentOf(QualType type, unsigned position) {

@@ -209,10 +209,6 @@ float silent() {}
 // CHECK: :[[#@LINE+1]]:{{.*}} error: this kind of expression is not supported
 [[stencil::kernel]] int shortens(int n) { return n ?: 1; }
 
-struct Point { float x = 1; };
-// CHECK: :[[#@LINE+1]]:{{.*}} error: a vector of 'Point' needs an initial value
-[[stencil::kernel]] void defaults() { std::vector<Point> points(4); }
-
 // CHECK: :[[#@LINE+1]]:{{.*}} error: the limits of this rotation are not known
 [[stencil::kernel]] void turns(float *p, float *q, int n) { float *all[] = {p, q}; std::rotate(all, n ? all : all + 1, all + 2); }
 
