@@ -7,4 +7,5 @@ add_public_tablegen_target(PointwiseGenerated)
 add_dependencies(stencil-generated PointwiseGenerated)
 
 stencil_library(StencilDialect
-                SOURCES AccessSyntax.cpp Pointwise.cpp Stencil.cpp StencilTypes.cpp)
+  SOURCES AccessSyntax.cpp Combiners.cpp Pointwise.cpp Stencil.cpp
+          StencilTypes.cpp StencilVerifiers.cpp)

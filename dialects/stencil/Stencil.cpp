@@ -1,5 +1,7 @@
 #include "dialects/stencil/Stencil.h"
 
+#include "dialects/stencil/Combiners.h"
+
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
 
@@ -116,13 +118,6 @@ ParseResult SweepOp::parse(OpAsmParser &parser, OperationState &state) {
   return success();
 }
 
-static bool appliesTo(Combiner combiner, Type type) {
-  if (combiner == Combiner::Add)
-    return true;
-  return type.isF32() ==
-         (combiner == Combiner::MinFloat || combiner == Combiner::MaxFloat);
-}
-
 LogicalResult SweepOp::verifyRegions() {
   if (getLower().size() != kGridRank || getUpper().size() != kGridRank)
     return emitOpError("needs a range for x and for y");
@@ -140,7 +135,7 @@ LogicalResult SweepOp::verifyRegions() {
                        "and a yielded value for each result");
 
   for (OpResult result : getResults())
-    if (!appliesTo(getCombiner(result.getResultNumber()), result.getType()))
+    if (!ruleOf(getCombiner(result.getResultNumber()), result.getType()))
       return emitOpError("has a combiner that does not apply to ")
              << result.getType();
 
@@ -151,6 +146,22 @@ LogicalResult SweepOp::verifyRegions() {
         (getLower()[dim] < 0 || getUpper()[dim] < getLower()[dim]))
       return emitOpError("has a negative bound or a reversed range");
   }
+  return success();
+}
+
+LogicalResult ReduceOp::verify() {
+  MemRefType array = getMemref().getType();
+  if (std::ssize(getIndices()) != array.getRank())
+    return emitOpError("needs an index for each axis");
+  if (llvm::count(gridOf(array).getAxes(), kReplicated) != kGridRank)
+    return emitOpError("needs an array with a copy on every PE");
+  const CombinerRule *rule = ruleOf(getCombiner(), array.getElementType());
+  if (!rule)
+    return emitOpError("has a combiner that does not apply to ")
+           << array.getElementType();
+  if (getKeepsNan() &&
+      (rule->domain != CombinerRule::Floats || rule->keeps == Keeps::Neither))
+    return emitOpError("can keep a NaN only in a float minimum or maximum");
   return success();
 }
 

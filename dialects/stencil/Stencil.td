@@ -97,6 +97,34 @@ def Stencil_YieldOp
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
+def Stencil_ReduceOp : Stencil_Op<"reduce", [
+    TypesMatchWith<"the value has the array's element type", "memref", "value",
+                   "mlir::cast<mlir::MemRefType>($_self).getElementType()">]> {
+  let summary = "Combines a value into an element, in no stated order";
+  let description = [{
+    One contribution to a reduction. Unlike a load and a store, contributions
+    with one combiner may run in any order, so each is a statement that can move
+    to the point that holds its data. Forming sweeps turns them into the
+    accumulators of a `stencil.sweep`.
+
+    The array has a copy on every PE. With `keeps_nan`, a float minimum or
+    maximum leaves an element that is a NaN as it is.
+
+    ```mlir
+    stencil.reduce <maxnumf> %v into %peak[%k] keeps_nan : memref<12xf32>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[F32, I32]>:$value,
+                       Arg<AnyMemRef, "", [MemRead, MemWrite]>:$memref,
+                       Variadic<Index>:$indices, Stencil_CombinerAttr:$combiner,
+                       UnitAttr:$keeps_nan);
+  let assemblyFormat = [{
+    $combiner $value `into` $memref `[` $indices `]` (`keeps_nan` $keeps_nan^)?
+    attr-dict `:` type($memref)
+  }];
+  let hasVerifier = 1;
+}
+
 def Stencil_SubscriptOp : Stencil_Op<"subscript", [Pure]> {
   let summary = "An index into an array whose extent the source declares";
   let description = [{

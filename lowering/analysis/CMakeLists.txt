@@ -1,5 +1,5 @@
 stencil_library(StencilAnalysis
-  SOURCES Aliases.cpp ArrayGroups.cpp BufferUses.cpp Combiners.cpp
+  SOURCES Aliases.cpp ArrayGroups.cpp BufferUses.cpp
           Dependence.cpp Footprint.cpp IntegerSystem.cpp Interval.cpp
-          LinearForm.cpp Trips.cpp VectorOps.cpp View.cpp
+          LinearForm.cpp Trips.cpp Updates.cpp VectorOps.cpp View.cpp
   LINK CslStencilDialect StencilDialect)

@@ -1,5 +1,5 @@
+#include "dialects/stencil/Combiners.h"
 #include "lowering/analysis/BufferUses.h"
-#include "lowering/analysis/Combiners.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/Tiling.h"
 

@@ -1,3 +1,4 @@
+#include "dialects/stencil/Combiners.h"
 #include "dialects/stencil/Pointwise.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/LinearForm.h"
@@ -169,7 +170,11 @@ static LogicalResult readLoad(memref::LoadOp load, Nest &nest) {
 static LogicalResult readSweep(Nest &nest) {
   SweepOp sweep = nest.sweep;
   if (sweep.getNumResults() != 0)
-    return decline(sweep.getLoc(), "a reduction");
+    return decline(sweep.getLoc(),
+                   ("a " +
+                    ruleOf(sweep.getCombiner(0), sweep.getType(0))->noun +
+                    " over the grid")
+                       .str());
   for (unsigned dim = 0; dim < kGridRank; ++dim)
     if (!sweep.isEverywhere(dim))
       nest.ranges[sweep.getCoordinate(dim)] = {sweep.getLower()[dim],

@@ -1,7 +1,7 @@
 #include "lowering/lower/Band.h"
 
 #include "dialects/csl_stencil/CslStencil.h"
-#include "lowering/analysis/Combiners.h"
+#include "dialects/stencil/Combiners.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/VectorOps.h"

@@ -1,4 +1,4 @@
-#include "lowering/analysis/Combiners.h"
+#include "dialects/stencil/Combiners.h"
 #include "lowering/analysis/View.h"
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/LowerPasses.h"

@@ -6,5 +6,4 @@ stencil_library(StencilRaise
                         Schedule.cpp Scratch.cpp Series.cpp
                         SplitWrappedStores.cpp SharedValues.cpp Statement.cpp
                         SweepBuilder.cpp Sweeps.cpp TidySweeps.cpp Tiles.cpp
-                        Updates.cpp
                 LINK StencilAnalysis StencilDialect StencilTarget)

@@ -1,7 +1,8 @@
 #include "lowering/raise/Carried.h"
 
+#include "dialects/stencil/Combiners.h"
+#include "lowering/analysis/Updates.h"
 #include "lowering/raise/GridLoops.h"
-#include "lowering/raise/Updates.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -10,33 +11,10 @@
 
 using namespace mlir;
 using namespace stencil;
-using Kind = arith::AtomicRMWKind;
 
-static constexpr std::pair<Combiner, Kind> kKinds[] = {
-    {Combiner::Add, Kind::addi},         {Combiner::Add, Kind::addf},
-    {Combiner::MinSigned, Kind::mins},   {Combiner::MaxSigned, Kind::maxs},
-    {Combiner::MinUnsigned, Kind::minu}, {Combiner::MaxUnsigned, Kind::maxu},
-    {Combiner::MinFloat, Kind::minnumf}, {Combiner::MaxFloat, Kind::maxnumf},
-    {Combiner::Or, Kind::ori},           {Combiner::And, Kind::andi}};
-
-/// Marks a minimum or maximum that leaves an element as it is if that is a NaN.
-constexpr StringLiteral kKeepsNan = "stencil.keeps_nan";
-
-Combiner stencil::combinerOf(Contribution contribution) {
-  return std::ranges::find(kKinds, contribution.getKind(),
-                           &std::pair<Combiner, Kind>::second)
-      ->first;
-}
-
-static Contribution contribute(OpBuilder &builder, Location loc,
-                               Combiner combiner, Value value, Value target,
-                               ValueRange indices = {}) {
-  Kind kind =
-      std::ranges::find(kKinds, combiner, &std::pair<Combiner, Kind>::first)
-          ->second;
-  if (kind == Kind::addi && value.getType().isF32())
-    kind = Kind::addf;
-  return Contribution::create(builder, loc, kind, value, target, indices);
+static void contribute(OpBuilder &builder, Location loc, Combiner combiner,
+                       Value value, Value slot) {
+  ReduceOp::create(builder, loc, value, slot, ValueRange(), combiner);
 }
 
 static Value unlessNan(OpBuilder &builder, Location loc, Value old,
@@ -46,23 +24,23 @@ static Value unlessNan(OpBuilder &builder, Location loc, Value old,
   return builder.createOrFold<arith::SelectOp>(loc, isNan, old, next);
 }
 
-void stencil::storeReduced(OpBuilder &builder, Contribution contribution,
-                           Value old, Value next, ValueRange indices) {
+void stencil::storeReduced(OpBuilder &builder, ReduceOp contribution, Value old,
+                           Value next, ValueRange indices) {
   Location loc = contribution.getLoc();
-  if (contribution->hasAttr(kKeepsNan))
+  if (contribution.getKeepsNan())
     next = unlessNan(builder, loc, old, next);
   memref::StoreOp::create(builder, loc, next, contribution.getMemref(),
                           indices);
 }
 
-void stencil::expandContribution(Contribution contribution) {
+void stencil::expandContribution(ReduceOp contribution) {
   OpBuilder builder(contribution);
   Location loc = contribution.getLoc();
   Value target = contribution.getMemref();
   Value old =
       memref::LoadOp::create(builder, loc, target, contribution.getIndices());
-  Value next = arith::getReductionOp(contribution.getKind(), builder, loc, old,
-                                     contribution.getValue());
+  Value next = buildCombination(builder, loc, contribution.getCombiner(), old,
+                                contribution.getValue());
   storeReduced(builder, contribution, old, next, contribution.getIndices());
   contribution.erase();
 }
@@ -75,8 +53,7 @@ static Value resize(OpBuilder &builder, Location loc, Value value, Type type,
         builder, loc, arith::CmpIPredicate::ne, value,
         arith::ConstantIntOp::create(builder, loc, 0, 32));
   bool isUnsigned = value.getType().isInteger(1) ||
-                    combiner == Combiner::MinUnsigned ||
-                    combiner == Combiner::MaxUnsigned;
+                    ruleOf(combiner, type)->domain == CombinerRule::Unsigned;
   return convertScalarToDtype(builder, loc, value, type, isUnsigned);
 }
 
@@ -400,11 +377,10 @@ void stencil::extractArrayReduction(ArrayRef<Access> written) {
     Access load = accesses[2 * pair];
     for (const Update &update : chain.updates) {
       OpBuilder builder = builderAt(update);
-      Contribution contribution = contribute(
-          builder, update.site->getLoc(), *chain.combiner(),
-          contributionOf(builder, update, type), load.buffer(), load.indices());
-      if (update.nanRule == NanRule::KeepOld)
-        contribution->setAttr(kKeepsNan, builder.getUnitAttr());
+      ReduceOp::create(builder, update.site->getLoc(),
+                       contributionOf(builder, update, type), load.buffer(),
+                       load.indices(), *chain.combiner(),
+                       update.nanRule == NanRule::KeepOld);
     }
     accesses[2 * pair + 1]->erase();
     chain.carriers.insert(load->getResult(0));

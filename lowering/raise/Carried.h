@@ -9,15 +9,8 @@
 
 namespace stencil {
 
-/// While a nest is raised, each contribution to a reduction is a
-/// `memref.atomic_rmw` on a replicated array. It is then a statement of its
-/// own, like a store, which can be moved to a sweep.
-using Contribution = mlir::memref::AtomicRMWOp;
-
-Combiner combinerOf(Contribution contribution);
-
-/// Rewrites the reductions and the last values among the results of `loop`,
-/// which are left without uses. Other results stay as they are.
+/// Rewrites the reductions and the last values among the results of `loop` with
+/// `stencil.reduce`, and leaves them without uses. Other results stay.
 void extractCarriedScalars(mlir::scf::ForOp loop);
 
 /// Rewrites `accesses` as contributions if they only ever reduce into their
@@ -26,11 +19,11 @@ void extractArrayReduction(llvm::ArrayRef<Access> accesses);
 
 /// Stores `next`, into which `old` and contributions like this one were
 /// combined.
-void storeReduced(mlir::OpBuilder &builder, Contribution contribution,
+void storeReduced(mlir::OpBuilder &builder, ReduceOp contribution,
                   mlir::Value old, mlir::Value next, mlir::ValueRange indices);
 
 /// Rewrites a contribution that stayed in control code as a load and a store.
-void expandContribution(Contribution contribution);
+void expandContribution(ReduceOp contribution);
 
 } // namespace stencil
 

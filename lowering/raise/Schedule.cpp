@@ -1,7 +1,6 @@
 #include "lowering/raise/Schedule.h"
 
 #include "lowering/analysis/Aliases.h"
-#include "lowering/raise/Carried.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/BitVector.h"
@@ -20,7 +19,7 @@ static bool isGuardedByData(Access access) {
 
 /// Whether a contribution goes to another element in different iterations.
 static bool isIndexedReduction(const Statement &statement, Operation *root) {
-  auto contribution = dyn_cast<Contribution>(statement.sink);
+  auto contribution = dyn_cast<ReduceOp>(statement.sink);
   return contribution &&
          llvm::any_of(contribution.getIndices(),
                       [&](Value index) { return isDefinedIn(index, root); });
@@ -33,8 +32,8 @@ static bool canShareSweep(const Statement &first, const Statement &second,
     return true;
   if (isIndexedReduction(first, root) || isIndexedReduction(second, root))
     return false;
-  auto left = dyn_cast<Contribution>(first.sink);
-  auto right = dyn_cast<Contribution>(second.sink);
+  auto left = dyn_cast<ReduceOp>(first.sink);
+  auto right = dyn_cast<ReduceOp>(second.sink);
   if (left && right && left.getMemref() == right.getMemref() &&
       !llvm::equal(left.getIndices(), right.getIndices()))
     return false;

@@ -275,7 +275,7 @@ static void privatiseIn(scf::ForOp nest) {
         !sourcesOf(array).empty() ||
         !(isShared || (isDistributed(type) && isDefinedIn(array, nest))) ||
         llvm::any_of(array.getUsers(), [](Operation *user) {
-          return !Access(user) && !isa<func::ReturnOp, Contribution>(user);
+          return !Access(user) && !isa<func::ReturnOp, ReduceOp>(user);
         }))
       continue;
 

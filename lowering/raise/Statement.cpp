@@ -1,9 +1,9 @@
 #include "lowering/raise/Statement.h"
 
 #include "lowering/analysis/Aliases.h"
-#include "lowering/raise/Carried.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -66,7 +66,7 @@ private:
     if (auto load = dyn_cast<memref::LoadOp>(op);
         load && isPrivate(load.getMemRef(), root))
       for (Operation *user : load.getMemRef().getUsers())
-        if (isa<memref::StoreOp, Contribution>(user))
+        if (isa<memref::StoreOp, ReduceOp>(user))
           need(user);
   }
 
@@ -200,7 +200,7 @@ MaybeObstacle stencil::collectStatements(Operation *root, unsigned rank,
 
   SmallVector<Operation *> sinks;
   root->walk([&](Operation *op) {
-    if (isa<memref::StoreOp, Contribution>(op) &&
+    if (isa<memref::StoreOp, ReduceOp>(op) &&
         !isPrivate(op->getOperand(1), root))
       sinks.push_back(op);
   });
@@ -213,7 +213,7 @@ MaybeObstacle stencil::collectStatements(Operation *root, unsigned rank,
       if (statement.slice.ops.contains(access.operation()) &&
           !isPrivate(access.buffer(), root))
         statement.accesses.push_back(access);
-    statement.owners = isa<Contribution>(sink)
+    statement.owners = isa<ReduceOp>(sink)
                            ? ownersOfContribution(statement, root, rank)
                            : ownersOfStore(Access(sink), root);
     if (llvm::any_of(statement.owners,

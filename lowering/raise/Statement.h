@@ -38,7 +38,7 @@ struct Slice {
 void addToSlice(Slice &slice, mlir::Operation *sink, mlir::Operation *root);
 
 struct Statement {
-  /// A `memref.store` or a `Contribution`.
+  /// A `memref.store` or a `stencil.reduce`.
   mlir::Operation *sink;
   Owners owners;
   Slice slice;

@@ -1,5 +1,6 @@
 #include "lowering/raise/SweepBuilder.h"
 
+#include "dialects/stencil/Combiners.h"
 #include "lowering/raise/Carried.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,7 +24,7 @@ public:
 private:
   /// An element that the sweep reduces into.
   struct Target {
-    Contribution first;
+    ReduceOp first;
     SmallVector<Value> indices;
   };
 
@@ -68,7 +69,7 @@ private:
 /// A contribution whose element varies gets a sweep for each element.
 void SweepBuilder::findTargets() {
   for (const Statement *statement : statements) {
-    auto contribution = dyn_cast<Contribution>(statement->sink);
+    auto contribution = dyn_cast<ReduceOp>(statement->sink);
     if (!contribution)
       continue;
     auto *same = llvm::find_if(targets, [&](Target &target) {
@@ -79,8 +80,8 @@ void SweepBuilder::findTargets() {
       continue;
     Target &target =
         targets.emplace_back(Target{contribution, contribution.getIndices()});
-    for (auto [index, extent] :
-         llvm::zip(target.indices, contribution.getMemRefType().getShape())) {
+    for (auto [index, extent] : llvm::zip(
+             target.indices, contribution.getMemref().getType().getShape())) {
       if (!isDefinedIn(index, root)) {
         // The element is now read even if no point contributes.
         if (!isWithin(linearFormOf(index), {0, extent - 1}, root))
@@ -115,7 +116,7 @@ SweepOp SweepBuilder::createSweep() {
   for (auto &[first, indices] : targets) {
     inits.push_back(
         memref::LoadOp::create(builder, loc, first.getMemref(), indices));
-    combiners.push_back(combinerOf(first));
+    combiners.push_back(first.getCombiner());
   }
   auto created = SweepOp::create(builder, loc, lower, upper, inits, combiners);
   for (auto [target, old, result] :
@@ -183,7 +184,7 @@ void SweepBuilder::copySink(const Statement &statement) {
                    coordinate(dim));
 
   Operation *sink = statement.sink;
-  if (auto contribution = dyn_cast<Contribution>(sink)) {
+  if (auto contribution = dyn_cast<ReduceOp>(sink)) {
     unsigned number = targetOf[sink];
     for (auto [index, wanted] :
          llvm::zip(contribution.getIndices(), targets[number].indices))
@@ -191,9 +192,10 @@ void SweepBuilder::copySink(const Statement &statement) {
         requireEqual(builder, loc, conditions, mapped(index),
                      linearFormOf(wanted));
     return guard(conditions, sink, [&] {
-      accumulators[number] = arith::getReductionOp(
-          contribution.getKind(), builder, sink->getLoc(), accumulators[number],
-          mapping.lookupOrDefault(contribution.getValue()));
+      accumulators[number] =
+          buildCombination(builder, sink->getLoc(), contribution.getCombiner(),
+                           accumulators[number],
+                           mapping.lookupOrDefault(contribution.getValue()));
     });
   }
   guard(conditions, sink, [&] {
@@ -271,7 +273,7 @@ void SweepBuilder::copyLoop(scf::ForOp loop) {
     LinearForm counter = LinearForm::atom(loop.getInductionVar());
     if (Interval trips = rangeOf(counter, sink); trips.isConstant())
       return copyOneTrip(loop, counter, trips.min);
-    if (auto contribution = dyn_cast<Contribution>(sink))
+    if (auto contribution = dyn_cast<ReduceOp>(sink))
       for (auto [index, wanted] :
            llvm::zip(contribution.getIndices(), targets.front().indices))
         if ((linearFormOf(index) - counter).isConstant())
@@ -377,8 +379,7 @@ void SweepBuilder::copy(Operation *op) {
     copyBranch(branch);
   else if (auto loop = dyn_cast<scf::WhileOp>(op))
     copyWhile(loop);
-  else if (auto contribution =
-               dyn_cast<Contribution>(builder.clone(*op, mapping)))
+  else if (auto contribution = dyn_cast<ReduceOp>(builder.clone(*op, mapping)))
     expandContribution(contribution);
 }
 

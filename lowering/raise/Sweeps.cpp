@@ -26,10 +26,10 @@ static bool sinksCleanly(Operation *root, ArrayRef<Statement> statements) {
       if (owner.coordinate && !owner.driver &&
           !statement.isGuardedEarly(dim, root))
         return false;
-    if (auto contribution = dyn_cast<Contribution>(statement.sink))
+    if (auto contribution = dyn_cast<ReduceOp>(statement.sink))
       for (Operation *user : contribution.getMemref().getUsers())
         if (root->isAncestor(user) &&
-            !(isa<Contribution>(user) &&
+            !(isa<ReduceOp>(user) &&
               user->getAttrDictionary() == contribution->getAttrDictionary()))
           return false;
     return llvm::none_of(gridLoops, [&](Operation *loop) {
@@ -134,7 +134,7 @@ MaybeObstacle SweepFormer::raise(Operation *op) {
       return obstacle;
   }
 
-  if (auto contribution = dyn_cast<Contribution>(op)) {
+  if (auto contribution = dyn_cast<ReduceOp>(op)) {
     expandContribution(contribution);
     return std::nullopt;
   }

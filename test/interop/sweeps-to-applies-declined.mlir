@@ -4,7 +4,7 @@
 !grid = memref<8x6xf32, #stencil.grid<axes [0, 1] origin [0, 0]>>
 
 func.func @reduction(%a: !grid, %b: !grid, %c: f32, %n: index, %if: i1) {
-  // expected-remark @+1 {{a reduction}}
+  // expected-remark @+1 {{a sum over the grid}}
   %sum = stencil.sweep (%x = 1 to 7, %y = 0 to 6) reduce(add %s = %c : f32) {
     stencil.yield %s : f32
   }

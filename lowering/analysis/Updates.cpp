@@ -1,30 +1,15 @@
-#include "lowering/raise/Updates.h"
+#include "lowering/analysis/Updates.h"
 
+#include "dialects/stencil/Combiners.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace stencil;
-
-static std::optional<Combiner> combinerOf(Operation *op) {
-  return llvm::TypeSwitch<Operation *, std::optional<Combiner>>(op)
-      .Case<arith::AddFOp, arith::AddIOp, arith::SubFOp, arith::SubIOp>(
-          [](auto) { return Combiner::Add; })
-      .Case([](arith::MinSIOp) { return Combiner::MinSigned; })
-      .Case([](arith::MaxSIOp) { return Combiner::MaxSigned; })
-      .Case([](arith::MinUIOp) { return Combiner::MinUnsigned; })
-      .Case([](arith::MaxUIOp) { return Combiner::MaxUnsigned; })
-      .Case([](arith::MinNumFOp) { return Combiner::MinFloat; })
-      .Case([](arith::MaxNumFOp) { return Combiner::MaxFloat; })
-      .Case([](arith::OrIOp) { return Combiner::Or; })
-      .Case([](arith::AndIOp) { return Combiner::And; })
-      .Default([](Operation *) { return std::nullopt; });
-}
 
 /// Whether nothing is stored between two loads, the first of which comes first.
 static bool readSameMemory(Operation *first, Operation *second) {
@@ -71,15 +56,14 @@ static bool setExtremum(Update &update, Operation *comparison, bool truth,
   if (name.size() != 3 || (name[1] != 'g' && name[1] != 'l'))
     return false;
   bool isMax = ((name[1] == 'g') == valueIsLeft) == truth;
-  if (floats) {
-    update.combiner = isMax ? Combiner::MaxFloat : Combiner::MinFloat;
+  update.combiner =
+      extremeOf(isMax ? Keeps::Larger : Keeps::Smaller,
+                floats                             ? CombinerRule::Floats
+                : name[0] == 'u' || isZeroExtended ? CombinerRule::Unsigned
+                                                   : CombinerRule::Signed);
+  if (floats)
     update.nanRule =
         (name[0] == 'o') == truth ? NanRule::KeepOld : NanRule::TakeNew;
-  } else if (name[0] == 'u' || isZeroExtended) {
-    update.combiner = isMax ? Combiner::MaxUnsigned : Combiner::MinUnsigned;
-  } else {
-    update.combiner = isMax ? Combiner::MaxSigned : Combiner::MinSigned;
-  }
   return true;
 }
 
@@ -229,12 +213,14 @@ void Tracer::appendFlattened(Path &path, const Update &update) {
 
 std::optional<Path> Tracer::traceCombination(Operation *op, Value base) {
   Value old = op->getOperand(0), value = op->getOperand(1);
-  bool isSubtracted = isa<arith::SubFOp, arith::SubIOp>(op);
+  bool isSubtracted = ruleInvertedBy(op);
+  Combiner combiner =
+      (isSubtracted ? ruleInvertedBy(op) : ruleOf(op))->combiner;
   if (!isTainted(old) && !isSubtracted)
     std::swap(old, value);
   std::optional<Path> path = isTainted(value) ? std::nullopt : trace(old, base);
   if (path)
-    appendFlattened(*path, {op, {}, value, combinerOf(op), isSubtracted});
+    appendFlattened(*path, {op, {}, value, combiner, isSubtracted});
   return path;
 }
 
@@ -374,7 +360,7 @@ std::optional<Path> Tracer::traceChoice(OpResult result, Value base) {
 
 std::optional<Path> Tracer::traceOp(OpResult result, Value base) {
   Operation *op = result.getOwner();
-  if (combinerOf(op))
+  if (ruleOf(op) || ruleInvertedBy(op))
     return traceCombination(op, base);
   if (isa<arith::SelectOp, scf::IfOp>(op))
     return traceChoice(result, base);
@@ -418,13 +404,15 @@ bool Tracer::narrowExtremes(Path &path) const {
   Interval whole = wasZeroExtended ? Interval{0, count - 1}
                                    : Interval{-count / 2, count / 2 - 1};
   for (Update &update : path) {
-    bool isMax = update.combiner == Combiner::MaxSigned;
-    if ((!isMax && update.combiner != Combiner::MinSigned) ||
+    const CombinerRule *rule =
+        update.combiner ? ruleOf(*update.combiner, start.getType()) : nullptr;
+    if (!rule || rule->keeps == Keeps::Neither ||
+        rule->domain != CombinerRule::Signed ||
         !update.value.getType().isInteger(32) ||
         !whole.contains(intervalOf(linearFormOf(update.value))))
       return false;
     if (wasZeroExtended)
-      update.combiner = isMax ? Combiner::MaxUnsigned : Combiner::MinUnsigned;
+      update.combiner = extremeOf(rule->keeps, CombinerRule::Unsigned);
   }
   return true;
 }

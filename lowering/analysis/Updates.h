@@ -1,6 +1,6 @@
 // Recognises how a loop updates a scalar: by a reduction or by assignment.
-#ifndef STENCIL_LOWERING_RAISE_UPDATES_H
-#define STENCIL_LOWERING_RAISE_UPDATES_H
+#ifndef STENCIL_LOWERING_ANALYSIS_UPDATES_H
+#define STENCIL_LOWERING_ANALYSIS_UPDATES_H
 
 #include "dialects/stencil/Stencil.h"
 
@@ -57,4 +57,4 @@ std::optional<UpdateChain> updatesOf(mlir::memref::LoadOp load,
 
 } // namespace stencil
 
-#endif // STENCIL_LOWERING_RAISE_UPDATES_H
+#endif // STENCIL_LOWERING_ANALYSIS_UPDATES_H
