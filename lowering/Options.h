@@ -4,6 +4,7 @@
 
 #include "dialects/Target.h"
 
+#include <string>
 #include <vector>
 
 namespace stencil {
@@ -26,6 +27,8 @@ struct Options {
   Exchange exchange = Exchange::Auto;
   /// Zero lets the compiler choose.
   int64_t chunks = 0;
+  /// The pass after which to print the IR, or "all".
+  std::string printAfter;
 };
 
 } // namespace stencil

@@ -1,37 +1,149 @@
+// Every pass, in the order in which it runs. `lowerTo` joins the parts.
 #include "lowering/Pipeline.h"
 
+#include "lowering/PassRunner.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/interop/InteropPasses.h"
 #include "lowering/lower/LowerPasses.h"
-#include "lowering/lower/Memory.h"
+#include "lowering/model/MemoryUse.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/raise/RaisePasses.h"
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace stencil;
 
-void stencil::registerDialects(DialectRegistry &registry) {
-  registry.insert<StencilDialect, csl_stencil::CslStencilDialect,
-                  csl::CslDialect, arith::ArithDialect, cf::ControlFlowDialect,
-                  func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
-                  memref::MemRefDialect, scf::SCFDialect, ub::UBDialect>();
-  registerInteropDialects(registry);
-  registerNormaliseInterfaces(registry);
+static void cleanUp(OpPassManager &passes) {
+  passes.addPass(createCanonicalizerPass());
+  passes.addPass(createCSEPass());
 }
 
-void stencil::registerPasses() {
-  registerTransformsPasses();
-  registerInteropPasses();
-  registerNormalisePasses();
-  registerNormalisePipeline();
-  registerRaisePasses();
-  registerDistributePasses();
-  registerLowerPasses();
+/// Only for a module that is written with xDSL's fields.
+static void importFields(OpPassManager &module, const Options &) {
+  module.addPass(createAdoptModule());
+  OpPassManager &kernel = module.nest<func::FuncOp>();
+  kernel.addPass(createBufferizeTemps());
+  kernel.addPass(createApplyToLoops());
+}
+
+void stencil::normalise(OpPassManager &module, const Options &options) {
+  OpPassManager &values = module.nest<func::FuncOp>();
+  values.addPass(createPromoteSlots());
+  values.addPass(createSCCPPass());
+  values.addPass(createSimplify());
+  values.addPass(createCountLoops());
+  values.addPass(createCheckSizes());
+  // The counter inside a tile would otherwise pass for an offset.
+  values.addPass(createMergeTiles({options.strictFloats}));
+  values.addPass(createExposeRows());
+  values.addPass(createUnroll());
+
+  values.addPass(createNumberBuffers());
+  values.addPass(createDefineValues());
+
+  // By now, constant expressions have been folded in the source's precision.
+  module.addPass(createSymbolDCEPass());
+  module.addPass(
+      createNarrowFloats({options.demoteDouble, options.strictFloats}));
+
+  OpPassManager &arrays = module.nest<func::FuncOp>();
+  arrays.addPass(createSplitSelects());
+  arrays.addPass(createRecoverAxes());
+  arrays.addPass(createForwardStores());
+  // Flat addresses need not fit 32 bits, so they must be gone.
+  arrays.addPass(createNarrowIntegers());
+  arrays.addPass(createSimplify());
+  arrays.addPass(createDefineValues());
+  module.addPass(createSymbolDCEPass());
+}
+
+static void prepareToRaise(OpPassManager &module, const Options &options) {
+  OpPassManager &kernel = module.nest<func::FuncOp>();
+  kernel.addPass(createHoistIndicesPass());
+  kernel.addPass(createCSEPass());
+  if (options.optimise) {
+    kernel.addPass(createSplitWrappedStoresPass());
+    kernel.addPass(createGhostLinesPass());
+    kernel.addPass(createCSEPass());
+  }
+}
+
+static void raiseSweeps(OpPassManager &module, const Options &options) {
+  module.addNestedPass<func::FuncOp>(
+      createRaisePass({.wse2 = options.chip == Chip::Wse2,
+                       .fabric = llvm::to_vector(options.fabric),
+                       .distribute = llvm::to_vector(options.distribute),
+                       .tile = llvm::to_vector(options.tile),
+                       .strictFloats = options.strictFloats,
+                       .optimise = options.optimise}));
+}
+
+static void tidySweeps(OpPassManager &module, const Options &) {
+  OpPassManager &kernel = module.nest<func::FuncOp>();
+  // Raising leaves each reduced scalar in a slot.
+  kernel.addPass(createMem2Reg());
+  kernel.addPass(createTidySweepsPass());
+  kernel.addPass(createCSEPass());
+}
+
+/// Only for `--emit=stencil`.
+static void exportFields(OpPassManager &module, const Options &) {
+  module.addNestedPass<func::FuncOp>(createSweepsToApplies());
+}
+
+static bool forcesExchange(const Options &options) {
+  return options.exchange != Exchange::Auto || options.chunks;
+}
+
+static void distribute(OpPassManager &module, const Options &options) {
+  OpPassManager &kernel = module.nest<func::FuncOp>();
+  // The passes that follow know a coefficient by its standing outside the loop.
+  kernel.addPass(createHoistInvariantsPass());
+  kernel.addPass(createCSEPass());
+  kernel.addPass(createDistributePass({.columns = options.optimise,
+                                       .sums = !options.strictFloats,
+                                       .forced = forcesExchange(options),
+                                       .chunks = options.chunks}));
+  cleanUp(kernel);
+  kernel.addPass(createHoistInvariantsPass());
+  kernel.addPass(createPlaceExchangesPass());
+  if (options.optimise)
+    kernel.addPass(createTransposeTablesPass());
+  if (options.optimise && !options.strictFloats)
+    kernel.addPass(createFoldLinearTermsPass(
+        {.pairs = factsOf(options.chip).addsNeedPairedBanks}));
+  kernel.addPass(createHoistInvariantsPass());
+  cleanUp(kernel);
+}
+
+static void lower(OpPassManager &module, const Options &options) {
+  OpPassManager &kernel = module.nest<func::FuncOp>();
+  if (options.optimise)
+    kernel.addPass(createVectorisePass(
+        {.chip = options.chip, .strict = options.strictFloats}));
+  kernel.addPass(createLowerBufferedExchangePass());
+  kernel.addPass(createLowerExchangesPass());
+  kernel.addPass(createLowerVectorOpsPass());
+  // Last, since an all-reduce brings arithmetic of its own.
+  kernel.addPass(createLegaliseMathPass());
+  cleanUp(kernel);
+  // Before outlining, while lifetimes can be read from structured code.
+  module.addPass(createAllocateMemoryPass(
+      {.chip = options.chip, .sdk = nameOf(options.sdk).str()}));
+  cleanUp(module);
+  // Once pointers are offsets, and the memory left for code is known.
+  if (options.optimise)
+    module.addPass(createSpecialiseRotationsPass({.chip = options.chip}));
+  cleanUp(module);
+  // Only arithmetic may move now: a DSD does not say what it writes.
+  module.addPass(createLoopInvariantCodeMotionPass());
+  cleanUp(module);
+}
+
+static void outline(OpPassManager &module, const Options &) {
+  module.addPass(createOutlineTasksPass());
+  module.addPass(createCSEPass());
 }
 
 static Stage stageOf(ModuleOp module) {
@@ -46,75 +158,16 @@ static Stage stageOf(ModuleOp module) {
   return Stage::Imported;
 }
 
-static void addCleanUp(OpPassManager &passes) {
-  passes.addPass(createCanonicalizerPass());
-  passes.addPass(createCSEPass());
-}
-
-static bool forcesExchange(const Options &options) {
-  return options.exchange != Exchange::Auto || options.chunks;
-}
-
-static void addDistributePasses(OpPassManager &passes, const Options &options) {
-  // The passes that follow know a coefficient by its standing outside the loop.
-  passes.addPass(createHoistInvariantsPass());
-  passes.addPass(createCSEPass());
-  passes.addPass(createDistributePass({.columns = options.optimise,
-                                       .sums = !options.strictFloats,
-                                       .forced = forcesExchange(options),
-                                       .chunks = options.chunks}));
-  addCleanUp(passes);
-  passes.addPass(createHoistInvariantsPass());
-  passes.addPass(createPlaceExchangesPass());
-  if (options.optimise)
-    passes.addPass(createTransposeTablesPass());
-  if (options.optimise && !options.strictFloats)
-    passes.addPass(createFoldLinearTermsPass(
-        {.pairs = factsOf(options.chip).addsNeedPairedBanks}));
-  passes.addPass(createHoistInvariantsPass());
-  addCleanUp(passes);
-}
-
-static void addLowerPasses(OpPassManager &module, const Options &options) {
-  OpPassManager &passes = module.nest<func::FuncOp>();
-  if (options.optimise)
-    passes.addPass(createVectorisePass(
-        {.chip = options.chip, .strict = options.strictFloats}));
-  passes.addPass(createLowerBufferedExchangePass());
-  passes.addPass(createLowerExchangesPass());
-  passes.addPass(createLowerVectorOpsPass());
-  // Last, since an all-reduce brings arithmetic of its own.
-  passes.addPass(createLegaliseMathPass());
-  addCleanUp(passes);
-  // Before outlining, while lifetimes can be read from structured code.
-  module.addPass(createAllocateMemoryPass(
-      {.chip = options.chip, .sdk = nameOf(options.sdk).str()}));
-  addCleanUp(module);
-  // Once pointers are offsets, and the memory left for code is known.
-  if (options.optimise)
-    module.addPass(createSpecialiseRotationsPass({.chip = options.chip}));
-  addCleanUp(module);
-  // Only arithmetic may move now: a DSD does not say what it writes.
-  module.addPass(createLoopInvariantCodeMotionPass());
-  addCleanUp(module);
-}
-
-static LogicalResult run(ModuleOp module,
-                         function_ref<void(PassManager &)> populate) {
-  PassManager passes(module.getContext());
-  populate(passes);
-  return passes.run(module);
-}
-
 /// The fewest chunks whose receive buffers fit beside the arrays.
 static FailureOr<int64_t> chooseChunks(ModuleOp module, Options options) {
   constexpr int64_t kMostChunks = 64;
+  auto addBuffers = [](OpPassManager &passes, const Options &) {
+    passes.addNestedPass<func::FuncOp>(createLowerBufferedExchangePass());
+  };
+  options.printAfter.clear();
   for (options.chunks = 1; options.chunks < kMostChunks; options.chunks *= 2) {
     OwningOpRef<ModuleOp> trial = module.clone();
-    if (failed(run(*trial, [&](PassManager &passes) {
-          addDistributePasses(passes.nest<func::FuncOp>(), options);
-          passes.addNestedPass<func::FuncOp>(createLowerBufferedExchangePass());
-        })))
+    if (failed(PassRunner().run(*trial, options, {distribute, +addBuffers})))
       return failure();
     if (llvm::all_of(trial->getOps<func::FuncOp>(), [&](func::FuncOp function) {
           return freeBytesOf(function, factsOf(options.chip)) >= 0;
@@ -134,16 +187,15 @@ static bool sumsNeighbours(func::FuncOp function) {
       .wasInterrupted();
 }
 
-static LogicalResult distribute(ModuleOp module, Options options) {
+static LogicalResult runDistribution(PassRunner &runner, ModuleOp module,
+                                     Options options) {
   if (options.exchange == Exchange::Buffered && options.chunks == 0) {
     FailureOr<int64_t> chunks = chooseChunks(module, options);
     if (failed(chunks))
       return failure();
     options.chunks = *chunks;
   }
-  if (failed(run(module, [&](PassManager &passes) {
-        addDistributePasses(passes.nest<func::FuncOp>(), options);
-      })))
+  if (failed(runner.run(module, options, {distribute})))
     return failure();
   if (forcesExchange(options))
     for (auto function : module.getOps<func::FuncOp>())
@@ -161,36 +213,33 @@ LogicalResult stencil::lowerTo(Stage last, ModuleOp module,
   if (first > last)
     return module.emitError("this IR is already past the stage asked for");
 
-  if (failed(run(module, [&](PassManager &passes) {
-        if (usesFields(module) && first == Stage::Imported)
-          addImportFieldsPasses(passes);
-        if (!isWanted(Stage::Stencil))
-          return;
-        addNormalisePasses(passes, options);
-        addRaisePasses(passes.nest<func::FuncOp>(), options);
-        if (last == Stage::Stencil)
-          passes.addNestedPass<func::FuncOp>(createSweepsToApplies());
-      })))
-    return failure();
+  PassRunner runner;
+  auto run = [&](ArrayRef<PassRunner::Part> parts) {
+    return succeeded(runner.run(module, options, parts));
+  };
   auto keep = [&](OwningOpRef<ModuleOp> Snapshots::*form) {
     if (snapshots)
       snapshots->*form = module.clone();
   };
-  if (isWanted(Stage::CslStencil)) {
-    keep(&Snapshots::raised);
-    if (failed(distribute(module, options)))
+  if (first == Stage::Imported && usesFields(module) && !run({importFields}))
+    return failure();
+  if (isWanted(Stage::Stencil)) {
+    if (!run({normalise, prepareToRaise, raiseSweeps, tidySweeps}) ||
+        (last == Stage::Stencil && !run({exportFields})))
       return failure();
   }
-  if (!isWanted(Stage::Csl))
-    return success();
-  keep(&Snapshots::distributed);
-  if (failed(run(module, [&](PassManager &passes) {
-        addLowerPasses(passes, options);
-      })))
-    return failure();
-  keep(&Snapshots::lowered);
-  return run(module, [](PassManager &passes) {
-    passes.addPass(createOutlineTasksPass());
-    passes.addPass(createCSEPass());
-  });
+  if (isWanted(Stage::CslStencil)) {
+    keep(&Snapshots::raised);
+    if (failed(runDistribution(runner, module, options)))
+      return failure();
+  }
+  if (isWanted(Stage::Csl)) {
+    keep(&Snapshots::distributed);
+    if (!run({lower}))
+      return failure();
+    keep(&Snapshots::lowered);
+    if (!run({outline}))
+      return failure();
+  }
+  return runner.checkPrinted(module.getLoc(), options);
 }

@@ -6,6 +6,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace stencil {
 
@@ -21,6 +22,9 @@ struct Snapshots {
 
 void registerDialects(mlir::DialectRegistry &registry);
 void registerPasses();
+
+/// Adds the passes from the imported stage to the normalised one.
+void normalise(mlir::OpPassManager &module, const Options &options);
 
 /// Takes a module that holds one kernel from the stage that it is at to
 /// `last`. Failures have been reported as diagnostics at the user's source.

@@ -4,10 +4,12 @@
 
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Dependence.h"
+#include "lowering/model/Prediction.h"
 #include "report/Report.h"
-#include "report/Walker.h"
 
 namespace stencil::report {
+
+using model::Step;
 
 Place placeOf(mlir::Location loc);
 
@@ -32,23 +34,9 @@ Demand demandOf(mlir::func::FuncOp kernel, Step step, const TargetFacts &facts,
 
 // From the lowered kernel.
 
-/// Whether `arm` is the scalar form of a maximum, which runs only on NaNs.
-bool runsOnlyOnNaN(mlir::Region &arm);
-
-struct Prediction {
-  Work work;
-  bool hasOpenLoop = false;
-};
-
-/// The work of a step, given the PEs that stand for all the others. `fabric`
-/// sets the length of reductions and broadcasts.
-mlir::FailureOr<Prediction> predict(mlir::func::FuncOp lowered, Step step,
-                                    Chip chip, llvm::ArrayRef<Pair> pes,
-                                    Pair fabric);
-
 std::vector<ScalarStatement> scalarStatementsOf(mlir::func::FuncOp raised,
                                                 mlir::func::FuncOp lowered,
-                                                const Options &options);
+                                                const Translation &options);
 
 } // namespace stencil::report
 

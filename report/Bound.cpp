@@ -20,7 +20,7 @@ struct Inflow {
   double waveletsPerLine = 0;
 };
 
-class DemandWalker : public Walker {
+class DemandWalker : public model::Walker {
 public:
   DemandWalker(const TargetFacts &facts, Pair lower, Pair upper)
       : facts(facts), lower(lower), upper(upper) {}

@@ -18,7 +18,7 @@ void drawWafer(const Report &report, llvm::raw_ostream &stream);
 struct ActivityName {
   llvm::StringLiteral key, label;
 };
-constexpr ActivityName kActivityNames[kActivities] = {
+constexpr ActivityName kActivityNames[model::kActivities] = {
     {"vector", "vector operations"},   {"clashes", "bank clashes and strides"},
     {"set_up", "starting operations"}, {"scalar", "scalar code and loops"},
     {"exchange", "exchanges"},         {"latency", "waiting on the fabric"}};

@@ -2,8 +2,8 @@
 
 #include "dialects/csl/Csl.h"
 #include "dialects/csl_stencil/CslStencil.h"
-#include "lowering/lower/HostInterface.h"
-#include "lowering/lower/Memory.h"
+#include "lowering/analysis/ArrayGroups.h"
+#include "lowering/model/MemoryUse.h"
 #include "report/Analyses.h"
 #include "report/Printers.h"
 
@@ -11,24 +11,10 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
-#include <numeric>
-#include <set>
-
 using namespace mlir;
 using namespace stencil;
+using namespace stencil::model;
 using namespace stencil::report;
-
-double Work::totalCycles() const {
-  return std::accumulate(cycles.begin(), cycles.end(), 0.0);
-}
-
-void Work::add(const Work &other, double times) {
-  for (auto [own, added] : llvm::zip_equal(cycles, other.cycles))
-    own += times * added;
-  operations += times * other.operations;
-  waveletsIn += times * other.waveletsIn;
-  waveletsOut += times * other.waveletsOut;
-}
 
 int64_t Report::bytes() const {
   int64_t total = 0;
@@ -57,8 +43,8 @@ Place report::placeOf(Location loc) {
   return place;
 }
 
-static func::FuncOp kernelOf(const OwningOpRef<ModuleOp> &module) {
-  return *module.get().getOps<func::FuncOp>().begin();
+static func::FuncOp kernelOf(ModuleOp module) {
+  return *module.getOps<func::FuncOp>().begin();
 }
 
 /// The outermost loop around sweeps; of several, the one whose turn needs most.
@@ -95,24 +81,9 @@ static Step findAgain(Step step, func::FuncOp lowered) {
   return found;
 }
 
-/// A PE of each parity from each run that shares its code.
-static SmallVector<Pair> representativesOf(csl::LayoutOp layout) {
-  auto along = [](ArrayRef<int64_t> starts, int64_t length) {
-    std::set<int64_t> positions;
-    for (int64_t start : starts)
-      positions.insert({start, std::min(start + 1, length - 1)});
-    return positions;
-  };
-  SmallVector<Pair> pes;
-  for (int64_t x : along(layout.getXClasses(), layout.getWidth()))
-    for (int64_t y : along(layout.getYClasses(), layout.getHeight()))
-      pes.push_back({x, y});
-  return pes;
-}
-
-static void describeMemory(const Snapshots &kernel, Report &report) {
+static void describeMemory(const Translation &kernel, Report &report) {
   int64_t rest = 0;
-  for (auto global : kernel.lowered.get().getOps<memref::GlobalOp>())
+  for (auto global : ModuleOp(kernel.lowered).getOps<memref::GlobalOp>())
     rest += bytesOf(global);
   for (BlockArgument argument : kernelOf(kernel.distributed).getArguments()) {
     auto type = dyn_cast<MemRefType>(argument.getType());
@@ -181,8 +152,7 @@ static LogicalResult describeSpeed(func::FuncOp lowered, Step step,
   return success();
 }
 
-FailureOr<Report> report::describe(const Snapshots &kernel,
-                                   const Options &options, Location loc) {
+FailureOr<Report> report::describe(const Translation &kernel, Location loc) {
   if (!kernel.raised) {
     InFlightDiagnostic error =
         emitError(loc, "this IR is too far lowered for '--report'");
@@ -191,11 +161,12 @@ FailureOr<Report> report::describe(const Snapshots &kernel,
   }
   func::FuncOp raised = kernelOf(kernel.raised),
                lowered = kernelOf(kernel.lowered);
-  csl::LayoutOp layout = *kernel.lowered.get().getOps<csl::LayoutOp>().begin();
+  csl::LayoutOp layout =
+      *ModuleOp(kernel.lowered).getOps<csl::LayoutOp>().begin();
   auto tile = raised->getAttrOfType<DenseI64ArrayAttr>(attr::kTile);
   Report report{
       .kernel = layout.getKernel().str(),
-      .chip = options.chip,
+      .chip = kernel.chip,
       .fabric = {int64_t(layout.getWidth()), int64_t(layout.getHeight())},
       .tile = {tile[0], tile[1]}};
   Pair gridSize{report.fabric[0] * tile[0], report.fabric[1] * tile[1]};
@@ -203,9 +174,9 @@ FailureOr<Report> report::describe(const Snapshots &kernel,
     report.sweeps.push_back(shapeOf(sweep, gridSize));
   });
   describeMemory(kernel, report);
-  report.scalarStatements = scalarStatementsOf(raised, lowered, options);
+  report.scalarStatements = scalarStatementsOf(raised, lowered, kernel);
 
-  const TargetFacts &facts = factsOf(options.chip);
+  const TargetFacts &facts = factsOf(kernel.chip);
   Step step = findTimeLoop(raised, facts, gridSize);
   Step loweredStep = findAgain(step, lowered);
   if (loweredStep.loop)
@@ -220,13 +191,12 @@ FailureOr<Report> report::describe(const Snapshots &kernel,
   return report;
 }
 
-void report::remarkOnScalarStatements(const Snapshots &kernel,
-                                      const Options &options) {
+void report::remarkOnScalarStatements(const Translation &kernel) {
   if (!kernel.raised || !kernel.lowered)
     return;
   func::FuncOp raised = kernelOf(kernel.raised);
   for (const auto &[place, reason] :
-       scalarStatementsOf(raised, kernelOf(kernel.lowered), options))
+       scalarStatementsOf(raised, kernelOf(kernel.lowered), kernel))
     remark::missed(FileLineColLoc::get(raised.getContext(), place.file,
                                        place.line, place.column),
                    remark::RemarkOpts::name("vectorise"))

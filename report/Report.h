@@ -2,7 +2,10 @@
 #ifndef STENCIL_REPORT_REPORT_H
 #define STENCIL_REPORT_REPORT_H
 
-#include "lowering/Pipeline.h"
+#include "dialects/Target.h"
+#include "lowering/model/Work.h"
+
+#include "mlir/IR/BuiltinOps.h"
 
 #include <array>
 #include <optional>
@@ -11,11 +14,10 @@
 
 namespace stencil::report {
 
+using model::Pair, model::Work;
+
 /// Cerebras publishes no clock rate; this is the one that papers assume.
 constexpr double kClockHertz = 850e6;
-
-/// A column and a row of PEs, or a size along both.
-using Pair = std::array<int64_t, 2>;
 
 struct Place {
   /// Empty if the IR has no location.
@@ -46,18 +48,6 @@ struct Allocation {
   int64_t bytes = 0;
   /// For an array of the user's: its whole shape, and its axes along x and y.
   std::vector<int64_t> shape, axes;
-};
-
-enum Activity { Vector, Clashes, SetUp, Scalar, Transfers, Latency };
-constexpr unsigned kActivities = Latency + 1;
-
-/// What one PE does.
-struct Work {
-  std::array<double, kActivities> cycles{};
-  double operations = 0, waveletsIn = 0, waveletsOut = 0;
-
-  double totalCycles() const;
-  void add(const Work &other, double times = 1);
 };
 
 struct Bound {
@@ -101,13 +91,21 @@ struct Report {
   }
 };
 
+/// One kernel's way through the compiler.
+struct Translation {
+  /// At the stencil and csl-stencil stages, and in `csl` before it is cut into
+  /// tasks. Null for a form that the kernel came in past.
+  mlir::ModuleOp raised, distributed, lowered;
+  Chip chip;
+  bool optimise, strictFloats;
+};
+
 /// Fails, with a diagnostic at `loc`, if the kernel came in past the stencil
 /// stage.
-mlir::FailureOr<Report> describe(const Snapshots &kernel,
-                                 const Options &options, mlir::Location loc);
+mlir::FailureOr<Report> describe(const Translation &kernel, mlir::Location loc);
 
 /// Says what is left scalar as optimisation remarks.
-void remarkOnScalarStatements(const Snapshots &kernel, const Options &options);
+void remarkOnScalarStatements(const Translation &kernel);
 
 enum class Format { Text, Json, Html };
 

@@ -1,6 +1,6 @@
 // The parts of sweeps that run one element at a time, and why.
 #include "dialects/csl/Csl.h"
-#include "lowering/lower/Memory.h"
+#include "lowering/model/MemoryUse.h"
 #include "report/Analyses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -12,16 +12,6 @@
 using namespace mlir;
 using namespace stencil;
 using namespace stencil::report;
-
-bool report::runsOnlyOnNaN(Region &arm) {
-  auto guard = dyn_cast<scf::IfOp>(arm.getParentOp());
-  return guard && &arm == &guard.getThenRegion() &&
-         llvm::any_of(guard.getElseRegion().getOps<csl::BuiltinOp>(),
-                      [](csl::BuiltinOp op) {
-                        return op.getKind() == csl::Builtin::fmaxs ||
-                               op.getKind() == csl::Builtin::fmaxh;
-                      });
-}
 
 /// What `op` is to the user, if no DSD operation computes it.
 static std::string missingFormOf(Operation *op) {
@@ -64,7 +54,7 @@ static void collectSlice(Value value, scf::ForOp loop,
 namespace {
 class Finder {
 public:
-  Finder(func::FuncOp raised, const Options &options);
+  Finder(func::FuncOp raised, const Translation &options);
   /// `end` stores `value`, or carries it round its loop.
   void explain(Operation *end, Value value);
   std::vector<ScalarStatement> take();
@@ -73,7 +63,7 @@ private:
   void add(Location loc, std::string reason);
   std::string reasonFor(Operation *end, scf::ForOp loop) const;
 
-  const Options &options;
+  const Translation &options;
   /// Where the ops of sweeps came from, which lowering keeps.
   DenseSet<Location> inSweeps, sequential, controlLoops;
   /// One reason for each line of source.
@@ -81,7 +71,8 @@ private:
 };
 } // namespace
 
-Finder::Finder(func::FuncOp raised, const Options &options) : options(options) {
+Finder::Finder(func::FuncOp raised, const Translation &options)
+    : options(options) {
   raised.walk([&](Operation *op) {
     bool isInSweep = op->getParentOfType<SweepOp>() != nullptr;
     if (isInSweep)
@@ -114,7 +105,7 @@ std::string Finder::reasonFor(Operation *end, scf::ForOp loop) const {
 
 void Finder::explain(Operation *end, Value value) {
   for (Region *arm = end->getParentRegion(); arm; arm = arm->getParentRegion())
-    if (runsOnlyOnNaN(*arm))
+    if (model::runsOnlyOnNaN(*arm))
       return;
   auto loop = end->getParentOfType<scf::ForOp>();
   if (loop && controlLoops.contains(loop.getLoc()))
@@ -142,7 +133,7 @@ std::vector<ScalarStatement> Finder::take() {
 
 std::vector<ScalarStatement>
 report::scalarStatementsOf(func::FuncOp raised, func::FuncOp lowered,
-                           const Options &options) {
+                           const Translation &options) {
   Finder finder(raised, options);
   lowered.walk([&](memref::StoreOp store) {
     // Totals, results and tables of coefficients are no statements.

@@ -1,7 +1,7 @@
 // Which points of which arrays a sweep reads and writes.
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/LinearForm.h"
-#include "lowering/lower/HostInterface.h"
 #include "report/Analyses.h"
 
 #include "llvm/ADT/MapVector.h"

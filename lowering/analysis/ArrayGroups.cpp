@@ -1,5 +1,6 @@
 #include "lowering/analysis/ArrayGroups.h"
 
+#include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Aliases.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -7,6 +8,19 @@
 
 using namespace mlir;
 using namespace stencil;
+
+std::string stencil::sourceNameOf(Value value) {
+  StringAttr name;
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    name =
+        cast<func::FuncOp>(argument.getOwner()->getParentOp())
+            .getArgAttrOfType<StringAttr>(argument.getArgNumber(), attr::kName);
+  else if (auto table = value.getDefiningOp<memref::GetGlobalOp>())
+    name = table.getNameAttr().getAttr();
+  else
+    name = value.getDefiningOp()->getAttrOfType<StringAttr>(attr::kName);
+  return name ? name.str() : "temporary";
+}
 
 void stencil::updateSignature(func::FuncOp kernel) {
   kernel.setType(

@@ -31,6 +31,9 @@ struct ArrayGroup {
 /// The order is the same for a function and its clones.
 std::vector<ArrayGroup> arrayGroupsOf(mlir::func::FuncOp function);
 
+/// The source's name for an argument or an allocation.
+std::string sourceNameOf(mlir::Value buffer);
+
 /// Every argument and result in `root`, in the order of the text.
 llvm::SmallVector<mlir::Value> valuesIn(mlir::Operation *root);
 

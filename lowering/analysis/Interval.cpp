@@ -1,5 +1,6 @@
 #include "lowering/analysis/Interval.h"
 
+#include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/FormEvaluator.h"
 #include "lowering/analysis/IntegerSystem.h"
@@ -122,6 +123,8 @@ static Interval intervalOfBinary(Operation *op, Interval left, Interval right) {
 
 Interval FormEvaluator::intervalOfResult(OpResult result) {
   Operation *op = result.getOwner();
+  if (auto clip = dyn_cast<csl_stencil::ClipOp>(op))
+    return {0, int64_t(clip.getTile())};
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return interval(select.getTrueValue())
         .hull(interval(select.getFalseValue()));

@@ -16,7 +16,6 @@ std::optional<int64_t> stencil::constantTripCount(scf::ForOp loop) {
 }
 
 static double tripsOrNominal(Operation *op) {
-  constexpr double kNominalTrips = 100;
   auto loop = dyn_cast<scf::ForOp>(op);
   if (!loop)
     return isa<scf::WhileOp>(op) ? kNominalTrips : 1;

@@ -6,6 +6,9 @@
 
 namespace stencil {
 
+/// What a loop of unknown length counts for.
+constexpr double kNominalTrips = 100;
+
 /// The number of trips of a loop, if that is a constant.
 std::optional<int64_t> constantTripCount(mlir::scf::ForOp loop);
 

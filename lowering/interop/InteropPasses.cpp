@@ -17,10 +17,3 @@ bool stencil::usesFields(ModuleOp module) {
     return llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<FieldType>);
   });
 }
-
-void stencil::addImportFieldsPasses(OpPassManager &passes) {
-  passes.addPass(createAdoptModule());
-  OpPassManager &kernel = passes.nest<func::FuncOp>();
-  kernel.addPass(createBufferizeTemps());
-  kernel.addPass(createApplyToLoops());
-}

@@ -18,9 +18,6 @@ void registerInteropDialects(mlir::DialectRegistry &registry);
 /// Whether `module` is written with xDSL's fields, not at one of our stages.
 bool usesFields(mlir::ModuleOp module);
 
-/// Takes a module that uses fields to the imported stage.
-void addImportFieldsPasses(mlir::OpPassManager &passes);
-
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_INTEROP_INTEROPPASSES_H

@@ -3,14 +3,9 @@
 #ifndef STENCIL_LOWERING_LOWER_BANKS_H
 #define STENCIL_LOWERING_LOWER_BANKS_H
 
-#include "dialects/Target.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "lowering/model/MemoryUse.h"
 
 namespace stencil {
-
-/// Banks repeat after this many 32-bit words.
-constexpr int64_t kBankWords = 4;
 
 /// For each argument and allocation, the words from a whole row of banks at
 /// which it should start. Every skew is less than kBankWords.

@@ -4,4 +4,4 @@ stencil_library(StencilLower
           LegaliseMath.cpp LowerBufferedExchange.cpp LowerExchanges.cpp LowerVectorOps.cpp
           Memory.cpp OutlineTasks.cpp ScalarLanes.cpp SpecialiseRotations.cpp
           VectorArithmetic.cpp VectorCode.cpp Vectorise.cpp
-  LINK CslDialect StencilAnalysis StencilTarget)
+  LINK StencilModel)

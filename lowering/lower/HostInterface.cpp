@@ -13,19 +13,6 @@
 using namespace mlir;
 using namespace stencil;
 
-std::string stencil::sourceNameOf(Value value) {
-  StringAttr name;
-  if (auto argument = dyn_cast<BlockArgument>(value))
-    name =
-        cast<func::FuncOp>(argument.getOwner()->getParentOp())
-            .getArgAttrOfType<StringAttr>(argument.getArgNumber(), attr::kName);
-  else if (auto table = value.getDefiningOp<memref::GetGlobalOp>())
-    name = table.getNameAttr().getAttr();
-  else
-    name = value.getDefiningOp()->getAttrOfType<StringAttr>(attr::kName);
-  return name ? name.str() : "temporary";
-}
-
 std::string stencil::identifierOf(StringRef name) {
   std::string identifier;
   for (char letter : name.take_front(40))

@@ -2,6 +2,8 @@
 #ifndef STENCIL_LOWERING_LOWER_HOSTINTERFACE_H
 #define STENCIL_LOWERING_LOWER_HOSTINTERFACE_H
 
+#include "lowering/analysis/ArrayGroups.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -14,8 +16,6 @@ struct Placement {
 };
 using Placements = llvm::DenseMap<mlir::Value, Placement>;
 
-/// The source's name for an argument or an allocation.
-std::string sourceNameOf(mlir::Value buffer);
 /// An identifier that resembles `name`, but is no keyword once it has a suffix.
 std::string identifierOf(llvm::StringRef name);
 

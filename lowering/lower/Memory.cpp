@@ -1,29 +1,13 @@
 #include "lowering/lower/Memory.h"
 
 #include "dialects/csl/Csl.h"
-#include "dialects/csl_stencil/CslStencil.h"
-#include "lowering/analysis/Aliases.h"
-#include "lowering/analysis/BufferUses.h"
-#include "lowering/analysis/Interval.h"
-#include "lowering/lower/Banks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/ADT/StringSet.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace stencil;
 using csl::widthOf;
-
-Type stencil::storageTypeOf(Type element) {
-  if (isa<FloatType>(element))
-    return element;
-  return IntegerType::get(element.getContext(),
-                          std::max(16U, widthOf(element)));
-}
 
 Value stencil::resize(OpBuilder &builder, Location loc, Value value,
                       Type type) {
@@ -37,21 +21,6 @@ Value stencil::resize(OpBuilder &builder, Location loc, Value value,
   if (from.isInteger(1))
     return builder.createOrFold<arith::ExtUIOp>(loc, type, value);
   return builder.createOrFold<arith::ExtSIOp>(loc, type, value);
-}
-
-int64_t stencil::bytesOf(Type storage, int64_t elements) {
-  return elements * widthOf(storage) / 8;
-}
-
-int64_t stencil::bytesOf(memref::GlobalOp global) {
-  return bytesOf(global.getType().getElementType(),
-                 global.getType().getNumElements());
-}
-
-int64_t stencil::paddedSizeOf(MemRefType type) {
-  return llvm::alignTo(type.getNumElements() + kBankWords - 1,
-                       4 * kBankWords /
-                           bytesOf(storageTypeOf(type.getElementType()), 1));
 }
 
 memref::GlobalOp stencil::addGlobal(Operation *at, const Twine &name,
@@ -100,158 +69,4 @@ Value stencil::buildTable(OpBuilder &builder, Location loc, const Twine &name,
                             addressOf(early, loc, global), index);
   }
   return addressOf(builder, loc, global);
-}
-
-bool stencil::isScratch(Value buffer) {
-  if (!isa_and_nonnull<memref::AllocOp, memref::AllocaOp,
-                       csl_stencil::PrefetchOp, csl_stencil::BroadcastOp>(
-          buffer.getDefiningOp()) ||
-      cast<MemRefType>(buffer.getType()).getRank() == 0)
-    return false;
-  // One that trades places with others lives as long as they do.
-  return llvm::none_of(buffer.getUsers(), [](Operation *user) {
-    return isa<scf::SCFDialect>(user->getDialect()) ||
-           isa<arith::SelectOp>(user);
-  });
-}
-
-using Spans = DenseMap<Operation *, Interval>;
-
-static Interval lifetimeOf(Value buffer, Value alias, const Spans &spans) {
-  Interval life = Interval::empty();
-  if (!isa<memref::AllocOp, memref::AllocaOp>(buffer.getDefiningOp()))
-    life = spans.lookup(buffer.getDefiningOp());
-  for (Operation *user : alias.getUsers()) {
-    if (isa<memref::ReinterpretCastOp, memref::CastOp>(user)) {
-      life = life.hull(lifetimeOf(buffer, user->getResult(0), spans));
-      continue;
-    }
-    // A loop may come back for what an earlier iteration left.
-    Operation *holder = user;
-    for (Operation *at = user; at->getBlock() != buffer.getParentBlock();) {
-      at = at->getParentOp();
-      holder = isa<scf::IfOp>(at) ? holder : at;
-    }
-    life = life.hull(spans.lookup(holder));
-  }
-  return life;
-}
-
-ScratchPlan stencil::planScratch(Operation *root) {
-  Spans spans;
-  SmallVector<Value> buffers;
-  int64_t clock = 0;
-  root->walk([&](Operation *op, const WalkStage &stage) {
-    if (stage.isBeforeAllRegions()) {
-      spans[op].min = ++clock;
-      llvm::copy_if(op->getResults(), std::back_inserter(buffers), isScratch);
-    }
-    spans[op].max = clock;
-  });
-  auto sizeOf = [](Value buffer) {
-    return paddedSizeOf(cast<MemRefType>(buffer.getType()));
-  };
-  llvm::stable_sort(buffers,
-                    [&](Value a, Value b) { return sizeOf(a) > sizeOf(b); });
-
-  struct Placed {
-    Type storage;
-    Interval life, place;
-  };
-  SmallVector<Placed> placed;
-  ScratchPlan plan;
-  for (Value buffer : buffers) {
-    Placed next{storageTypeOf(getElementTypeOrSelf(buffer)),
-                lifetimeOf(buffer, buffer, spans),
-                {0, sizeOf(buffer) - 1}};
-    // `placed` is in order of address, so this finds the first gap.
-    for (const Placed &other : placed)
-      if (other.storage == next.storage &&
-          !other.life.intersect(next.life).isEmpty() &&
-          !other.place.intersect(next.place).isEmpty())
-        next.place = {other.place.max + 1, other.place.max + sizeOf(buffer)};
-    placed.insert(llvm::partition_point(placed,
-                                        [&](const Placed &other) {
-                                          return other.place.min <=
-                                                 next.place.min;
-                                        }),
-                  next);
-    plan.offsets[buffer] = next.place.min;
-    int64_t &arena = plan.arenas[next.storage];
-    arena = std::max(arena, next.place.max + 1);
-  }
-  return plan;
-}
-
-int64_t ScratchPlan::bytes() const {
-  int64_t total = 0;
-  for (auto [storage, elements] : arenas)
-    total += bytesOf(storage, elements);
-  return total;
-}
-
-constexpr int64_t kRoutineBytes = 320;
-
-static int64_t routineBytesOf(StringRef callee) {
-  return llvm::StringSwitch<int64_t>(callee)
-      .EndsWith(".shift", 64)
-      .Case("broadcast", 512)
-      .Case("communicate", 768)
-      .Default(kRoutineBytes);
-}
-
-/// A routine is compiled once for each set of its comptime arguments, which are
-/// the indices among its first four.
-static std::string instanceOf(csl::CallOp call) {
-  std::string instance = call.getCallee().str();
-  for (Value argument : call.getArguments().take_front(4))
-    if (argument.getType().isIndex())
-      instance +=
-          " " + std::to_string(getConstantIntValue(argument).value_or(0));
-  return instance;
-}
-
-int64_t stencil::codeBytesOf(Operation *root) {
-  constexpr int64_t kInstruction = 4, kDescriptor = 12, kEntry = 128;
-  int64_t bytes = isa<func::FuncOp>(root) ? kEntry : 0;
-  llvm::StringSet<> routines;
-  root->walk([&](Operation *op) {
-    if (auto call = dyn_cast<csl::CallOp>(op);
-        call && routines.insert(instanceOf(call)).second)
-      bytes += routineBytesOf(call.getCallee());
-    if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
-        routines.insert(op->getName().getStringRef()).second)
-      bytes += kRoutineBytes;
-    if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
-      bytes += kDescriptor;
-    else if (!op->hasTrait<OpTrait::ConstantLike>())
-      bytes += kInstruction * std::max(1U, op->getNumOperands() / 2);
-  });
-  return bytes;
-}
-
-int64_t stencil::usedBytesOf(ModuleOp module, const TargetFacts &facts) {
-  int64_t bytes = facts.systemBytes;
-  for (auto function : module.getOps<func::FuncOp>())
-    bytes += codeBytesOf(function);
-  for (auto global : module.getOps<memref::GlobalOp>())
-    bytes += bytesOf(global);
-  return bytes;
-}
-
-int64_t stencil::freeBytesOf(func::FuncOp function, const TargetFacts &facts) {
-  // For the library routines that exchanges will become.
-  constexpr int64_t kLibraryBytes = 1536;
-  int64_t bytes = facts.memoryBytes - facts.systemBytes - kLibraryBytes -
-                  codeBytesOf(function) - planScratch(function).bytes();
-  for (Value buffer : buffersOf(function)) {
-    auto type = cast<MemRefType>(buffer.getType());
-    bool isRegionArgument = isa<BlockArgument>(buffer) &&
-                            buffer.getParentBlock()->getParentOp() != function;
-    if (type.hasStaticShape() && sourcesOf(buffer).empty() &&
-        !isRegionArgument && !isScratch(buffer))
-      bytes -=
-          bytesOf(storageTypeOf(type.getElementType()), paddedSizeOf(type));
-  }
-  return bytes;
 }

@@ -9,7 +9,7 @@ stencil_library(StencilNormalise
                 SOURCES Bounds.cpp ClosedForms.cpp CountLoops.cpp
                         DefineValues.cpp ExposeRows.cpp ForwardStores.cpp
                         AxisStrides.cpp LoopEdits.cpp MergeTiles.cpp NarrowFloats.cpp
-                        NarrowIntegers.cpp NumberBuffers.cpp NormalisePasses.cpp
+                        NarrowIntegers.cpp NumberBuffers.cpp
                         PromotableRegions.cpp PromoteSlots.cpp RecoverAxes.cpp
                         Roles.cpp ScalariseArrays.cpp Simplify.cpp Sizes.cpp
                         Slices.cpp SplitSelects.cpp Retype.cpp Unroll.cpp

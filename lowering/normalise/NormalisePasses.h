@@ -3,7 +3,6 @@
 #define STENCIL_LOWERING_NORMALISE_NORMALISEPASSES_H
 
 #include "dialects/stencil/Stencil.h"
-#include "lowering/Options.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,11 +18,7 @@ namespace stencil {
 #define GEN_PASS_REGISTRATION
 #include "lowering/normalise/NormalisePasses.h.inc"
 
-/// `passes` runs on a module.
-void addNormalisePasses(mlir::OpPassManager &passes, const Options &options);
 void registerNormaliseInterfaces(mlir::DialectRegistry &registry);
-/// Offers all of them to stencil-opt as `--stencil-normalise`.
-void registerNormalisePipeline();
 
 } // namespace stencil
 

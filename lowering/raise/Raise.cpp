@@ -6,7 +6,6 @@
 #include "lowering/raise/Tiles.h"
 
 #include "mlir/IR/Remarks.h"
-#include "mlir/Transforms/Passes.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace stencil {
@@ -272,24 +271,3 @@ struct RaisePass : stencil::impl::RaisePassBase<RaisePass> {
   }
 };
 } // namespace
-
-void stencil::addRaisePasses(OpPassManager &passes, const Options &options) {
-  passes.addPass(createHoistIndicesPass());
-  passes.addPass(createCSEPass());
-  if (options.optimise) {
-    passes.addPass(createSplitWrappedStoresPass());
-    passes.addPass(createGhostLinesPass());
-    passes.addPass(createCSEPass());
-  }
-  passes.addPass(
-      createRaisePass({.wse2 = options.chip == Chip::Wse2,
-                       .fabric = llvm::to_vector(options.fabric),
-                       .distribute = llvm::to_vector(options.distribute),
-                       .tile = llvm::to_vector(options.tile),
-                       .strictFloats = options.strictFloats,
-                       .optimise = options.optimise}));
-  // Raising leaves each reduced scalar in a slot.
-  passes.addPass(createMem2Reg());
-  passes.addPass(createTidySweepsPass());
-  passes.addPass(createCSEPass());
-}

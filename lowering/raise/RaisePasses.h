@@ -1,8 +1,6 @@
 #ifndef STENCIL_LOWERING_RAISE_RAISEPASSES_H
 #define STENCIL_LOWERING_RAISE_RAISEPASSES_H
 
-#include "lowering/Options.h"
-
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
@@ -12,9 +10,6 @@ namespace stencil {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "lowering/raise/RaisePasses.h.inc"
-
-/// Takes a function from the normalised stage to the stencil stage.
-void addRaisePasses(mlir::OpPassManager &passes, const Options &options);
 
 } // namespace stencil
 

@@ -76,8 +76,15 @@ FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
           lowerTo(settings.emit.value_or(Stage::Csl), module, settings.lowering,
                   settings.report || settings.remarks ? &snapshots : nullptr)))
     return failure();
+  report::Translation translation{.raised = snapshots.raised.get(),
+                                  .distributed = snapshots.distributed.get(),
+                                  .lowered = snapshots.lowered.get(),
+                                  .chip = settings.lowering.chip,
+                                  .optimise = settings.lowering.optimise,
+                                  .strictFloats =
+                                      settings.lowering.strictFloats};
   if (settings.remarks)
-    report::remarkOnScalarStatements(snapshots, settings.lowering);
+    report::remarkOnScalarStatements(translation);
   if (settings.emit) {
     llvm::raw_string_ostream stream(output.printed);
     if (!output.printed.empty())
@@ -93,7 +100,7 @@ FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
   // A kernel in a header is met once for each file that includes it.
   if (settings.report && output.kernels.size() > kernels) {
     FailureOr<report::Report> report =
-        report::describe(snapshots, settings.lowering, module.getLoc());
+        report::describe(translation, module.getLoc());
     if (failed(report))
       return failure();
     output.reports.push_back(std::move(*report));

@@ -137,6 +137,12 @@ static const Option kDriverOptions[] = {
             {"json", report::Format::Json},
             {"html", report::Format::Html}});
      }},
+    {"print-after", "PASS|all",
+     "Print the IR after that pass, or after each, on standard error",
+     [](Settings &settings, StringRef value) {
+       settings.lowering.printAfter = value;
+       return true;
+     }},
     {"remarks", "", "Say what was recognised, and why a fast path was missed",
      [](Settings &settings, StringRef) { return settings.remarks = true; }},
 };

@@ -1,7 +1,7 @@
 // usage: check-normalise IMPORTED.mlir [NAME=VALUE]...
 // Runs each kernel before and after normalising, and prints one line about it.
 // Integer arguments are 3 unless given, and sizes are bound as at a launch.
-#include "lowering/Options.h"
+#include "lowering/Pipeline.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Sizes.h"
@@ -128,7 +128,7 @@ static StringRef check(ModuleOp module, const llvm::StringMap<int64_t> &given) {
     bindArgument(kernel, number, words[number]);
   }
   PassManager passes(module.getContext());
-  addNormalisePasses(passes, Options());
+  normalise(passes, Options());
   if (failed(passes.run(module)))
     return "refused";
   describe(kernel);

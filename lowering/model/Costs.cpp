@@ -1,5 +1,5 @@
 // The rates are the published ones that docs/simulator.md lists.
-#include "report/Costs.h"
+#include "lowering/model/Costs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -7,12 +7,26 @@
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace stencil;
-using namespace stencil::report;
+using namespace stencil::model;
 using csl::Builtin;
 
 constexpr int64_t kBankRowBytes = 16;
+
+double Work::totalCycles() const {
+  return std::accumulate(cycles.begin(), cycles.end(), 0.0);
+}
+
+void Work::add(const Work &other, double times) {
+  for (auto [own, added] : llvm::zip_equal(cycles, other.cycles))
+    own += times * added;
+  operations += times * other.operations;
+  waveletsIn += times * other.waveletsIn;
+  waveletsOut += times * other.waveletsOut;
+}
 
 static bool advances(const Operand &operand) {
   return operand.kind == Operand::Memory && operand.stride != 0;
@@ -44,8 +58,7 @@ static double cyclesForStrides(ArrayRef<Operand> operands) {
   return std::max(wide, narrow);
 }
 
-Work report::workOfBuiltin(Builtin kind, ArrayRef<Operand> operands,
-                           Chip chip) {
+Work model::workOfBuiltin(Builtin kind, ArrayRef<Operand> operands, Chip chip) {
   const Operand &destination = operands.front();
   bool isMaximum = kind == Builtin::fmaxs || kind == Builtin::fmaxh;
   bool isSimd = kind != Builtin::fmuls && kind != Builtin::fmacs &&
@@ -105,7 +118,7 @@ static double cyclesOfDivision(Operation *op) {
              : kDivideCycles;
 }
 
-Work report::workOfScalar(Operation *op) {
+Work model::workOfScalar(Operation *op) {
   using namespace arith;
   Work work;
   work.cycles[Scalar] =

@@ -1,12 +1,38 @@
-// The time of a step, from the lowered code of a few PEs.
-#include "report/Analyses.h"
-#include "report/Costs.h"
+#include "lowering/model/Prediction.h"
+
+#include "lowering/model/Costs.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace stencil;
-using namespace stencil::report;
+using namespace stencil::model;
+
+bool model::runsOnlyOnNaN(Region &arm) {
+  auto guard = dyn_cast<scf::IfOp>(arm.getParentOp());
+  return guard && &arm == &guard.getThenRegion() &&
+         llvm::any_of(guard.getElseRegion().getOps<csl::BuiltinOp>(),
+                      [](csl::BuiltinOp op) {
+                        return op.getKind() == csl::Builtin::fmaxs ||
+                               op.getKind() == csl::Builtin::fmaxh;
+                      });
+}
+
+SmallVector<Pair> model::representativesOf(csl::LayoutOp layout) {
+  auto along = [](ArrayRef<int64_t> starts, int64_t length) {
+    std::set<int64_t> positions;
+    for (int64_t start : starts)
+      positions.insert({start, std::min(start + 1, length - 1)});
+    return positions;
+  };
+  SmallVector<Pair> pes;
+  for (int64_t x : along(layout.getXClasses(), layout.getWidth()))
+    for (int64_t y : along(layout.getYClasses(), layout.getHeight()))
+      pes.push_back({x, y});
+  return pes;
+}
 
 namespace {
 /// Counts one PE's work, in phases that each end with a call of the library.
@@ -150,9 +176,8 @@ void PeWalker::visit(Operation *op, double times) {
     phases.emplace_back();
 }
 
-FailureOr<Prediction> report::predict(func::FuncOp lowered, Step step,
-                                      Chip chip, ArrayRef<Pair> pes,
-                                      Pair fabric) {
+FailureOr<Prediction> model::predict(func::FuncOp lowered, Step step, Chip chip,
+                                     ArrayRef<Pair> pes, Pair fabric) {
   // PEs meet at each call, so a phase takes as long as its slowest PE.
   SmallVector<Work> slowest;
   Prediction prediction;

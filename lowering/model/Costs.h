@@ -1,15 +1,20 @@
 // The cycles that single operations and library routines take on a PE.
-#ifndef STENCIL_REPORT_COSTS_H
-#define STENCIL_REPORT_COSTS_H
+#ifndef STENCIL_LOWERING_MODEL_COSTS_H
+#define STENCIL_LOWERING_MODEL_COSTS_H
 
+#include "dialects/Target.h"
 #include "dialects/csl/Csl.h"
-#include "report/Report.h"
+#include "lowering/model/Work.h"
 
-namespace stencil::report {
+#include <optional>
+
+namespace stencil::model {
 
 constexpr double kBackEdgeCycles = 10, kCallCycles = 2, kTaskCycles = 8;
 /// To make a DSD whose address or length is known only at run time.
 constexpr double kDescriptorCycles = 19;
+/// A load or a store in a loop, with the arithmetic of its address.
+constexpr double kAccessCycles = 2;
 
 /// An operand of a DSD operation.
 struct Operand {
@@ -45,6 +50,23 @@ struct RoutineCall {
 std::optional<Work> workOfRoutine(const RoutineCall &call, Chip chip,
                                   Pair fabric);
 
-} // namespace stencil::report
+// The same routines, for choices that are made before there is a call. Each
+// moves `elements` floats.
 
-#endif // STENCIL_REPORT_COSTS_H
+double cyclesToShift(double elements, Chip chip);
+/// One arm of a streamed sum.
+double cyclesToStream(int64_t radius, double elements, Chip chip);
+/// A streamed sum over the four adjacent PEs.
+double cyclesToStreamCross(double elements, Chip chip);
+/// A buffered sum of `rows` columns, in one chunk.
+double cyclesToBuffer(int64_t rows, double elements, Chip chip);
+/// To the PEs from `first` to `last` of a line.
+double cyclesToBroadcast(int64_t owner, int64_t first, int64_t last,
+                         double elements, Chip chip);
+/// Unless `inFabric`, each PE on the way combines the values in scalar code.
+double cyclesToAllReduce(bool inFabric, int64_t elements, Pair fabric,
+                         Chip chip);
+
+} // namespace stencil::model
+
+#endif // STENCIL_LOWERING_MODEL_COSTS_H

@@ -1,12 +1,12 @@
 // A model of each routine in backend/library, with its arguments in the same
 // order. The constants count the scalar instructions around its transfers.
-#include "report/Costs.h"
+#include "lowering/model/Costs.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 using namespace stencil;
-using namespace stencil::report;
+using namespace stencil::model;
 using csl::Builtin;
 
 constexpr int64_t kRampCycles = 2;
@@ -161,7 +161,54 @@ std::optional<Work> RoutineModel::run() {
   return work;
 }
 
-std::optional<Work> report::workOfRoutine(const RoutineCall &call, Chip chip,
-                                          Pair fabric) {
+std::optional<Work> model::workOfRoutine(const RoutineCall &call, Chip chip,
+                                         Pair fabric) {
   return RoutineModel(call, chip, fabric).run();
+}
+
+static double cyclesOfCall(StringRef callee, ArrayRef<int64_t> numbers,
+                           double elements, Chip chip, Pair fabric = {3, 3},
+                           const Work &callback = {}) {
+  Operand column{.kind = Operand::Memory, .elements = elements, .stride = 1};
+  RoutineCall call{
+      callee, SmallVector<int64_t>(numbers), {column, column}, {}, callback};
+  return workOfRoutine(call, chip, fabric)->totalCycles();
+}
+
+double model::cyclesToShift(double elements, Chip chip) {
+  return cyclesOfCall("shift", {32, int64_t(elements)}, elements, chip);
+}
+
+double model::cyclesToStream(int64_t radius, double elements, Chip chip) {
+  return cyclesOfCall("stream", {radius, 0, 0, int64_t(elements)}, elements,
+                      chip);
+}
+
+double model::cyclesToStreamCross(double elements, Chip chip) {
+  return cyclesOfCall("cross.stream", {0, int64_t(elements)}, elements, chip);
+}
+
+double model::cyclesToBuffer(int64_t rows, double elements, Chip chip) {
+  Operand all{
+      .kind = Operand::Memory, .elements = elements * rows, .stride = 1};
+  auto count = int64_t(elements);
+  return cyclesOfCall("communicate", {count, count, 1, rows}, elements, chip,
+                      {}, workOfBuiltin(Builtin::fadds, {all, all, all}, chip));
+}
+
+double model::cyclesToBroadcast(int64_t owner, int64_t first, int64_t last,
+                                double elements, Chip chip) {
+  return cyclesOfCall("broadcast",
+                      {0, 32, int64_t(elements), owner, first, last}, elements,
+                      chip);
+}
+
+double model::cyclesToAllReduce(bool inFabric, int64_t elements, Pair fabric,
+                                Chip chip) {
+  if (inFabric)
+    return cyclesOfCall("all_reduce", {0, elements}, elements, chip, fabric);
+  Work combining;
+  combining.cycles[Scalar] = 4.0 * double(elements);
+  return cyclesOfCall("all_reduce_with", {elements}, elements, chip, fabric,
+                      combining);
 }

@@ -1,4 +1,4 @@
-#include "report/Walker.h"
+#include "lowering/model/Walker.h"
 
 #include "dialects/csl/Csl.h"
 
@@ -7,7 +7,7 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
-using namespace stencil::report;
+using namespace stencil::model;
 
 /// Covers whole periods of two or three buffers that trade places.
 constexpr int64_t kPeriod = 6;

@@ -1,13 +1,13 @@
 // Follows a kernel's control flow without its data, to count what runs.
-#ifndef STENCIL_REPORT_WALKER_H
-#define STENCIL_REPORT_WALKER_H
+#ifndef STENCIL_LOWERING_MODEL_WALKER_H
+#define STENCIL_LOWERING_MODEL_WALKER_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <optional>
 
-namespace stencil::report {
+namespace stencil::model {
 
 /// The part of a kernel to count.
 struct Step {
@@ -60,6 +60,6 @@ private:
   bool hasOpenLoop = false;
 };
 
-} // namespace stencil::report
+} // namespace stencil::model
 
-#endif // STENCIL_REPORT_WALKER_H
+#endif // STENCIL_LOWERING_MODEL_WALKER_H

@@ -1,0 +1,200 @@
+#include "lowering/model/CodeCost.h"
+
+#include "dialects/csl_stencil/CslStencil.h"
+#include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Interval.h"
+#include "lowering/analysis/Trips.h"
+#include "lowering/analysis/View.h"
+#include "lowering/model/MemoryUse.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace stencil;
+using namespace stencil::model;
+using csl::Builtin;
+
+/// Only the rate matters here, which is one of these three.
+static Builtin builtinWithRateOf(VectorKind kind, int64_t elementBytes) {
+  if (kind == VectorKind::Maximum)
+    return Builtin::fmaxs;
+  bool multiplies =
+      kind == VectorKind::Multiply || kind == VectorKind::MultiplyAdd;
+  return multiplies && elementBytes == 4 ? Builtin::fmuls : Builtin::fadds;
+}
+
+double model::cyclesOfVector(VectorKind kind, ArrayRef<Operand> operands,
+                             Chip chip) {
+  return workOfBuiltin(builtinWithRateOf(kind, operands[0].elementBytes),
+                       operands, chip)
+      .totalCycles();
+}
+
+/// Whether `form` is a constant in the code of each PE.
+static bool isFixed(const LinearForm &form) {
+  SetVector<Value> needed;
+  for (const LinearForm::Term &term : form.terms)
+    needed.insert(term.atom);
+  for (size_t i = 0; i < needed.size(); ++i) {
+    Operation *op = needed[i].getDefiningOp();
+    if (!op || !(isa<csl_stencil::ClipOp>(op) ||
+                 isa<arith::ArithDialect>(op->getDialect())))
+      return false;
+    needed.insert_range(op->getOperands());
+  }
+  return true;
+}
+
+static LinearForm formOf(OpFoldResult size) {
+  auto value = dyn_cast<Value>(size);
+  return value ? linearFormOf(value) : LinearForm(*getConstantIntValue(size));
+}
+
+static double mostOf(const LinearForm &count) {
+  int64_t most = intervalOf(count).max;
+  return Interval{0, most}.isBounded() ? double(std::max<int64_t>(most, 0))
+                                       : kNominalTrips;
+}
+
+static Operand operandOf(Value value) {
+  if (!isa<MemRefType>(value.getType()))
+    return {};
+  View view = View::of(value);
+  Operand operand{.kind = Operand::Memory,
+                  .elementBytes =
+                      bytesOf(storageTypeOf(view.elementType()), 1)};
+  for (auto [size, stride] : llvm::zip_equal(view.sizes, view.strides)) {
+    double count = mostOf(formOf(size));
+    operand.elements *= count;
+    // The axis with the smallest stride will go innermost.
+    if (count > 1 && stride &&
+        (!operand.stride || std::abs(stride) < std::abs(operand.stride)))
+      operand.stride = stride;
+  }
+  return operand;
+}
+
+static bool testsForNaN(Value condition) {
+  auto test = condition.getDefiningOp<arith::CmpFOp>();
+  return test && test.getLhs() == test.getRhs() &&
+         (test.getPredicate() == arith::CmpFPredicate::UNE ||
+          test.getPredicate() == arith::CmpFPredicate::UNO);
+}
+
+namespace {
+class CodePricer {
+public:
+  CodePricer(Chip chip, KnownCycles known) : chip(chip), known(known) {}
+  double cyclesOf(Operation *op);
+
+private:
+  double cyclesOf(Region &region);
+  double cyclesOf(const VectorOp &vector);
+  double cyclesAsLoops(linalg::LinalgOp op);
+
+  Chip chip;
+  KnownCycles known;
+  /// The views whose descriptors have been paid for.
+  SmallVector<View> described;
+};
+} // namespace
+
+double CodePricer::cyclesOf(Region &region) {
+  size_t outside = described.size();
+  double cycles = 0;
+  for (Operation &op : region.getOps())
+    cycles += cyclesOf(&op);
+  described.truncate(outside);
+  return cycles;
+}
+
+double CodePricer::cyclesOf(const VectorOp &vector) {
+  SmallVector<Value> values{vector.destination};
+  llvm::append_range(values, vector.operands);
+  double cycles =
+      cyclesOfVector(vector.kind, llvm::map_to_vector(values, operandOf), chip);
+  for (Value value : values) {
+    if (!isa<MemRefType>(value.getType()))
+      continue;
+    View view = View::of(value);
+    if ((isFixed(view.offset) &&
+         llvm::all_of(llvm::map_range(view.sizes, formOf), isFixed)) ||
+        llvm::is_contained(described, view))
+      continue;
+    described.push_back(view);
+    cycles += kDescriptorCycles;
+  }
+  return cycles;
+}
+
+double CodePricer::cyclesAsLoops(linalg::LinalgOp op) {
+  double perTurn = kBackEdgeCycles + cyclesOf(op->getRegion(0));
+  SmallVector<double> trips(op.getNumLoops(), 1);
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    perTurn += kAccessCycles * (op.payloadUsesValueFromOperand(&operand) +
+                                op.isDpsInit(&operand));
+    View view = View::of(operand.get());
+    for (auto [size, index] : llvm::zip_equal(
+             view.sizes, op.getMatchingIndexingMap(&operand).getResults()))
+      if (auto loop = dyn_cast<AffineDimExpr>(index))
+        trips[loop.getPosition()] = mostOf(formOf(size));
+  }
+  double cycles = perTurn;
+  for (auto [depth, count] : llvm::enumerate(llvm::reverse(trips)))
+    cycles = count * (cycles + (depth ? kBackEdgeCycles : 0));
+  return cycles;
+}
+
+double CodePricer::cyclesOf(Operation *op) {
+  if (std::optional<double> cycles = known ? known(op) : std::nullopt)
+    return *cycles;
+  if (std::optional<VectorOp> vector = VectorOp::match(op))
+    return cyclesOf(*vector);
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    return cyclesAsLoops(structured);
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    double span = mostOf(linearFormOf(loop.getUpperBound()) -
+                         linearFormOf(loop.getLowerBound()));
+    double step = double(getConstantIntValue(loop.getStep()).value_or(1));
+    return std::ceil(span / step) *
+           (kBackEdgeCycles + cyclesOf(loop.getRegion()));
+  }
+  if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    Value condition = branch.getCondition();
+    return !isFixed(LinearForm::atom(condition)) +
+           std::max(testsForNaN(condition) ? 0
+                                           : cyclesOf(branch.getThenRegion()),
+                    cyclesOf(branch.getElseRegion()));
+  }
+  if (op->getNumRegions() == 0)
+    return cyclesOfScalar(op);
+  double cycles = isa<scf::WhileOp>(op) ? kBackEdgeCycles : 0;
+  for (Region &region : op->getRegions())
+    cycles += cyclesOf(region);
+  return cycles;
+}
+
+double model::cyclesOf(Operation *op, Chip chip, KnownCycles known) {
+  return CodePricer(chip, known).cyclesOf(op);
+}
+
+double model::cyclesOfScalar(Operation *op) {
+  if (Access access{op})
+    return llvm::all_of(access.indices(),
+                        [](Value index) {
+                          return getConstantIntValue(index).has_value();
+                        })
+               ? 1
+               : kAccessCycles;
+  // Sums of indices end up in the addresses of their users.
+  if (op->hasTrait<OpTrait::ConstantLike>() ||
+      op->hasTrait<OpTrait::IsTerminator>() || isa<csl_stencil::ClipOp>(op) ||
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<MemRefType>) ||
+      (isa<arith::AddIOp, arith::SubIOp>(op) &&
+       op->getResult(0).getType().isIndex()))
+    return 0;
+  return workOfScalar(op).totalCycles();
+}
