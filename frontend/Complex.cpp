@@ -80,12 +80,9 @@ public:
     Value size = mlir::math::ExpOp::create(b, number.real);
     Value real = times(size, mlir::math::CosOp::create(b, number.imaginary));
     // The result for a real number is real, even if it overflows.
-    Value isReal =
-        importer.compare(BO_EQ, number.imaginary, importer.zeroOf(part), true);
     Value sine = mlir::math::SinOp::create(b, number.imaginary);
-    return {
-        real,
-        importer.select(isReal, number.imaginary, times(size, sine)).scalar};
+    return {real, ifEqual(number.imaginary, importer.zeroOf(part),
+                          number.imaginary, times(size, sine))};
   }
 
   Value imaginaryOf(Number number) {
@@ -110,12 +107,27 @@ private:
     return left ? importer.arithmetic(BO_Div, left, right, part) : left;
   }
 
+  Value ifEqual(Value left, Value right, Value then, Value otherwise) {
+    return importer
+        .select(importer.compare(BO_EQ, left, right, true), then, otherwise)
+        .scalar;
+  }
+
   /// Scales the divisor first, so that its squares stay in range.
   Number divide(Number left, Number right) {
     Value real = mlir::math::AbsFOp::create(b, right.real);
-    Value scale = arith::MaxNumFOp::create(
-        b, real, mlir::math::AbsFOp::create(b, right.imaginary));
-    Number unit = apply(BO_Div, right, {scale});
+    Value imaginary = mlir::math::AbsFOp::create(b, right.imaginary);
+    Value scale = arith::MaxNumFOp::create(b, real, imaginary);
+    // The larger part becomes 1 even if it is zero or infinite, so that the
+    // quotient is then infinite or zero, as in C.
+    Value one = arith::ConstantOp::create(b, b.getOneAttr(scale.getType()));
+    auto scaled = [&](Value value, Value size) {
+      Value sign = mlir::math::CopySignOp::create(b, one, value);
+      return ifEqual(size, scale, sign, over(value, scale));
+    };
+    Number unit{scaled(right.real, real),
+                ifEqual(imaginary, importer.zeroOf(part), right.imaginary,
+                        scaled(right.imaginary, imaginary))};
     Value size = apply(BO_Mul, right, conjugate(unit)).real;
     return apply(BO_Div, apply(BO_Mul, left, conjugate(unit)), {size});
   }

@@ -21,6 +21,13 @@ static mlir::Operation *loopAround(mlir::Block *block) {
   return op;
 }
 
+static bool isNestedIn(mlir::Block *inner, const mlir::Block *outer) {
+  while ((inner = inner->getParentOp()->getBlock()))
+    if (inner == outer)
+      return true;
+  return false;
+}
+
 Value Importer::emptyFlagOf(Object &container) {
   if (facts.emptied.insert(container.key).second)
     retry();
@@ -214,7 +221,8 @@ void Importer::outdatePointersInto(const Address &left, const Address &right,
       continue;
     other.isOutdated = true;
     // One from outside the loop would be read again in the next iteration.
-    if (other.birth < youngest && other.isRead && other.home != b.getBlock())
+    if (other.birth < youngest && other.isRead &&
+        isNestedIn(b.getBlock(), other.home))
       loadObject(other);
   }
 }

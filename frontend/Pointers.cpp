@@ -367,8 +367,13 @@ Value Importer::comparePointers(BinaryOperatorKind kind, const Address &left,
       if (one == other || !one->host || !other->host ||
           (!one->isIndirect && !other->isIndirect))
         continue;
-      if (!mayMeet && (left.inBuffer() || right.inBuffer()))
+      if (!mayMeet && (left.inBuffer() || right.inBuffer())) {
+        // An assignment that tests for itself then writes one and reads the
+        // other, so the launch checks that they do not overlap.
+        if (frame->function->getOverloadedOperator() == OO_Equal)
+          continue;
         distance(left, right);
+      }
       addCheck(one->name + " != " + other->name,
                startOf(one) + " != " + startOf(other), 1);
     }

@@ -22,6 +22,7 @@ int main() {
   for (int i = 0; i < N; ++i)
     for (int j = 0; j < M; ++j)
       a[i][j] = up[i][j] = down[i][j] = line[j] = (i * 7 + j * j) % 11;
+  std::complex<float> z(1, -1), zero, huge(INFINITY, 3), quotients[2];
   float *spare[2] = {}, nan = NAN, results[6] = {};
   int back = -2, counts[6] = {};
 #pragma stencil
@@ -56,10 +57,13 @@ int main() {
     results[3] = apply(sqrtf, line[0]);
     results[4] = std::exp(std::complex<float>(25 * line[0], 0)).imag();
     results[5] = std::max({line[0], nan, 7.0f});
+    quotients[0] = z / zero;
+    quotients[1] = z / huge;
   }
   for (int i = 0; i < N; ++i)
     for (int j = 0; j < M; ++j)
       std::printf("%g %g %g %d %g %d %g\n", a[i][j], up[i][j], down[i][j],
                   which[i][j], line[j], counts[i], results[i]);
-  std::printf("%d\n", back);
+  for (std::complex<float> quotient : quotients)
+    std::printf("%g %g %d\n", quotient.real(), quotient.imag(), back);
 }

@@ -33,6 +33,12 @@ void smooth(const Line &from, Line &to) {
     to[i] = from[i - 1] + from[i + 1];
 }
 
+Line doubled(Line line) {
+  for (float &value : line)
+    value *= 2;
+  return line;
+}
+
 int main() {
   Line u(N, 1), w(N, 2);
   Field old, next;
@@ -45,6 +51,7 @@ int main() {
       smooth(u, v);
       u = std::move(v);
       seen[0] += 1 + v.size();
+      u = doubled(u);
     }
 
     Line refilled(N);

@@ -15,7 +15,8 @@ struct Capped {
   Capped(float v) : v(v) {}
   Capped(const Capped &other) : v(other.v + 10) {}
   Capped &operator=(const Capped &other) {
-    v += std::min(other.v, 2.0f);
+    if (this != &other)
+      v += std::min(other.v, 2.0f);
     return *this;
   }
   operator float() const { return v + 100; }
@@ -58,6 +59,7 @@ float a[N * M], b[N * M], c[N * M], converted[N][M], built[M];
 
 void elements() {
   Capped five(5);
+  std::vector<Capped> outer(M);
 #pragma stencil
   {
     for (int i = 0; i < N; ++i) {
@@ -70,9 +72,10 @@ void elements() {
     }
     std::vector<Capped> fresh(M), given(M, five), twin(given);
     fresh = given;
+    std::fill(outer.begin(), outer.end(), five);
     given.assign(M, five);
     for (int j = 0; j < M; ++j)
-      built[j] = fresh[j].v + 100 * given[j].v + 10000 * twin[j].v;
+      built[j] = fresh[j].v + outer[j].v + 100 * given[j].v + 10000 * twin[j].v;
   }
   for (int i = 0; i < N; ++i)
     for (int j = 0; j < M; ++j)
