@@ -1,5 +1,6 @@
 #include "runtime/Check.h"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -7,25 +8,65 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
-bool Tolerance::admits(HostType type, const void *expected,
-                       uint32_t word) const {
-  uint64_t actual = 0;
-  type.fromWord(word, &actual);
+/// How far a rerun moves the data, in units of a float's last place.
+constexpr uint32_t kNudgeUlps = 4;
+/// A rerun is one sample of the noise, so this many times as much is allowed.
+constexpr double kNoiseMargin = 16;
+/// A rerun that moves a result by this share of the largest value has taken
+/// another branch, and says nothing about rounding.
+constexpr double kJump = 1.0 / 64;
+/// Where no rerun helps, noise is taken to be this share of the largest value,
+/// and for a scalar also that share of an array's total.
+constexpr double kBlindShare = 1e-5, kBlindShareOfTotal = 1e-6;
+
+bool Tolerance::admits(HostType type, uint64_t expected,
+                       uint64_t actual) const {
   if (type.kind != HostType::Float)
-    return std::memcmp(&actual, expected, type.bytes) == 0;
-  double want = type.toDouble(expected), got = type.toDouble(&actual);
-  if (type.toWord(expected) == word || (std::isnan(want) && std::isnan(got)))
+    return std::memcmp(&actual, &expected, type.bytes) == 0;
+  double want = type.toDouble(&expected), got = type.toDouble(&actual);
+  if (type.toWord(&expected) == type.toWord(&actual) ||
+      (std::isnan(want) && std::isnan(got)))
     return true;
   return std::isfinite(want) &&
-         std::abs(want - got) <= relative * (std::abs(want) + typical);
+         std::abs(want - got) <= relative * (std::abs(want) + typical) + noise;
 }
 
-double typicalMagnitude(const HostArray &array) {
+static uint64_t bytesAt(HostType type, const void *address) {
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, address, type.bytes);
+  return bytes;
+}
+
+static uint64_t bytesOfWord(HostType type, uint32_t word) {
+  uint64_t bytes = 0;
+  type.fromWord(word, &bytes);
+  return bytes;
+}
+
+static double finiteOrZero(double value) {
+  return std::isfinite(value) ? value : 0;
+}
+
+static double magnitudeOf(HostType type, uint64_t bytes) {
+  return finiteOrZero(std::abs(type.toDouble(&bytes)));
+}
+
+static double distance(HostType type, uint64_t from, uint64_t to) {
+  return finiteOrZero(std::abs(type.toDouble(&from) - type.toDouble(&to)));
+}
+
+static bool holdsFloats(const HostArray &array) {
+  return array.layout().type.kind == HostType::Float;
+}
+
+/// The median magnitude of the finite elements other than zero.
+static double typicalMagnitude(const HostArray &array) {
+  HostType type = array.layout().type;
   std::vector<float> magnitudes;
   array.forEachElement([&](const HostArray::Element &element) {
-    float value = float(array.layout().type.toDouble(element.address));
+    float value = float(magnitudeOf(type, bytesAt(type, element.address)));
     if (std::isfinite(value) && value != 0)
-      magnitudes.push_back(std::abs(value));
+      magnitudes.push_back(value);
   });
   if (magnitudes.empty())
     return 0;
@@ -34,39 +75,144 @@ double typicalMagnitude(const HostArray &array) {
   return *middle;
 }
 
-static std::string describeDifference(StringRef name, HostType type,
-                                      const void *expected, uint32_t word) {
-  uint64_t actual = 0;
-  type.fromWord(word, &actual);
-  return formatv("{0} is {1} on the device, but {2} after the original code",
-                 name, type.toString(&actual), type.toString(expected));
+/// A reduced scalar inherits its rounding from the arrays behind it.
+double Comparison::scalarTypical() {
+  if (!knownScalarTypical) {
+    double &least = knownScalarTypical.emplace(0);
+    for (const HostArray &array : make_filter_range(arrays, holdsFloats))
+      if (double typical = typicalMagnitude(array);
+          typical > 0 && (least == 0 || typical < least))
+        least = typical;
+  }
+  return *knownScalarTypical;
 }
 
-Error compareValue(StringRef name, HostType type, const void *expected,
-                   uint32_t word, Tolerance tolerance) {
-  if (tolerance.admits(type, expected, word))
+const Comparison::Scale &Comparison::scale() {
+  if (knownScale)
+    return *knownScale;
+  Scale &found = knownScale.emplace();
+  for (const HostArray &array : make_filter_range(arrays, holdsFloats)) {
+    HostType type = array.layout().type;
+    const std::vector<uint32_t> &words = sent.symbols.at(array.layout().symbol);
+    double total = 0;
+    array.forEachElement([&](const HostArray::Element &element) {
+      double magnitude =
+          std::max(magnitudeOf(type, bytesOfWord(type, words[element.word])),
+                   magnitudeOf(type, bytesAt(type, element.address)));
+      found.largest = std::max(found.largest, magnitude);
+      total += magnitude;
+    });
+    found.total = std::max(found.total, total);
+  }
+  return found;
+}
+
+/// Equal values stay equal, and so do the copies of an element.
+const std::optional<Transfer> &Comparison::nudgedRun(Nudge nudge) {
+  if (auto known = reruns.find(nudge); known != reruns.end())
+    return known->second;
+  Transfer nudged = sent;
+  for (const HostArray &array : make_filter_range(arrays, holdsFloats)) {
+    if (array.layout().type.bytes < 4)
+      continue;
+    const std::string &symbol = array.layout().symbol;
+    for (auto [word, changed] :
+         zip(sent.symbols.at(symbol), nudged.symbols.at(symbol))) {
+      bool isRound = (word & 0xfff) == 0;
+      if (!std::isnormal(std::bit_cast<float>(word)) ||
+          (isRound && nudge != Nudge::Everything))
+        continue;
+      bool grows = nudge == Nudge::Upwards ? word >> 31 == 0
+                                           : word * 0x9e3779b1U >> 31 == 0;
+      changed = grows ? word + kNudgeUlps : word - kNudgeUlps;
+    }
+  }
+  if (nudged.symbols == sent.symbols)
+    return reruns[nudge];
+  return reruns[nudge] = rerun(nudged);
+}
+
+double Comparison::noiseOf(function_ref<double(const Transfer &)> distanceTo,
+                           double blindGuess) {
+  // A user who asks for less than the usual tolerance gets less of this too.
+  double share = std::min(1.0, relativeTolerance / Tolerance().relative);
+  if (share == 0)
+    return 0;
+  auto movement = [&](Nudge nudge) {
+    const std::optional<Transfer> &run = nudgedRun(nudge);
+    double moved = run ? distanceTo(*run) : 0;
+    return moved < kJump * scale().largest ? moved : 0;
+  };
+  double moved = std::max(movement(Nudge::Scattered), movement(Nudge::Upwards));
+  if (moved == 0)
+    moved = movement(Nudge::Everything);
+  return share * (moved > 0 ? kNoiseMargin * moved : blindGuess);
+}
+
+static std::string describeDifference(StringRef name, HostType type,
+                                      uint64_t expected, uint64_t actual) {
+  return formatv("{0} is {1} on the device, but {2} after the original code",
+                 name, type.toString(&actual), type.toString(&expected));
+}
+
+Error Comparison::compareScalar(
+    StringRef name, HostType type, uint64_t expected,
+    function_ref<uint64_t(const Transfer &)> valueIn) {
+  uint64_t actual = valueIn(received);
+  Tolerance tolerance{relativeTolerance, scalarTypical()};
+  if (type.kind == HostType::Float && !tolerance.admits(type, expected, actual))
+    tolerance.noise = noiseOf(
+        [&](const Transfer &run) {
+          return distance(type, actual, valueIn(run));
+        },
+        kBlindShare * scale().largest + kBlindShareOfTotal * scale().total);
+  if (tolerance.admits(type, expected, actual))
     return Error::success();
   return failure("STENCIL_CHECK: {0}",
-                 describeDifference(name, type, expected, word));
+                 describeDifference(name, type, expected, actual));
 }
 
-Error compareArray(const HostArray &array, const Transfer &transfer,
-                   double relativeTolerance) {
+Error Comparison::compareArray(const HostArray &array) {
   HostType type = array.layout().type;
-  const std::vector<uint32_t> &words =
-      transfer.symbols.at(array.layout().symbol);
+  const std::string &symbol = array.layout().symbol;
+  const std::vector<uint32_t> &words = received.symbols.at(symbol);
   Tolerance tolerance{relativeTolerance, typicalMagnitude(array)};
+
   std::string first;
   int64_t differing = 0, total = 0;
-  array.forEachElement([&](const HostArray::Element &element) {
-    ++total;
-    uint32_t word = words[element.word];
-    if (!tolerance.admits(type, element.address, word) && differing++ == 0)
-      first = describeDifference(array.nameOf(element), type, element.address,
-                                 word);
-  });
-  if (differing == 0)
+  auto allAgree = [&] {
+    differing = total = 0;
+    array.forEachElement([&](const HostArray::Element &element) {
+      ++total;
+      uint64_t expected = bytesAt(type, element.address);
+      uint64_t actual = bytesOfWord(type, words[element.word]);
+      if (!tolerance.admits(type, expected, actual) && differing++ == 0)
+        first =
+            describeDifference(array.nameOf(element), type, expected, actual);
+    });
+    return differing == 0;
+  };
+  // What agrees in every bit, such as a huge fill value, has no say.
+  auto distanceTo = [&](const Transfer &run) {
+    const std::vector<uint32_t> &moved = run.symbols.at(symbol);
+    double furthest = 0;
+    array.forEachElement([&](const HostArray::Element &element) {
+      uint32_t word = words[element.word];
+      if (type.toWord(element.address) != word)
+        furthest = std::max(furthest,
+                            distance(type, bytesOfWord(type, word),
+                                     bytesOfWord(type, moved[element.word])));
+    });
+    return furthest;
+  };
+
+  if (allAgree())
     return Error::success();
+  if (holdsFloats(array)) {
+    tolerance.noise = noiseOf(distanceTo, kBlindShare * scale().largest);
+    if (allAgree())
+      return Error::success();
+  }
   return failure("STENCIL_CHECK: {0} ({1} of {2} elements differ)", first,
                  differing, total);
 }

@@ -1,4 +1,9 @@
 // STENCIL_CHECK: compares what the device gave with what the original code did.
+//
+// A value first has to agree relative to its own size. But a residual, or a
+// field that is zero by symmetry, holds only the rounding errors of the larger
+// data that went into it. How large those are is measured: the device runs
+// again with the last digits of the data changed.
 #ifndef STENCIL_RUNTIME_CHECK_H
 #define STENCIL_RUNTIME_CHECK_H
 
@@ -10,20 +15,64 @@ struct Tolerance {
   double relative = 1e-4;
   /// Added to a value's own magnitude, so that one near zero can agree.
   double typical = 0;
+  /// The difference that rounding alone explains.
+  double noise = 0;
 
-  bool admits(HostType type, const void *expected, uint32_t word) const;
+  /// Both are the bytes of a value of `type`.
+  bool admits(HostType type, uint64_t expected, uint64_t actual) const;
 };
 
-/// The median magnitude of the finite elements other than zero.
-double typicalMagnitude(const HostArray &array);
+class Comparison {
+public:
+  /// Runs the kernel on other data. Gives nothing if that fails.
+  using Rerun = std::function<std::optional<Transfer>(const Transfer &)>;
 
-llvm::Error compareValue(llvm::StringRef name, HostType type,
-                         const void *expected, uint32_t word,
-                         Tolerance tolerance);
+  /// `arrays` hold what the original code left.
+  Comparison(llvm::ArrayRef<HostArray> arrays, const Transfer &sent,
+             const Transfer &received, double relativeTolerance, Rerun rerun)
+      : arrays(arrays), sent(sent), received(received),
+        relativeTolerance(relativeTolerance), rerun(std::move(rerun)) {}
 
-/// Fails with the first element that differs.
-llvm::Error compareArray(const HostArray &array, const Transfer &transfer,
-                         double relativeTolerance);
+  /// Fails with the first element that differs.
+  llvm::Error compareArray(const HostArray &array);
+  /// `valueIn` gives the bytes of the scalar as a run left it.
+  llvm::Error
+  compareScalar(llvm::StringRef name, HostType type, uint64_t expected,
+                llvm::function_ref<uint64_t(const Transfer &)> valueIn);
+
+private:
+  /// How the data is changed for a rerun.
+  enum class Nudge {
+    /// Up or down at random, which changes how operations round.
+    Scattered,
+    /// All upwards, so that a sum moves with the magnitudes of its terms.
+    Upwards,
+    /// Round numbers too. These may be flags, so this is a last resort.
+    Everything
+  };
+  /// Of the floats that went in or came out.
+  struct Scale {
+    double largest = 0;
+    /// The greatest sum of magnitudes that any array has.
+    double total = 0;
+  };
+
+  const std::optional<Transfer> &nudgedRun(Nudge nudge);
+  const Scale &scale();
+  double scalarTypical();
+  /// `distanceTo` says how far a rerun moved the values in question. If none
+  /// does, the noise is `blindGuess`.
+  double noiseOf(llvm::function_ref<double(const Transfer &)> distanceTo,
+                 double blindGuess);
+
+  llvm::ArrayRef<HostArray> arrays;
+  const Transfer &sent, &received;
+  double relativeTolerance;
+  Rerun rerun;
+  std::map<Nudge, std::optional<Transfer>> reruns;
+  std::optional<Scale> knownScale;
+  std::optional<double> knownScalarTypical;
+};
 
 } // namespace stencil::runtime
 

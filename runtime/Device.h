@@ -13,6 +13,8 @@ namespace stencil::runtime {
 struct Kernel {
   Files files;
   Manifest manifest;
+  /// Whether the user may have edited it.
+  bool isTuned = false;
 };
 
 /// What crosses to the device and back, one value to a 32-bit word.
@@ -35,8 +37,9 @@ class Device {
 public:
   virtual ~Device() = default;
   /// Comes before each launch, so that a kernel that cannot run is refused
-  /// before its data is laid out.
-  virtual llvm::Error load(const Kernel &kernel) = 0;
+  /// before its data is laid out. A device that can will give up after
+  /// `cycleLimit`, unless that is 0.
+  virtual llvm::Error load(const Kernel &kernel, uint64_t cycleLimit) = 0;
   virtual llvm::Expected<Statistics> launch(const Kernel &kernel,
                                             Transfer &transfer) = 0;
 };

@@ -131,11 +131,17 @@ Error HostArray::scatter(Transfer &transfer) const {
   return Error::success();
 }
 
-void HostArray::gather(const Transfer &transfer) const {
-  const std::vector<uint32_t> &words = transfer.symbols.at(array.symbol);
+void HostArray::gather(const Transfer &sent, const Transfer &received) const {
+  const std::vector<uint32_t> &before = sent.symbols.at(array.symbol);
+  const std::vector<uint32_t> &after = received.symbols.at(array.symbol);
+  // Only the low bits of a narrow value count.
+  auto bits =
+      maskTrailingOnes<uint32_t>(array.type.kind == HostType::Bool
+                                     ? 1
+                                     : std::min<int>(8 * array.type.bytes, 32));
   forEachElement([&](const Element &element) {
-    if (array.type.toWord(element.address) != words[element.word])
-      array.type.fromWord(words[element.word], element.address);
+    if ((before[element.word] ^ after[element.word]) & bits)
+      array.type.fromWord(after[element.word], element.address);
   });
 }
 

@@ -32,8 +32,9 @@ public:
 
   /// Refuses an integer that does not fit the device.
   llvm::Error scatter(Transfer &transfer) const;
-  /// Stores only what changed, so that an untouched double keeps its precision.
-  void gather(const Transfer &transfer) const;
+  /// Stores only what the kernel changed. Other threads may be using the rest,
+  /// and an untouched double keeps its precision.
+  void gather(const Transfer &sent, const Transfer &received) const;
 
   /// If the array started at the address `from`, it now starts at `to`.
   void follow(intptr_t from, intptr_t to);

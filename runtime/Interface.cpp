@@ -1,4 +1,5 @@
 // The C interface: the one place where an error ends the program.
+#include "runtime/CallerState.h"
 #include "runtime/Launch.h"
 
 #include <cstdio>
@@ -11,6 +12,9 @@ struct __stencil_launch : Launch {
   using Launch::Launch;
   /// Whether the device has run, and the original code is to be compared.
   bool isChecking = false;
+  /// The caller converts arguments and results, and one may never have been
+  /// set.
+  std::optional<HeldTraps> traps{std::in_place};
 };
 
 static void orStop(const __stencil_kernel &kernel, Error error) {
@@ -30,10 +34,15 @@ static Value orStop(const __stencil_kernel &kernel, Expected<Value> value) {
   return std::move(*value);
 }
 
+template <typename Work> static auto withDefaults(Work work) {
+  DefaultSettings settings;
+  return work();
+}
+
 __stencil_launch *__stencil_begin(const __stencil_kernel *kernel) {
   if (kernel->__format > kNewestFormat)
     orStop(*kernel, newerFormat("it", kernel->__format));
-  Environment environment = orStop(*kernel, Environment::read());
+  Environment environment = orStop(*kernel, withDefaults(Environment::read));
   if (environment.device == "host")
     return nullptr;
   return new __stencil_launch(*kernel, std::move(environment));
@@ -46,6 +55,19 @@ void __stencil_expect(__stencil_launch *launch, const char *name,
            failure("'{0}' is {1}, but the kernel was translated for {2}; bind "
                    "the new value, or use --bind-at-launch",
                    name, value, expected));
+}
+
+void __stencil_require(__stencil_launch *launch, int holds,
+                       const char *problem) {
+  if (!holds)
+    orStop(launch->embedded, createStringError(Twine(problem)));
+}
+
+int __stencil_rounds_to_nearest() { return std::fegetround() == FE_TONEAREST; }
+
+void __stencil_require_small_chars(__stencil_launch *launch, int isSigned) {
+  launch->doubtfulChar =
+      HostType{isSigned ? HostType::Signed : HostType::Unsigned, 1};
 }
 
 void *__stencil_make_table(__stencil_launch *launch, const void *original,
@@ -87,10 +109,16 @@ void __stencil_note_variable(__stencil_launch *launch, const char *name,
 }
 
 int __stencil_run(__stencil_launch *launch) {
-  orStop(launch->embedded, launch->run());
+  orStop(launch->embedded, withDefaults([&] {
+           if (Error error = launch->run())
+             return error;
+           if (!launch->environment.check)
+             launch->commit();
+           return Error(Error::success());
+         }));
   launch->isChecking = launch->environment.check;
-  if (!launch->isChecking)
-    launch->commit();
+  if (launch->isChecking)
+    launch->traps.reset();
   return !launch->isChecking;
 }
 
@@ -99,7 +127,8 @@ long long __stencil_integer_result(__stencil_launch *launch, int result) {
 }
 
 double __stencil_real_result(__stencil_launch *launch, int result) {
-  return orStop(launch->embedded, launch->numberResult(result));
+  return orStop(launch->embedded,
+                withDefaults([&] { return launch->numberResult(result); }));
 }
 
 void *__stencil_buffer_result(__stencil_launch *launch, int result) {
@@ -141,7 +170,7 @@ void __stencil_saw_pointer(__stencil_launch *launch, int result,
 void __stencil_end(__stencil_launch **launch) {
   std::unique_ptr<__stencil_launch> ended(std::exchange(*launch, nullptr));
   if (ended && ended->isChecking)
-    orStop(ended->embedded, ended->compare());
+    orStop(ended->embedded, withDefaults([&] { return ended->compare(); }));
 }
 
 // The names in stencil_runtime.h, whose structs are laid out as these are.

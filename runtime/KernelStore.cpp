@@ -1,5 +1,6 @@
 #include "runtime/KernelStore.h"
 
+#include "runtime/Cache.h"
 #include "runtime/Process.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -38,16 +39,21 @@ static Expected<Files> specialise(StringRef name, const Files &embedded,
   key["command"] = join(command, "\n");
   if (Error error = identifyProgram(kTranslator).moveInto(key["translator"]))
     return error;
-  Expected<std::string> folder =
-      cachedFolder(key, [&](const std::string &folder) -> Error {
+  Expected<Files> made =
+      cachedFiles(key, [&](const std::string &folder) -> Error {
         if (Error error = writeFiles(folder, embedded))
           return error;
         return Process::run(command, folder);
       });
-  if (!folder)
+  if (!made)
     return failure("cannot specialise it for {0}: {1}", join(bindings, ", "),
-                   toString(folder.takeError()));
-  return readKernelFolder(*folder + "/" + name);
+                   toString(made.takeError()));
+  Files files;
+  for (auto &[path, text] : *made)
+    if (auto [folder, file] = StringRef(path).split('/');
+        folder == name && !file.empty())
+      files[file.str()] = std::move(text);
+  return files;
 }
 
 static Expected<Kernel> parseKernel(Expected<Files> files) {
@@ -71,6 +77,7 @@ static Expected<Kernel> readTuned(const Kernel &original,
                    "than the kernel in this program; copy it from the "
                    "translation that built the program",
                    folder);
+  tuned->isTuned = true;
   return tuned;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/Launch.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 
@@ -96,26 +97,46 @@ Error Launch::convertInputs() {
     if (!word)
       return failure("'{0}' is {1}, which does not fit the device's 32 bits",
                      input.name, input.type.toString(&value));
-    transfer.inputs.push_back(*word);
+    sent.inputs.push_back(*word);
   }
   return Error::success();
 }
 
+Error Launch::checkChars() const {
+  StringRef culprit;
+  for (const HostArray &array : arrays)
+    if (array.layout().type == doubtfulChar)
+      array.forEachElement([&](const HostArray::Element &element) {
+        if (*element.address & 0x80)
+          culprit = array.name();
+      });
+  for (const Scalar &input : kernel->manifest.inputs)
+    if (input.type == doubtfulChar &&
+        std::get<int64_t>(arguments[input.position]) & 0x80)
+      culprit = input.name;
+  if (culprit.empty())
+    return Error::success();
+  return failure("'{0}' holds a char outside 0 to 127, and char has another "
+                 "sign than when this file was translated; translate it again, "
+                 "with the flags that compile it",
+                 culprit);
+}
+
 Error Launch::checkOutputs() const {
   const Manifest &manifest = kernel->manifest;
-  uint32_t fault = transfer.outputs.front();
+  uint32_t fault = received.outputs.front();
   if (fault > manifest.faults.size())
     return failure("the device reported an unknown fault, {0}", fault);
   if (fault != 0)
     return failure("{0}", manifest.faults[fault - 1]);
   for (auto [output, word] :
-       zip(manifest.outputs, drop_begin(transfer.outputs)))
+       zip(manifest.outputs, drop_begin(received.outputs)))
     if (output.type.kind == HostType::Buffer && !bufferAt(word))
       return failure("the device left '{0}' on no array", output.name);
   return Error::success();
 }
 
-Error Launch::report(const Statistics &statistics) const {
+Error Launch::report() const {
   if (environment.reportFile.empty())
     return Error::success();
   const Manifest &manifest = kernel->manifest;
@@ -147,32 +168,34 @@ Error Launch::run() {
     return error;
   if (Error error = convertInputs())
     return error;
+  if (Error error = checkChars())
+    return error;
 
   Device &device = shared().deviceFor(environment);
-  if (Error error = device.load(*kernel))
+  if (Error error = device.load(*kernel, /*cycleLimit=*/0))
     return error;
   for (const HostArray &array : arrays)
-    if (Error error = array.scatter(transfer))
+    if (Error error = array.scatter(sent))
       return error;
-  transfer.outputs.resize(1 + kernel->manifest.outputs.size());
-  Expected<Statistics> statistics = device.launch(*kernel, transfer);
-  if (!statistics)
-    return statistics.takeError();
+  sent.outputs.resize(1 + kernel->manifest.outputs.size());
+  received = sent;
+  if (Error error = device.launch(*kernel, received).moveInto(statistics))
+    return error;
   if (Error error = checkOutputs())
     return error;
-  return report(*statistics);
+  return report();
 }
 
 void Launch::commit() const {
   for (const HostArray &array : arrays)
     if (array.layout().written)
-      array.gather(transfer);
+      array.gather(sent, received);
 }
 
 Expected<std::pair<const Scalar &, uint32_t>>
 Launch::findResult(int64_t result) const {
   for (auto [output, word] :
-       zip(kernel->manifest.outputs, drop_begin(transfer.outputs)))
+       zip(kernel->manifest.outputs, drop_begin(received.outputs)))
     if (output.position == result)
       return std::pair<const Scalar &, uint32_t>(output, word);
   return failure("kernel.json has no result {0}", result);
@@ -201,21 +224,20 @@ Expected<void *> Launch::bufferResult(int64_t result) const {
   return bufferAt(found->second)->address;
 }
 
-/// A reduced scalar inherits its rounding from the arrays behind it.
-Tolerance Launch::scalarTolerance() const {
-  Tolerance tolerance{environment.tolerance};
-  for (const HostArray &array : arrays) {
-    if (array.layout().type.kind != HostType::Float)
-      continue;
-    double typical = typicalMagnitude(array);
-    if (typical > 0 && (tolerance.typical == 0 || typical < tolerance.typical))
-      tolerance.typical = typical;
-  }
-  return tolerance;
+std::optional<Transfer> Launch::rerun(const Transfer &other) const {
+  std::lock_guard turn(shared().turn);
+  Device &device = shared().deviceFor(environment);
+  Transfer transfer = other;
+  // On other data, a loop may never converge.
+  if (errorToBool(device.load(*kernel, 4 * statistics.cycles)) ||
+      errorToBool(device.launch(*kernel, transfer).takeError()) ||
+      transfer.outputs.front() != 0)
+    return std::nullopt;
+  return transfer;
 }
 
-Error Launch::compareResult(const Scalar &output, uint32_t word,
-                            Tolerance tolerance) const {
+Error Launch::compareResult(size_t position, Comparison &comparison) const {
+  const Scalar &output = kernel->manifest.outputs[position];
   auto seen = original.results.find(output.position);
   if (seen == original.results.end())
     return Error::success();
@@ -236,7 +258,12 @@ Error Launch::compareResult(const Scalar &output, uint32_t word,
   std::string name =
       output.name == "return" ? "the returned value" : "'" + output.name + "'";
   if (!isPointer)
-    return compareValue(name, output.type, &bits, word, tolerance);
+    return comparison.compareScalar(
+        name, output.type, bits, [&](const Transfer &run) {
+          uint64_t value = 0;
+          output.type.fromWord(run.outputs[1 + position], &value);
+          return value;
+        });
   if (bits == reinterpret_cast<uintptr_t>(pointer->second))
     return Error::success();
   return failure("STENCIL_CHECK: {0} points to one place on the device, but "
@@ -249,14 +276,14 @@ Error Launch::compare() {
     for (HostArray &array : arrays)
       array.follow(reinterpret_cast<intptr_t>(elements),
                    container.read(container.address));
+  Comparison comparison(arrays, sent, received, environment.tolerance,
+                        [&](const Transfer &other) { return rerun(other); });
   for (const HostArray &array : arrays)
     if (array.layout().written)
-      if (Error error = compareArray(array, transfer, environment.tolerance))
+      if (Error error = comparison.compareArray(array))
         return error;
-  Tolerance tolerance = scalarTolerance();
-  for (auto [output, word] :
-       zip(kernel->manifest.outputs, drop_begin(transfer.outputs)))
-    if (Error error = compareResult(output, word, tolerance))
+  for (size_t position : seq(kernel->manifest.outputs.size()))
+    if (Error error = compareResult(position, comparison))
       return error;
   return Error::success();
 }

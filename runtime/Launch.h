@@ -48,6 +48,8 @@ public:
   Sizes sizes;
   std::vector<Variable> variables;
   Tables tables;
+  /// The type of `char` in the kernel, if it is another in the program.
+  std::optional<HostType> doubtfulChar;
   Observations original;
   /// By result, the pointers as the device left them.
   std::map<int64_t, const void *> devicePointers;
@@ -55,18 +57,19 @@ public:
 private:
   llvm::Error bindArrays();
   llvm::Error convertInputs();
+  llvm::Error checkChars() const;
   llvm::Error checkOutputs() const;
-  llvm::Error report(const Statistics &statistics) const;
+  llvm::Error report() const;
   llvm::Expected<std::pair<const Scalar &, uint32_t>>
   findResult(int64_t result) const;
   const Buffer *bufferAt(int64_t argument) const;
-  Tolerance scalarTolerance() const;
-  llvm::Error compareResult(const Scalar &output, uint32_t word,
-                            Tolerance tolerance) const;
+  std::optional<Transfer> rerun(const Transfer &other) const;
+  llvm::Error compareResult(size_t position, Comparison &comparison) const;
 
   const Kernel *kernel = nullptr;
   std::vector<HostArray> arrays;
-  Transfer transfer;
+  Transfer sent, received;
+  Statistics statistics;
 };
 
 } // namespace stencil::runtime

@@ -5,6 +5,7 @@
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/Path.h"
 
+#include <csignal>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,6 +14,11 @@
 using namespace llvm;
 
 namespace stencil::runtime {
+
+/// A program that ignores SIGCHLD, or reaps every child, leaves waitpid nothing
+/// to tell. So a shell waits for the command, and prints its status last.
+constexpr const char *kWaiter = R"("$@"; echo "stencil: status $?")";
+constexpr StringLiteral kStatusMark = "stencil: status ";
 
 Expected<std::unique_ptr<Process>>
 Process::start(const std::vector<std::string> &command,
@@ -26,15 +32,24 @@ Process::start(const std::vector<std::string> &command,
   for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  std::vector<char *> words;
-  words.reserve(command.size() + 1);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGCHLD);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  std::vector<const char *> words = {"/bin/sh", "-c", kWaiter, "sh"};
   for (const std::string &word : command)
-    words.push_back(const_cast<char *>(word.c_str()));
+    words.push_back(word.c_str());
   words.push_back(nullptr);
 
   pid_t child = 0;
-  int problem = posix_spawn(&child, words.front(), &actions, nullptr,
-                            words.data(), environ);
+  int problem = posix_spawn(&child, words.front(), &actions, &attributes,
+                            const_cast<char **>(words.data()), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (problem) {
@@ -84,15 +99,15 @@ Error Process::finish() {
   while (readMore())
     continue;
   close(std::exchange(socket, -1));
+  sys::RetryAfterSignal(-1, waitpid, child, nullptr, 0);
+  auto [printed, ending] = StringRef(log).rsplit(kStatusMark);
   int status = 0;
-  if (sys::RetryAfterSignal(-1, waitpid, child, &status, 0) < 0)
-    return failure("cannot tell how {0} ended: {1}", name, sys::StrError());
-  if (WIFSIGNALED(status))
-    return failure("{0} was killed by signal {1}:\n{2}", name, WTERMSIG(status),
-                   StringRef(log).rtrim());
-  if (WEXITSTATUS(status) != 0)
-    return failure("{0} ended with status {1}:\n{2}", name, WEXITSTATUS(status),
-                   StringRef(log).rtrim());
+  bool wasKilled = ending.consumeInteger(10, status);
+  log = printed.rtrim().str();
+  if (wasKilled)
+    return failure("{0} was killed:\n{1}", name, log);
+  if (status != 0)
+    return failure("{0} ended with status {1}:\n{2}", name, status, log);
   return Error::success();
 }
 

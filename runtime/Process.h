@@ -14,7 +14,7 @@ namespace stencil::runtime {
 /// A child whose standard streams are all joined to this process.
 class Process {
 public:
-  /// `command` starts with a full path. No shell is involved.
+  /// `command` starts with a full path. No shell interprets it.
   static llvm::Expected<std::unique_ptr<Process>>
   start(const std::vector<std::string> &command, const std::string &folder);
   static llvm::Error run(const std::vector<std::string> &command,

@@ -1,5 +1,6 @@
 // The `sdk` and `appliance` devices. Cerebras's host API is Python, so both
 // keep a script running and hand it each launch through files.
+#include "runtime/Cache.h"
 #include "runtime/Device.h"
 #include "runtime/Process.h"
 
@@ -7,7 +8,6 @@
 #include "llvm/Support/Program.h"
 
 #include <cstring>
-#include <filesystem>
 
 using namespace llvm;
 
@@ -20,7 +20,7 @@ public:
       : environment(std::move(environment)) {}
   ~SdkDevice() override { endSession(); }
 
-  Error load(const Kernel &kernel) override;
+  Error load(const Kernel &kernel, uint64_t) override;
   Expected<Statistics> launch(const Kernel &kernel,
                               Transfer &transfer) override;
 
@@ -28,7 +28,7 @@ private:
   bool isAppliance() const { return environment.device == "appliance"; }
   Expected<std::string> findTool(StringRef name) const;
   std::vector<std::string> compilerFlags(const Manifest &manifest) const;
-  Expected<std::string> compile(const Kernel &kernel) const;
+  Expected<Files> compile(const Kernel &kernel) const;
   Expected<std::vector<std::string>> serverCommand() const;
   void endSession();
 
@@ -73,10 +73,10 @@ SdkDevice::compilerFlags(const Manifest &manifest) const {
   return flags;
 }
 
-Expected<std::string> SdkDevice::compile(const Kernel &kernel) const {
+Expected<Files> SdkDevice::compile(const Kernel &kernel) const {
   Expected<std::string> tool = findTool(isAppliance() ? "python3" : "cslc");
   if (!tool)
-    return tool;
+    return tool.takeError();
   Files files = kernel.files;
   std::vector<std::string> command = {*tool};
   if (isAppliance()) {
@@ -93,7 +93,7 @@ Expected<std::string> SdkDevice::compile(const Kernel &kernel) const {
     // Each release of the client has its own environment.
     key["environment"] = *tool;
   }
-  return cachedFolder(key, [&](const std::string &folder) -> Error {
+  return cachedFiles(key, [&](const std::string &folder) -> Error {
     if (Error error = writeFiles(folder, files))
       return error;
     return Process::run(command, folder);
@@ -125,25 +125,23 @@ void SdkDevice::endSession() {
   loaded = nullptr;
 }
 
-Error SdkDevice::load(const Kernel &kernel) {
+Error SdkDevice::load(const Kernel &kernel, uint64_t) {
   if (loaded == &kernel)
     return Error::success();
   endSession();
-  Expected<std::string> compiled = compile(kernel);
+  Expected<Files> compiled = compile(kernel);
   if (!compiled)
     return compiled.takeError();
   Expected<std::vector<std::string>> command = serverCommand();
   if (!command)
     return command.takeError();
 
-  std::error_code code = sys::fs::createUniqueDirectory("stencil", folder);
-  if (!code)
-    std::filesystem::copy(*compiled, folder.c_str(),
-                          std::filesystem::copy_options::recursive, code);
-  if (code)
+  if (std::error_code code = sys::fs::createUniqueDirectory("stencil", folder))
     return failure("cannot make a folder for the SDK to run in: {0}; set "
                    "TMPDIR to one that can be written",
                    code.message());
+  if (Error error = writeFiles(folder, *compiled))
+    return error;
   if (Error error = Process::start(*command, folder.c_str()).moveInto(server))
     return error;
   loaded = &kernel;

@@ -11,7 +11,7 @@ namespace {
 
 class SimDevice : public Device {
 public:
-  Error load(const Kernel &kernel) override;
+  Error load(const Kernel &kernel, uint64_t cycleLimit) override;
   Expected<Statistics> launch(const Kernel &kernel,
                               Transfer &transfer) override;
 
@@ -37,16 +37,42 @@ static Expected<cslsim::Program> compile(const Kernel &kernel) {
   return cslsim::Program::compile(*layout, options);
 }
 
-Error SimDevice::load(const Kernel &kernel) {
+/// Users did not write the CSL, so a place in it tells them nothing.
+static Error inUsersTerms(const Kernel &kernel, Error error) {
+  std::string text = toString(std::move(error));
+  StringRef headline = StringRef(text).split('\n').first;
+  if (kernel.isTuned || !headline.split(':').first.ends_with(".csl"))
+    return createStringError(text);
+  for (auto [fault, deed] :
+       {std::pair{"division by zero", "divides an integer by zero"},
+        {"a shift by the width",
+         "shifts by a negative count, or by the width of the type or more"},
+        {"a conversion of a float",
+         "converts a float to an integer type that cannot hold it"}})
+    if (headline.contains(fault))
+      return failure("the region {0}, which C leaves undefined; to find the "
+                     "place, compile with -fsanitize=undefined,float-cast-"
+                     "overflow and run with STENCIL_DEVICE=host",
+                     deed);
+  return failure("this is a bug in stencil-translate, not in your program. "
+                 "Please report it with the source and the lines below.\n{0}",
+                 text);
+}
+
+Error SimDevice::load(const Kernel &kernel, uint64_t cycleLimit) {
   if (!programs.contains(&kernel)) {
     Expected<cslsim::Program> program = compile(kernel);
     if (!program)
-      return program.takeError();
+      return inUsersTerms(kernel, program.takeError());
     programs.emplace(&kernel, std::move(*program));
   }
   Expected<cslsim::RunOptions> options = cslsim::RunOptions::fromEnvironment();
   if (!options)
     return options.takeError();
+  if (cycleLimit) {
+    options->maxCycles = cycleLimit;
+    options->traceFile.clear();
+  }
   return cslsim::Simulator::load(programs.at(&kernel), std::move(*options))
       .moveInto(simulator);
 }
@@ -59,6 +85,8 @@ Expected<Statistics> SimDevice::launch(const Kernel &kernel,
       errs() << "stencil: warning: kernel '" << kernel.manifest.name
              << "': " << warning << "\n";
   simulator.reset();
+  if (!statistics)
+    return inUsersTerms(kernel, statistics.takeError());
   return statistics;
 }
 

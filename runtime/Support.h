@@ -1,4 +1,4 @@
-// Errors, files and the cache, for the runtime's own use.
+// Errors and files, for the runtime's own use.
 #ifndef STENCIL_RUNTIME_SUPPORT_H
 #define STENCIL_RUNTIME_SUPPORT_H
 
@@ -12,7 +12,8 @@
 
 namespace stencil::runtime {
 
-/// The text of each file in a folder, by file name.
+/// The bytes of each file in a folder, by its path from there. A path that ends
+/// in `/` is a folder.
 using Files = std::map<std::string, std::string>;
 
 template <typename... Values>
@@ -28,15 +29,6 @@ llvm::Error writeFile(const llvm::Twine &path, llvm::StringRef bytes,
 /// Reads the CSL, `kernel.json` and `run.py` of a kernel's folder.
 llvm::Expected<Files> readKernelFolder(const llvm::Twine &folder);
 llvm::Error writeFiles(const llvm::Twine &folder, const Files &files);
-
-/// Changes when the program is replaced.
-llvm::Expected<std::string> identifyProgram(const std::string &path);
-
-/// The cache's folder for `key`. If there is none yet, `produce` fills an empty
-/// one, which others see only once it is complete.
-llvm::Expected<std::string>
-cachedFolder(const Files &key,
-             llvm::function_ref<llvm::Error(const std::string &)> produce);
 
 } // namespace stencil::runtime
 

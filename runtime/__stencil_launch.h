@@ -47,6 +47,19 @@ struct __stencil_launch *__stencil_begin(const struct __stencil_kernel *);
 void __stencil_expect(struct __stencil_launch *, const char *__name,
                       long long __value, long long __expected);
 
+/* Fails with `__problem` unless the condition holds. */
+void __stencil_require(struct __stencil_launch *, int __holds,
+                       const char *__problem);
+int __stencil_rounds_to_nearest(void);
+/* The kernel took `char` to be signed, or not, and this compile differs. So the
+   launch fails unless every argument of that type is from 0 to 127. */
+void __stencil_require_small_chars(struct __stencil_launch *, int __was_signed);
+#ifdef _OPENMP
+int __stencil_team_size(void) __asm__("omp_get_num_threads");
+#else
+#define __stencil_team_size() 1
+#endif
+
 /* A table of row pointers that stands for the containers at `__original`. It
    lasts as long as the launch. */
 void *__stencil_make_table(struct __stencil_launch *, const void *__original,

@@ -8,6 +8,8 @@
 #include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <csignal>
+
 using namespace clang;
 
 namespace stencil {
@@ -173,6 +175,8 @@ static bool offload(CompilerInstance &compiler, StringRef file,
     return !failed(
         llvm::createStringError("the source must be a file, not a pipe"),
         compiler);
+  // A write past `ulimit -f` then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   Output output;
   NestedAction action(settings, output);
   if (!runNested(compiler, action) ||

@@ -11,6 +11,8 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
 
+#include <csignal>
+
 using namespace llvm;
 namespace tooling = clang::tooling;
 
@@ -185,6 +187,12 @@ static Expected<bool> run(ArrayRef<char *> words) {
 
 int toolMain(int argc, char **argv) {
   InitLLVM init(argc, argv);
+  // A write past `ulimit -f` then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+  install_bad_alloc_error_handler([](void *, const char *, bool) {
+    std::fputs("stencil-translate: error: out of memory\n", stderr);
+    std::_Exit(1);
+  });
   setBugReportMsg("This is a bug in stencil-translate. Please report it with "
                   "the input and the lines below.\n");
   Expected<bool> succeeded = run(ArrayRef(argv + 1, argv + argc));

@@ -116,18 +116,20 @@ TEST(HostArray, TouchesNothingOutsideItsRange) {
   Manifest manifest =
       manifestWith(R"("first": 0, "end": 6)", R"("first": 1, "end": 5)");
   std::vector<int> values(6, -1);
-  cantFail(bind(manifest, values.data())).gather({{{"data", kOneToSix}}});
+  cantFail(bind(manifest, values.data()))
+      .gather({{{"data", Words(20)}}}, {{{"data", kOneToSix}}});
   EXPECT_EQ(values, (std::vector{-1, 2, 3, 4, 5, -1}));
 }
 
-TEST(HostArray, LeavesAnUnchangedDoubleExact) {
+TEST(HostArray, StoresOnlyWhatTheKernelChanged) {
   Manifest manifest = manifestWith("i32", "f64");
   std::vector<double> values(6, 0.1);
   HostArray array = cantFail(bind(manifest, values.data()));
-  Transfer transfer = scattered(array);
-  transfer.symbols["data"][4] = std::bit_cast<uint32_t>(2.5F);
-  array.gather(transfer);
-  EXPECT_EQ(values, (std::vector{0.1, 2.5, 0.1, 0.1, 0.1, 0.1}));
+  Transfer sent = scattered(array), received = sent;
+  received.symbols["data"][4] = std::bit_cast<uint32_t>(2.5F);
+  values[3] = 7; // As another thread might.
+  array.gather(sent, received);
+  EXPECT_EQ(values, (std::vector{0.1, 2.5, 0.1, 7.0, 0.1, 0.1}));
 }
 
 TEST(Overlap, MembersOfOneArrayMayInterleave) {
@@ -147,7 +149,7 @@ TEST(Overlap, MembersOfOneArrayMayInterleave) {
 TEST(Check, AllowsRoundingButNotInfinityOrNaN) {
   HostType f32 = *HostType::parse("f32");
   auto admits = [&](float expected, float actual) {
-    return Tolerance{1e-4, 1}.admits(f32, &expected,
+    return Tolerance{1e-4, 1}.admits(f32, std::bit_cast<uint32_t>(expected),
                                      std::bit_cast<uint32_t>(actual));
   };
   EXPECT_TRUE(admits(0, 9e-5F));
