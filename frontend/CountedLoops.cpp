@@ -1,5 +1,6 @@
 // Imports as scf.for any loop that steps a counter once in each iteration and
 // compares it with a bound that the loop leaves alone.
+#include "dialects/stencil/Stencil.h"
 #include "frontend/Importer.h"
 
 using namespace clang;
@@ -11,6 +12,8 @@ namespace {
 constexpr int64_t kMaxUnrolled = 32;
 /// The most iterations of a nest that may idle after a `break`.
 constexpr int64_t kMaxIdleIterations = 64;
+/// With longer steps, a loop of ordinary length may span more than INT_MAX.
+constexpr int64_t kMaxOrdinaryStride = 1024;
 
 /// An expression that adds `sign * amount` to a variable.
 struct Step {
@@ -117,6 +120,29 @@ bool collectTests(const Expr *condition, const Step &step,
   return !binary->left->getType()->isFloatingType();
 }
 
+/// Whether the index of some load or store is computed from `counter`.
+bool reachesIndex(Value counter) {
+  llvm::SetVector<Value> reached;
+  reached.insert(counter);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (mlir::OpOperand &use : Value(reached[next]).getUses()) {
+      mlir::Operation *user = use.getOwner();
+      auto store = dyn_cast<memref::StoreOp>(user);
+      if (isa<memref::LoadOp, memref::StoreOp>(user) &&
+          use.getOperandNumber() > (store ? 1 : 0))
+        return true;
+      if (auto inner = dyn_cast<scf::ForOp>(user))
+        reached.insert(inner.getInductionVar());
+      else if (store && store.getIndices().empty())
+        reached.insert(store.getMemRef());
+      else if (isa<scf::YieldOp>(user))
+        reached.insert_range(user->getParentOp()->getResults());
+      else
+        reached.insert_range(user->getResults());
+    }
+  return false;
+}
+
 } // namespace
 
 class CountedLoop {
@@ -162,9 +188,6 @@ public:
       if (written->birth < firstId && !(stepsInTest && written == counter))
         giveUp();
 
-    if (mayWrap())
-      giveUp();
-
     // A loop that may stop early idles through its other iterations. That suits
     // a search along a column, but not a time loop with a generous limit.
     if (leavesLoop(loop.body) &&
@@ -173,6 +196,12 @@ public:
           tripCount().value_or(INT64_MAX) > kMaxIdleIterations)))
       giveUp();
     leftFlag = importer.makeLeftFlag(loop.body);
+    Value endsOnCount =
+        surelyMeetsBound() ? importer.boolean(true) : testFailsAtEnd();
+    std::optional<int64_t> ends = constantOf(endsOnCount);
+    if (ends ? *ends == 0 && !leftFlag : isNarrow() && constantOf(stride) != 1)
+      giveUp();
+    bool needsCheck = ends.value_or(0) == 0;
 
     if (loop.increment && bare(loop.increment) == step.whole)
       loop.increment = nullptr;
@@ -190,14 +219,30 @@ public:
       }
     } else {
       importer.loops.back().counter = canUnroll ? counter : nullptr;
+      Value counted;
       importer.emitFor(lower, upper, stride, [&](Value position) {
+        counted = position;
         importer.unlessLeft(leftFlag, [&] {
           importer.storeObject(*counter, valueAt(position));
           refreshFollowers(loop.increment);
           importBody(inputs);
         });
       });
+      // A `while` needs no check, but only a count bounds an index or lets a
+      // reduction pass through a loop of a nest.
+      bool isOutermost = importer.loops.size() == 1;
+      if ((ends == 0 || (isOutermost && (needsCheck || maySpanTooFar()))) &&
+          !reachesIndex(counted))
+        giveUp();
     }
+    if (needsCheck)
+      RequireOp::create(
+          b,
+          leftFlag ? b.createOrFold<arith::OrIOp>(importer.loadSlot(leftFlag),
+                                                  endsOnCount)
+                   : endsOnCount,
+          "the counter of this loop steps past its bound, or wraps round; "
+          "count with an 'int' that stops at the bound");
     if (!isDeclaredByLoop(step.counter))
       importer.unlessLeft(leftFlag, [&] {
         importer.storeObject(*counter, valueAt(finalPosition()));
@@ -206,6 +251,10 @@ public:
 
 private:
   bool isPointer() const { return shapeOf(type) == Shape::Pointer; }
+
+  bool isNarrow() const {
+    return !isPointer() && importer.ast.getIntWidth(type) < 32;
+  }
 
   [[noreturn]] void giveUp() { importer.retryUncounted(loop); }
 
@@ -287,11 +336,9 @@ private:
       goesUp = !goesUp;
     }
     for (const Test &test : tests) {
-      bool bounds =
-          test.kind == BO_NE
-              ? constantOf(stride) &&
-                    (isPointer() || importer.ast.getIntWidth(type) >= 32)
-              : goesUp == (test.kind == BO_LT || test.kind == BO_LE);
+      bool bounds = test.kind == BO_NE
+                        ? constantOf(stride) && !isNarrow()
+                        : goesUp == (test.kind == BO_LT || test.kind == BO_LE);
       if (!bounds || constantOf(stride) == 0)
         giveUp();
     }
@@ -375,39 +422,84 @@ private:
     Value end = b.createOrFold<arith::MaxSIOp>(upper, lower);
     if (constantOf(stride) == 1)
       return end;
+    // A loop that never starts may have any step.
+    Value one = importer.index(1);
+    Value divisor = b.createOrFold<arith::MaxSIOp>(stride, one);
     Value padded = importer.add(importer.subtract(end, lower),
-                                importer.subtract(stride, importer.index(1)));
+                                importer.subtract(divisor, one));
     return importer.add(
-        lower, importer.multiply(b.createOrFold<arith::DivSIOp>(padded, stride),
-                                 stride));
+        lower, importer.multiply(
+                   b.createOrFold<arith::DivUIOp>(padded, divisor), stride));
   }
 
-  /// Whether a narrow counter may step over its bound, and come round again.
-  bool mayWrap() {
-    if (isPointer() || importer.ast.getIntWidth(type) >= 32 ||
-        constantOf(stride) == 1)
-      return false;
-    std::optional<int64_t> count = tripCount(),
-                           first =
-                               constantOf(importer.toIndex(start.scalar, type));
-    if (!count || !first)
-      return true;
-    int64_t last = *first + *count * *constantOf(stride) * (goesUp ? 1 : -1);
-    unsigned width = importer.ast.getIntWidth(type);
-    return isSigned(type) ? !llvm::isIntN(width, last)
-                          : !llvm::isUIntN(width, last);
+  /// Whether the program may let a value of this type wrap round.
+  bool wraps(QualType number) const {
+    return number->isIntegerType() &&
+           (!isSigned(number) || importer.ast.getIntWidth(number) < 32 ||
+            importer.ast.getLangOpts().isSignedOverflowDefined());
+  }
+
+  /// Whether a defined program ends the loop by the count, whatever its values.
+  bool surelyMeetsBound() const {
+    return llvm::all_of(tests, [&](const Test &test) {
+      bool isOrdered = test.kind != BO_NE && constantOf(stride);
+      bool sideWraps = contains(test.side, [&](const Stmt *part) {
+        return isa<Expr>(part) && wraps(cast<Expr>(part)->getType());
+      });
+      // To miss the bound is then to overflow, unless a jump comes first.
+      if (!sideWraps)
+        return isOrdered || !leftFlag;
+      bool isPlain = bare(test.side) == step.whole ||
+                     isSameVariable(test.side, step.counter);
+      if (leftFlag || !isOrdered || !isPlain || isNarrow() || isPointer())
+        return false;
+      // Bounds are kept below 2^31, which leaves an unsigned counter room.
+      if (goesUp && !(isSigned(type) && wraps(type)) && !maySpanTooFar())
+        return true;
+      return (test.kind == BO_LT || test.kind == BO_GT) &&
+             constantOf(stride) == 1 && (loop.testsFirst || stepsInTest) &&
+             isSigned(type) == isSigned(test.side->getType());
+    });
+  }
+
+  /// Whether the source's own test fails once the count has run out. That holds
+  /// just if the counter has neither passed its bound nor wrapped round.
+  Value testFailsAtEnd() {
+    if (stepsInTest) {
+      importer.storeObject(*counter,
+                           valueAt(importer.subtract(finalPosition(), stride)));
+      return importer.negate(importer.condition(loop.condition));
+    }
+    llvm::SaveAndRestore atEnd(counter->fixed,
+                               std::optional(valueAt(finalPosition())));
+    return importer.negate(importer.condition(loop.condition));
+  }
+
+  /// Whether the count may need more than the 32 bits of the device's indices.
+  bool maySpanTooFar() const {
+    auto isLarge = [](Value bound) {
+      return !llvm::isInt<32>(constantOf(bound).value_or(0));
+    };
+    return isLarge(lower) || isLarge(upper) || isLarge(stride) ||
+           (!tripCount() &&
+            constantOf(stride).value_or(INT64_MAX) > kMaxOrdinaryStride);
+  }
+
+  Value asCounter(Value index) {
+    // MLIR folds a cast from `index` and back, even through a narrow type.
+    QualType whole = isNarrow() ? importer.ast.IntTy : type;
+    return importer.convert(importer.fromIndex(index, whole), whole, type);
   }
 
   Operand valueAt(Value position) {
     if (runsOverCounter)
-      return importer.fromIndex(position, type);
+      return asCounter(position);
     auto moved = [&](Value from) {
       return goesUp ? importer.add(from, position)
                     : importer.subtract(from, position);
     };
     if (!isPointer())
-      return importer.fromIndex(moved(importer.toIndex(start.scalar, type)),
-                                type);
+      return asCounter(moved(importer.toIndex(start.scalar, type)));
     Address address = start.address;
     address.offset = moved(address.offset);
     return address;

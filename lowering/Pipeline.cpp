@@ -53,6 +53,8 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
   arrays.addPass(createForwardStores());
   // Flat addresses need not fit 32 bits, so they must be gone.
   arrays.addPass(createNarrowIntegers());
+  arrays.addPass(createCheckCounts());
+  arrays.addPass(createPlaceChecks());
   arrays.addPass(createSimplify());
   arrays.addPass(createDefineValues());
   module.addPass(createSymbolDCEPass());
@@ -127,6 +129,7 @@ static void lower(OpPassManager &module, const Options &options) {
   kernel.addPass(createLowerVectorOpsPass());
   // Last, since an all-reduce brings arithmetic of its own.
   kernel.addPass(createLegaliseMathPass());
+  kernel.addPass(createGuardUndefinedPass());
   cleanUp(kernel);
   // Before outlining, while lifetimes can be read from structured code.
   module.addPass(createAllocateMemoryPass(

@@ -56,6 +56,16 @@ def LegaliseMathPass : Pass<"csl-legalise-math", "mlir::func::FuncOp"> {
   let dependentDialects = ["mlir::math::MathDialect", "mlir::scf::SCFDialect"];
 }
 
+def GuardUndefinedPass : Pass<"csl-guard-undefined", "mlir::func::FuncOp"> {
+  let summary = "Gives conversions and shifts a result for any operand";
+  let description = [{
+    Earlier passes move these ops out of loops and branches, so they may run on
+    values that the source never gave them. CSL leaves that undefined. A float
+    that the integer type cannot hold is converted as zero, and the count of a
+    shift is taken modulo the width.
+  }];
+}
+
 def AllocateMemoryPass : Pass<"csl-allocate-memory", "mlir::ModuleOp"> {
   let summary = "Gives every buffer a place in a PE's memory";
   let description = [{

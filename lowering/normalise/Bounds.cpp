@@ -33,8 +33,20 @@ void CheckBuilder::requireWithin(Value value, Interval allowed,
     holds = compare(sge, value, number(allowed.min));
   if (allowed.max < INT32_MAX)
     holds = both(holds, compare(sle, value, number(allowed.max)));
+  require(holds, message);
+}
+
+void CheckBuilder::require(Value holds, const Twine &message) {
   for (Operation *inner = op; nest && inner != nest;
        inner = inner->getParentOp()) {
+    if (auto loop = dyn_cast<scf::ForOp>(inner->getParentOp());
+        loop && isHoistable(loop.getLowerBound(), nest) &&
+        isHoistable(loop.getUpperBound(), nest)) {
+      Value lower = hoist(*this, loop.getLowerBound(), nest);
+      Value isEmpty =
+          compare(sge, lower, hoist(*this, loop.getUpperBound(), nest));
+      holds = createOrFold<arith::OrIOp>(holds, isEmpty);
+    }
     auto guard = dyn_cast<scf::IfOp>(inner->getParentOp());
     if (!guard)
       continue;

@@ -17,6 +17,9 @@ public:
 
   /// Computes a form whose atoms do not vary over the grid.
   mlir::Value compute(LinearForm form);
+  /// Fails the launch if the op can be reached while `holds` is false. Guards
+  /// that vary over the grid are taken to be passed.
+  void require(mlir::Value holds, const llvm::Twine &message);
   /// Fails the launch if the op can be reached with `value` outside `allowed`.
   void requireWithin(mlir::Value value, Interval allowed,
                      const llvm::Twine &message);

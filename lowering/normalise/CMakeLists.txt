@@ -6,12 +6,31 @@ mlir_tablegen(PromotableRegions.cpp.inc -gen-op-interface-defs)
 add_public_tablegen_target(PromotableRegionsGenerated)
 
 stencil_library(StencilNormalise
-                SOURCES Bounds.cpp ClosedForms.cpp CountLoops.cpp
-                        DefineValues.cpp ExposeRows.cpp ForwardStores.cpp
-                        AxisStrides.cpp LoopEdits.cpp MergeTiles.cpp NarrowFloats.cpp
-                        NarrowIntegers.cpp NumberBuffers.cpp
-                        PromotableRegions.cpp PromoteSlots.cpp RecoverAxes.cpp
-                        Roles.cpp ScalariseArrays.cpp Simplify.cpp Sizes.cpp
-                        Slices.cpp SplitSelects.cpp Retype.cpp Unroll.cpp
-                LINK StencilAnalysis StencilDialect StencilTarget)
+  SOURCES
+    AxisStrides.cpp
+    Bounds.cpp
+    CheckCounts.cpp
+    ClosedForms.cpp
+    CountLoops.cpp
+    DefineValues.cpp
+    ExposeRows.cpp
+    ForwardStores.cpp
+    LoopEdits.cpp
+    MergeTiles.cpp
+    NarrowFloats.cpp
+    NarrowIntegers.cpp
+    NumberBuffers.cpp
+    PlaceChecks.cpp
+    PromotableRegions.cpp
+    PromoteSlots.cpp
+    RecoverAxes.cpp
+    Retype.cpp
+    Roles.cpp
+    ScalariseArrays.cpp
+    Simplify.cpp
+    Sizes.cpp
+    Slices.cpp
+    SplitSelects.cpp
+    Unroll.cpp
+  LINK StencilAnalysis StencilDialect StencilTarget)
 add_dependencies(StencilNormalise PromotableRegionsGenerated)

@@ -20,6 +20,8 @@ using enum arith::CmpIPredicate;
 /// A loop that may end early idles through the rest of its count, so the count
 /// must be small.
 constexpr int64_t kMostIdleTrips = 1 << 16;
+/// With longer steps, a loop of ordinary length may span more than INT_MAX.
+constexpr int64_t kLongestOrdinaryStep = 1024;
 
 namespace {
 /// A test `counter + lead <predicate> bound` of an `scf.while`.
@@ -212,7 +214,8 @@ static bool countWhile(scf::WhileOp loop) {
   for (Value conjunct : conjunctsOf(loop.getConditionOp().getCondition())) {
     std::optional<CountedTest> test = matchTest(loop, conjunct);
     Count count = test ? countOf(builder, loop, *test) : Count();
-    if (!count.trips) {
+    if (!count.trips || (std::abs(test->step) > kLongestOrdinaryStep &&
+                         !formsAddress(test->counter, loop))) {
       mayEndEarly = true;
       continue;
     }
@@ -239,7 +242,8 @@ static bool countWhile(scf::WhileOp loop) {
     return false;
   if (!sound)
     RequireOp::create(builder, isSound,
-                      "the counter of this loop wraps round before it ends");
+                      "the counter of this loop steps past its bound, or wraps "
+                      "round; count with an 'int' that stops at the bound");
   if (mayEndEarly)
     replaceIdling(loop, trips, tests);
   else
@@ -403,6 +407,11 @@ void stencil::countLoops(func::FuncOp kernel) {
 
 namespace {
 struct CountLoopsPass : stencil::impl::CountLoopsBase<CountLoopsPass> {
-  void runOnOperation() override { countLoops(getOperation()); }
+  void runOnOperation() override {
+    countLoops(getOperation());
+    // A check would keep the passes that follow from moving its loop.
+    dropProvedChecks(getOperation());
+    removeDeadValues(getOperation());
+  }
 };
 } // namespace

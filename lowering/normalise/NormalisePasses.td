@@ -132,6 +132,24 @@ def NarrowIntegers : NormalisePass<"stencil-narrow-integers"> {
   }];
 }
 
+def CheckCounts : NormalisePass<"stencil-check-counts"> {
+  let summary = "Checks that the count of each loop fits 32 bits";
+  let description = [{
+    Expects narrowed integers. An `index` is exact in the IR and has 32 bits on
+    the device. Where a loop's bound, or a counter's value, rests on a sum or a
+    product that may not fit, a `stencil.require` fails just when it does not.
+  }];
+}
+
+def PlaceChecks : NormalisePass<"stencil-place-checks"> {
+  let summary = "Takes every check out of the grid's loops";
+  let description = [{
+    A `stencil.require` in a grid nest is dropped if it can be proved, and moves
+    before the nest if it is the same at every point. Any other sets a flag that
+    the nest carries, which is checked after it. Refuses nothing.
+  }];
+}
+
 def DefineValues : NormalisePass<"stencil-define-values"> {
   let summary = "Gives a value to what the source never initialised";
   let description = [{

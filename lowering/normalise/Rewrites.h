@@ -16,6 +16,9 @@ void exposeRows(mlir::func::FuncOp kernel);
 /// Removes ops, arguments and results that nothing observes, even in cycles.
 void removeDeadValues(mlir::func::FuncOp kernel);
 
+/// Removes each `stencil.require` that the analyses show to hold.
+void dropProvedChecks(mlir::func::FuncOp kernel);
+
 /// Gives formulae to the integers that `loop` steps or rotates, and to final
 /// values. Returns whether it changed anything; may leave slots.
 bool closeForms(mlir::Operation *loop);

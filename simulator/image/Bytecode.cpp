@@ -2,6 +2,8 @@
 
 #include "simulator/image/Chip.h"
 
+#include <numbers>
+
 using namespace cslsim;
 
 const char *cslsim::whyUndefined(const Instruction &instruction, uint64_t a,
@@ -20,6 +22,15 @@ const char *cslsim::whyUndefined(const Instruction &instruction, uint64_t a,
     if (value < limit && value >= (instruction.isSigned ? -limit : 0))
       return nullptr;
     return "a conversion of a float that the integer type cannot hold";
+  }
+  case Op::Math: {
+    // Cerebras documents wrong results from here up, for f16 and f32.
+    constexpr double kLargestAngle = 16384 * std::numbers::pi;
+    auto function = static_cast<MathFunction>(instruction.immediate);
+    if ((function == MathFunction::Sin || function == MathFunction::Cos) &&
+        std::abs(asFloat(a)) >= kLargestAngle)
+      return "sin or cos of 16384 pi or more, where <math> gives wrong results";
+    return nullptr;
   }
   case Op::SetColor:
     return b >= colorCount ? "a colour that is not routable" : nullptr;

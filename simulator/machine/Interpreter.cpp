@@ -130,12 +130,12 @@ void Machine::interpret(Pe &pe) {
       PURE(Xor) PURE(Wrap) PURE(Equal) PURE(NotEqual) PURE(Less) PURE(LessEqual)
       PURE(FloatAdd) PURE(FloatSubtract) PURE(FloatMultiply) PURE(FloatDivide)
       PURE(FloatEqual) PURE(FloatNotEqual) PURE(FloatLess) PURE(FloatLessEqual)
-      PURE(HalfToFloat) PURE(FloatToHalf) PURE(IntToFloat) PURE(Math)
+      PURE(HalfToFloat) PURE(FloatToHalf) PURE(IntToFloat)
       PURE(Advance) PURE(SetBase) PURE(SetExtent) PURE(SetStride)
 #undef PURE
       case Op::Divide: case Op::Remainder: case Op::ShiftLeft:
       case Op::ShiftRight: case Op::FloatToInt: case Op::SetQueue:
-      case Op::SetColor:
+      case Op::SetColor: case Op::Math:
         // clang-format on
         if (const char *problem = whyUndefined(i, r[i.a], r[i.b]))
           fault(pe, here(), problem);

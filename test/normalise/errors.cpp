@@ -68,7 +68,7 @@ const float table[8] = {1, 2, 3, 4, 5, 6, 7, 8};
   // COUNTER: errors.cpp:[[@LINE+2]]:{{.*}} error: a counter or an index here reaches 2147483650, past the device's limit
   // COUNTER: note: count within the range of 'int'
   for (unsigned t = n; t < 2147483650u; ++t)
-    ALL a[i][j] += 1;
+    ALL a[i][j] += b[t % 2][j];
 #elif UNROLLED
   // UNROLLED: error: unrolling this loop takes the kernel past the limit of 100000 operations
   // UNROLLED: note: use a smaller stencil

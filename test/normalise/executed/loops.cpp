@@ -251,7 +251,7 @@ KERNEL long_iterations(Grid &a, long &count, long steps) {
   }
 }
 
-// CHECK: run_time_stride: a[9x11] for=3 same
+// CHECK: run_time_stride: a[9x11] for=2 while=1 same
 KERNEL run_time_stride(Grid &a, int every, int steps) {
   for (int t = 0; t < steps; t += every)
     INTERIOR a[i][j] += t;
