@@ -1,6 +1,7 @@
 #include "dialects/stencil/Stencil.h"
 
 #include "dialects/stencil/Combiners.h"
+#include "dialects/stencil/StencilVerifiers.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
@@ -146,7 +147,7 @@ LogicalResult SweepOp::verifyRegions() {
         (getLower()[dim] < 0 || getUpper()[dim] < getLower()[dim]))
       return emitOpError("has a negative bound or a reversed range");
   }
-  return success();
+  return verifyPoints(*this);
 }
 
 LogicalResult ReduceOp::verify() {
