@@ -1,5 +1,17 @@
 stencil_library(StencilAnalysis
-  SOURCES Aliases.cpp ArrayGroups.cpp BufferUses.cpp
-          Dependence.cpp Footprint.cpp IntegerSystem.cpp Interval.cpp
-          LinearForm.cpp Trips.cpp Updates.cpp VectorOps.cpp View.cpp
+  SOURCES
+    Aliases.cpp
+    ArrayGroups.cpp
+    BufferUses.cpp
+    Dependence.cpp
+    Footprint.cpp
+    IntegerSystem.cpp
+    Interval.cpp
+    LinearForm.cpp
+    LoopRoles.cpp
+    Slices.cpp
+    Trips.cpp
+    Updates.cpp
+    VectorOps.cpp
+    View.cpp
   LINK CslStencilDialect StencilDialect)

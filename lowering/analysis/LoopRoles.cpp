@@ -1,14 +1,16 @@
-#include "lowering/normalise/Roles.h"
+#include "lowering/analysis/LoopRoles.h"
 
 #include "lowering/analysis/Aliases.h"
-#include "lowering/normalise/Slices.h"
+#include "lowering/analysis/Slices.h"
+#include "lowering/analysis/Trips.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace stencil;
 
-static bool carriesBuffers(Operation *loop) {
+bool stencil::carriesBuffers(Operation *loop) {
   return llvm::any_of(loop->getResultTypes(), llvm::IsaPred<MemRefType>);
 }
 
@@ -25,7 +27,7 @@ static bool visitsPoints(scf::ForOp loop) {
   });
 }
 
-LoopRoles::LoopRoles(func::FuncOp kernel) {
+void LoopRoles::findGridLoops(func::FuncOp kernel) {
   DenseSet<Operation *> repeating;
   for (Access access : accessesIn(kernel)) {
     SmallVector<scf::ForOp> counters =
@@ -60,6 +62,35 @@ LoopRoles::LoopRoles(func::FuncOp kernel) {
       grid.erase(loop);
 }
 
+LoopRoles::LoopRoles(func::FuncOp kernel) {
+  findGridLoops(kernel);
+  // Once there are sweeps, whatever holds one is control code.
+  kernel.walk([&](SweepOp sweep) {
+    for (Operation *op = sweep; (op = op->getParentOp());)
+      grid.erase(op);
+    grid.insert(sweep);
+  });
+  auto holdsNest = [&](Operation *loop) {
+    return loop
+        ->walk([&](Operation *op) {
+          return isGrid(op) ? WalkResult::interrupt() : WalkResult::advance();
+        })
+        .wasInterrupted();
+  };
+  kernel.walk<WalkOrder::PreOrder>([&](LoopLikeOpInterface loop) {
+    if (carriesBuffers(loop) ||
+        (!isGrid(loop) && !loop->getParentOfType<LoopLikeOpInterface>() &&
+         holdsNest(loop)))
+      time.insert(loop);
+  });
+}
+
+LoopRole LoopRoles::roleOf(Operation *loop) const {
+  if (isGrid(loop))
+    return LoopRole::Grid;
+  return nestAround(loop) ? LoopRole::Small : LoopRole::Control;
+}
+
 Operation *LoopRoles::nestAround(Operation *op) const {
   Operation *nest = nullptr;
   while ((op = op->getParentOp()))
@@ -71,4 +102,41 @@ Operation *LoopRoles::nestAround(Operation *op) const {
 bool LoopRoles::varies(Value value) const {
   Operation *nest = nestAround(&value.getParentBlock()->front());
   return nest && !isHoistable(value, nest);
+}
+
+Operation *LoopRoles::levelPickerOf(Access access) const {
+  if (access.indices().size() < 2 ||
+      access.type().getDimSize(0) > kMostTimeLevels)
+    return nullptr;
+  for (Value atom : atomsOf(linearFormOf(access.indices()[0]))) {
+    Operation *op = atom.getDefiningOp();
+    if (!isa_and_nonnull<arith::RemSIOp, arith::RemUIOp, arith::AndIOp>(op))
+      continue;
+    SmallVector<scf::ForOp> loops =
+        countersOf(op->getOperand(0), Through::Sums);
+    if (loops.size() == 1 && !loops[0]->getParentOfType<LoopLikeOpInterface>())
+      return loops[0];
+  }
+  return nullptr;
+}
+
+bool LoopRoles::stepsAlongSeries(scf::ForOp loop) const {
+  if (auto known = series.find(loop); known != series.end())
+    return known->second;
+  double moving = 0, repeating = 0;
+  for (Access access : accessesIn(loop)) {
+    if (levelPickerOf(access) == loop)
+      return series[loop] = true;
+    bool moves = llvm::any_of(access.indices(), [&](Value index) {
+      return linearFormOf(index).coefficientOf(loop.getInductionVar());
+    });
+    double runs = runsOf(access.operation(), loop);
+    if (moves)
+      moving = std::max(moving, runs);
+    else if (access.isStore() &&
+             !(access.buffer().getDefiningOp<memref::AllocaOp>() &&
+               isDefinedIn(access.buffer(), loop)))
+      repeating = std::max(repeating, runs);
+  }
+  return series[loop] = repeating > 2 * moving;
 }

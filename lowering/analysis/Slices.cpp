@@ -1,4 +1,4 @@
-#include "lowering/normalise/Slices.h"
+#include "lowering/analysis/Slices.h"
 
 #include "lowering/analysis/Aliases.h"
 

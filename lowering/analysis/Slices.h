@@ -1,6 +1,6 @@
 // What a value is computed from.
-#ifndef STENCIL_LOWERING_NORMALISE_SLICES_H
-#define STENCIL_LOWERING_NORMALISE_SLICES_H
+#ifndef STENCIL_LOWERING_ANALYSIS_SLICES_H
+#define STENCIL_LOWERING_ANALYSIS_SLICES_H
 
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Dependence.h"
@@ -73,4 +73,4 @@ std::string nameOf(mlir::Value value);
 
 } // namespace stencil
 
-#endif // STENCIL_LOWERING_NORMALISE_SLICES_H
+#endif // STENCIL_LOWERING_ANALYSIS_SLICES_H

@@ -1,7 +1,7 @@
 #include "lowering/normalise/AxisStrides.h"
 
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
-#include "lowering/normalise/Slices.h"
 
 #include <map>
 #include <numeric>

@@ -4,7 +4,7 @@
 
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
-#include "lowering/normalise/Roles.h"
+#include "lowering/analysis/LoopRoles.h"
 
 #include <set>
 

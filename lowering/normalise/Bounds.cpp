@@ -1,8 +1,8 @@
 #include "lowering/normalise/Bounds.h"
 
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/Sizes.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"

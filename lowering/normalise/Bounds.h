@@ -4,8 +4,8 @@
 
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/LoopRoles.h"
 #include "lowering/normalise/LoopEdits.h"
-#include "lowering/normalise/Roles.h"
 
 namespace stencil {
 

@@ -25,11 +25,9 @@ stencil_library(StencilNormalise
     PromoteSlots.cpp
     RecoverAxes.cpp
     Retype.cpp
-    Roles.cpp
     ScalariseArrays.cpp
     Simplify.cpp
     Sizes.cpp
-    Slices.cpp
     SplitSelects.cpp
     Unroll.cpp
   LINK StencilAnalysis StencilDialect StencilTarget)

@@ -1,9 +1,9 @@
 // Sums and products in 32 bits give the low half of the exact value, which is
 // all that an address or a cast needs. Only bounds, comparisons and divisions
 // need the whole of it.
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/Bounds.h"
 #include "lowering/normalise/NormalisePasses.h"
-#include "lowering/normalise/Slices.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_CHECKCOUNTS
@@ -126,7 +126,7 @@ static void checkFit(OpOperand &use, const LoopRoles &roles) {
                     "bits; count the steps from 0 with an 'int'");
   // The kernel runs on after a failed check, and must not take for ever.
   if (auto loop = dyn_cast<scf::ForOp>(user);
-      loop && !roles.isGrid(loop) && !roles.nestAround(loop))
+      loop && roles.roleOf(loop) == LoopRole::Control)
     loop.setUpperBound(arith::SelectOp::create(
         builder, fits, loop.getUpperBound(), loop.getLowerBound()));
 }

@@ -1,9 +1,9 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"

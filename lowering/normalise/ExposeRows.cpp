@@ -1,10 +1,10 @@
 // Loops whose one counter stands for rows as well as for the points in them.
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/LoopRoles.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
-#include "lowering/normalise/Roles.h"
-#include "lowering/normalise/Slices.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_EXPOSEROWS

@@ -1,7 +1,7 @@
 #include "lowering/normalise/LoopEdits.h"
 
 #include "lowering/analysis/Aliases.h"
-#include "lowering/normalise/Slices.h"
+#include "lowering/analysis/Slices.h"
 
 #include "mlir/IR/IRMapping.h"
 

@@ -1,7 +1,7 @@
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Retype.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

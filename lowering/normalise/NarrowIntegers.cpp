@@ -2,11 +2,11 @@
 // the operands of ops that look at the high half, such as comparisons, must
 // fit.
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/Bounds.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Retype.h"
 #include "lowering/normalise/Rewrites.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 

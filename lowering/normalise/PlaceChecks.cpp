@@ -1,7 +1,7 @@
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/Bounds.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

@@ -1,11 +1,11 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/ArrayGroups.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/AxisStrides.h"
 #include "lowering/normalise/Bounds.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Sizes.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/MapVector.h"

@@ -1,5 +1,5 @@
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/Rewrites.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

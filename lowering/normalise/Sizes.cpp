@@ -2,11 +2,11 @@
 
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/LoopRoles.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
-#include "lowering/normalise/Roles.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"

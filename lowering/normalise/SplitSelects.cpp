@@ -1,8 +1,8 @@
+#include "lowering/analysis/LoopRoles.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
-#include "lowering/normalise/Roles.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/IR/IRMapping.h"
 

@@ -1,9 +1,9 @@
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/LoopRoles.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
-#include "lowering/normalise/Roles.h"
-#include "lowering/normalise/Slices.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -67,7 +67,6 @@ public:
 
 private:
   void findSharings(Access access);
-  bool isTimeLoop(scf::ForOp loop) const;
   bool placesStores(scf::ForOp loop) const;
   bool formsOffset(scf::ForOp loop) const;
   bool onlyReadsTables(scf::ForOp loop) const;
@@ -129,7 +128,7 @@ static Part partOf(Value atom, int64_t coefficient) {
 
 static bool isShort(scf::ForOp loop, int64_t limit) {
   return constantTripCount(loop).value_or(limit + 1) <= limit &&
-         llvm::none_of(loop.getResultTypes(), llvm::IsaPred<MemRefType>);
+         !carriesBuffers(loop);
 }
 
 void Choice::findSharings(Access access) {
@@ -172,13 +171,6 @@ void Choice::findSharings(Access access) {
   }
 }
 
-bool Choice::isTimeLoop(scf::ForOp loop) const {
-  return llvm::any_of(loop.getResultTypes(), llvm::IsaPred<MemRefType>) ||
-         (!roles.isGrid(loop) &&
-          !loop->getParentOfType<LoopLikeOpInterface>() &&
-          loopsIn(loop).size() > 1);
-}
-
 /// Whether the counter of `loop` alone picks an index of everything stored.
 bool Choice::placesStores(scf::ForOp loop) const {
   Value counter = loop.getInductionVar();
@@ -203,7 +195,7 @@ bool Choice::formsOffset(scf::ForOp loop) const {
     if (!sharing.first.loops.contains(loop))
       continue;
     for (Operation *other : sharing.second.loops) {
-      if (other == loop || isTimeLoop(cast<scf::ForOp>(other)))
+      if (other == loop || roles.isTimeLoop(other))
         continue;
       if (sharing.first.tableLoops.contains(loop) &&
           sharing.second.isCounter() && isShort(loop, kMostComponents))
@@ -211,7 +203,7 @@ bool Choice::formsOffset(scf::ForOp loop) const {
       partners.insert(other);
     }
   }
-  if (partners.empty() || isTimeLoop(loop) || placesStores(loop))
+  if (partners.empty() || roles.isTimeLoop(loop) || placesStores(loop))
     return false;
   int64_t trips = *constantTripCount(loop);
   return llvm::any_of(partners, [&](Operation *op) {
@@ -264,7 +256,7 @@ void Choice::followTables(func::FuncOp kernel) {
       auto loop = cast<scf::ForOp>(op);
       if (chosen.contains(loop))
         changed |= byDirection.insert(buffer).second;
-      else if (byDirection.contains(buffer) && !isTimeLoop(loop) &&
+      else if (byDirection.contains(buffer) && !roles.isTimeLoop(loop) &&
                isShort(loop, kMostComponents))
         changed |= chosen.insert(loop).second;
     }
@@ -295,7 +287,7 @@ Choice::Choice(func::FuncOp kernel) : roles(kernel) {
     if (isShort(loop, kMostComponents) && scaling.contains(loop) &&
         !movesStores(loop))
       chosen.insert(loop);
-    else if (!isTimeLoop(loop) &&
+    else if (!roles.isTimeLoop(loop) &&
              (onlyReadsTables(loop) ||
               (indirect.contains(loop) && isShort(loop, kMostComponents))))
       chosen.insert(loop);

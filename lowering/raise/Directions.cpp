@@ -1,6 +1,5 @@
 #include "lowering/raise/Directions.h"
 
-#include "lowering/raise/EdgeRule.h"
 #include "lowering/raise/GridLoops.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -35,27 +34,6 @@ static void collectCounters(Value value, DenseSet<Value> &seen,
   });
 }
 
-/// Whether `loop` mostly repeats work on the same elements, so that an axis it
-/// steps along, as in `rec[t]`, is a series and no part of the grid.
-static bool isTimeLoop(scf::ForOp loop) {
-  double moving = 0, repeating = 0;
-  for (Access access : accessesIn(loop)) {
-    if (timeLoopOf(access) == loop)
-      return true;
-    bool moves = llvm::any_of(access.indices(), [&](Value index) {
-      return linearFormOf(index).coefficientOf(loop.getInductionVar());
-    });
-    double runs = runsOf(access.operation(), loop);
-    if (moves)
-      moving = std::max(moving, runs);
-    else if (access.isStore() &&
-             !(access.buffer().getDefiningOp<memref::AllocaOp>() &&
-               isDefinedIn(access.buffer(), loop)))
-      repeating = std::max(repeating, runs);
-  }
-  return repeating > 2 * moving;
-}
-
 void Directions::collectUses(
     size_t group, Access access,
     llvm::MapVector<Operation *, std::vector<Use>> &uses) {
@@ -74,12 +52,10 @@ void Directions::collectUses(
     }
     if (!loop)
       continue;
-    if (stride != 0) {
-      auto [known, isNew] = timeLoops.try_emplace(loop);
-      if (isNew)
-        known->second = isTimeLoop(loop);
-      (known->second ? axes[position].isSeries : axes[position].isSwept) = true;
-    }
+    if (stride != 0 && roles.stepsAlongSeries(loop))
+      axes[position].isSeries = true;
+    else if (stride != 0)
+      axes[position].isSwept = true;
     axes[position].isIrregular |= stride != 1 || form.terms.size() > 1;
     elements *=
         std::min(intervalOf(form).size(), access.type().getDimSize(number));
@@ -202,7 +178,7 @@ void Directions::choosePrincipal() {
 }
 
 Directions::Directions(func::FuncOp function)
-    : groups(arrayGroupsOf(function)) {
+    : roles(function), groups(arrayGroupsOf(function)) {
   for (auto [number, group] : llvm::enumerate(groups)) {
     firstAxis.push_back(axes.size());
     for (unsigned axis = 0; axis < group.type().getRank(); ++axis)

@@ -2,6 +2,7 @@
 #ifndef STENCIL_LOWERING_RAISE_DIRECTIONS_H
 #define STENCIL_LOWERING_RAISE_DIRECTIONS_H
 
+#include "lowering/analysis/LoopRoles.h"
 #include "lowering/raise/Arrays.h"
 
 namespace stencil {
@@ -51,7 +52,7 @@ private:
   std::pair<int64_t, int64_t> sweptSizeOf(const ArrayGroup &group) const;
   llvm::ArrayRef<Axis> axesOf(const ArrayGroup &group) const;
 
-  llvm::DenseMap<mlir::Operation *, bool> timeLoops;
+  LoopRoles roles;
   std::vector<ArrayGroup> groups;
   std::vector<Axis> axes;
   /// The position in `axes` of each group's axis 0.

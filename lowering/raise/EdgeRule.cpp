@@ -9,21 +9,6 @@ using namespace stencil;
 
 constexpr int64_t kMostGhostLines = 8;
 
-scf::ForOp stencil::timeLoopOf(Access access) {
-  if (access.indices().size() < 2 ||
-      access.type().getDimSize(0) > kMostTimeLevels)
-    return nullptr;
-  for (const LinearForm::Term &term : linearFormOf(access.indices()[0]).terms) {
-    Operation *op = term.atom.getDefiningOp();
-    if (!isa_and_nonnull<arith::RemSIOp, arith::RemUIOp, arith::AndIOp>(op))
-      continue;
-    scf::ForOp loop = innermostCounterOf(linearFormOf(op->getOperand(0)));
-    if (loop && !loop->getParentOfType<LoopLikeOpInterface>())
-      return loop;
-  }
-  return nullptr;
-}
-
 /// The one counter that `value` follows, if it follows nothing else.
 static scf::ForOp soleCounterOf(Value value) {
   llvm::SetVector<Value> reached;

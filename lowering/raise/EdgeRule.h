@@ -8,12 +8,6 @@
 
 namespace stencil {
 
-/// A counter that goes round an axis this short picks a time level.
-constexpr int64_t kMostTimeLevels = 4;
-
-/// The outermost loop, if its counter picks the level as in `u[t % 3][i]`.
-mlir::scf::ForOp timeLoopOf(Access access);
-
 /// For each position outside an axis, the index that it stands for.
 using Ghosts = std::map<int64_t, int64_t>;
 

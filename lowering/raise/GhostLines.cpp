@@ -1,4 +1,5 @@
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/LoopRoles.h"
 #include "lowering/raise/EdgeRule.h"
 #include "lowering/raise/GridLoops.h"
 #include "lowering/raise/RaisePasses.h"
@@ -24,8 +25,9 @@ struct Reader {
 /// Gives one group of arrays its ghost lines.
 class GhostPlanner {
 public:
-  GhostPlanner(const ArrayGroup &group, func::FuncOp function)
-      : group(group), function(function), type(group.type()),
+  GhostPlanner(const ArrayGroup &group, func::FuncOp function,
+               const LoopRoles &roles)
+      : group(group), function(function), roles(roles), type(group.type()),
         ghosts(type.getRank()) {}
 
   void run();
@@ -37,6 +39,7 @@ private:
 
   const ArrayGroup &group;
   func::FuncOp function;
+  const LoopRoles &roles;
   MemRefType type;
   /// One meaning for each ghost line, so that no fill spoils another.
   SmallVector<Ghosts> ghosts;
@@ -74,7 +77,7 @@ void GhostPlanner::plan(Access load) {
   SmallVector<Ghosts> merged = ghosts;
   for (auto [axis, index] : llvm::enumerate(load.indices())) {
     std::optional<EdgeRule> rule;
-    if (axis != 0 || !timeLoopOf(load))
+    if (axis != 0 || !roles.levelPickerOf(load))
       rule = edgeRuleOf(index, type.getDimSize(axis));
     indices.push_back(rule ? rule->shifted : linearFormOf(index));
     if (!rule)
@@ -177,9 +180,10 @@ void GhostPlanner::run() {
 namespace {
 struct GhostLinesPass : stencil::impl::GhostLinesPassBase<GhostLinesPass> {
   void runOnOperation() override {
+    LoopRoles roles(getOperation());
     for (const ArrayGroup &group : arrayGroupsOf(getOperation()))
       if (!group.isTable())
-        GhostPlanner(group, getOperation()).run();
+        GhostPlanner(group, getOperation(), roles).run();
   }
 };
 } // namespace

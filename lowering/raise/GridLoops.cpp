@@ -1,5 +1,7 @@
 #include "lowering/raise/GridLoops.h"
 
+#include "lowering/analysis/LoopRoles.h"
+
 using namespace mlir;
 using namespace stencil;
 
@@ -76,8 +78,7 @@ bool stencil::isGridLoop(Operation *op) {
 }
 
 bool stencil::runsAlongLocalAxis(scf::ForOp loop) {
-  auto isBuffer = [](Type type) { return isa<MemRefType>(type); };
-  if (llvm::any_of(loop.getResultTypes(), isBuffer) ||
+  if (carriesBuffers(loop) ||
       loop.walk([](RequireOp) { return WalkResult::interrupt(); })
           .wasInterrupted())
     return false;

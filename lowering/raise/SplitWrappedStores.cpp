@@ -1,3 +1,4 @@
+#include "lowering/analysis/LoopRoles.h"
 #include "lowering/raise/Arrays.h"
 #include "lowering/raise/EdgeRule.h"
 #include "lowering/raise/RaisePasses.h"

@@ -1,6 +1,7 @@
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/LoopRoles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -156,4 +157,46 @@ TEST_F(AnalysisTest, OneColourNeverReadsItself) {
   EXPECT_FALSE(overlap("store", "side", "i", Iteration::Any));
   EXPECT_TRUE(overlap("store", "corner", "i", Iteration::Later));
   EXPECT_FALSE(overlap("corner", "store", "i", Iteration::Later));
+}
+
+TEST_F(AnalysisTest, EachLoopHasARole) {
+  parse(R"(scf.for %t = %c0 to %n step %c1 {
+    %pulse = memref.load %c[%t, %c0] : !a
+    scf.for %i = %c0 to %c16 step %c1 {
+      scf.for %j = %c0 to %c16 step %c1 {
+        %root = scf.for %s = %c0 to %c3 step %c1 iter_args(%x = %pulse) -> f32 {
+          %next = math.sqrt %x : f32
+          scf.yield %next : f32
+        } {id = "solver"}
+        memref.store %root, %a[%i, %j] : !a
+      } {id = "j"}
+    } {id = "i"}
+  } {id = "t"}
+  scf.for %row = %c0 to %c16 step %c1 {
+    scf.for %k = %c0 to %c16 step %c1 {
+      %x = memref.load %a[%row, %k] : !a
+      memref.store %x, %b[%c0, %k] : !a
+    }
+  } {id = "row"})");
+  LoopRoles roles(op("t")->getParentOfType<func::FuncOp>());
+  EXPECT_EQ(roles.roleOf(op("t")), LoopRole::Control);
+  EXPECT_EQ(roles.roleOf(op("i")), LoopRole::Grid);
+  EXPECT_EQ(roles.roleOf(op("j")), LoopRole::Grid);
+  EXPECT_EQ(roles.roleOf(op("solver")), LoopRole::Small);
+  EXPECT_EQ(roles.nestAround(op("solver")), op("i"));
+  EXPECT_TRUE(roles.isTimeLoop(op("t")));
+  EXPECT_FALSE(roles.isTimeLoop(op("i")));
+  EXPECT_TRUE(roles.stepsAlongSeries(cast<scf::ForOp>(op("t"))));
+  EXPECT_FALSE(roles.stepsAlongSeries(cast<scf::ForOp>(op("row"))));
+}
+
+TEST_F(AnalysisTest, ALoopAroundASweepIsControlCode) {
+  parse(R"(scf.for %t = %c0 to %c16 step %c1 {
+    stencil.sweep (%x = *, %y = *) {
+      memref.store %v, %a[%t, %c0] {id = "store"} : !a
+    }
+  } {id = "t"})");
+  LoopRoles roles(op("t")->getParentOfType<func::FuncOp>());
+  EXPECT_EQ(roles.timeLoops(), ArrayRef(op("t")));
+  EXPECT_TRUE(isa<SweepOp>(roles.nestAround(op("store"))));
 }
