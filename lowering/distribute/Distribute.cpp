@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace stencil {
@@ -49,6 +50,11 @@ public:
 private:
   SmallVector<Value> buildLevel(unsigned dim, ValueRange partials);
   void bind(unsigned dim, Value local);
+  Value isNan(Value value) {
+    return arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNE, value,
+                                 value);
+  }
+  Value unlessNoNumber(Value total, Value isStartNan, Value isOwnNan);
   Value index(int64_t value) {
     return arith::ConstantIndexOp::create(builder, loc, value);
   }
@@ -121,6 +127,42 @@ SmallVector<Value> SweepLowering::buildLevel(unsigned dim,
   return branch.getResults();
 }
 
+static bool mayBeNan(Value value) {
+  if (APFloat number(0.0); matchPattern(value, m_ConstantFloat(&number)))
+    return number.isNaN();
+  Operation *op = value.getDefiningOp();
+  return !isa_and_nonnull<arith::MaxNumFOp, arith::MinNumFOp>(op) ||
+         llvm::all_of(op->getOperands(), mayBeNan);
+}
+
+/// `total`, or a NaN if every PE's part is one. Only a start from a NaN leaves
+/// that open, so no other pays for asking them.
+Value SweepLowering::unlessNoNumber(Value total, Value isStartNan,
+                                    Value isOwnNan) {
+  auto number = [&](float value) -> Value {
+    return arith::ConstantOp::create(builder, loc,
+                                     builder.getF32FloatAttr(value));
+  };
+  auto ask = [&](OpBuilder &, Location) {
+    Value no = number(0), yes = number(1);
+    Value own = arith::SelectOp::create(builder, loc, isOwnNan, no, yes);
+    Value any = csl_stencil::AllReduceOp::create(
+                    builder, loc, own.getType(), own,
+                    builder.getArrayAttr(
+                        builder.getAttr<CombinerAttr>(Combiner::MaxFloat)))
+                    .getResult(0);
+    Value metNumber = arith::CmpFOp::create(
+        builder, loc, arith::CmpFPredicate::OEQ, any, yes);
+    Value result =
+        arith::SelectOp::create(builder, loc, metNumber, total, number(NAN));
+    scf::YieldOp::create(builder, loc, result);
+  };
+  auto keep = [&](OpBuilder &, Location) {
+    scf::YieldOp::create(builder, loc, total);
+  };
+  return scf::IfOp::create(builder, loc, isStartNan, ask, keep).getResult(0);
+}
+
 void SweepLowering::run(Block *block) {
   if (block && sweep.getNumResults() == 0)
     builder.setInsertionPointToStart(block);
@@ -129,9 +171,21 @@ void SweepLowering::run(Block *block) {
   for (auto [i, type] : llvm::enumerate(sweep.getResultTypes()))
     identities.push_back(
         buildIdentity(builder, loc, sweep.getCombiner(i), type));
-  SmallVector<Value> partials = buildLevel(0, identities);
+  // fmax from a NaN gives a NaN if it meets no number, so each PE starts there.
+  SmallVector<Value> starts = identities;
+  SmallVector<Value> isStartNan(starts.size()), isOwnNan(starts.size());
+  for (auto [i, init] : llvm::enumerate(sweep.getInits()))
+    if (isa<FloatType>(init.getType()) && mayBeNan(init) &&
+        ruleOf(sweep.getCombiner(i), init.getType())->keeps != Keeps::Neither)
+      starts[i] = arith::SelectOp::create(
+          builder, loc, isStartNan[i] = isNan(init), init, identities[i]);
+  SmallVector<Value> partials = buildLevel(0, starts);
   if (partials.empty())
     return builder.eraseOp(sweep);
+  for (auto [i, partial] : llvm::enumerate(partials))
+    if (isStartNan[i])
+      partial = arith::SelectOp::create(
+          builder, loc, isOwnNan[i] = isNan(partial), identities[i], partial);
 
   // Where every PE repeats the work, only the first may contribute it.
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
@@ -148,9 +202,12 @@ void SweepLowering::run(Block *block) {
       csl_stencil::AllReduceOp::create(builder, loc, sweep.getResultTypes(),
                                        partials, sweep.getCombiners())
           .getResults();
-  for (auto [i, total] : llvm::enumerate(totals))
+  for (auto [i, total] : llvm::enumerate(totals)) {
+    if (isStartNan[i])
+      total = unlessNoNumber(total, isStartNan[i], isOwnNan[i]);
     total = buildCombination(builder, loc, sweep.getCombiner(i),
                              sweep.getInits()[i], total);
+  }
   builder.replaceOp(sweep, totals);
 }
 

@@ -138,7 +138,11 @@ Value Extractor::reduce() {
   NanRule nanRule = chain.updates.front().nanRule;
   Type type = isa<FloatType>(initial.getType()) ? Type(before.getF32Type())
                                                 : before.getI32Type();
-  Value slot = createSlot(resize(before, loc, initial, type, combiner));
+  // Such a start is compared last, so that no sweep has to allow for a NaN.
+  bool comparesLast = nanRule == NanRule::KeepOld;
+  Value slot =
+      createSlot(comparesLast ? buildIdentity(before, loc, combiner, type)
+                              : resize(before, loc, initial, type, combiner));
   if (chain.startsAsTruth)
     RequireOp::create(
         before, loc,
@@ -174,8 +178,14 @@ Value Extractor::reduce() {
   }
   Value result = resize(after, loc, memref::LoadOp::create(after, loc, slot),
                         initial.getType(), combiner);
-  return nanRule == NanRule::KeepOld ? unlessNan(after, loc, initial, result)
-                                     : result;
+  if (!comparesLast)
+    return result;
+  Value isBetter = arith::CmpFOp::create(after, loc,
+                                         combiner == Combiner::MaxFloat
+                                             ? arith::CmpFPredicate::OGT
+                                             : arith::CmpFPredicate::OLT,
+                                         result, initial);
+  return arith::SelectOp::create(after, loc, isBetter, result, initial);
 }
 
 /// `if (c) changed = 1`: it only matters whether any point assigns.

@@ -30,7 +30,9 @@
 // TILES: csl_stencil.broadcast %{{.*}} along 0 from %c2 to[0, 2]
 // TILES: csl_stencil.clip 1 along 0 tile 4
 // TILES: %[[PART:.*]] = scf.for
-// TILES: %[[ALL:.*]] = csl_stencil.all_reduce [#stencil.combiner<maxnumf>] %[[PART]]
+// TILES: %[[NUMBER:.*]] = arith.select %{{.*}}, %{{.*}}, %[[PART]]
+// TILES: csl_stencil.all_reduce [#stencil.combiner<maxnumf>] %[[NUMBER]]
+// TILES: %[[ALL:.*]] = scf.if
 // TILES: arith.maxnumf %arg1, %[[ALL]]
 
 //--- arms.mlir
