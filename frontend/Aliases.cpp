@@ -15,6 +15,9 @@ static const VarDecl *asVariable(const Expr *expression) {
 bool Importer::isStablePlace(const Expr *place) {
   place = place->IgnoreParenImpCasts();
   if (isa<DeclRefExpr>(place)) {
+    if (const auto *part =
+            dyn_cast<BindingDecl>(cast<DeclRefExpr>(place)->getDecl()))
+      return part->getDeclContext() == instance.function;
     const VarDecl *variable = asVariable(place);
     return variable && uses.isVisible(variable) &&
            (variable->hasGlobalStorage() ||
@@ -65,6 +68,31 @@ std::optional<Address> Importer::followReference(const VarDecl *reference) {
   if (isa<ArraySubscriptExpr>(bare(init)) && init->getType()->isArrayType())
     return std::nullopt;
   return place(init);
+}
+
+std::optional<Address> Importer::followBinding(const BindingDecl *part) {
+  const auto *whole = cast<DecompositionDecl>(part->getDecomposedDecl());
+  if (whole->getDeclContext() != instance.function || whole->isStaticLocal())
+    return std::nullopt;
+  const auto *tie = dyn_cast<CallExpr>(bare(whole->getInit()));
+  if (tie && libraryName(tie->getDirectCallee()) == "tie") {
+    const Expr *tied = tie->getArg(llvm::find(whole->bindings(), part) -
+                                   whole->bindings().begin());
+    return isStablePlace(tied) ? std::optional(place(tied)) : std::nullopt;
+  }
+  // A class's own `get` ran before the region, and might not say the same now.
+  const VarDecl *holder = part->getHoldingVar();
+  const auto *get =
+      holder ? dyn_cast<CallExpr>(holder->getInit()->IgnoreImpCasts())
+             : nullptr;
+  if (!whole->getType()->isReferenceType() ||
+      (holder && (!get || libraryName(get->getDirectCallee()) != "get")))
+    return std::nullopt;
+  std::optional<Address> original = followReference(whole);
+  if (!original)
+    return std::nullopt;
+  frame->variables[whole] = *original;
+  return place(holder ? holder->getInit() : part->getBinding());
 }
 
 std::optional<Address> Importer::followCapture(Object &closure,

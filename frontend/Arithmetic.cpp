@@ -1,6 +1,8 @@
 // Conversions and operators on numbers, with the semantics of C.
 #include "frontend/Importer.h"
 
+#include "frontend/Language.h"
+
 using namespace clang;
 
 namespace stencil::frontend {
@@ -56,8 +58,9 @@ Value Importer::fromIndex(Value value, QualType type) {
 Value Importer::arithmetic(BinaryOperatorKind kind, Value left, Value right,
                            QualType type) {
   bool isFloat = left.getType().isFloat(), hasSign = isSigned(type);
-  auto flags = hasSign ? arith::IntegerOverflowFlags::nsw
-                       : arith::IntegerOverflowFlags::none;
+  auto flags = neverOverflows(type, ast.getLangOpts())
+                   ? arith::IntegerOverflowFlags::nsw
+                   : arith::IntegerOverflowFlags::none;
   switch (kind) {
   case BO_Add:
     return isFloat ? b.createOrFold<arith::AddFOp>(left, right)

@@ -6,5 +6,6 @@ stencil_library(StencilFrontend CLANG OBJECT
     Heap.cpp Host.cpp Importer.cpp Initialisers.cpp Instantiations.cpp
     Library.cpp Loops.cpp Markers.cpp Math.cpp Objects.cpp Ownership.cpp
     Pointers.cpp Regions.cpp Signature.cpp Sizes.cpp StandardCode.cpp
+    Attributes.cpp Directives.cpp Language.cpp Liveness.cpp OpenMP.cpp Switches.cpp
     Statements.cpp Syntax.cpp Types.cpp Uses.cpp Variables.cpp
   LINK StencilDialect)

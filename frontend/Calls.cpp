@@ -1,6 +1,8 @@
 // Inlines calls from the AST.
 #include "frontend/Importer.h"
 
+#include "frontend/Attributes.h"
+
 #include "clang/AST/ASTLambda.h"
 
 using namespace clang;
@@ -14,6 +16,7 @@ Operand Importer::evaluateCall(const CallExpr *call) {
   if (!callee)
     refuse("the function that is called must be known when translating",
            "call it by its name, or pass it as a template argument");
+  refuseIf(unmodelledAttributeOf(callee));
   if (const auto *method = dyn_cast<CXXMethodDecl>(callee))
     return callMethod(call, method);
   if (StringRef name = libraryName(callee); !name.empty())
@@ -162,6 +165,7 @@ Operand Importer::inlineCall(const FunctionDecl *callee,
     refuse("the definition of " + name +
                " is not in this file, so the call cannot be inlined",
            "define " + name + " in this file, or in a header that it includes");
+  refuseIf(unmodelledAttributeOf(definition));
   if (definition->isVariadic() || arguments.size() != definition->param_size())
     refuse(name + " takes a variable number of arguments",
            "give it a prototype with a fixed list of parameters");

@@ -1,5 +1,7 @@
 #include "frontend/Importer.h"
 
+#include "frontend/Language.h"
+
 using namespace clang;
 
 namespace stencil::frontend {
@@ -15,6 +17,12 @@ Operand Importer::evaluate(const Expr *expression) {
     refuse("the region has more than " + Twine(kMaxExpressions) +
                " expressions after inlining, which is the limit",
            "split it into several regions");
+  if (!roundsToNearest(expression, ast.getLangOpts()))
+    refuse("the device rounds only to the nearest number",
+           "remove '#pragma STDC FENV_ROUND'");
+  if (StringRef fault = unreportedFaultOf(expression, ast.getLangOpts());
+      !fault.empty())
+    noteOmission(fault);
   // These make the deepest trees, so they stay clear of a large stack frame.
   if (std::optional<BinaryForm> binary = asBinary(expression))
     return evaluateBinary(expression, *binary);
@@ -97,8 +105,14 @@ Operand Importer::evaluateNode(const Expr *expression) {
     if (leavesLoop(block) || continuesLoop(block))
       refuse("a jump out of an expression is not supported in a region",
              "move the statements into a function");
+    if (!type->isVoidType() && llvm::any_of(body, [](const Stmt *statement) {
+          return !cleanedUpIn(statement).empty();
+        }))
+      refuse("a variable with a 'cleanup' attribute cannot be declared here",
+             "move the statements into a function");
     importSequence(body.drop_back(!type->isVoidType()));
-    return type->isVoidType() ? Operand() : evaluate(cast<Expr>(body.back()));
+    return type->isVoidType() ? Operand()
+                              : evaluate(cast<Expr>(passLabels(body.back())));
   }
   if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(expression);
       size && size->getKind() == UETT_SizeOf &&
@@ -162,8 +176,7 @@ bool Importer::dropAssertion(const Expr *test, const Stmt *onFailure) {
   const auto *call = dyn_cast_or_null<CallExpr>(onFailure);
   if (!call || !libraryName(call->getDirectCallee()).starts_with("__assert"))
     return false;
-  if (firstAssert.isInvalid() && !isModelling)
-    firstAssert = ast.getSourceManager().getFileLoc(point);
+  noteOmission("assertions are not checked on the device");
   if (contains(test, isEffect))
     condition(test);
   return true;
@@ -210,7 +223,9 @@ Value Importer::indexOf(const Expr *expression) {
 }
 
 void Importer::discard(const Expr *expression) {
-  if (expression->HasSideEffects(ast))
+  // Clang does not count a jump or a cleanup as an effect.
+  if (expression->HasSideEffects(ast) ||
+      contains(expression, llvm::IsaPred<StmtExpr>))
     evaluate(expression);
 }
 
@@ -294,6 +309,7 @@ Operand Importer::evaluateCast(const CastExpr *cast) {
   case CK_ArrayToPointerDecay:
     return decay(place(operand));
   case CK_NullToPointer:
+    discard(operand);
     return Address();
   case CK_BitCast:
   case CK_LValueBitCast:
@@ -502,7 +518,7 @@ Operand Importer::evaluateConditional(const ConditionalOperator *choice,
                                       bool wantsValue) {
   const Expr *ifTrue = choice->getTrueExpr(), *ifFalse = choice->getFalseExpr();
   QualType type = choice->getType();
-  if (dropAssertion(choice->getCond(), ifFalse))
+  if (!ifTrue->HasSideEffects(ast) && dropAssertion(choice->getCond(), ifFalse))
     return {};
   auto branch = [&](const Expr *taken) {
     return wantsValue ? valueOf(taken) : evaluate(taken);

@@ -1,6 +1,7 @@
 #include "frontend/Importer.h"
 
 #include "dialects/stencil/Stencil.h"
+#include "frontend/Language.h"
 #include "frontend/Signature.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -37,9 +38,8 @@ ImportedKernel Importer::run() {
     retry();
   checkMovesInLoops();
   Signature(*this).complete();
-  if (firstAssert.isValid())
-    warn(ast.getDiagnostics(), firstAssert,
-         "assertions are not checked on the device");
+  for (auto [message, location] : omissions)
+    warn(ast.getDiagnostics(), location, message);
   return {std::move(module), std::move(captures)};
 }
 
@@ -103,6 +103,27 @@ void Importer::refuseType(QualType type) {
   refuse("the type " + quote(type) + " is not supported in a region",
          "use numbers, pointers, arrays, plain classes, or std::vector, array, "
          "span or unique_ptr");
+}
+
+void Importer::refuseIf(const std::optional<Refusal> &found) {
+  if (!found)
+    return;
+  At at(*this, found->location, found->range);
+  refuse(found->message, found->remedy);
+}
+
+void Importer::refuseIf(const Attr *unmodelled) {
+  if (!unmodelled)
+    return;
+  At at(*this, unmodelled->getLocation(), SourceRange());
+  refuse("the attribute '" + StringRef(unmodelled->getSpelling()) +
+             "' is not supported in a region",
+         "remove it, or give the region a copy that does not have it");
+}
+
+void Importer::noteOmission(StringRef message) {
+  if (!isModelling)
+    omissions.try_emplace(message, ast.getSourceManager().getFileLoc(point));
 }
 
 void Importer::retry() { throw Retry(); }
@@ -177,6 +198,11 @@ void Importer::emitIf(Value condition, function_ref<void()> then,
       taken();
     return;
   }
+  llvm::SaveAndRestore deeper(branchDepth, branchDepth + 1);
+  if (branchDepth > kMaxBranchDepth)
+    refuse("branches nest more than " + Twine(kMaxBranchDepth) +
+               " deep here, which is the limit",
+           "look the values up in an array");
   auto branch = scf::IfOp::create(b, condition, static_cast<bool>(otherwise));
   mlir::OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(branch.thenYield());
@@ -230,13 +256,13 @@ void Importer::inPrologue(function_ref<void()> body) {
 }
 
 void Importer::addCheck(std::string name, std::string expression,
-                        int64_t expected) {
+                        int64_t expected, std::string failure) {
   if (!isModelling &&
       llvm::none_of(captures.checks, [&](const Captures::Check &check) {
         return check.expression == expression;
       }))
     captures.checks.push_back(
-        {std::move(name), std::move(expression), expected});
+        {std::move(name), std::move(expression), expected, std::move(failure)});
 }
 
 } // namespace stencil::frontend
@@ -249,6 +275,13 @@ stencil::importKernel(ASTContext &ast, const SourceRegion &region,
   context.loadDialect<StencilDialect, arith::ArithDialect,
                       mlir::func::FuncDialect, mlir::math::MathDialect,
                       memref::MemRefDialect, scf::SCFDialect>();
+  if (!isPlainLanguage(ast.getLangOpts())) {
+    report(ast.getDiagnostics(),
+           {region.location,
+            "a region must be C or C++ that is compiled for the host",
+            "remove the flag that selects another language or a device"});
+    return std::nullopt;
+  }
   Uses uses(ast, region, instance);
   Facts facts;
   for (;;) {

@@ -26,6 +26,10 @@
 
 #include <deque>
 
+namespace clang {
+class OMPExecutableDirective;
+} // namespace clang
+
 namespace stencil::frontend {
 
 namespace arith = mlir::arith;
@@ -43,6 +47,7 @@ using mlir::Value;
 
 constexpr unsigned kMaxInlineDepth = 64;
 constexpr unsigned kMaxExpressionDepth = 1000;
+constexpr unsigned kMaxBranchDepth = 2000;
 /// Counted after inlining.
 constexpr unsigned kMaxExpressions = 300'000;
 /// The longest array of numbers whose elements may be separate variables.
@@ -58,6 +63,8 @@ struct Facts {
   llvm::StringMap<QualType> buffered;
   /// Pointers that are other names for what the region also reaches.
   llvm::DenseSet<const clang::VarDecl *> aliases;
+  /// Tables that seemed constant, until the region wrote to them.
+  llvm::DenseSet<const clang::VarDecl *> changedTables;
   /// The element of a host's array that its argument points at, if not 0.
   llvm::StringMap<int64_t> origins;
   /// Containers that need a flag to say whether a move has emptied them.
@@ -117,6 +124,10 @@ enum class Transfer { CopyInit, CopyAssign, MoveInit, MoveAssign };
 
 std::optional<int64_t> constantOf(Value value);
 
+/// The OpenMP team that runs some code: whichever launches the kernel, or one
+/// that the region starts.
+enum class Team { Outside, One, Many };
+
 class Importer {
 public:
   Importer(clang::ASTContext &ast, const SourceRegion &region,
@@ -130,6 +141,7 @@ public:
 private:
   friend class ComplexMath;
   friend class CountedLoop;
+  friend class DataSharing;
   friend class Signature;
 
   //===--- Importer.cpp: locations, refusals and small pieces of IR ---===//
@@ -152,6 +164,10 @@ private:
   mlir::Location convertLocation(clang::SourceLocation location);
   [[noreturn]] void refuse(const Twine &message, const Twine &remedy);
   [[noreturn]] void refuseType(QualType type);
+  void refuseIf(const std::optional<Refusal> &found);
+  void refuseIf(const clang::Attr *unmodelled);
+  /// Warns, once, that the kernel leaves out something other than a value.
+  void noteOmission(StringRef message);
   [[noreturn]] void retry();
   std::string quote(QualType type) const;
   mlir::Type convertType(QualType scalar);
@@ -174,7 +190,8 @@ private:
   void require(Value condition, StringRef message);
   /// Runs `body` at the start of the kernel, as the region's own code.
   void inPrologue(function_ref<void()> body);
-  void addCheck(std::string name, std::string expression, int64_t expected);
+  void addCheck(std::string name, std::string expression, int64_t expected,
+                std::string failure = "");
 
   //===--- Objects.cpp: the tree of objects, loads and stores ---===//
 
@@ -200,6 +217,7 @@ private:
   void initialise(const Address &place, QualType type, const Operand &value);
   Operand loadObject(Object &object);
   void storeObject(Object &object, const Operand &value);
+  void checkWritable(const Object &object);
 
   //===--- Pointers.cpp ---===//
 
@@ -236,8 +254,11 @@ private:
   Address hostVariable(const clang::ValueDecl *declaration);
   std::optional<Address> constantVariable(const clang::VarDecl *variable);
   Address constantObject(const clang::ValueDecl *declaration,
-                         const clang::APValue &value);
-  void declare(const clang::VarDecl *variable);
+                         const clang::APValue &value,
+                         const clang::VarDecl *table = nullptr);
+  /// A switch may skip the initialiser.
+  void declare(const clang::VarDecl *variable, bool isSkipped = false);
+  void checkTable(const clang::VarDecl *table, const clang::APValue &value);
   void bind(Frame &owner, const clang::VarDecl *variable, const Expr *init);
   void checkDestructor(QualType type);
   void evaluateExtents(QualType type);
@@ -252,6 +273,7 @@ private:
   bool isStablePlace(const Expr *place);
   bool isStableInteger(const Expr *value);
   std::optional<Address> followReference(const clang::VarDecl *reference);
+  std::optional<Address> followBinding(const clang::BindingDecl *part);
   std::optional<Address> followCapture(Object &closure,
                                        const clang::FieldDecl *field);
   std::optional<Address> followPointer(Object &pointer);
@@ -472,6 +494,13 @@ private:
 
   //===--- Statements.cpp, Loops.cpp and CountedLoops.cpp ---===//
 
+  const Stmt *passLabels(const Stmt *statement);
+  void importDeclarations(const clang::DeclStmt *group);
+  void cleanUp(const clang::VarDecl *variable);
+  void importOpenMp(const clang::OMPExecutableDirective *directive);
+  void checkOrphan(const clang::OMPExecutableDirective *directive);
+  void checkThreadLocals(const clang::OMPExecutableDirective *directive,
+                         size_t firstRead, size_t firstWrite);
   /// These tell whether the code always ends in a jump.
   bool importStatement(const Stmt *statement);
   bool importSequence(ArrayRef<const Stmt *> statements);
@@ -522,14 +551,14 @@ private:
   SmallVector<ActiveLoop> loops;
   /// Whether a branch on an array's data encloses the code, inside a loop.
   bool underDataCondition = false;
-  unsigned expressionCount = 0, expressionDepth = 0;
+  unsigned expressionCount = 0, expressionDepth = 0, branchDepth = 0;
   /// Whether this attempt has built on something that proved wrong.
   bool isStale = false;
   bool isResolvingBindings = false;
   bool isModelling = false;
   bool isInPrologue = false;
-  /// Where the region drops an assert.
-  clang::SourceLocation firstAssert;
+  llvm::MapVector<StringRef, clang::SourceLocation> omissions;
+  Team team = Team::Outside;
 
   std::deque<Object> objects;
   llvm::DenseMap<const clang::Decl *, Address> hostVariables;

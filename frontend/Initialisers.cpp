@@ -169,7 +169,9 @@ void Importer::callConstructor(const Address &target,
     if (construction->requiresZeroInitialization())
       zero(object, type);
     if (constructor->isDefaultConstructor() &&
-        (constructor->isTrivial() || shapeOf(type) == Shape::Opaque))
+        (constructor->isTrivial() ||
+         (shapeOf(type) == Shape::Opaque &&
+          constructor->getParent()->isInStdNamespace())))
       return;
     if (isIterator(type))
       return initialise(object, type,

@@ -2,6 +2,7 @@
 #include "frontend/Importer.h"
 
 #include "dialects/stencil/Stencil.h"
+#include "frontend/Attributes.h"
 
 using namespace clang;
 
@@ -41,6 +42,7 @@ Object &Importer::makeChild(Object &parent, intptr_t link, QualType type,
   child.parent = &parent;
   child.link = link;
   child.variable = parent.variable;
+  child.table = parent.table;
   child.isIndirect = parent.isIndirect || parent.shape == Shape::Pointer;
   parent.children[link] = &child;
   return child;
@@ -223,6 +225,8 @@ Address Importer::member(const Address &record, QualType type,
                          const Decl *declaration) {
   if (shapeOf(type) != Shape::Record)
     refuseType(type);
+  refuseIf(unmodelledAttributeOf(type->getAsRecordDecl()));
+  refuseIf(unmodelledAttributeOf(declaration));
   Member wanted = memberOf(type, declaration);
   if (!record.inBuffer())
     return choose(record,
@@ -308,7 +312,7 @@ static bool isInTable(const Address &place) {
 }
 
 Operand Importer::load(const Address &place, QualType type) {
-  if (shapeOf(type) == Shape::Opaque)
+  if (shapeOf(type) == Shape::Opaque || type.hasAddressSpace())
     refuseType(type);
   if (!place.inBuffer())
     return choose(place, [&](Object &object) { return loadObject(object); });
@@ -325,7 +329,7 @@ Operand Importer::load(const Address &place, QualType type) {
 
 void Importer::store(const Address &place, QualType type,
                      const Operand &value) {
-  if (shapeOf(type) == Shape::Opaque)
+  if (shapeOf(type) == Shape::Opaque || type.hasAddressSpace())
     refuseType(type);
   if (place.isNull())
     refuse("this writes through a null pointer", "set the pointer first");
@@ -341,6 +345,8 @@ void Importer::store(const Address &place, QualType type,
         "the table of pointers '" + place.arrays[0]->name +
             "' is indexed by a variable, so it cannot be changed in a region",
         "swap whole tables, or give each buffer its own pointer variable");
+  for (const Object *array : place.arrays)
+    checkWritable(*array);
   llvm::append_range(writes, place.arrays);
   memref::StoreOp::create(b, value.scalar, place.buffers[0], indicesOf(place));
 }
@@ -399,7 +405,14 @@ static bool encloses(mlir::Block *outer, mlir::Block *inner) {
   return outer->getParent()->isAncestor(inner->getParent());
 }
 
+void Importer::checkWritable(const Object &object) {
+  if (object.table && !isInPrologue &&
+      facts.changedTables.insert(object.table).second)
+    retry();
+}
+
 void Importer::storeObject(Object &object, const Operand &value) {
+  checkWritable(object);
   if (object.shape != Shape::Scalar && object.shape != Shape::Pointer)
     refuse("'" + object.name + "' cannot be assigned in a region",
            "assign to a variable, and copy that after the region");

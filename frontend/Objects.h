@@ -91,6 +91,8 @@ struct Object {
   bool isIndirect = false;
   /// Set if its value is known, in which case the host is not asked.
   const clang::APValue *constant = nullptr;
+  /// The variable that holds it, if that is known without being const.
+  const clang::VarDecl *table = nullptr;
   /// Whether it has been given what it holds when the region starts.
   bool isOpen = false;
   bool isRead = false;

@@ -166,7 +166,8 @@ Address Importer::castPointer(const Address &pointer, QualType from,
     return pointer;
   if (!pointer.inBuffer()) {
     if (llvm::all_of(pointer.objects, [&](Object *object) {
-          return ast.hasSimilarType(object->type, to);
+          return ast.hasSimilarType(object->type, to) ||
+                 (to->isVoidPointerType() && object->type->isPointerType());
         }))
       return pointer;
     if (isPlain(to) && (pointer.objects[0]->isElement() ||
@@ -308,9 +309,15 @@ Value Importer::isNonNull(const Address &pointer) {
   if (pointer.mayBeNull || !pointer.rows.empty())
     refuse("whether this pointer is null is not known when translating",
            "test a separate flag instead");
+  if (pointer.function && pointer.function->isWeak())
+    addCheck(pointer.function->getNameAsString() + " != NULL",
+             "&" + HostPlace::of(pointer.function).getText() + " != 0", 1);
   for (Object *origin : originsOf(pointer))
     if (origin->host && origin->type.isNull())
       addCheck(origin->name + " != NULL", origin->host->start() + " != 0", 1);
+    else if (origin->host && origin->variable && origin->variable->isWeak())
+      addCheck("&" + origin->name + " != NULL",
+               HostPlace::of(origin->variable).address() + " != 0", 1);
   return boolean(true);
 }
 

@@ -5,7 +5,6 @@
 #include "frontend/Syntax.h"
 
 #include "clang/AST/ASTLambda.h"
-#include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 
@@ -116,6 +115,22 @@ private:
     return next && next->is(tok::semi) ? next->getLocation() : end;
   }
 
+  /// Looks into the braces, or the `do ... while (0)`, that make a macro's body
+  /// one statement.
+  const Stmt *withoutMacroWrapper(const Stmt *statement) const {
+    const auto *block = dyn_cast<CompoundStmt>(statement);
+    const auto *once = dyn_cast<DoStmt>(statement);
+    bool repeats = true;
+    if ((!block && !once) || !statement->getBeginLoc().isMacroID())
+      return statement;
+    if (block && block->size() == 1)
+      return withoutMacroWrapper(block->body_front());
+    if (once && !once->getCond()->isValueDependent() &&
+        once->getCond()->EvaluateAsBooleanCondition(repeats, ast) && !repeats)
+      return withoutMacroWrapper(once->getBody());
+    return statement;
+  }
+
   void search(const Stmt *statement) {
     if (isa<LambdaExpr>(statement))
       return;
@@ -123,8 +138,9 @@ private:
     for (size_t i = 0; i < parts.size(); ++i) {
       size_t first = i;
       std::optional<SourceRegion> region;
-      if (std::optional<StencilPragma> pragma = asStencilPragma(parts[i]))
-        region = readPragma(*pragma);
+      if (std::optional<StencilPragma> pragma =
+              asStencilPragma(withoutMacroWrapper(parts[i])))
+        region = readPragma(*pragma, parts[i]);
       else if (isScopPragma(parts[i]))
         region = readScop(parts, i);
       else if (isEndScopPragma(parts[i]))
@@ -166,7 +182,8 @@ private:
     return false;
   }
 
-  std::optional<SourceRegion> readPragma(const StencilPragma &pragma) {
+  std::optional<SourceRegion> readPragma(const StencilPragma &pragma,
+                                         const Stmt *whole) {
     CharSourceRange marker =
         charactersOf({pragma.marker->getIfLoc(), pragma.marker->getElseLoc()});
     const Stmt *body = pragma.marker->getElse();
@@ -180,7 +197,10 @@ private:
     SourceRegion region{SourceRegion::Kind::Pragma, marker.getBegin(),
                         charactersOf({body->getBeginLoc(), endOf(body)})};
     // One macro may hold both the pragma and the loop.
-    if (marker.getBegin() != region.body.getBegin()) {
+    if (sources.getExpansionLoc(whole->getBeginLoc()) ==
+        region.body.getBegin()) {
+      region.body = charactersOf({whole->getBeginLoc(), endOf(whole)});
+    } else {
       region.markers.push_back(marker);
       // The body takes in any directive that this compile ignores.
       if (SourceLocation next = firstTokenFrom(marker.getEnd());
@@ -249,7 +269,8 @@ private:
     for (const Stmt *statement : body)
       if (const auto *group = dyn_cast<DeclStmt>(statement))
         for (const Decl *declaration : group->decls())
-          if (llvm::any_of(after, [&](const Stmt *later) {
+          if (declaration->hasAttr<CleanupAttr>() ||
+              llvm::any_of(after, [&](const Stmt *later) {
                 return mentions(later, declaration);
               }))
             refuse(declaration->getLocation(),
@@ -293,29 +314,34 @@ private:
       });
   }
 
-  /// Each thread of a team that was started outside would launch all the work.
-  void checkNoWorkIsShared(const Stmt *statement,
-                           llvm::DenseSet<const Stmt *> &bodies) {
-    if (const auto *directive = dyn_cast<OMPExecutableDirective>(statement)) {
-      OpenMPDirectiveKind kind = directive->getDirectiveKind();
-      if (isOpenMPParallelDirective(kind))
-        return;
-      if (isOpenMPWorksharingDirective(kind) ||
-          isa<OMPMasterDirective, OMPMaskedDirective>(directive))
-        return refuse(directive->getBeginLoc(),
-                      "this shares work among threads that the region did not "
-                      "start",
-                      "put '#pragma stencil' before '#pragma omp parallel'");
-      if (!directive->isStandaloneDirective())
-        checkNoWorkIsShared(directive->getRawStmt(), bodies);
-      return;
-    }
-    const auto *call = dyn_cast<CallExpr>(statement);
-    const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
-    if (callee && callee->getBody() && bodies.insert(callee->getBody()).second)
-      checkNoWorkIsShared(callee->getBody(), bodies);
-    for (const Stmt *part : partsOf(statement))
-      checkNoWorkIsShared(part, bodies);
+  /// A launch stands at the region's start, so nothing may come in elsewhere.
+  void checkNoJumpEnters(const Instance &instance) {
+    llvm::DenseSet<const Stmt *> inside;
+    for (const Stmt *statement : instance.statements)
+      contains(statement, [&](const Stmt *part) {
+        if (isa<SwitchStmt, SwitchCase, LabelStmt, GotoStmt>(part))
+          inside.insert(part);
+        return false;
+      });
+    auto check = [&](const Stmt *label) {
+      if (inside.contains(label))
+        refuse(label->getBeginLoc(),
+               "a jump from outside enters the region here",
+               "put the label before the pragma");
+    };
+    contains(function->getBody(), [&](const Stmt *part) {
+      if (inside.contains(part))
+        return false;
+      if (const auto *jump = dyn_cast<GotoStmt>(part))
+        check(jump->getLabel()->getStmt());
+      if (const auto *target = dyn_cast<AddrLabelExpr>(part))
+        check(target->getLabel()->getStmt());
+      if (const auto *choice = dyn_cast<SwitchStmt>(part))
+        for (const SwitchCase *label = choice->getSwitchCaseList(); label;
+             label = label->getNextSwitchCase())
+          check(label);
+      return false;
+    });
   }
 
   void add(SourceRegion found) {
@@ -333,10 +359,7 @@ private:
       return;
     instance.function = function;
     addNestedBindings(instance);
-    llvm::DenseSet<const Stmt *> bodies;
-    if (ast.getLangOpts().OpenMP)
-      for (const Stmt *statement : instance.statements)
-        checkNoWorkIsShared(statement, bodies);
+    checkNoJumpEnters(instance);
     region->instances.push_back(std::move(instance));
   }
 

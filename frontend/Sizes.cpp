@@ -130,8 +130,11 @@ Object *Importer::modelOfVariable(const VarDecl *variable) {
   bool isAggregate =
       shapeOf(type) == Shape::Record || shapeOf(type) == Shape::Container;
   const Expr *init = variable->getAnyInitializer();
+  auto seemsUnchanged = [&](const VarDecl *one) {
+    return uses.seemsUnmodified(one) || uses.isUnchangedAtEntry(one);
+  };
   if (!init || isa<ParmVarDecl>(variable) || type->isReferenceType() ||
-      (!uses.isUnchangedAtEntry(variable) &&
+      (!seemsUnchanged(variable) &&
        (!isAggregate || uses.isReplaced(variable) ||
         (variable->isFileVarDecl() && variable->isExternallyVisible()))))
     return nullptr;
@@ -140,8 +143,7 @@ Object *Importer::modelOfVariable(const VarDecl *variable) {
         const auto *name = dyn_cast<DeclRefExpr>(part);
         const auto *read = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
         return read && read->isLocalVarDeclOrParm() &&
-               read->getType()->isIntegerType() &&
-               !uses.isUnchangedAtEntry(read);
+               read->getType()->isIntegerType() && !seemsUnchanged(read);
       }))
     return nullptr;
 

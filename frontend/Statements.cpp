@@ -2,12 +2,23 @@
 // skip; where a branch always jumps, the rest goes into the other branch.
 #include "frontend/Importer.h"
 
+#include "frontend/Attributes.h"
+#include "frontend/Directives.h"
+
 using namespace clang;
 
 namespace stencil::frontend {
 
+const Stmt *Importer::passLabels(const Stmt *statement) {
+  for (; statement != withoutLabels(statement);
+       statement = partsOf(statement).back())
+    if (const auto *attributed = dyn_cast<AttributedStmt>(statement))
+      refuseIf(unmodelledAttributeOf(attributed));
+  return statement;
+}
+
 bool Importer::importStatement(const Stmt *statement) {
-  statement = withoutDirectives(statement);
+  statement = passLabels(statement);
   if (!statement || isa<NullStmt>(statement))
     return false;
   At at(*this, statement);
@@ -23,11 +34,15 @@ bool Importer::importStatement(const Stmt *statement) {
   if (const auto *expression = dyn_cast<Expr>(statement)) {
     discard(expression);
   } else if (const auto *group = dyn_cast<DeclStmt>(statement)) {
-    for (const Decl *declaration : group->decls())
-      if (const auto *variable = dyn_cast<VarDecl>(declaration))
-        declare(variable);
-      else if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration))
-        evaluateExtents(alias->getUnderlyingType());
+    if (!cleanedUpIn(group).empty())
+      refuse("a variable with a 'cleanup' attribute cannot be declared here",
+             "declare it in a block of its own");
+    importDeclarations(group);
+  } else if (const auto *openMp = dyn_cast<OMPExecutableDirective>(statement)) {
+    importOpenMp(openMp);
+  } else if (const auto *openAcc = dyn_cast<OpenACCConstructStmt>(statement)) {
+    refuseIf(findAmbiguity(openAcc, frame->function->getBody()));
+    importSequence(partsOf(openAcc));
   } else if (isLoop(statement)) {
     importLoop(statement);
   } else if (const auto *choice = dyn_cast<SwitchStmt>(statement)) {
@@ -43,10 +58,44 @@ bool Importer::importStatement(const Stmt *statement) {
   return false;
 }
 
+void Importer::importDeclarations(const DeclStmt *group) {
+  for (const Decl *declaration : group->decls())
+    if (const auto *variable = dyn_cast<VarDecl>(declaration))
+      declare(variable);
+    else if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration))
+      evaluateExtents(alias->getUnderlyingType());
+    else if (!isa<TagDecl, FunctionDecl, StaticAssertDecl, BaseUsingDecl,
+                  UsingDirectiveDecl, NamespaceAliasDecl, LabelDecl, EmptyDecl,
+                  OMPDeclareReductionDecl, OMPAllocateDecl>(declaration))
+      refuse("this kind of declaration is not supported in a region",
+             "move it out of the region");
+}
+
+void Importer::cleanUp(const VarDecl *variable) {
+  const auto *attribute = variable->getAttr<CleanupAttr>();
+  SourceLocation location = attribute->getLocation();
+  At at(*this, location, SourceRange());
+  QualType type = variable->getType();
+  Expr *name = DeclRefExpr::Create(ast, {}, {}, const_cast<VarDecl *>(variable),
+                                   false, location, type, VK_LValue);
+  const Expr *address =
+      UnaryOperator::Create(ast, name, UO_AddrOf, ast.getPointerType(type),
+                            VK_PRValue, OK_Ordinary, location, false, {});
+  inlineCall(attribute->getFunctionDecl(), std::nullopt, address);
+}
+
 bool Importer::importSequence(ArrayRef<const Stmt *> statements) {
   JumpScope *scope = frame->scopes.empty() ? nullptr : frame->scopes.back();
   while (!statements.empty()) {
-    const Stmt *statement = withoutDirectives(statements.consume_front());
+    const Stmt *statement = passLabels(statements.consume_front());
+    // A jump only sets a flag, so every way out of the block passes its end.
+    if (auto cleaned = cleanedUpIn(statement); !cleaned.empty()) {
+      importDeclarations(cast<DeclStmt>(statement));
+      bool jumps = importSequence(statements);
+      for (const VarDecl *variable : llvm::reverse(cleaned))
+        cleanUp(variable);
+      return jumps;
+    }
     const auto *branch = dyn_cast_or_null<IfStmt>(statement);
     if (branch &&
         (alwaysJumps(branch->getThen()) || alwaysJumps(branch->getElse())))
@@ -90,7 +139,8 @@ bool Importer::importIf(const IfStmt *branch, ArrayRef<const Stmt *> rest) {
     llvm::append_range(sequence, rest);
     jumps &= importSequence(sequence);
   };
-  if (dropAssertion(branch->getCond(), branch->getElse()))
+  if (isa<NullStmt>(branch->getThen()) && !branch->getInit() &&
+      dropAssertion(branch->getCond(), branch->getElse()))
     return importSequence(rest);
   importStatement(branch->getInit());
   importStatement(branch->getConditionVariableDeclStmt());
@@ -116,62 +166,6 @@ bool Importer::importIf(const IfStmt *branch, ArrayRef<const Stmt *> rest) {
   return jumps;
 }
 
-void Importer::importSwitch(const SwitchStmt *choice) {
-  importStatement(choice->getInit());
-  importStatement(choice->getConditionVariableDeclStmt());
-  QualType type = choice->getCond()->getType();
-  Value value = scalar(choice->getCond());
-
-  // Each entry runs the statements from its label to the first jump.
-  struct Entry {
-    size_t start;
-    Value matches;
-  };
-  SmallVector<Entry> entries;
-  SmallVector<const Stmt *> body = {choice->getBody()};
-  if (isa<CompoundStmt>(choice->getBody()))
-    body = partsOf(choice->getBody());
-  size_t defaultStart = body.size();
-  for (auto [position, statement] : llvm::enumerate(body)) {
-    Value matches;
-    while (const auto *label = dyn_cast<SwitchCase>(statement)) {
-      statement = label->getSubStmt();
-      const auto *option = dyn_cast<CaseStmt>(label);
-      if (!option) {
-        defaultStart = position;
-        continue;
-      }
-      auto test = [&](BinaryOperatorKind kind, const Expr *limit) {
-        return compare(kind, value,
-                       convert(scalar(limit), limit->getType(), type),
-                       isSigned(type));
-      };
-      Value match = test(option->getRHS() ? BO_GE : BO_EQ, option->getLHS());
-      if (option->getRHS())
-        match = arithmetic(BO_And, match, test(BO_LE, option->getRHS()), type);
-      matches = matches ? arithmetic(BO_Or, matches, match, type) : match;
-    }
-    if (matches)
-      entries.push_back({position, matches});
-    else if (isa<DeclStmt>(statement) && entries.empty() &&
-             defaultStart == body.size())
-      importStatement(statement);
-  }
-
-  auto importFrom = [&](auto &recurse, ArrayRef<Entry> remaining) -> void {
-    if (remaining.empty()) {
-      importSequence(ArrayRef(body).drop_front(defaultStart));
-      return;
-    }
-    emitIf(
-        remaining[0].matches,
-        [&] { importSequence(ArrayRef(body).drop_front(remaining[0].start)); },
-        [&] { recurse(recurse, remaining.drop_front()); });
-  };
-  importInScope({JumpScope::Kind::Switch, b.getBlock()},
-                [&] { importFrom(importFrom, entries); });
-}
-
 void Importer::importInScope(JumpScope scope, function_ref<void()> body) {
   llvm::SaveAndRestore enclosing(frame->scopes);
   frame->scopes.push_back(&scope);
@@ -189,11 +183,11 @@ Value Importer::makeFlag(mlir::Block *home) {
 
 /// What a `return` gives. Compilers make no copy of a local that they can build
 /// in the caller's place, which shows if the class copies in its own way.
-static const Expr *returnedBy(const ReturnStmt *exit) {
+static const Expr *returnedBy(const ReturnStmt *exit, const ASTContext &ast) {
   const auto *copy = dyn_cast<CXXConstructExpr>(bare(exit->getRetValue()));
   const VarDecl *local = exit->getNRVOCandidate();
   return copy && copy->getConstructor()->isUserProvided() && local &&
-                 local->isNRVOVariable()
+                 local->isNRVOVariable() && ast.getLangOpts().ElideConstructors
              ? copy->getArg(0)
              : exit->getRetValue();
 }
@@ -218,7 +212,7 @@ void Importer::jump(const Stmt *statement) {
     refuse("a jump to a named loop is not supported in a region",
            "set a flag instead, and test it in the outer loop");
   if (exit && exit->getRetValue())
-    importReturn(returnedBy(exit));
+    importReturn(returnedBy(exit, ast));
 
   for (JumpScope *scope :
        llvm::make_range(frame->scopes.rbegin(), std::next(target))) {

@@ -10,38 +10,47 @@ using namespace clang;
 
 namespace stencil::frontend {
 
+bool isDirective(const Stmt *statement) {
+  return isa_and_nonnull<OMPExecutableDirective, OpenACCConstructStmt>(
+      statement);
+}
+
+const Stmt *withoutLabels(const Stmt *statement) {
+  return statement ? statement->stripLabelLikeStatements() : nullptr;
+}
+
 const Stmt *withoutDirectives(const Stmt *statement) {
-  if (const auto *attributed = dyn_cast_or_null<AttributedStmt>(statement))
-    return withoutDirectives(attributed->getSubStmt());
-  if (const auto *label = dyn_cast_or_null<LabelStmt>(statement))
-    return withoutDirectives(label->getSubStmt());
-  if (const auto *openMp = dyn_cast_or_null<OMPExecutableDirective>(statement))
-    return openMp->isStandaloneDirective()
-               ? nullptr
-               : withoutDirectives(openMp->getRawStmt());
-  if (isa_and_nonnull<OpenACCConstructStmt>(statement))
-    return statement->children().empty()
-               ? nullptr
-               : withoutDirectives(*statement->child_begin());
-  return statement;
+  statement = withoutLabels(statement);
+  if (!isDirective(statement))
+    return statement;
+  SmallVector<const Stmt *> parts = partsOf(statement);
+  return parts.empty() ? nullptr : withoutDirectives(parts[0]);
 }
 
 SmallVector<const Stmt *> partsOf(const Stmt *statement) {
   SmallVector<const Stmt *> parts;
-  if (isa<OMPExecutableDirective>(statement))
-    parts.push_back(withoutDirectives(statement));
-  else
+  const auto *openMp = dyn_cast<OMPExecutableDirective>(statement);
+  if (!openMp)
     llvm::append_range(parts, statement->children());
+  else if (!openMp->isStandaloneDirective())
+    parts.push_back(openMp->getRawStmt());
   llvm::erase(parts, nullptr);
   return parts;
 }
 
 bool contains(const Stmt *statement,
               llvm::function_ref<bool(const Stmt *)> predicate) {
-  return statement && (predicate(statement) ||
-                       llvm::any_of(partsOf(statement), [&](const Stmt *part) {
-                         return contains(part, predicate);
-                       }));
+  SmallVector<const Stmt *, 32> pending;
+  if (statement)
+    pending.push_back(statement);
+  while (!pending.empty()) {
+    statement = pending.pop_back_val();
+    if (predicate(statement))
+      return true;
+    SmallVector<const Stmt *> parts = partsOf(statement);
+    pending.append(parts.rbegin(), parts.rend());
+  }
+  return false;
 }
 
 bool isLoop(const Stmt *statement) {
@@ -82,6 +91,22 @@ bool mentions(const Stmt *statement, const Decl *declaration) {
     const auto *reference = dyn_cast<DeclRefExpr>(part);
     return reference && reference->getDecl() == declaration;
   });
+}
+
+bool declares(const Stmt *statement, const Decl *declaration) {
+  return contains(statement, [&](const Stmt *part) {
+    const auto *group = dyn_cast<DeclStmt>(part);
+    return group && llvm::is_contained(group->decls(), declaration);
+  });
+}
+
+SmallVector<const VarDecl *, 1> cleanedUpIn(const Stmt *statement) {
+  SmallVector<const VarDecl *, 1> variables;
+  if (const auto *group = dyn_cast_or_null<DeclStmt>(withoutLabels(statement)))
+    for (const Decl *declaration : group->decls())
+      if (declaration->hasAttr<CleanupAttr>())
+        variables.push_back(cast<VarDecl>(declaration));
+  return variables;
 }
 
 const Expr *bare(const Expr *expression) {

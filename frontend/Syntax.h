@@ -8,8 +8,11 @@
 
 namespace stencil::frontend {
 
-/// Looks through attributes, labels, and OpenMP and OpenACC directives. Null
-/// for a directive that stands alone.
+/// Of OpenMP or OpenACC.
+bool isDirective(const clang::Stmt *statement);
+/// Looks through attributes and labels, a switch's too.
+const clang::Stmt *withoutLabels(const clang::Stmt *statement);
+/// Looks through directives as well. Null for one that stands alone.
 const clang::Stmt *withoutDirectives(const clang::Stmt *statement);
 
 /// The parts of a statement, with a directive's statement as its only part.
@@ -27,6 +30,10 @@ bool leavesLoop(const clang::Stmt *body);
 /// Whether the body of a loop holds a `continue` for that loop.
 bool continuesLoop(const clang::Stmt *body);
 bool mentions(const clang::Stmt *statement, const clang::Decl *declaration);
+bool declares(const clang::Stmt *statement, const clang::Decl *declaration);
+/// The variables with a `cleanup` attribute, if this is a declaration.
+llvm::SmallVector<const clang::VarDecl *, 1>
+cleanedUpIn(const clang::Stmt *statement);
 
 /// Strips parentheses, implicit casts and temporaries.
 const clang::Expr *bare(const clang::Expr *expression);

@@ -1,14 +1,31 @@
 #include "frontend/Uses.h"
 
+#include "frontend/Liveness.h"
 #include "frontend/Syntax.h"
 #include "frontend/Types.h"
 
 #include "clang/AST/ASTLambda.h"
+#include "clang/AST/StmtOpenACC.h"
+#include "clang/AST/StmtOpenMP.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
 namespace stencil::frontend {
+
+static bool dropsConst(const CastExpr *cast) {
+  if (cast->isTypeDependent() || cast->getSubExpr()->isTypeDependent())
+    return false;
+  auto isConst = [&](const Expr *side) {
+    QualType type = side->getType();
+    if (!cast->isGLValue())
+      type = type->getPointeeType();
+    return !type.isNull() && innermostOf(type).isConstQualified();
+  };
+  return cast->getCastKind() != CK_LValueToRValue &&
+         (cast->isGLValue() || cast->getType()->isPointerType()) &&
+         isConst(cast->getSubExpr()) && !isConst(cast);
+}
 
 /// Each operator marks how it uses its operands. An unmarked name escapes.
 class Uses::Collector : public DynamicRecursiveASTVisitor {
@@ -33,7 +50,13 @@ public:
            result.sources.getExpansionLoc(mention.expression->getExprLoc()),
            isPartial, name && name->refersToEnclosingVariableOrCapture(),
            mention.inConstructor});
+      if (kind <= Kind::Borrow)
+        result.readOnly.insert(mention.expression);
     }
+    for (const VarDecl *global : globals)
+      if (symbols.contains(global->getName()))
+        result.uses[global->getCanonicalDecl()].push_back(
+            {Kind::Escape, global->getLocation()});
   }
 
   bool TraverseDecl(Decl *declaration) override {
@@ -49,6 +72,29 @@ public:
                                function ? isa<CXXConstructorDecl>(function)
                                         : inConstructor);
     return DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+  }
+
+  // A directive uses a variable only as its statement does.
+  bool TraverseStmt(Stmt *statement) override {
+    if (!isDirective(statement))
+      return DynamicRecursiveASTVisitor::TraverseStmt(statement);
+    for (const Stmt *part : partsOf(statement))
+      TraverseStmt(const_cast<Stmt *>(part));
+    return true;
+  }
+
+  bool VisitVarDecl(VarDecl *variable) override {
+    if (variable->isFileVarDecl() && variable->getIdentifier())
+      globals.push_back(variable);
+    if (const auto *alias = variable->getAttr<AliasAttr>())
+      symbols.insert(alias->getAliasee());
+    if (const auto *label = variable->getAttr<AsmLabelAttr>())
+      symbols.insert(label->getLabel());
+    if (variable->hasAttr<CleanupAttr>() || variable->hasAttr<AliasAttr>() ||
+        variable->hasAttr<AsmLabelAttr>())
+      result.uses[variable->getCanonicalDecl()].push_back(
+          {Kind::Escape, variable->getLocation()});
+    return true;
   }
 
   bool VisitDeclRefExpr(DeclRefExpr *name) override {
@@ -77,6 +123,7 @@ public:
     else if (cast->getCastKind() == CK_NoOp &&
              cast->getType().isConstQualified())
       mark(cast->getSubExpr(), Kind::Borrow);
+    result.castsAwayConst |= dropsConst(cast);
     return true;
   }
 
@@ -173,79 +220,14 @@ private:
   std::vector<Mention> found;
   llvm::DenseMap<const Expr *, std::pair<Kind, bool>> marks;
   llvm::DenseSet<const Expr *> ignored;
+  std::vector<const VarDecl *> globals;
+  /// Those that an attribute gives a second name.
+  llvm::StringSet<> symbols;
 };
 
-namespace {
-
-/// What happens first to a variable in some code.
-enum class Access { None, Overwrites, MayRead };
-
-Access firstAccess(const Stmt *statement, const VarDecl *variable);
-
-Access firstAccess(ArrayRef<const Stmt *> sequence, const VarDecl *variable) {
-  bool mayHaveJumped = false;
-  for (const Stmt *statement : sequence) {
-    Access access = firstAccess(statement, variable);
-    if (access == Access::Overwrites && mayHaveJumped)
-      return Access::None;
-    if (access != Access::None)
-      return access;
-    mayHaveJumped |=
-        statement && (leavesLoop(statement) || continuesLoop(statement));
-  }
-  return Access::None;
+static bool modifies(const Uses::Use &use) {
+  return use.kind > Uses::Kind::Borrow;
 }
-
-/// For code of which only the first `certain` parts are sure to run, and whose
-/// other parts may run in any order.
-Access firstAccessOfBranches(ArrayRef<const Stmt *> parts, size_t certain,
-                             const VarDecl *variable) {
-  Access access = firstAccess(parts.take_front(certain), variable);
-  if (access == Access::None &&
-      llvm::any_of(parts.drop_front(certain), [&](const Stmt *part) {
-        return firstAccess(part, variable) == Access::MayRead;
-      }))
-    return Access::MayRead;
-  return access;
-}
-
-Access firstAccess(const Stmt *statement, const VarDecl *variable) {
-  statement = withoutDirectives(statement);
-  if (!mentions(statement, variable))
-    return Access::None;
-  if (isa<CompoundStmt>(statement))
-    return firstAccess(partsOf(statement), variable);
-  if (const auto *loop = dyn_cast<ForStmt>(statement);
-      loop && !loop->getConditionVariable())
-    return firstAccessOfBranches(
-        {loop->getInit(), loop->getCond(), loop->getBody(), loop->getInc()}, 2,
-        variable);
-  if (isa<IfStmt, WhileStmt, DoStmt>(statement))
-    return firstAccessOfBranches(partsOf(statement), 0, variable);
-  const auto *binary = dyn_cast<BinaryOperator>(statement);
-  if (binary && binary->isCommaOp())
-    return firstAccess(partsOf(binary), variable);
-  if (binary && binary->getOpcode() == BO_Assign &&
-      isa<DeclRefExpr>(binary->getLHS()->IgnoreParens()) &&
-      !mentions(binary->getRHS(), variable))
-    return Access::Overwrites;
-  return Access::MayRead;
-}
-
-bool findPath(const Stmt *from, const Stmt *to,
-              SmallVectorImpl<const Stmt *> &path) {
-  path.push_back(from);
-  if (from == to || llvm::any_of(partsOf(from), [&](const Stmt *part) {
-        return findPath(part, to, path);
-      }))
-    return true;
-  path.pop_back();
-  return false;
-}
-
-bool modifies(const Uses::Use &use) { return use.kind > Uses::Kind::Borrow; }
-
-} // namespace
 
 Uses::Uses(ASTContext &ast, const SourceRegion &region,
            const Instance &instance)
@@ -253,7 +235,7 @@ Uses::Uses(ASTContext &ast, const SourceRegion &region,
   Collector(*this).run(ast);
   const Stmt *body = instance.function->getBody();
   if (!instance.statements.empty())
-    findPath(body, instance.statements.front(), path);
+    path = pathTo(instance.statements.front(), body);
   hasHiddenJumps = contains(body, llvm::IsaPred<LabelStmt, CXXTryStmt>);
 }
 
@@ -292,7 +274,7 @@ bool Uses::repeatsFor(const VarDecl *variable) const {
                       llvm::IsaPred<DoStmt>);
 }
 
-bool Uses::isNeverModified(const VarDecl *variable) const {
+bool Uses::seemsUnmodified(const VarDecl *variable) const {
   QualType type = variable->getType();
   if (type.isVolatileQualified() || type->isReferenceType())
     return false;
@@ -306,6 +288,28 @@ bool Uses::isNeverModified(const VarDecl *variable) const {
               ? !variable->hasExternalStorage()
               : !variable->isExternallyVisible()) &&
          llvm::none_of(usesOf(variable), modifies);
+}
+
+bool Uses::isLent(const VarDecl *variable) const {
+  return !variable->getType().isConstant(variable->getASTContext()) &&
+         llvm::any_of(usesOf(variable),
+                      [](const Use &use) { return use.kind == Kind::Borrow; });
+}
+
+bool Uses::isNeverModified(const VarDecl *variable) const {
+  return seemsUnmodified(variable) && !(castsAwayConst && isLent(variable));
+}
+
+bool Uses::isSeenModified(const VarDecl *variable) const {
+  return llvm::any_of(usesOf(variable), modifies);
+}
+
+bool Uses::mayModify(const Stmt *code, const VarDecl *variable) const {
+  return contains(code, [&](const Stmt *part) {
+    const auto *name = dyn_cast<DeclRefExpr>(part);
+    return name && name->getDecl() == variable &&
+           (castsAwayConst || !readOnly.contains(name));
+  });
 }
 
 bool Uses::isUnchangedAtEntry(const VarDecl *variable) const {
@@ -346,30 +350,8 @@ bool Uses::isLiveAfter(const VarDecl *variable) const {
     return true;
   if (region.kind == SourceRegion::Kind::Function)
     return false;
-  if (hasHiddenJumps)
-    return true;
-  bool mayHaveJumped = false;
-  for (size_t depth = path.size() - 1; depth-- > 0;) {
-    SmallVector<const Stmt *> parts = partsOf(path[depth]);
-    if (isLoop(path[depth])) {
-      if (firstAccessOfBranches(parts, 0, variable) == Access::MayRead)
-        return true;
-    } else if (isa<CompoundStmt>(path[depth])) {
-      const Stmt *last = depth + 2 == path.size() ? instance.statements.back()
-                                                  : path[depth + 1];
-      ArrayRef<const Stmt *> rest(llvm::find(parts, last) + 1, parts.end());
-      Access access = firstAccess(rest, variable);
-      if (access == Access::MayRead)
-        return true;
-      if (access == Access::Overwrites && !mayHaveJumped)
-        return false;
-      mayHaveJumped |=
-          llvm::any_of(rest, leavesLoop) || llvm::any_of(rest, continuesLoop);
-    } else if (isa<Expr>(path[depth])) {
-      return true;
-    }
-  }
-  return false;
+  return hasHiddenJumps ||
+         isReadAfter(path, instance.statements.back(), variable);
 }
 
 bool Uses::isLiveAtEntry(const VarDecl *variable) const {
@@ -378,9 +360,9 @@ bool Uses::isLiveAtEntry(const VarDecl *variable) const {
   if (!variable->hasInit() && !isa<ParmVarDecl>(variable) &&
       isUnchangedAtEntry(variable))
     return false;
-  Access access = firstAccess(instance.statements, variable);
-  return access == Access::MayRead ||
-         (access == Access::None && isLiveAfter(variable));
+  FirstAccess access = firstAccess(instance.statements, variable);
+  return access == FirstAccess::MayRead ||
+         (access == FirstAccess::None && isLiveAfter(variable));
 }
 
 bool Uses::isVisible(const VarDecl *variable) const {
@@ -400,13 +382,21 @@ bool Uses::isVisible(const VarDecl *variable) const {
     if (named && named->getDeclName() == variable->getDeclName())
       meaning = named;
   };
+  auto considerAll = [&](const Decl *declaration) {
+    consider(declaration);
+    if (const auto *whole = dyn_cast<DecompositionDecl>(declaration))
+      llvm::for_each(whole->bindings(), consider);
+    if (const auto *enumeration = dyn_cast<EnumDecl>(declaration);
+        enumeration && !enumeration->isScoped())
+      llvm::for_each(enumeration->enumerators(), consider);
+  };
   llvm::for_each(instance.function->parameters(), consider);
   for (size_t depth = 0; depth + 1 < path.size(); ++depth)
     for (const Stmt *part : partsOf(path[depth])) {
       if (part == path[depth + 1])
         break;
-      if (const auto *group = dyn_cast<DeclStmt>(part))
-        llvm::for_each(group->decls(), consider);
+      if (const auto *group = dyn_cast<DeclStmt>(withoutLabels(part)))
+        llvm::for_each(group->decls(), considerAll);
     }
   if (meaning)
     return declaresSameEntity(meaning, variable);

@@ -36,6 +36,13 @@ public:
 
   /// Whether a variable keeps its first value for ever.
   bool isNeverModified(const clang::VarDecl *variable) const;
+  /// The same, if `const` is never cast away. The launch must check that.
+  bool seemsUnmodified(const clang::VarDecl *variable) const;
+  /// Whether a variable that is not const is reached as if it were.
+  bool isLent(const clang::VarDecl *variable) const;
+  /// Whether this file's own text may change it.
+  bool isSeenModified(const clang::VarDecl *variable) const;
+  bool mayModify(const clang::Stmt *code, const clang::VarDecl *variable) const;
   /// Whether it holds its first value whenever the region starts.
   bool isUnchangedAtEntry(const clang::VarDecl *variable) const;
   /// Whether a field, or the length of a vector, may change after construction.
@@ -75,6 +82,8 @@ private:
   llvm::SmallVector<const clang::Stmt *> path;
   /// Whether a goto or an exception may take a path that the syntax hides.
   bool hasHiddenJumps = false;
+  bool castsAwayConst = false;
+  llvm::DenseSet<const clang::Expr *> readOnly;
   llvm::DenseMap<const clang::Decl *, llvm::SmallVector<Use, 2>> uses;
   llvm::DenseSet<const clang::FieldDecl *> overridden;
   llvm::DenseSet<const clang::Decl *> indexed;

@@ -1,7 +1,10 @@
 // Declares the region's variables, and brings in those of the host.
 #include "frontend/Importer.h"
 
+#include "frontend/Attributes.h"
+
 #include "clang/AST/ASTLambda.h"
+#include "clang/AST/DeclOpenMP.h"
 
 using namespace clang;
 
@@ -30,6 +33,9 @@ Address Importer::variable(const ValueDecl *declaration) {
   if (auto found = frame->variables.find(declaration);
       found != frame->variables.end())
     return found->second;
+  // Clang's own name for a member or a value in an OpenMP directive.
+  if (const auto *held = dyn_cast<OMPCapturedExprDecl>(declaration))
+    return place(held->getInit());
   if (const auto *argument = dyn_cast<TemplateParamObjectDecl>(declaration);
       argument && isPlain(argument->getType()))
     return constantObject(argument, argument->getValue());
@@ -74,7 +80,7 @@ std::optional<Address> Importer::constantVariable(const VarDecl *variable) {
       type->isVariablyModifiedType() ||
       !variable->getAnyInitializer(definition) ||
       definition->getInit()->isValueDependent() ||
-      !uses.isNeverModified(variable))
+      !uses.seemsUnmodified(variable) || facts.changedTables.contains(variable))
     return std::nullopt;
   // Coefficients that are not const stay run-time values.
   bool isIntegerTable = shapeOf(type) == Shape::Array &&
@@ -87,16 +93,52 @@ std::optional<Address> Importer::constantVariable(const VarDecl *variable) {
   const APValue *value = definition->evaluateValue();
   if (!value || !value->hasValue())
     return std::nullopt;
-  return constantObject(definition, *value);
+  if (type.isConstant(ast))
+    return constantObject(definition, *value);
+  // What is lent as const may still be changed, in this file or another.
+  if (uses.isLent(variable) && uses.isVisible(variable))
+    checkTable(definition, *value);
+  else if (variable->isStaticLocal() && !uses.isNeverModified(variable))
+    return std::nullopt;
+  return constantObject(definition, *value, variable);
+}
+
+void Importer::checkTable(const VarDecl *table, const APValue &value) {
+  std::string bytes;
+  auto append = [&](auto &recurse, const APValue &part, QualType type) -> void {
+    if (shapeOf(type) == Shape::Array) {
+      for (int64_t i = 0; i < *extentOf(type); ++i)
+        recurse(recurse, *constantElement(part, i, ast), elementOf(type));
+      return;
+    }
+    std::string number(ast.getTypeSizeInChars(type).getQuantity(), '\0');
+    if (part.isInt())
+      llvm::StoreIntToMemory(part.getInt().extOrTrunc(8 * number.size()),
+                             reinterpret_cast<uint8_t *>(number.data()),
+                             number.size());
+    for (unsigned char byte : number)
+      bytes += llvm::formatv("\\x{0:x-}", unsigned(byte));
+  };
+  append(append, value, table->getType());
+  addCheck(
+      table->getNameAsString(),
+      llvm::formatv("__builtin_memcmp({0}, \"{1}\", {2})",
+                    HostPlace::of(table).address(), bytes,
+                    ast.getTypeSizeInChars(table->getType()).getQuantity()),
+      0,
+      "'" + table->getNameAsString() +
+          "' was changed through a pointer or a reference to const, so "
+          "the kernel has its old values; pass it without 'const'");
 }
 
 Address Importer::constantObject(const ValueDecl *declaration,
-                                 const APValue &value) {
+                                 const APValue &value, const VarDecl *table) {
   Object &object =
       makeObject(declaration->getType(),
                  llvm::formatv("{0}", static_cast<const void *>(declaration)),
                  declaration->getNameAsString());
   object.constant = &value;
+  object.table = table;
   return addressOf(object);
 }
 
@@ -107,9 +149,12 @@ Address Importer::hostVariable(const ValueDecl *declaration) {
   const auto *variable = dyn_cast<VarDecl>(declaration);
   std::string name = declaration->getNameAsString();
 
+  refuseIf(unmodelledAttributeOf(declaration));
   std::optional<Address> address;
   inPrologue([&] {
-    if (variable)
+    if (const auto *part = dyn_cast<BindingDecl>(declaration))
+      address = followBinding(part);
+    else if (variable)
       address = variable->getType()->isReferenceType()
                     ? followReference(variable)
                     : constantVariable(variable);
@@ -170,10 +215,11 @@ void Importer::evaluateExtents(QualType type) {
     }
 }
 
-void Importer::declare(const VarDecl *variable) {
+void Importer::declare(const VarDecl *variable, bool isSkipped) {
   At at(*this, variable->getLocation(), SourceRange());
   if (variable->hasExternalStorage())
     return;
+  refuseIf(unmodelledAttributeOf(variable));
   if (std::optional<Address> constant = constantVariable(variable)) {
     frame->variables[variable] = *constant;
     return;
@@ -183,7 +229,7 @@ void Importer::declare(const VarDecl *variable) {
                "' keeps its value between runs of the region",
            "declare it before the region, or make it constexpr");
   evaluateExtents(variable->getType());
-  bind(*frame, variable, variable->getInit());
+  bind(*frame, variable, isSkipped ? nullptr : variable->getInit());
   if (const auto *whole = dyn_cast<DecompositionDecl>(variable))
     for (const BindingDecl *part : whole->bindings()) {
       if (const VarDecl *holder = part->getHoldingVar())
@@ -197,9 +243,10 @@ void Importer::declare(const VarDecl *variable) {
 static bool hasOwnDestructor(QualType type) {
   type = innermostOf(type);
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
-  if (shapeOf(type) != Shape::Record || !record ||
-      record->hasTrivialDestructor())
+  if (!record || record->hasTrivialDestructor())
     return false;
+  if (shapeOf(type) != Shape::Record)
+    return shapeOf(type) == Shape::Opaque && !record->isInStdNamespace();
   const CXXDestructorDecl *destructor = record->getDestructor();
   const auto *body = dyn_cast_or_null<CompoundStmt>(
       destructor ? destructor->getBody() : nullptr);
@@ -220,6 +267,7 @@ void Importer::checkDestructor(QualType type) {
 /// Gives a variable of `owner` its storage. `init` belongs to the current
 /// frame.
 void Importer::bind(Frame &owner, const VarDecl *variable, const Expr *init) {
+  refuseIf(unmodelledAttributeOf(variable));
   QualType type = variable->getType();
   Address address;
   if (type->isReferenceType()) {
@@ -322,8 +370,18 @@ void Importer::emitConstantTable(Object &array) {
         recurse(recurse, *constantElement(value, i, ast), elementOf(type),
                 strand);
     } else {
-      bool isMixed = strandsOf(type).size() > 1;
+      SmallVector<Strand> own = strandsOf(type);
+      bool isMixed = own.size() > 1;
+      // In a struct of one kind of number, offsets count the padding too.
+      auto padTo = [&, start = values[strand].size()](int64_t bytes) {
+        if (!isMixed)
+          values[strand].resize(
+              start +
+                  bytes / ast.getTypeSizeInChars(own[0].scalar).getQuantity(),
+              b.getZeroAttr(convertType(own[0].scalar)));
+      };
       for (auto [i, member] : llvm::enumerate(membersOf(type))) {
+        padTo(member.byteOffset);
         size_t bases = value.getStructNumBases();
         recurse(recurse,
                 i < bases ? value.getStructBase(i)
@@ -331,6 +389,7 @@ void Importer::emitConstantTable(Object &array) {
                 member.type, strand);
         strand += isMixed ? strandsOf(member.type).size() : 0;
       }
+      padTo(ast.getTypeSizeInChars(type).getQuantity());
     }
   };
   flatten(flatten, *array.constant, array.type, 0);

@@ -164,8 +164,14 @@ static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
              launch.name);
   macro.open("if (__stencil_call)");
   for (const Captures::Check &check : captures.checks)
-    macro.line("__stencil_expect(__stencil_call, {0}, (long long)({1}), {2});",
-               stringLiteral(check.name), check.expression, check.expected);
+    if (check.failure.empty())
+      macro.line(
+          "__stencil_expect(__stencil_call, {0}, (long long)({1}), {2});",
+          stringLiteral(check.name), check.expression, check.expected);
+    else
+      macro.line("__stencil_require(__stencil_call, ({0}) == {1}, {2});",
+                 check.expression, check.expected,
+                 stringLiteral(check.failure));
   for (const std::string &statement : captures.setup)
     macro.verbatim(statement);
   passArguments(launch, macro);

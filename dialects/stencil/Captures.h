@@ -6,12 +6,12 @@
 //  1. Evaluates the `checks` in order, and stops at the first that fails.
 //  2. Runs `setup`.
 //  3. Evaluates the `arguments`, and runs the kernel.
-//  4. Declares `stencil_result<N>` for each result N, in its host type. For a
+//  4. Declares `__stencil_result<N>` for each result N, in its host type. For a
 //     `buffer` that is a `void *`: what the argument that it names evaluated
 //     to. For an `offset` it is a `long long`.
 //  5. Runs `writeBack`, and returns `returnValue` if there is one.
 //
-// The launch is `stencil_call`, for the functions of stencil_runtime.h.
+// The launch is `__stencil_call`, for the functions of __stencil_launch.h.
 #ifndef STENCIL_DIALECTS_STENCIL_CAPTURES_H
 #define STENCIL_DIALECTS_STENCIL_CAPTURES_H
 
@@ -69,6 +69,8 @@ struct Captures {
     /// An integer.
     std::string expression;
     int64_t expected = 0;
+    /// What to say if it fails, with the remedy; empty for a size.
+    std::string failure;
   };
 
   /// A variable that the region could also reach under another name. It must

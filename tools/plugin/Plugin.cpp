@@ -1,6 +1,7 @@
 // Offloads within one compile: a nested compiler translates the file, and the
 // real one is then given the edited text in place of what is on the disk.
 #include "tools/driver/DiagnosticBridge.h"
+#include "tools/driver/LargeStack.h"
 #include "tools/driver/TranslateAction.h"
 
 #include "clang/Frontend/CompilerInstance.h"
@@ -191,8 +192,10 @@ static bool offload(CompilerInstance &compiler, StringRef file,
 
 std::unique_ptr<ASTConsumer>
 Plugin::CreateASTConsumer(CompilerInstance &compiler, StringRef file) {
-  if (!offload(compiler, file, settings))
-    failQuietly(compiler.getDiagnostics());
+  runOnLargeStack([&] {
+    if (!offload(compiler, file, settings))
+      failQuietly(compiler.getDiagnostics());
+  });
   return std::make_unique<ASTConsumer>();
 }
 

@@ -2,6 +2,7 @@
 
 #include "tools/driver/Compile.h"
 #include "tools/driver/HostSource.h"
+#include "tools/driver/LargeStack.h"
 #include "tools/driver/TranslateAction.h"
 #include "tools/stencil-translate/CompileCommand.h"
 #include "tools/stencil-translate/Installation.h"
@@ -195,13 +196,16 @@ int toolMain(int argc, char **argv) {
   });
   setBugReportMsg("This is a bug in stencil-translate. Please report it with "
                   "the input and the lines below.\n");
-  Expected<bool> succeeded = run(ArrayRef(argv + 1, argv + argc));
-  if (!succeeded) {
-    WithColor::error(errs(), "stencil-translate")
-        << toString(succeeded.takeError()) << "\n";
-    return 1;
-  }
-  return *succeeded ? 0 : 1;
+  int status = 1;
+  runOnLargeStack([&] {
+    Expected<bool> succeeded = run(ArrayRef(argv + 1, argv + argc));
+    if (!succeeded)
+      WithColor::error(errs(), "stencil-translate")
+          << toString(succeeded.takeError()) << "\n";
+    else if (*succeeded)
+      status = 0;
+  });
+  return status;
 }
 
 } // namespace stencil
