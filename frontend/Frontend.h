@@ -56,7 +56,8 @@ struct SourceRegion {
   /// The statements that a launch stands in for. For a function they are the
   /// text between its braces.
   clang::CharSourceRange body;
-  /// The pragmas and attributes that mark the region. None overlaps `body`.
+  /// The pragmas and attributes that mark the region. None overlaps `body`, so
+  /// there is none if one macro holds both the pragma and the loop.
   std::vector<clang::CharSourceRange> markers;
   /// Empty for a template that is never instantiated.
   std::vector<Instance> instances;

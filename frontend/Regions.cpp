@@ -153,6 +153,10 @@ private:
         continue;
       SourceLocation before =
           first ? parts[first - 1]->getEndLoc() : statement->getBeginLoc();
+      // A spare semicolon may have been taken for the region's own.
+      while (i + 1 < parts.size() && isa<NullStmt>(parts[i + 1]) &&
+             isa<CompoundStmt>(statement))
+        ++i;
       SourceLocation after = i + 1 < parts.size() ? parts[i + 1]->getBeginLoc()
                              : isa<CompoundStmt>(statement)
                                  ? statement->getEndLoc()

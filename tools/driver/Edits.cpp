@@ -83,7 +83,7 @@ void Edits::addRegion(const SourceRegion &region,
         printLaunch(launches, isFunction, rewriter.getLangOpts().CPlusPlus);
     definitions += text.definitions;
     // Other pragmas may lie between ours and the loop, and belong to the loop.
-    if (isFunction)
+    if (isFunction || region.markers.empty())
       rewriter.InsertTextAfter(region.body.getBegin(), " " + text.enter + " ");
     else
       replacements.front() = " " + text.enter + " ";
