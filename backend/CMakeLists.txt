@@ -1,8 +1,14 @@
 add_subdirectory(host)
 
-stencil_embed(library/channel.csl library/comms.csl library/cross.csl
-              library/ports.csl library/routes.csl host/run.py)
+file(GLOB library RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+     library/*.csl)
+stencil_embed(${library} host/run.py)
+list(TRANSFORM library REPLACE "^library/(.+)$"
+     "{\"\\1\",\n#include \"backend/library/\\1.inc\"\n},\n")
+list(JOIN library "" entries)
+file(CONFIGURE OUTPUT LibraryFiles.inc CONTENT "@entries@" @ONLY)
+
 stencil_library(StencilBackend
   SOURCES Kernel.cpp PrintExpression.cpp PrintLayout.cpp PrintManifest.cpp
-          PrintProgram.cpp
+          PrintProgram.cpp PrintResources.cpp
   LINK CslDialect)

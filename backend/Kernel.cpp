@@ -5,6 +5,18 @@
 using namespace mlir;
 using namespace stencil;
 
+constexpr std::pair<StringLiteral, StringLiteral> kLibrary[] = {
+#include "backend/LibraryFiles.inc"
+};
+
+/// Adds the files of the library that `text` imports, and theirs.
+static void addImports(StringRef text, KernelFiles &files) {
+  for (auto [name, source] : kLibrary)
+    if (text.contains(("@import_module(\"" + name + "\"").str()) &&
+        files.emplace(name, source).second)
+      addImports(source, files);
+}
+
 FailureOr<KernelFiles> stencil::printKernel(ModuleOp module) {
   auto layouts = module.getOps<csl::LayoutOp>();
   if (!llvm::hasSingleElement(layouts))
@@ -12,31 +24,16 @@ FailureOr<KernelFiles> stencil::printKernel(ModuleOp module) {
   FailureOr<std::string> program = printProgram(module);
   if (failed(program))
     return failure();
-  return KernelFiles{{"pe.csl", *program},
-                     {"layout.csl", printLayout(*layouts.begin())},
-                     {"kernel.json", printManifest(*layouts.begin())},
-                     {
-                         "channel.csl",
-#include "backend/library/channel.csl.inc"
-                     },
-                     {
-                         "comms.csl",
-#include "backend/library/comms.csl.inc"
-                     },
-                     {
-                         "cross.csl",
-#include "backend/library/cross.csl.inc"
-                     },
-                     {
-                         "ports.csl",
-#include "backend/library/ports.csl.inc"
-                     },
-                     {
-                         "routes.csl",
-#include "backend/library/routes.csl.inc"
-                     },
-                     {
-                         "run.py",
+  csl::LayoutOp layout = *layouts.begin();
+  KernelFiles files{{"pe.csl", *program},
+                    {"layout.csl", printLayout(layout)},
+                    {"resources.csl", printResources(layout)},
+                    {"kernel.json", printManifest(layout)},
+                    {
+                        "run.py",
 #include "backend/host/run.py.inc"
-                     }};
+                    }};
+  addImports(files["pe.csl"], files);
+  addImports(files["layout.csl"], files);
+  return files;
 }

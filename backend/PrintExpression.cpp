@@ -1,6 +1,7 @@
 // MLIR's integers have no sign; here they are signed, and are reinterpreted
 // where an op is unsigned or may wrap.
 #include "backend/Text.h"
+#include "dialects/csl/Routine.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -62,6 +63,22 @@ Expression stencil::literalOf(Attribute value) {
     return {integer.getValue().isOne() ? "true" : "false"};
   int64_t number = integer.getValue().getSExtValue();
   return {std::to_string(number), number < 0, true};
+}
+
+Expression stencil::callOf(csl::CallOp call, ArrayRef<Expression> arguments) {
+  const csl::Routine &routine = call.getRoutine();
+  StringRef module = routine.file();
+  SmallVector<std::string> passed;
+  for (auto [parameter, value, argument] :
+       llvm::zip(routine.parameters, call.getArguments(), arguments))
+    if (parameter.kind == csl::ValueKind::Heading)
+      module = csl::kHeadingNames[*getConstantIntValue(value)];
+    else
+      passed.push_back((isa<MemRefType>(value.getType()) ? "&" : "") +
+                       argument.text);
+  return {formatv("{0}{1}{2}.{3}({4})", routine.within,
+                  routine.within.empty() ? "" : ".", module, routine.function(),
+                  llvm::join(passed, ", "))};
 }
 
 namespace {
@@ -271,6 +288,7 @@ std::optional<Expression> Speller::spell() {
                                         : "coordinates.get_x_coord()")};
       })
       .Case([&](csl::DsdOp dsd) { return descriptor(dsd); })
+      .Case([&](csl::CallOp call) { return callOf(call, operands); })
       .Case([&](AddFOp) { return infix("+"); })
       .Case([&](SubFOp) { return infix("-"); })
       .Case([&](MulFOp) { return infix("*"); })

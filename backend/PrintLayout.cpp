@@ -1,5 +1,6 @@
 // layout.csl: the rectangle of PEs, their routes and what the host can reach.
 #include "backend/Text.h"
+#include "dialects/csl/Routine.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -7,11 +8,6 @@
 using namespace mlir;
 using namespace stencil;
 using llvm::formatv;
-
-static std::string arrayOf(ArrayRef<int64_t> values) {
-  return formatv("[{0}]u16{{ {1} }", values.size(),
-                 llvm::make_range(values.begin(), values.end()));
-}
 
 std::string stencil::printLayout(csl::LayoutOp layout) {
   auto module = layout->getParentOfType<ModuleOp>();
@@ -24,13 +20,15 @@ std::string stencil::printLayout(csl::LayoutOp layout) {
                              ", true"
                        : "fn() void");
   }
-  bool multicasts = callsRoutine(module, "cross");
-  std::string routes =
-      multicasts ? "        .turn = routes.turn_of(x, y),\n      });\n"
-                   "      routes.connect_cross(x, y);\n"
-                 : "      });\n      routes.connect_neighbours(x, y);\n";
-  if (callsRoutine(module, "all_reduce"))
-    routes += "      routes.connect_fan(x, y);\n";
+  csl::Services services = csl::servicesOf(module);
+  std::string routes = services[csl::Cross]
+                           ? "        .turn = routes.turn_of(x, y),\n"
+                             "        .parity = (x + y) % 2,\n      });\n"
+                           : "      });\n";
+  for (const csl::Grant &grant :
+       csl::grantResources(services, layout.getChip()))
+    if (grant.isUsed && !grant.colours.empty())
+      routes += formatv("      routes.connect_{0}(x, y);\n", grant.service);
   return formatv(
       R"(// Places the kernel `{0}` on the wafer. Printed by stencil-translate.
 
@@ -41,7 +39,7 @@ const x_starts = {3};
 const y_starts = {4};
 
 const memcpy = @import_module("<memcpy/get_params>", .{{ .width = width, .height = height });
-const routes = @import_module("routes.csl", .{{ .width = width, .height = height });
+const routes = @import_module("routes.csl");
 
 layout {{
   @set_rectangle(width, height);
@@ -59,6 +57,7 @@ layout {{
 {6}}
 )",
       layout.getKernel(), layout.getWidth(), layout.getHeight(),
-      arrayOf(layout.getXClasses()), arrayOf(layout.getYClasses()), routes,
-      exports, multicasts ? 1 : 2);
+      arrayLiteralOf(layout.getXClasses()),
+      arrayLiteralOf(layout.getYClasses()), routes, exports,
+      services[csl::Channels] ? 2 : 1);
 }

@@ -1,29 +1,18 @@
-// pe.csl: the code that every PE runs.
+// pe.csl: the code that every PE runs, under the names that the IR gives it.
 #include "backend/Text.h"
+#include "dialects/csl/Routine.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace stencil;
 using llvm::formatv;
-
-/// A longer expression gets a name rather than joining its user's.
-constexpr size_t kLongestInlined = 48;
-
-bool stencil::callsRoutine(Operation *module, StringRef prefix) {
-  return module
-      ->walk([&](csl::CallOp call) {
-        return call.getCallee().starts_with(prefix) ? WalkResult::interrupt()
-                                                    : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
 
 namespace {
 class ProgramPrinter {
@@ -46,59 +35,71 @@ private:
   void printFor(scf::ForOp loop);
   void printWhile(scf::WhileOp loop);
   void printIf(scf::IfOp branch);
-  void noteSource(Operation *op);
 
-  std::string newName(Value value, StringRef stem);
+  std::string adoptName(Value value);
   void declare(Value variable, Value initial);
-  void assign(ValueRange variables, ValueRange values);
+  void assign(ValueRange variables, Operation *terminator);
   const std::string &text(Value value) { return expressions.at(value).text; }
+  SmallVector<Expression> operandsOf(Operation *op) {
+    return llvm::map_to_vector(
+        op->getOperands(), [&](Value value) { return expressions.at(value); });
+  }
   std::string argumentsOf(Operation *op);
 
   std::string out;
-  unsigned depth = 0, names = 0;
+  unsigned depth = 0;
   DenseMap<Value, Expression> expressions;
-  std::string lastSource;
   bool failed = false;
 };
 } // namespace
 
-std::string ProgramPrinter::newName(Value value, StringRef stem) {
-  // The number keeps a user's name apart from keywords and from our globals.
-  auto source = dyn_cast<NameLoc>(value.getLoc());
-  bool isUsable = source && !source.getName().empty() &&
-                  llvm::isAlpha(source.getName().strref()[0]) &&
-                  llvm::all_of(source.getName(), [](char letter) {
-                    return llvm::isAlnum(letter) || letter == '_';
-                  });
-  std::string name =
-      isUsable ? formatv("{0}_v{1}", source.getName().strref(), ++names).str()
-               : formatv("{0}{1}", stem, ++names).str();
+/// Empty if there is none.
+static StringRef nameAt(Operation *op, unsigned position) {
+  auto names = op->getAttrOfType<ArrayAttr>(csl::kNamesAttr);
+  return names ? cast<StringAttr>(names[position]).strref() : "";
+}
+
+static StringRef nameOf(Value value) {
+  if (auto result = dyn_cast<OpResult>(value))
+    return nameAt(result.getOwner(), result.getResultNumber());
+  Region *home = value.getParentRegion();
+  Operation *op = home->getParentOp();
+  unsigned position = op->getNumResults();
+  for (Region &region : op->getRegions().take_front(home->getRegionNumber()))
+    position += region.getNumArguments();
+  return nameAt(op, position + cast<BlockArgument>(value).getArgNumber());
+}
+
+std::string ProgramPrinter::adoptName(Value value) {
+  std::string name = nameOf(value).str();
+  if (name.empty()) {
+    emitError(value.getLoc(), "this has no name in CSL");
+    failed = true;
+  }
   expressions[value] = {name};
   return name;
 }
 
 void ProgramPrinter::declare(Value variable, Value initial) {
   std::string value = initial ? " = " + text(initial) : "";
-  line("var {0}: {1}{2};", newName(variable, "v"),
-       typeNameOf(variable.getType()), value);
+  line("var {0}: {1}{2};", adoptName(variable), typeNameOf(variable.getType()),
+       value);
 }
 
-void ProgramPrinter::assign(ValueRange variables, ValueRange values) {
-  // All are read before any is written, as a swap needs.
-  SmallVector<std::pair<std::string, std::string>> assignments;
-  for (auto [variable, value] : llvm::zip_equal(variables, values)) {
-    std::string source = text(value);
-    if (source == text(variable))
-      continue;
-    if (!assignments.empty() && !expressions.at(value).isLiteral) {
-      std::string copy = formatv("t{0}", ++names);
-      line("const {0}: {1} = {2};", copy, typeNameOf(value.getType()), source);
-      source = copy;
-    }
-    assignments.emplace_back(text(variable), source);
+/// Sets `variables` to the last operands of `terminator`.
+void ProgramPrinter::assign(ValueRange variables, Operation *terminator) {
+  SmallVector<std::string> sources;
+  for (OpOperand &use :
+       terminator->getOpOperands().take_back(variables.size())) {
+    sources.push_back(text(use.get()));
+    StringRef copy = nameAt(terminator, use.getOperandNumber());
+    if (!copy.empty())
+      line("const {0}: {1} = {2};", copy, typeNameOf(use.get().getType()),
+           std::exchange(sources.back(), copy.str()));
   }
-  for (auto &[variable, source] : assignments)
-    line("{0} = {1};", variable, source);
+  for (auto [variable, source] : llvm::zip_equal(variables, sources))
+    if (source != text(variable))
+      line("{0} = {1};", text(variable), source);
 }
 
 std::string ProgramPrinter::argumentsOf(Operation *op) {
@@ -116,57 +117,21 @@ std::string ProgramPrinter::argumentsOf(Operation *op) {
       ", ");
 }
 
-void ProgramPrinter::noteSource(Operation *op) {
-  auto file = op->getLoc()->findInstanceOf<FileLineColLoc>();
-  if (!file)
-    return;
-  std::string source;
-  llvm::raw_string_ostream stream(source);
-  llvm::printEscapedString(llvm::sys::path::filename(file.getFilename()),
-                           stream);
-  stream << ":" << file.getLine();
-  if (std::exchange(lastSource, source) != source)
-    line("// {0}", source);
-}
-
-/// Whether `op` can be written where its value is used.
-static bool canInline(Operation *op) {
-  if (op->hasTrait<OpTrait::ConstantLike>() || isa<memref::GetGlobalOp>(op))
-    return true;
-  if (!op->hasOneUse() || isa<csl::DsdOp, csl::ClipOp>(op))
-    return false;
-  Operation *user = *op->user_begin();
-  // These repeat an operand.
-  if (user->getBlock() != op->getBlock() ||
-      isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp,
-          csl::DsdOp>(user))
-    return false;
-  for (Operation *at = op->getNextNode(); at != user; at = at->getNextNode())
-    if (at->getNumResults() != 1 || at->getNumRegions())
-      return false;
-  return true;
-}
-
 void ProgramPrinter::printValue(Operation *op) {
-  std::optional<Expression> expression =
-      expressionOf(op, llvm::map_to_vector(op->getOperands(), [&](Value value) {
-                     return expressions.at(value);
-                   }));
+  std::optional<Expression> expression = expressionOf(op, operandsOf(op));
   if (!expression) {
     op->emitOpError("has no form in CSL");
     failed = true;
     return;
   }
   Value value = op->getResult(0);
-  // An `if` expression in a subscript is reported to crash cslc.
-  if (canInline(op) && !StringRef(expression->text).starts_with("if ") &&
-      (op->getNumOperands() == 0 || expression->text.size() <= kLongestInlined))
+  if (nameOf(value).empty())
     expressions[value] = *expression;
   else if (isa<csl::DsdOp>(op))
-    line("const {0} = {1};", newName(value, "dsd"), expression->text);
+    line("const {0} = {1};", adoptName(value), expression->text);
   else
-    line("const {0}: {1} = {2};", newName(value, "t"),
-         typeNameOf(value.getType()), expression->text);
+    line("const {0}: {1} = {2};", adoptName(value), typeNameOf(value.getType()),
+         expression->text);
 }
 
 void ProgramPrinter::printFor(scf::ForOp loop) {
@@ -176,7 +141,7 @@ void ProgramPrinter::printFor(scf::ForOp loop) {
     expressions[result] = {text(argument)};
   }
   Value counter = loop.getInductionVar();
-  std::string name = newName(counter, "k");
+  std::string name = adoptName(counter);
   line("for (@range({0}, {1}, {2}, {3})) |{4}| {{",
        typeNameOf(counter.getType()), text(loop.getLowerBound()),
        text(loop.getUpperBound()), text(loop.getStep()), name);
@@ -212,8 +177,8 @@ void ProgramPrinter::printIf(scf::IfOp branch) {
 }
 
 void ProgramPrinter::printOp(Operation *op) {
-  if (isa<scf::ForOp, scf::WhileOp, csl::BuiltinOp, csl::CallOp>(op))
-    noteSource(op);
+  if (auto source = op->getAttrOfType<StringAttr>(csl::kSourceAttr))
+    line("// {0}", source.strref());
   TypeSwitch<Operation *>(op)
       .Case([&](scf::ForOp loop) { printFor(loop); })
       .Case([&](scf::WhileOp loop) { printWhile(loop); })
@@ -230,7 +195,9 @@ void ProgramPrinter::printOp(Operation *op) {
              argumentsOf(op));
       })
       .Case([&](csl::CallOp call) {
-        line("comms.{0}({1});", call.getCallee(), argumentsOf(op));
+        if (call.getResult())
+          return printValue(op);
+        line("{0};", callOf(call, operandsOf(op)).text);
       })
       .Case([&](func::CallOp call) { line("{0}();", call.getCallee()); })
       .Case([&](csl::FinishOp) { line("host.unblock_cmd_stream();"); })
@@ -245,8 +212,7 @@ void ProgramPrinter::printBlock(Block &block, ValueRange assigned) {
       printOp(&op);
   auto condition = dyn_cast<scf::ConditionOp>(block.getTerminator());
   if (!failed)
-    assign(assigned,
-           block.getTerminator()->getOperands().take_back(assigned.size()));
+    assign(assigned, block.getTerminator());
   if (!failed && condition)
     line("if (!({0})) {{ break; }", text(condition.getCondition()));
   --depth;
@@ -255,9 +221,8 @@ void ProgramPrinter::printBlock(Block &block, ValueRange assigned) {
 void ProgramPrinter::printFunction(func::FuncOp function) {
   auto parameters =
       llvm::map_to_vector(function.getArguments(), [&](Value value) {
-        return newName(value, "offset") + ": " + typeNameOf(value.getType());
+        return adoptName(value) + ": " + typeNameOf(value.getType());
       });
-  lastSource.clear();
   line("\nfn {0}({1}) void {{", function.getName(),
        llvm::join(parameters, ", "));
   printBlock(function.getBody().front());
@@ -283,7 +248,6 @@ void ProgramPrinter::printGlobal(memref::GlobalOp global) {
 }
 
 void ProgramPrinter::printHeader(csl::LayoutOp layout) {
-  Operation *module = layout->getParentOp();
   line(
       R"(// What each PE runs of the kernel `{0}`. Printed by stencil-translate.
 
@@ -291,21 +255,25 @@ param memcpy_params;
 // The first column and row of the PEs that share this code.
 param class_x: u16;
 param class_y: u16;
-// For a kernel that multicasts, the round in which this PE sends.
+// For a kernel that multicasts: this PE's round, and (x + y) mod 2.
 param turn: u16 = 0;
+param parity: u16 = 0;
 
 const host = @import_module("<memcpy/memcpy>", memcpy_params);
 const coordinates = @import_module("<layout>");
 const math = @import_module("<math>");
 const comms = @import_module("comms.csl", .{{
-  .width = {1}, .height = {2}, .class_x = class_x, .class_y = class_y,
-  .reduces = {3}, .suspends = {4}, .multicasts = {5}, .turn = turn,
-  .names_colors = {6},
-});
-)",
-      layout.getKernel(), layout.getWidth(), layout.getHeight(),
-      callsRoutine(module, "all_reduce"), callsRoutine(module, "communicate"),
-      callsRoutine(module, "cross"), layout.getSdk() == "1.4");
+  .class_x = class_x, .class_y = class_y, .turn = turn, .parity = parity });)",
+      layout.getKernel());
+  std::set<StringRef> files;
+  layout->getParentOp()->walk([&](csl::CallOp call) {
+    if (call.getRoutine().within.empty())
+      files.insert(call.getRoutine().file());
+  });
+  files.erase("comms");
+  for (StringRef file : files)
+    line("const {0} = @import_module(\"{0}.csl\");", file);
+  out += '\n';
 }
 
 void ProgramPrinter::printExports(ModuleOp module) {

@@ -11,9 +11,10 @@ namespace stencil {
 mlir::FailureOr<std::string> printProgram(mlir::ModuleOp module);
 std::string printLayout(csl::LayoutOp layout);
 std::string printManifest(csl::LayoutOp layout);
+std::string printResources(csl::LayoutOp layout);
 
-/// Whether a module calls a library routine whose name starts with `prefix`.
-bool callsRoutine(mlir::Operation *module, llvm::StringRef prefix);
+/// A literal array of u16.
+std::string arrayLiteralOf(llvm::ArrayRef<int64_t> values);
 
 struct Expression {
   std::string text;
@@ -25,6 +26,7 @@ struct Expression {
 
 std::string typeNameOf(mlir::Type type);
 Expression literalOf(mlir::Attribute value);
+Expression callOf(csl::CallOp call, llvm::ArrayRef<Expression> arguments);
 /// The value of an op without side effects; none if CSL cannot express it.
 std::optional<Expression> expressionOf(mlir::Operation *op,
                                        llvm::ArrayRef<Expression> operands);

@@ -1,6 +1,7 @@
 // Builds the tree of objects as it is used, and loads and stores its leaves.
 #include "frontend/Importer.h"
 
+#include "dialects/stencil/SourceNames.h"
 #include "dialects/stencil/Stencil.h"
 #include "frontend/Attributes.h"
 
@@ -354,6 +355,8 @@ void Importer::store(const Address &place, QualType type,
 void Importer::initialise(const Address &place, QualType type,
                           const Operand &value) {
   Object *object = place.objects.size() == 1 ? place.objects[0] : nullptr;
+  if (object)
+    noteAssignment(value.scalar, object->name);
   if (object && object->shape != Shape::Opaque &&
       !facts.assigned.contains(object->key) && object->slots.empty())
     object->fixed = value;
@@ -419,6 +422,7 @@ void Importer::storeObject(Object &object, const Operand &value) {
   identify(object);
   if (isModelling && object.host)
     refuse("an initialiser changes '" + object.name + "'", "");
+  noteAssignment(value.scalar, object.name);
   open(object);
   if (object.fixed) {
     // Views that trade places mostly have the same sizes, which stay constant.

@@ -149,6 +149,12 @@ static void outline(OpPassManager &module, const Options &) {
   module.addPass(createCSEPass());
 }
 
+/// Last, so that the printer has only to read.
+static void prepareToPrint(OpPassManager &module, const Options &) {
+  module.addPass(createNameValuesPass());
+  module.addPass(createQuoteSourcePass());
+}
+
 static Stage stageOf(ModuleOp module) {
   if (!module.getOps<csl::LayoutOp>().empty())
     return Stage::Csl;
@@ -244,5 +250,7 @@ LogicalResult stencil::lowerTo(Stage last, ModuleOp module,
     if (!run({outline}))
       return failure();
   }
+  if (last == Stage::Csl && !run({prepareToPrint}))
+    return failure();
   return runner.checkPrinted(module.getLoc(), options);
 }

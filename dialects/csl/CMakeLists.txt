@@ -1,2 +1,4 @@
 stencil_dialect(Csl csl)
-stencil_library(CslDialect SOURCES Csl.cpp)
+stencil_library(CslDialect
+  SOURCES Call.cpp Csl.cpp Resources.cpp Routine.cpp library/Exchanges.cpp
+  LINK StencilTarget)

@@ -12,8 +12,14 @@ def Csl_Dialect : Dialect {
     Functions, scalars, loops and global arrays stay in `func`, `arith`, `math`,
     `scf` and `memref`. Routes, queues and tasks belong to the CSL library,
     which `csl.call` reaches, so they have no ops.
+
+    On any op, `csl.names` holds the CSL identifier of each result and then of
+    each argument of its regions. On a terminator it holds one for each operand
+    that must be copied before the assignments. An empty string means none.
+    `csl.source` holds a comment to print above the op.
   }];
   let useDefaultTypePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
 }
 
 class Csl_Op<string mnemonic, list<Trait> traits = []>
@@ -40,6 +46,11 @@ def Csl_LayoutOp : Csl_Op<"layout"> {
                        DenseI64ArrayAttr:$y_classes, DictionaryAttr:$manifest);
   let assemblyFormat = "$kernel attr-dict";
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    stencil::Chip getChip() {
+      return getTarget() == "wse2" ? stencil::Chip::Wse2 : stencil::Chip::Wse3;
+    }
+  }];
 }
 
 def Csl_ExportOp : Csl_Op<"export"> {
@@ -51,7 +62,8 @@ def Csl_ExportOp : Csl_Op<"export"> {
 
 def Csl_ClipOp : Csl_Op<"clip", [Pure]> {
   let summary = "`csl_stencil.clip`, worked out from the PE's parameters";
-  let arguments = (ins Csl_Dim:$dim, I64Attr:$coordinate, I64Attr:$tile);
+  let arguments = (ins Csl_Dim:$dim, I64Attr:$coordinate,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$tile);
   let results = (outs Index:$result);
   let assemblyFormat = "$coordinate `along` $dim `tile` $tile attr-dict";
 }
@@ -90,7 +102,7 @@ def Csl_DsdOp : Csl_Op<"dsd", [NoMemoryEffect]> {
 defvar builtins = [
     "fmovs", "fadds", "fsubs", "fmuls", "fmacs", "fnegs", "fabss", "fmaxs",
     "fmovh", "faddh", "fsubh", "fmulh", "fmach", "fnegh", "fabsh", "fmaxh",
-    "mov32", "mov16"];
+    "mov32", "mov16", "add16", "sub16", "and16", "or16", "xor16"];
 def Csl_Builtin : I32EnumAttr<"Builtin", "an operation on descriptors",
     !foreach(i, !range(builtins),
              I32EnumAttrCase<!cast<string>(builtins[i]), i>)> {
@@ -111,19 +123,41 @@ def Csl_BuiltinOp : Csl_Op<"builtin"> {
   let hasVerifier = 1;
 }
 
-def Csl_CallOp : Csl_Op<"call", [NoTerminator]> {
-  let summary = "Calls the CSL library";
+def Csl_CallOp : Csl_Op<"call", [NoTerminator,
+    DeclareOpInterfaceMethods<ConditionallySpeculatable>,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Calls a routine of the CSL library";
   let description = [{
+    The arguments must fit the routine's declaration in `dialects/csl/library`.
+    A call with a result is pure.
+
     `callback`, if it has a block, becomes a function that is passed after the
-    arguments. A call that `suspends` returns at once: the rest of the program
-    becomes a function that is passed last, and a task runs it later.
+    arguments. A call that lacks its routine's continuation suspends: the rest
+    of the program becomes a function that is passed last, and a task runs it.
   }];
-  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$arguments,
-                       UnitAttr:$suspends);
+  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$arguments);
+  let results = (outs Optional<AnyType>:$result);
+  let regions = (region MaxSizedRegion<1>:$callback);
+  let builders = [OpBuilder<(ins "const Routine &":$routine,
+                                 "mlir::ValueRange":$arguments)>];
+  let assemblyFormat = [{
+    $callee `(` $arguments `)` attr-dict (`:` type($arguments)^)?
+    (`->` type($result)^)? (`callback` $callback^)?
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    const Routine &getRoutine();
+    mlir::Value getArgument(llvm::StringRef parameter);
+    bool suspends();
+  }];
+}
+
+def Csl_MapOp : Csl_Op<"map", [NoTerminator]> {
+  let summary = "Calls a function on each element of some descriptors";
+  let arguments = (ins Variadic<AnyType>:$arguments);
   let regions = (region MaxSizedRegion<1>:$callback);
   let assemblyFormat = [{
-    $callee `(` $arguments `)` (`suspends` $suspends^)? attr-dict
-    (`:` type($arguments)^)? (`callback` $callback^)?
+    `(` $arguments `)` attr-dict `:` type($arguments) (`callback` $callback^)?
   }];
 }
 

@@ -2,9 +2,11 @@
 #include "dialects/csl_stencil/CslStencil.h"
 
 #include "dialects/stencil/AccessSyntax.h"
+#include "dialects/stencil/SourceNames.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -124,6 +126,16 @@ LogicalResult ApplyOp::verifyRegions() {
       (getCoeffs() || getWeights().size() != getSwaps().size()))
     return emitOpError("needs one weight for each neighbour, or coeffs");
 
+  SmallVector<Neighbour> swaps = neighboursOf(getSwaps());
+  if (failed(verifyDistinct(*this, swaps)))
+    return failure();
+  for (Attribute entry :
+       getCoeffs().value_or(ArrayAttr::get(getContext(), {}))) {
+    ArrayRef<int64_t> offset = cast<CoeffAttr>(entry).getOffset().getValues();
+    if (!llvm::is_contained(swaps, Neighbour{offset[0], offset[1]}))
+      return emitOpError("has a coeff for a PE that is not exchanged");
+  }
+
   SmallVector<Type> chunk{
       reshaped(accumulator, {std::ssize(getSwaps()), getChunkSize()}),
       IndexType::get(getContext()), accumulator};
@@ -138,35 +150,77 @@ LogicalResult ApplyOp::verifyRegions() {
   return success();
 }
 
-static bool isFreshBuffer(Value value) {
-  return isa_and_nonnull<memref::AllocOp, tensor::EmptyOp>(
-             value.getDefiningOp()) &&
-         value.getDefiningOp()->getNumOperands() == 0;
+static bool isFreshBuffer(Value value, Block *block) {
+  Operation *source = value.getDefiningOp();
+  return isa_and_nonnull<memref::AllocOp, tensor::EmptyOp>(source) &&
+         source->getNumOperands() == 0 && source->getBlock() == block;
 }
 
-/// An accumulator's contents matter to one apply alone, so a later apply can
-/// take over an earlier one's rather than set up its own.
-LogicalResult ApplyOp::canonicalize(ApplyOp op, PatternRewriter &rewriter) {
+/// Whether each use of a fresh `buffer`, or of a view of it, lies before
+/// `point`, or else each lies at or after it.
+static bool isUsedOnly(bool before, Value buffer, Operation *point) {
+  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+    if (isa<ViewLikeOpInterface>(user))
+      return isUsedOnly(before, user->getResult(0), point);
+    // Any of these might pass the buffer on.
+    if (user->hasTrait<OpTrait::IsTerminator>() ||
+        isa<memref::DeallocOp>(user) ||
+        llvm::any_of(user->getResultTypes(), llvm::IsaPred<MemRefType>))
+      return false;
+    return point->getBlock()->findAncestorOpInBlock(*user)->isBeforeInBlock(
+               point) == before;
+  });
+}
+
+/// An apply sets its accumulator before it reads it, so it can take over one
+/// that an earlier apply has done with, rather than set up its own.
+static LogicalResult reuseAccumulator(ApplyOp op, PatternRewriter &rewriter) {
   Value own = op.getAccumulator();
-  if (!isFreshBuffer(own) || !own.hasOneUse())
+  if (!isFreshBuffer(own, op->getBlock()) ||
+      !isUsedOnly(/*before=*/false, own, op))
     return failure();
   for (Operation *at = op->getPrevNode(); at; at = at->getPrevNode()) {
     auto earlier = dyn_cast<ApplyOp>(at);
     if (!earlier)
       continue;
     Value spare = earlier.getAccumulator();
-    bool onlyAccumulates = llvm::all_of(spare.getUses(), [&](OpOperand &use) {
-      auto user = dyn_cast<ApplyOp>(use.getOwner());
-      return user && user->getBlock() == op->getBlock() &&
-             &use == &user.getAccumulatorMutable();
-    });
-    if (spare.getType() != own.getType() || !isFreshBuffer(spare) ||
-        !onlyAccumulates)
+    if (spare.getType() != own.getType() ||
+        !isFreshBuffer(spare, op->getBlock()) ||
+        !isUsedOnly(/*before=*/true, spare, op))
       continue;
+    // A view of the accumulator may have been made before the earlier one was.
+    if (own.getDefiningOp()->isBeforeInBlock(spare.getDefiningOp()))
+      rewriter.moveOpBefore(spare.getDefiningOp(), own.getDefiningOp());
+    spare.setLoc(stencil::withName(spare.getLoc(), "accumulator"));
     rewriter.replaceOp(own.getDefiningOp(), spare);
     return success();
   }
   return failure();
+}
+
+static LogicalResult foldWeights(ApplyOp op, PatternRewriter &rewriter) {
+  if (op.getWeights().empty())
+    return failure();
+  MLIRContext *context = op.getContext();
+  SmallVector<Attribute> coeffs;
+  for (auto [neighbour, weight] :
+       llvm::zip_equal(neighboursOf(op.getSwaps()), op.getWeights())) {
+    FloatAttr constant;
+    if (!matchPattern(weight, m_Constant(&constant)))
+      return failure();
+    coeffs.push_back(CoeffAttr::get(
+        context, stencil::IndexAttr::get(context, neighbour), constant));
+  }
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getWeightsMutable().clear();
+    op.setCoeffsAttr(rewriter.getArrayAttr(coeffs));
+  });
+  return success();
+}
+
+LogicalResult ApplyOp::canonicalize(ApplyOp op, PatternRewriter &rewriter) {
+  return success(succeeded(foldWeights(op, rewriter)) ||
+                 succeeded(reuseAccumulator(op, rewriter)));
 }
 
 /// The type of one column of `source`; null if it has none.

@@ -1,8 +1,12 @@
 #include "dialects/csl_stencil/CslStencil.h"
 
+#include "dialects/stencil/Combiners.h"
+
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace csl_stencil;
@@ -23,6 +27,18 @@ void CslStencilDialect::initialize() {
 #define GET_OP_LIST
 #include "dialects/csl_stencil/CslStencilOps.cpp.inc"
       >();
+}
+
+LogicalResult
+CslStencilDialect::verifyOperationAttribute(Operation *op,
+                                            NamedAttribute attribute) {
+  if (attribute.getName() != kFabricAttr)
+    return op->emitOpError("has the unknown attribute ") << attribute.getName();
+  auto fabric = dyn_cast<DenseI64ArrayAttr>(attribute.getValue());
+  if (!fabric || fabric.size() != kGridRank || fabric[0] < 1 || fabric[1] < 1)
+    return op->emitOpError("needs a positive width and height in ")
+           << kFabricAttr;
+  return success();
 }
 
 SmallVector<Neighbour> csl_stencil::neighboursOf(ArrayAttr swaps) {
@@ -59,6 +75,22 @@ SmallVector<Neighbour> csl_stencil::withRelays(ArrayRef<Neighbour> neighbours) {
   return all;
 }
 
+LogicalResult csl_stencil::verifyDistinct(Operation *op,
+                                          ArrayRef<Neighbour> neighbours) {
+  if (std::set(neighbours.begin(), neighbours.end()).size() < neighbours.size())
+    return op->emitOpError("lists a neighbour twice");
+  return success();
+}
+
+/// What the function around `op` says of its PEs along `dim`.
+static int64_t lengthAround(Operation *op, unsigned dim) {
+  while ((op = op->getParentOp()))
+    if (auto fabric = op->getAttrOfType<DenseI64ArrayAttr>(kFabricAttr);
+        fabric && fabric.size() == kGridRank)
+      return fabric[dim];
+  return INT64_MAX;
+}
+
 LogicalResult TileAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                stencil::GridAttr grid, ArrayRef<int64_t> shape,
                                ArrayRef<int64_t> size,
@@ -78,13 +110,21 @@ LogicalResult ExchangeAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
+LogicalResult CoeffAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                stencil::IndexAttr offset, FloatAttr coeff) {
+  if (offset.getValues().size() < kGridRank)
+    return emitError() << "expected the x and y offsets of a PE";
+  return success();
+}
+
 LogicalResult HaloOp::verify() {
   TileAttr tile = tileOf(getWindow().getType());
   MemRefType type = getWindow().getType();
   if (!tile || type.getRank() != std::ssize(tile.getShape()) ||
       !type.hasStaticShape())
     return emitOpError("needs a view of a tile, with all its axes");
-  if (getDepths().size() != 2 * kGridRank)
+  if (getDepths().size() != 2 * kGridRank ||
+      *llvm::min_element(getDepths()) < 0)
     return emitOpError("needs a depth before and after in x and in y");
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     int64_t axis = tile.getGrid().getAxes()[dim];
@@ -103,6 +143,12 @@ LogicalResult PrefetchOp::verify() {
   if (!type.hasStaticShape() || type.getRank() == 0 ||
       type.getDimSize(0) != std::ssize(getSwaps()))
     return emitOpError("must give one row for each neighbour");
+  if (auto input = dyn_cast<MemRefType>(getInput().getType());
+      input &&
+      (!input.hasStaticShape() ||
+       input.getElementType() != type.getElementType() ||
+       input.getNumElements() * type.getDimSize(0) != type.getNumElements()))
+    return emitOpError("must give rows that each hold its input");
   SmallVector<Neighbour> seen{Neighbour{}};
   for (Neighbour neighbour : neighboursOf(getSwaps())) {
     // xDSL's tensor form leaves the relays to its library.
@@ -111,20 +157,29 @@ LogicalResult PrefetchOp::verify() {
       return emitOpError("lists a neighbour before the PE that relays it");
     seen.push_back(neighbour);
   }
-  return success();
+  return verifyDistinct(*this, seen);
 }
 
 LogicalResult BroadcastOp::verify() {
-  if (getInput().getType().getShape() != getType().getShape())
+  if (getInput().getType().getShape() != getType().getShape() ||
+      getInput().getType().getElementType() != getType().getElementType())
     return emitOpError("must keep the shape of its input");
-  if (getFirst() > getLast())
+  int64_t first = getFirstAttr().getInt(), last = getLastAttr().getInt();
+  if (first > last)
     return emitOpError("needs at least one receiver");
+  if (first < 0 || last >= lengthAround(*this, getDim()))
+    return emitOpError("has a receiver outside the rectangle");
   return success();
 }
 
 LogicalResult AllReduceOp::verify() {
   if (getValues().empty() || getCombiners().size() != getValues().size())
     return emitOpError("needs one combiner for each value");
+  for (auto [value, combiner] : llvm::zip_equal(
+           getValues(), getCombiners().getAsRange<stencil::CombinerAttr>()))
+    if (!ruleOf(combiner.getValue(), value.getType()))
+      return emitOpError("cannot combine ")
+             << value.getType() << " by " << combiner;
   return success();
 }
 
@@ -134,8 +189,16 @@ LogicalResult StreamOp::verify() {
     return emitOpError("needs a field and a sum of one static size");
   if (getSwaps().empty() || getWeights().size() != getSwaps().size())
     return emitOpError("needs one weight for each neighbour");
-  for (Neighbour neighbour : neighboursOf(getSwaps()))
+  SmallVector<Neighbour> swaps = neighboursOf(getSwaps());
+  for (Neighbour neighbour : swaps) {
     if (neighbour[0] && neighbour[1])
       return emitOpError("cannot stream from a diagonal neighbour");
-  return success();
+    if (neighbour[0] + neighbour[1] > kLongestArm ||
+        neighbour[0] + neighbour[1] < -kLongestArm)
+      return emitOpError("cannot stream over more than ")
+             << kLongestArm << " hops";
+  }
+  if (getField() == getSum())
+    return emitOpError("cannot sum into the field that it sends");
+  return verifyDistinct(*this, swaps);
 }

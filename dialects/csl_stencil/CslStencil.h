@@ -32,6 +32,13 @@ Neighbour relayOf(Neighbour neighbour);
 /// `neighbours` and all the PEs on their way, nearest first.
 llvm::SmallVector<Neighbour> withRelays(llvm::ArrayRef<Neighbour> neighbours);
 
+/// Fails at `op` if it lists a neighbour twice.
+mlir::LogicalResult verifyDistinct(mlir::Operation *op,
+                                   llvm::ArrayRef<Neighbour> neighbours);
+
+/// The farthest neighbour of a stream; the library has a bit for each hop.
+constexpr int64_t kLongestArm = 15;
+
 /// Null for a buffer that is not the tile of a distributed array.
 inline TileAttr tileOf(mlir::Type type) {
   return mlir::dyn_cast_or_null<TileAttr>(

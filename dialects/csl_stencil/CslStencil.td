@@ -12,6 +12,7 @@ def CslStencil_Dialect : Dialect {
   }];
   let dependentDialects = ["::stencil::StencilDialect"];
   let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
 }
 
 class CslStencil_Attr<string name, string spelling>
@@ -53,6 +54,7 @@ def CslStencil_CoeffAttr : CslStencil_Attr<"Coeff", "coeff"> {
   let parameters = (ins "::stencil::IndexAttr":$offset,
                         "::mlir::FloatAttr":$coeff);
   let assemblyFormat = "`<` qualified($offset) `,` $coeff `>`";
+  let genVerifyDecl = 1;
 }
 
 def CslStencil_Combiners : TypedArrayAttrBase<
@@ -164,6 +166,9 @@ def CslStencil_ApplyOp : CslStencil_Op<"apply", [AttrSizedOperandSegments]> {
 
     `done_exchange` then runs once, on the field, the accumulator and
     `args_dexchng`.
+
+    Weights that are all constant are canonicalised to `coeffs`. So is an apply
+    that allocates an accumulator when an earlier one's is free: it takes that.
   }];
   let arguments = (ins AnyType:$field, AnyShaped:$accumulator,
                        Variadic<AnyType>:$args_rchunk,

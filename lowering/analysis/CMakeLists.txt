@@ -2,6 +2,7 @@ stencil_library(StencilAnalysis
   SOURCES
     Aliases.cpp
     ArrayGroups.cpp
+    BufferNames.cpp
     BufferUses.cpp
     Dependence.cpp
     Footprint.cpp

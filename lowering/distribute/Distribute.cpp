@@ -111,6 +111,7 @@ SmallVector<Value> SweepLowering::buildLevel(unsigned dim,
     auto loop =
         scf::ForOp::create(builder, loc, lower, upper, index(1), partials);
     loop->setAttr(attr::kParallel, builder.getUnitAttr());
+    loop->setLoc(sweep.getCoordinate(dim).getLoc());
     fill(*loop.getBody(), loop.getInductionVar(), loop.getRegionIterArgs());
     return loop.getResults();
   }

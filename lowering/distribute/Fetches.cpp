@@ -1,10 +1,13 @@
 // Brings what a sweep reads from other PEs to the PE that reads it.
+#include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/Tiling.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -160,7 +163,8 @@ static void pointAtCopy(const Footprint &read, Value copy,
 Fetch::Fetch(ArrayRef<const Footprint *> reads, const Tiling &tiling,
              LocalOf localOf)
     : reads(reads), first(*reads[0]), tiling(tiling), localOf(localOf),
-      ahead(first.anchor), loc(first.access->getLoc()),
+      ahead(first.anchor), loc(withName(first.access->getLoc(),
+                                        bufferNameOf(first.access.buffer()))),
       tile(csl_stencil::tileOf(first.access.type())),
       window(View::of(first.access.buffer())), starts(window.rank()) {
   for (auto [axis, span] : llvm::enumerate(first.axes)) {
@@ -269,11 +273,31 @@ void Fetch::intoHalo() {
   }
 }
 
+/// Calls a read that no variable holds after where it lies: `h_west`, `h_km1`.
+static void nameRead(const Footprint &read) {
+  Operation *load = read.access.operation();
+  if (read.access.isStore() || !nameIn(load->getLoc()).empty())
+    return;
+  std::string name = bufferNameOf(read.access.buffer()) +
+                     suffixOf(read.offset().value_or(Neighbour{}));
+  for (auto [axis, index] : llvm::enumerate(read.access.indices())) {
+    LinearForm form = linearFormOf(index);
+    if (!read.isLocal(axis) || form.terms.size() != 1 || form.constant == 0)
+      continue;
+    if (scf::ForOp loop = scf::getForInductionVarOwner(form.terms[0].atom))
+      name +=
+          llvm::formatv("_{0}{1}{2}", counterNameIn(loop.getLoc()),
+                        form.constant < 0 ? 'm' : 'p', std::abs(form.constant));
+  }
+  load->setLoc(withName(load->getLoc(), name));
+}
+
 void stencil::localiseAccesses(ArrayRef<Footprint> accesses,
                                const Tiling &tiling, LocalOf localOf) {
   SmallVector<SmallVector<const Footprint *>> groups;
   for (const Footprint &access : accesses) {
     access.access->removeAttr(attr::kReach);
+    nameRead(access);
     if (access.isOwned()) {
       pointAtTile(access, localOf);
       continue;

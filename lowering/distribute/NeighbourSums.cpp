@@ -1,4 +1,6 @@
 // Sums over the arms of a star, formed as the columns arrive.
+#include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/VectorOps.h"
 #include "lowering/distribute/Tiling.h"
@@ -12,8 +14,6 @@ using namespace mlir;
 using namespace stencil;
 using csl_stencil::Neighbour;
 
-/// The library keeps the terms of an arm in a 16-bit mask.
-constexpr int64_t kLongestArm = 15;
 /// The memory that buffers may take beyond the sums that they replace.
 constexpr int64_t kSpareElements = 1024;
 
@@ -94,7 +94,8 @@ static std::optional<ColumnTerm> columnTermOf(const WeightedTerm &term,
   // is read ahead of the sweep, so the sweep must not change it.
   if (own ? mayWrite(sweep, load.getMemRef())
           : !load->hasOneUse() || (neighbour[0] && neighbour[1]) ||
-                std::abs(neighbour[0] + neighbour[1]) > kLongestArm)
+                std::abs(neighbour[0] + neighbour[1]) >
+                    csl_stencil::kLongestArm)
     return std::nullopt;
   std::optional<Column> column = columnOf(*footprint);
   if (!column)
@@ -124,7 +125,7 @@ static NeighbourSum extract(MutableArrayRef<ColumnTerm> group, Operation *root,
                             SmallVectorImpl<WeightedTerm> &terms,
                             WeightedSums &sums, SweepOp sweep) {
   Column column = group[0].column;
-  Location loc = root->getLoc();
+  Location loc = withName(root->getLoc(), bufferNameOf(column.array) + "_star");
   Interval range = column.loop ? *unitRangeOf(column.loop) : Interval{0, 0};
   OpBuilder ahead(sweep), here(root);
   NeighbourSum sum{
@@ -137,7 +138,8 @@ static NeighbourSum extract(MutableArrayRef<ColumnTerm> group, Operation *root,
     llvm::erase_if(terms, [&](const WeightedTerm &other) {
       return other.value == term.load;
     });
-    Value weight = sums.valueOf(term.weight, loc);
+    Value weight = sums.valueOf(
+        term.weight, withName(loc, "weight" + suffixOf(term.neighbour)));
     if (term.neighbour == Neighbour{}) {
       sum.centre = weight;
       continue;
@@ -285,9 +287,9 @@ static void buildReceiveChunk(csl_stencil::ApplyOp apply,
     if (!llvm::is_contained(sum.neighbours, neighbour))
       continue;
     Value received = csl_stencil::AccessOp::create(
-        builder, loc, MemRefType::get({chunk}, builder.getF32Type()),
-        block->getArgument(0), IndexAttr::get(builder.getContext(), neighbour),
-        IndexAttr());
+        builder, withName(loc, nameIn(loc) + suffixOf(neighbour)),
+        MemRefType::get({chunk}, builder.getF32Type()), block->getArgument(0),
+        IndexAttr::get(builder.getContext(), neighbour), IndexAttr());
     VectorOp{VectorKind::Add, part, {part, received}}.build(builder, loc);
   }
   csl_stencil::YieldOp::create(builder, loc, ValueRange());
@@ -295,7 +297,7 @@ static void buildReceiveChunk(csl_stencil::ApplyOp apply,
 
 Block *NeighbourSum::build(int64_t chunks) const {
   OpBuilder builder(sweep);
-  Location loc = sum.getLoc();
+  Location loc = withName(sum.getLoc(), bufferNameOf(array));
   csl_stencil::TileAttr tile = csl_stencil::tileOf(array.getType());
   int64_t size = View::of(sum).size(0);
 
@@ -318,7 +320,16 @@ Block *NeighbourSum::build(int64_t chunks) const {
     return nullptr;
   }
 
+  // The multicast brings the adjacent PEs first. A shift is quickest when it
+  // sends the row before its own, so the rest go arm by arm.
   SmallVector<Neighbour> swaps = csl_stencil::withRelays(neighbours);
+  auto isAdjacent = [](Neighbour n) { return std::abs(n[0] + n[1]) == 1; };
+  auto armOf = [](Neighbour n) {
+    return std::pair(n[1] != 0, n[0] + n[1] > 0);
+  };
+  llvm::stable_sort(
+      llvm::drop_begin(swaps, llvm::count_if(swaps, isAdjacent) == 4 ? 4 : 0),
+      [&](Neighbour a, Neighbour b) { return armOf(a) < armOf(b); });
   Value one =
       arith::ConstantOp::create(builder, loc, builder.getF32FloatAttr(1));
   auto scales = llvm::map_to_vector(swaps, [&](Neighbour swap) {

@@ -1,9 +1,12 @@
+#include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/View.h"
 #include "lowering/lower/Banks.h"
 #include "lowering/lower/HostInterface.h"
+#include "lowering/lower/Identifiers.h"
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
@@ -60,7 +63,8 @@ static memref::GlobalOp addStorage(func::FuncOp function,
   auto type = cast<MemRefType>(group[0].getType());
   Type storage = storageTypeOf(type.getElementType());
   if (type.getRank() == 0 && !isa<BlockArgument>(group[0]))
-    return addGlobal(function, "total", MemRefType::get({}, storage));
+    return addGlobal(function, bufferNameOf(group[0]) + "_total",
+                     MemRefType::get({}, storage));
   int64_t pitch = paddedSizeOf(type), size = pitch * std::ssize(group);
   SmallVector<Attribute> values;
   for (auto [slot, root] : llvm::enumerate(group)) {
@@ -152,6 +156,38 @@ static void rewriteUse(OpOperand &use, const View &view,
                op->getResult(0).getType()));
 }
 
+/// An operation's destination, and a source that is the same elements, are
+/// called after their buffer. Any other view may have a name of its own.
+static std::string nameOfOperand(OpOperand &use) {
+  Value view = use.get();
+  Operation *op = use.getOwner();
+  if (!isa<MemRefType>(view.getType()))
+    return "";
+  bool isWritten =
+      isa<csl::BuiltinOp>(op) && View::of(view) == View::of(op->getOperand(0));
+  StringRef own = nameIn(view.getLoc());
+  return isWritten || own.empty() || View::of(view).base == view
+             ? bufferNameOf(view)
+             : own.str();
+}
+
+/// Keeps the names of buffers for the DSDs and offsets that replace them.
+static void keepNames(ArrayRef<OpOperand *> uses, ArrayRef<Value> buffers) {
+  for (OpOperand *use : uses) {
+    Operation *op = use->getOwner();
+    if (Access(op) || op->hasAttr(kOperandNamesAttr))
+      continue;
+    auto names = llvm::map_to_vector(op->getOpOperands(), nameOfOperand);
+    op->setAttr(kOperandNamesAttr, Builder(op).getStrArrayAttr(
+                                       llvm::to_vector_of<StringRef>(names)));
+  }
+  for (Value buffer : buffers)
+    if (!sourcesOf(buffer).empty() &&
+        (isa<BlockArgument>(buffer) ||
+         buffer.getDefiningOp()->getNumResults() == 1))
+      buffer.setLoc(withName(buffer.getLoc(), bufferNameOf(buffer) + "_at"));
+}
+
 /// Turns every buffer into an offset within its global.
 static void flatten(func::FuncOp function, ArrayRef<OpOperand *> uses,
                     ArrayRef<Value> buffers, const Placements &placements) {
@@ -202,10 +238,8 @@ static void flatten(func::FuncOp function, ArrayRef<OpOperand *> uses,
 static SmallVector<int64_t> classesOf(func::FuncOp function, unsigned dim,
                                       int64_t length) {
   std::set<int64_t> starts{0, 1, length - 1};
-  function.walk([&](csl::CallOp call) {
-    if (call.getCallee().starts_with("all_reduce"))
-      starts.insert({length / 2, length / 2 + 1});
-  });
+  if (csl::servicesOf(function)[csl::Fan])
+    starts.insert({length / 2, length / 2 + 1});
   function.walk([&](csl_stencil::ClipOp clip) {
     int64_t coordinate = clip.getCoordinate(), tile = clip.getTile();
     if (clip.getDim() == dim)
@@ -276,6 +310,7 @@ struct AllocateMemory : stencil::impl::AllocateMemoryPassBase<AllocateMemory> {
     Placements placements = placeBuffers(function, factsOf(chip));
     SmallVector<OpOperand *> uses = bufferUsesIn(function);
     SmallVector<Value> buffers = buffersOf(function);
+    keepNames(uses, buffers);
     DictionaryAttr manifest = connectToHost(function, placements);
     flatten(function, uses, buffers, placements);
     for (memref::GlobalOp constant : constants)

@@ -6,12 +6,17 @@ stencil_library(StencilLower
     Banks.cpp
     GuardUndefined.cpp
     HostInterface.cpp
+    Identifiers.cpp
     LegaliseMath.cpp
+    LibraryCalls.cpp
+    LowerAllReduce.cpp
     LowerBufferedExchange.cpp
     LowerExchanges.cpp
     LowerVectorOps.cpp
     Memory.cpp
+    NameValues.cpp
     OutlineTasks.cpp
+    QuoteSource.cpp
     ScalarLanes.cpp
     SpecialiseRotations.cpp
     VectorArithmetic.cpp

@@ -13,16 +13,6 @@
 using namespace mlir;
 using namespace stencil;
 
-std::string stencil::identifierOf(StringRef name) {
-  std::string identifier;
-  for (char letter : name.take_front(40))
-    if (llvm::isAlpha(letter) || (llvm::isDigit(letter) && !identifier.empty()))
-      identifier += letter;
-    else if (!identifier.empty() && identifier.back() != '_')
-      identifier += '_';
-  return identifier.empty() ? "v" : StringRef(identifier).rtrim('_').str();
-}
-
 namespace {
 class Connector {
 public:
@@ -158,8 +148,7 @@ void Connector::connectInputs() {
           resize(builder, function.getLoc(), value,
                  builder.getIntegerType(type.getIntOrFloatBitWidth())));
     value = resize(builder, function.getLoc(), value, type);
-    value.setLoc(NameLoc::get(builder.getStringAttr(identifierOf(name)),
-                              function.getLoc()));
+    value.setLoc(NameLoc::get(builder.getStringAttr(name), function.getLoc()));
     scalar.replaceAllUsesWith(value);
     inputs.push_back(
         object({{"name", builder.getStringAttr(name)},

@@ -16,9 +16,6 @@ struct Placement {
 };
 using Placements = llvm::DenseMap<mlir::Value, Placement>;
 
-/// An identifier that resembles `name`, but is no keyword once it has a suffix.
-std::string identifierOf(llvm::StringRef name);
-
 /// Passes the scalar arguments, the results and the failed checks of `function`
 /// through exported arrays, exports its arrays, and gives the manifest.
 mlir::DictionaryAttr connectToHost(mlir::func::FuncOp function,

@@ -1,3 +1,6 @@
+#include "dialects/csl/library/Exchanges.h"
+#include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/VectorOps.h"
 #include "lowering/analysis/View.h"
 #include "lowering/lower/LibraryCalls.h"
@@ -9,6 +12,8 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
+#include <map>
+
 namespace stencil {
 #define GEN_PASS_DEF_LOWERBUFFEREDEXCHANGEPASS
 #include "lowering/lower/LowerPasses.h.inc"
@@ -17,6 +22,7 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 using namespace csl_stencil;
+using namespace csl::library;
 
 static SmallVector<Value> weightsOf(ApplyOp op, LibraryBuilder &builder) {
   if (!op.getWeights().empty())
@@ -28,6 +34,29 @@ static SmallVector<Value> weightsOf(ApplyOp op, LibraryBuilder &builder) {
         return builder.f32(coeff.getCoeff().getValueAsDouble());
     return builder.f32(1);
   });
+}
+
+/// A relayed row can be scaled as it arrives if the next PE makes up for that.
+/// Gives the factor for each row, if the weights are constants that allow it.
+static std::optional<SmallVector<float>>
+chainedFactorsOf(ArrayRef<Neighbour> swaps, ArrayRef<Value> weights) {
+  // More could magnify what underflow has lost on the way.
+  constexpr float kLargestFactor = 16;
+  SmallVector<float> factors;
+  std::map<Neighbour, double> scales{{Neighbour{}, 1}};
+  for (auto [swap, weight] : llvm::zip_equal(swaps, weights)) {
+    FloatAttr constant;
+    if (!matchPattern(weight, m_Constant(&constant)))
+      return std::nullopt;
+    double before = scales[relayOf(swap)];
+    auto factor = float(constant.getValueAsDouble() / before);
+    if (!std::isnormal(factor) ||
+        (before != 1 && std::abs(factor) > kLargestFactor))
+      return std::nullopt;
+    factors.push_back(factor);
+    scales[swap] = before * factor;
+  }
+  return factors;
 }
 
 /// Matches `sum = sum + row`, for a `row` that is not `sum`.
@@ -58,6 +87,32 @@ static void scaleLater(Value row, Value weight) {
   user->erase();
 }
 
+static bool isFill(Operation &op) {
+  std::optional<VectorOp> fill = VectorOp::match(&op);
+  return fill && fill->kind == VectorKind::Move &&
+         matchPattern(fill->operands[0], m_NegZeroFloat());
+}
+
+/// Lets the first terms that are added after a fill set the accumulator.
+static void dropFill(Operation *start) {
+  SmallVector<Operation *> run{start};
+  VectorOp set{VectorKind::Move, VectorOp::match(start)->destination};
+  while (set.operands.size() < 2 && run.back()->getNextNode()) {
+    std::optional<VectorOp> add = matchAccumulation(run.back()->getNextNode());
+    if (!add || add->destination != set.destination)
+      break;
+    run.push_back(run.back()->getNextNode());
+    set.operands.push_back(add->operands[1]);
+  }
+  if (set.operands.empty())
+    return;
+  set.kind = set.operands.size() == 2 ? VectorKind::Add : VectorKind::Move;
+  OpBuilder builder(start);
+  set.build(builder, start->getLoc());
+  for (Operation *op : run)
+    op->erase();
+}
+
 /// Folds the additions of consecutive rows that begin at `first`, and gives the
 /// op after them. They must be adjacent, so that nothing sees or changes the
 /// accumulator in between.
@@ -85,7 +140,7 @@ static Operation *foldRowsFrom(Operation *first, const View &rows) {
   auto repeat = [&](View view, int64_t stride) {
     view.sizes.insert(view.sizes.begin(), builder.getIndexAttr(run.size()));
     view.strides.insert(view.strides.begin(), stride);
-    return view.build(builder, first->getLoc());
+    return view.build(builder, view.base.getLoc());
   };
   Value repeated = repeat(sum, 0);
   csl::BuiltinOp::create(builder, first->getLoc(), csl::Builtin::fadds,
@@ -115,50 +170,85 @@ static LogicalResult checkLowerable(ApplyOp op) {
   return success();
 }
 
+/// The two numbers of kCommunicate's plan for each row from `first` on.
+static SmallVector<Value> planOf(ApplyOp op, size_t first,
+                                 LibraryBuilder &builder) {
+  SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
+  SmallVector<Value> plan;
+  for (size_t row = first; row < swaps.size(); ++row) {
+    size_t relay = llvm::find(swaps, relayOf(swaps[row])) - swaps.begin();
+    int64_t source = relay == swaps.size() ? OwnChunk
+                     : relay >= first && relay + 1 == row
+                         ? PreviousRow
+                         : int64_t(relay) * op.getChunkSize();
+    for (int64_t entry : {int64_t(headingFrom(swaps[row])), source})
+      plan.push_back(arith::ConstantIntOp::create(builder, int16_t(entry), 16));
+  }
+  // A table cannot be empty.
+  if (plan.empty())
+    plan.push_back(arith::ConstantIntOp::create(builder, 0, 16));
+  return plan;
+}
+
+static csl::CallOp callCommunicate(ApplyOp op, const View &rows,
+                                   SmallVector<Value> factors,
+                                   LibraryBuilder &builder) {
+  Location loc = op.getLoc();
+  SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
+  bool multicasts = canMulticast(op, ArrayRef(swaps).take_front(4)) &&
+                    std::ranges::equal(ArrayRef(swaps).take_front(4), kCross);
+  size_t first = multicasts ? std::size(kCross) : 0;
+  std::ranges::rotate(factors, factors.begin() + first);
+  View field = View::of(op.getField());
+  StringRef array = nameIn(loc);
+  return builder.call(
+      kCommunicate,
+      {{"multicasts", multicasts},
+       {"shifts", swaps.size() - first},
+       {"size", op.getColumnSize()},
+       {"chunk", op.getChunkSize()},
+       {"stride", field.strides[0]},
+       {"field", field.slice(0, 0, op.getChunkSize()).build(builder, loc)},
+       {"buffer", rows.at(0, 0).build(
+                      builder, withName(loc, array + suffixOf(swaps[0])))},
+       {"plan",
+        buildTable(builder, loc, array + "_plan", planOf(op, first, builder))},
+       {"weights", buildTable(builder, loc, array + "_weights", factors)}});
+}
+
 static void lower(ApplyOp op) {
   LibraryBuilder builder(op);
   Location loc = op.getLoc();
   Block &received = op.getReceiveChunk().front();
   SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
-  SmallVector<Value> weights = weightsOf(op, builder);
   View rows = View::of(memref::AllocOp::create(
-      builder, cast<MemRefType>(received.getArgument(0).getType())));
+      builder, withName(loc, nameIn(loc) + "_received"),
+      cast<MemRefType>(received.getArgument(0).getType())));
 
-  SmallVector<Value> plan;
-  SmallVector<bool> isScaledLater;
-  for (auto [swap, weight] : llvm::zip_equal(swaps, weights)) {
-    const Neighbour *relay = llvm::find(swaps, relayOf(swap));
-    bool scales = !matchPattern(weight, m_OneFloat());
-    bool isRelayed = llvm::is_contained(llvm::map_range(swaps, relayOf), swap);
-    isScaledLater.push_back(scales && isRelayed);
-    for (int64_t entry : {int64_t(headingFrom(swap)),
-                          relay == swaps.end() ? -1 : relay - swaps.begin(),
-                          int64_t(scales && !isRelayed)})
-      plan.push_back(
-          arith::ConstantOp::create(builder, builder.getI16IntegerAttr(entry)));
-  }
-
-  View field = View::of(op.getField());
-  csl::CallOp call = builder.call(
-      "communicate",
-      {builder.index(op.getColumnSize()), builder.index(op.getChunkSize()),
-       builder.index(field.strides[0]), builder.index(swaps.size()),
-       field.slice(0, 0, op.getChunkSize()).build(builder, loc),
-       rows.at(0, 0).build(builder, loc),
-       buildTable(builder, loc, "plan", plan),
-       buildTable(builder, loc, "weights", weights)});
-  call.setSuspends(true);
+  // Each weight is applied on arrival, or else left in `later`.
+  SmallVector<Value> factors = weightsOf(op, builder), later(swaps.size());
+  std::optional<SmallVector<float>> chained = chainedFactorsOf(swaps, factors);
+  for (auto [row, swap] : llvm::enumerate(swaps))
+    if (chained)
+      factors[row] = builder.f32((*chained)[row]);
+    else if (llvm::is_contained(llvm::map_range(swaps, relayOf), swap) &&
+             !matchPattern(factors[row], m_OneFloat()))
+      later[row] = std::exchange(factors[row], builder.f32(1));
+  csl::CallOp call = callCommunicate(op, rows, factors, builder);
 
   IRRewriter rewriter(op);
-  Block *callback =
-      rewriter.createBlock(&call.getCallback(), {}, builder.getI16Type(), loc);
-  SmallVector<Value> arguments{
-      rows.base,
-      resize(rewriter, loc, callback->getArgument(0), builder.getIndexType()),
-      op.getAccumulator()};
+  Block *callback = rewriter.createBlock(
+      &call.getCallback(), {}, builder.getI16Type(), withName(loc, "offset"));
+  // A constant offset makes the DSDs constants too.
+  Value offset = op.getNumChunks() == 1
+                     ? arith::ConstantIndexOp::create(rewriter, loc, 0)
+                     : resize(rewriter, loc, callback->getArgument(0),
+                              builder.getIndexType());
+  SmallVector<Value> arguments{rows.base, offset, op.getAccumulator()};
   llvm::append_range(arguments, op.getArgsRchunk());
   auto rowViews = llvm::map_to_vector(llvm::seq(swaps.size()), [&](size_t row) {
-    return rows.at(0, row).build(rewriter, loc);
+    return rows.at(0, row).build(
+        rewriter, withName(loc, nameIn(loc) + suffixOf(swaps[row])));
   });
   op.walk([&](csl_stencil::AccessOp access) {
     ArrayRef<int64_t> offset = access.getOffset().getValues();
@@ -172,10 +262,13 @@ static void lower(ApplyOp op) {
   });
   rewriter.eraseOp(received.getTerminator());
   rewriter.mergeBlocks(&received, callback, arguments);
-  for (auto [row, weight, later] :
-       llvm::zip_equal(rowViews, weights, isScaledLater))
-    if (later && !row.use_empty())
+  for (auto [row, weight] : llvm::zip_equal(rowViews, later))
+    if (weight && !row.use_empty())
       scaleLater(row, weight);
+  for (Operation *op :
+       llvm::map_to_vector(llvm::make_filter_range(*callback, isFill),
+                           [](Operation &op) { return &op; }))
+    dropFill(op);
   for (Operation *at = &callback->front(); at;)
     at = foldRowsFrom(at, rows);
 

@@ -1,4 +1,6 @@
-#include "dialects/stencil/Combiners.h"
+#include "dialects/csl/library/Exchanges.h"
+#include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/View.h"
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/LowerPasses.h"
@@ -15,6 +17,7 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 using namespace csl_stencil;
+using namespace csl::library;
 
 static View withoutUnitAxes(View view) {
   for (unsigned axis = view.rank(); axis-- > 0;)
@@ -23,36 +26,45 @@ static View withoutUnitAxes(View view) {
   return view;
 }
 
-/// Calls a routine that moves `from` to `into`, whose arguments are `leading`,
-/// the width and number of the elements, `trailing`, and the two descriptors.
-static void transfer(LibraryBuilder &builder, const Twine &routine,
-                     ValueRange leading, ValueRange trailing, View from,
-                     View into) {
-  from = withoutUnitAxes(from);
-  into = withoutUnitAxes(into);
+namespace {
+struct Moved {
+  StringRef parameter;
+  View view;
+  /// What its DSD adds to the name of the array.
+  std::string suffix;
+};
+} // namespace
+
+/// Calls a routine that moves elements between `views` of one shape, adding
+/// them and their `bits` and `count` to its `arguments`.
+static void transfer(LibraryBuilder &builder, const csl::Routine &routine,
+                     SmallVector<NamedArgument> arguments,
+                     SmallVector<Moved, 2> views) {
+  auto all =
+      llvm::map_range(views, [](Moved &moved) -> View & { return moved.view; });
+  for (View &view : all)
+    view = withoutUnitAxes(view);
+  const View &first = views[0].view;
   OpBuilder::InsertionGuard guard(builder);
-  while (std::max(from.collapsed().rank(), into.collapsed().rank()) >
-         csl::DsdOp::kMaxRank) {
+  while (llvm::any_of(all, [](const View &view) {
+    return view.collapsed().rank() > csl::DsdOp::kMaxRank;
+  })) {
     auto loop =
         scf::ForOp::create(builder, builder.index(0),
-                           builder.index(from.size(0)), builder.index(1));
+                           builder.index(first.size(0)), builder.index(1));
     builder.setInsertionPointToStart(loop.getBody());
-    from = from.at(0, LinearForm::atom(loop.getInductionVar()));
-    into = into.at(0, LinearForm::atom(loop.getInductionVar()));
+    for (View &view : all)
+      view = view.at(0, LinearForm::atom(loop.getInductionVar()));
   }
-  SmallVector<Value> arguments(leading);
-  arguments.push_back(
-      builder.index(8 * bytesOf(storageTypeOf(from.elementType()), 1)));
-  arguments.push_back(builder.index(from.count()));
-  llvm::append_range(arguments, trailing);
-  for (const View &view : {from, into})
-    arguments.push_back(view.collapsed().build(builder, builder.getLoc()));
+  arguments.emplace_back("bits",
+                         csl::widthOf(storageTypeOf(first.elementType())));
+  arguments.emplace_back("count", first.count());
+  Location loc = builder.getLoc();
+  for (auto &[parameter, view, suffix] : views)
+    arguments.emplace_back(
+        parameter,
+        view.collapsed().build(builder, withName(loc, nameIn(loc) + suffix)));
   builder.call(routine, arguments);
-}
-
-static void shift(LibraryBuilder &builder, unsigned heading, const View &from,
-                  const View &into) {
-  transfer(builder, kHeadings[heading] + ".shift", {}, {}, from, into);
 }
 
 static void lower(HaloOp op) {
@@ -75,9 +87,15 @@ static void lower(HaloOp op) {
       for (int64_t done = 0; done < depths[2 * dim + after]; done += size) {
         int64_t lines = std::min(size, depths[2 * dim + after] - done);
         int64_t into = after ? first + size + done : first - done - lines;
-        shift(builder, 2 * dim + after,
-              window.slice(axes[dim], after ? into - size : into + size, lines),
-              window.slice(axes[dim], into, lines));
+        Neighbour side{}, opposite{};
+        side[dim] = after ? 1 : -1;
+        opposite[dim] = -side[dim];
+        transfer(
+            builder, kShift, {{"heading", headingFrom(side)}},
+            {{"from", window.slice(axes[dim], into - side[dim] * size, lines),
+              suffixOf(opposite) + "_edge"},
+             {"into", window.slice(axes[dim], into, lines),
+              suffixOf(side) + "_halo"}});
       }
   }
 }
@@ -93,32 +111,66 @@ static void lower(PrefetchOp op) {
   LibraryBuilder builder(op);
   View rows = replaceByBuffer(builder, op);
   SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
-  for (auto [row, neighbour] : llvm::enumerate(swaps)) {
-    const Neighbour *relay = llvm::find(swaps, relayOf(neighbour));
-    shift(builder, headingFrom(neighbour),
-          relay == swaps.end() ? View::of(op.getInput())
-                               : rows.at(0, relay - swaps.begin()),
-          rows.at(0, row));
-  }
+  auto column = [&](StringRef parameter, Neighbour neighbour) -> Moved {
+    return {parameter,
+            neighbour == Neighbour{}
+                ? View::of(op.getInput())
+                : rows.at(0, llvm::find(swaps, neighbour) - swaps.begin()),
+            suffixOf(neighbour)};
+  };
+  bool multicasts = canMulticast(op, swaps);
+  if (multicasts)
+    transfer(builder, kGatherCross, {},
+             {column("from", {}), column("west", kCross[0]),
+              column("east", kCross[1]), column("north", kCross[2]),
+              column("south", kCross[3])});
+  for (Neighbour neighbour : swaps)
+    if (!multicasts || relayOf(neighbour) != Neighbour{})
+      transfer(builder, kShift, {{"heading", headingFrom(neighbour)}},
+               {column("from", relayOf(neighbour)), column("into", neighbour)});
 }
 
 static void lower(BroadcastOp op) {
   LibraryBuilder builder(op);
-  transfer(builder, "broadcast", builder.index(op.getDim()),
-           {resize(builder, op.getLoc(), op.getOwner(), builder.getI16Type()),
-            builder.index(op.getFirst()), builder.index(op.getLast())},
-           View::of(op.getInput()), replaceByBuffer(builder, op));
+  Value owner =
+      resize(builder, op.getLoc(), op.getOwner(), builder.getI16Type());
+  transfer(builder, kBroadcast,
+           {{"dim", op.getDim()},
+            {"owner", owner},
+            {"first", op.getFirst()},
+            {"last", op.getLast()}},
+           {{"from", View::of(op.getInput()), "_line"},
+            {"into", replaceByBuffer(builder, op), "_copy"}});
+}
+
+static void streamCross(StreamOp op, ArrayRef<Neighbour> swaps) {
+  LibraryBuilder builder(op);
+  auto weightOf = [&](Neighbour neighbour) -> Value {
+    return op.getWeights()[llvm::find(swaps, neighbour) - swaps.begin()];
+  };
+  Value centre = op.getCentre();
+  builder.call(kStreamCross, {{"has_centre", bool(centre)},
+                              {"count", View::of(op.getSum()).count()},
+                              {"field", op.getField()},
+                              {"sum", op.getSum()},
+                              {"west", weightOf(kCross[0])},
+                              {"east", weightOf(kCross[1])},
+                              {"north", weightOf(kCross[2])},
+                              {"south", weightOf(kCross[3])},
+                              {"centre", centre ? centre : builder.f32(0)}});
 }
 
 static void lower(StreamOp op) {
-  enum Start { FromSum, FromNothing, FromCentre };
+  SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
+  if (swaps.size() == std::size(kCross) && canMulticast(op, swaps))
+    return streamCross(op, swaps);
+
   LibraryBuilder builder(op);
-  Start start = op.getCentre() ? FromCentre : FromNothing;
-  for (auto [heading, channel] : llvm::enumerate(kHeadings)) {
+  ArmStart start = op.getCentre() ? FromCentre : FromNothing;
+  for (auto [heading, channel] : llvm::enumerate(csl::kHeadingNames)) {
     SmallVector<Value> weights;
     int64_t terms = 0;
-    for (auto [neighbour, weight] :
-         llvm::zip_equal(neighboursOf(op.getSwaps()), op.getWeights())) {
+    for (auto [neighbour, weight] : llvm::zip_equal(swaps, op.getWeights())) {
       if (headingFrom(neighbour) != heading)
         continue;
       size_t hops = std::abs(neighbour[0] + neighbour[1]);
@@ -128,110 +180,27 @@ static void lower(StreamOp op) {
     }
     if (weights.empty())
       continue;
-    View sum = View::of(op.getSum());
     builder.call(
-        channel + ".stream",
-        {builder.index(weights.size()), builder.index(terms),
-         builder.index(start), builder.index(sum.count()), op.getField(),
-         op.getSum(),
-         buildTable(builder, op.getLoc(), channel + "_weights", weights),
-         start == FromCentre ? op.getCentre() : builder.f32(0)});
+        kStreamArm,
+        {{"heading", heading},
+         {"radius", weights.size()},
+         {"terms", terms},
+         {"start", start},
+         {"count", View::of(op.getSum()).count()},
+         {"field", op.getField()},
+         {"sum", op.getSum()},
+         {"weights",
+          buildTable(builder, op.getLoc(), channel + "_weights", weights)},
+         {"centre", start == FromCentre ? op.getCentre() : builder.f32(0)}});
     start = FromSum;
   }
 }
 
-static constexpr Neighbour kCross[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
-
-/// The multicast takes the queues of the four channels, so it serves only a
-/// kernel that exchanges nothing else.
-static bool onlySumsCrosses(func::FuncOp function) {
-  return !function
-              .walk([](Operation *op) {
-                auto stream = dyn_cast<StreamOp>(op);
-                bool fits = !isa<HaloOp, PrefetchOp, BroadcastOp, AllReduceOp,
-                                 ApplyOp, csl::CallOp>(op);
-                if (stream) {
-                  SmallVector<Neighbour> swaps =
-                      neighboursOf(stream.getSwaps());
-                  fits = std::ranges::is_permutation(swaps, kCross);
-                }
-                return fits ? WalkResult::advance() : WalkResult::interrupt();
-              })
-              .wasInterrupted();
-}
-
-static void lowerToMulticast(StreamOp op) {
-  LibraryBuilder builder(op);
-  SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
-  SmallVector<Value> arguments{builder.boolean(bool(op.getCentre())),
-                               builder.index(View::of(op.getSum()).count()),
-                               op.getField(), op.getSum()};
-  for (Neighbour neighbour : kCross)
-    arguments.push_back(
-        op.getWeights()[llvm::find(swaps, neighbour) - swaps.begin()]);
-  arguments.push_back(op.getCentre() ? op.getCentre() : builder.f32(0));
-  builder.call("cross.stream", arguments);
-  op.erase();
-}
-
-static void lower(AllReduceOp op) {
-  LibraryBuilder builder(op);
-  auto combiners = llvm::map_to_vector(
-      op.getCombiners().getAsRange<CombinerAttr>(),
-      [](CombinerAttr combiner) { return combiner.getValue(); });
-  // The fabric can add floats or take their maximum as they pass. No partial
-  // result is a NaN, so a minimum is the negated maximum of the negations.
-  auto isExtreme = [](Combiner combiner) {
-    return combiner == Combiner::MinFloat || combiner == Combiner::MaxFloat;
-  };
-  bool extremes = isExtreme(combiners[0]);
-  bool inFabric =
-      llvm::all_of(op.getResultTypes(), llvm::IsaPred<Float32Type>) &&
-      llvm::all_equal(llvm::map_range(combiners, isExtreme));
-  Type word = inFabric ? Type(builder.getF32Type()) : builder.getI32Type();
-  auto convert = [&](unsigned i, Value value, Type type) -> Value {
-    if (inFabric && combiners[i] == Combiner::MinFloat)
-      return arith::NegFOp::create(builder, value);
-    return builder.createOrFold<arith::BitcastOp>(type, value);
-  };
-  auto put = [&](Value buffer, unsigned i, Value value) {
-    memref::StoreOp::create(builder, convert(i, value, word), buffer,
-                            builder.index(i));
-  };
-  auto get = [&](Value buffer, unsigned i) {
-    return convert(i, memref::LoadOp::create(builder, buffer, builder.index(i)),
-                   op.getType(i));
-  };
-
-  auto type = MemRefType::get({std::ssize(combiners)}, word);
-  Value values = memref::AllocOp::create(builder, type);
-  Value count = builder.index(combiners.size());
-  for (auto [i, value] : llvm::enumerate(op.getValues()))
-    put(values, i, value);
-  if (inFabric) {
-    builder.call("all_reduce", {builder.boolean(extremes), count, values});
-  } else {
-    Value others = memref::AllocOp::create(builder, type);
-    csl::CallOp call = builder.call("all_reduce_with", {count, values, others});
-    OpBuilder::InsertionGuard guard(builder);
-    builder.createBlock(&call.getCallback());
-    for (auto [i, combiner] : llvm::enumerate(combiners)) {
-      Value own = get(values, i), other = get(others, i);
-      put(values, i,
-          buildCombination(builder, op.getLoc(), combiner, own, other));
-    }
-  }
-  for (OpResult result : op.getResults())
-    result.replaceAllUsesWith(get(values, result.getResultNumber()));
-}
+static void lower(AllReduceOp op) { lowerAllReduce(op); }
 
 namespace {
 struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
   void runOnOperation() override {
-    auto fabric = getOperation()->getAttrOfType<DenseI64ArrayAttr>(kFabricAttr);
-    if (fabric && *llvm::min_element(fabric.asArrayRef()) > 2 &&
-        onlySumsCrosses(getOperation()))
-      getOperation().walk(lowerToMulticast);
     getOperation().walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>)) {
         op->emitOpError("must work on buffers");

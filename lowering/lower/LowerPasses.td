@@ -103,3 +103,24 @@ def OutlineTasksPass : Pass<"csl-outline-tasks", "mlir::ModuleOp"> {
   let dependentDialects = ["csl::CslDialect", "mlir::cf::ControlFlowDialect",
     "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
 }
+
+def NameValuesPass : Pass<"csl-name-values", "mlir::ModuleOp"> {
+  let summary = "Chooses the identifiers of the printed CSL";
+  let description = [{
+    Expects outlined functions. A value takes the source's name from its
+    location, or else a word for what it is. Names are made ASCII, and kept clear
+    of CSL's own and of all others that are visible. A small expression with one
+    use and no name in the source gets none, and is printed inside its user. A
+    constant DSD moves to where it is first used.
+  }];
+  let dependentDialects = ["csl::CslDialect"];
+}
+
+def QuoteSourcePass : Pass<"csl-quote-source", "mlir::ModuleOp"> {
+  let summary = "Gives each statement the line of the source that it came from";
+  let description = [{
+    The line's text is quoted too, if its file can be read. A line is not
+    repeated for the other statements of its sweep.
+  }];
+  let dependentDialects = ["csl::CslDialect"];
+}

@@ -66,7 +66,7 @@ static void lower(const VectorOp &op, OpBuilder &builder, Location loc) {
     View view = View::of(value);
     applyPermutationToVector(view.sizes, order);
     applyPermutationToVector(view.strides, order);
-    return view.collapsed().build(builder, loc);
+    return view.collapsed().build(builder, value.getLoc());
   };
 
   SmallVector<Value> arguments{folds ? op.destination

@@ -1,3 +1,5 @@
+#include "dialects/csl/library/Exchanges.h"
+#include "dialects/stencil/SourceNames.h"
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
@@ -22,7 +24,8 @@ public:
   LogicalResult run();
 
 private:
-  func::FuncOp addFunction(StringRef stem, Location loc, TypeRange arguments);
+  func::FuncOp addFunction(const Twine &name, Location loc,
+                           TypeRange arguments);
   void passFunction(csl::CallOp call, func::FuncOp function);
   LogicalResult flattenControlFlow(ArrayRef<csl::CallOp> suspensions);
   void jump(LibraryBuilder &builder, Block *from, Block *to, ValueRange values);
@@ -39,12 +42,33 @@ private:
 };
 } // namespace
 
-func::FuncOp Outliner::addFunction(StringRef stem, Location loc,
+/// `role`, after the name of the array or the counter that `loc` has, if any.
+static std::string nameFor(Location loc, StringRef role) {
+  StringRef subject = nameIn(loc).empty() ? counterNameIn(loc) : nameIn(loc);
+  return (subject + (subject.empty() ? "" : "_") + role).str();
+}
+
+/// A block that a loop was cut into is called after its part in the loop.
+static std::string nameOfPart(Block &block) {
+  Block *before = block.getSinglePredecessor();
+  if (!before)
+    return nameFor(block.getTerminator()->getLoc(),
+                   isa<cf::CondBranchOp>(block.getTerminator()) ? "test"
+                                                                : "join");
+  Operation *branch = before->getTerminator();
+  return nameFor(branch->getLoc(),
+                 &block == branch->getSuccessor(0) ? "body" : "after");
+}
+
+func::FuncOp Outliner::addFunction(const Twine &name, Location loc,
                                    TypeRange arguments) {
+  std::string unique = name.str();
+  for (unsigned n = 2;
+       SymbolTable::lookupSymbolIn(entry->getParentOp(), unique); ++n)
+    unique = (name + "_" + Twine(n)).str();
   auto builder = OpBuilder::atBlockEnd(entry->getBlock());
-  added.push_back(func::FuncOp::create(
-      builder, loc, (stem + "_" + Twine(added.size() + 1)).str(),
-      builder.getFunctionType(arguments, {})));
+  added.push_back(func::FuncOp::create(builder, loc, unique,
+                                       builder.getFunctionType(arguments, {})));
   return added.back();
 }
 
@@ -61,6 +85,11 @@ LogicalResult Outliner::flattenControlFlow(ArrayRef<csl::CallOp> suspensions) {
   for (Operation *op : suspensions)
     while ((op = op->getParentOp()) != entry)
       around.insert(op);
+  // A counter becomes a variable, which must not lose its name with the loop.
+  for (Operation *op : around)
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      loop.getInductionVar().setLoc(
+          withName(loop.getLoc(), counterNameIn(loop.getLoc())));
   ConversionTarget target(*entry.getContext());
   target.markUnknownOpDynamicallyLegal(
       [&](Operation *op) { return !around.contains(op); });
@@ -72,7 +101,8 @@ LogicalResult Outliner::flattenControlFlow(ArrayRef<csl::CallOp> suspensions) {
 memref::GlobalOp Outliner::variableOf(Value value) {
   memref::GlobalOp &variable = variables[value];
   if (!variable)
-    variable = addGlobal(entry, "state", MemRefType::get({}, value.getType()));
+    variable = addGlobal(entry, nameFor(value.getLoc(), "kept"),
+                         MemRefType::get({}, value.getType()));
   return variable;
 }
 
@@ -85,7 +115,7 @@ void Outliner::jump(LibraryBuilder &builder, Block *from, Block *to,
   if (functions.find(from) < functions.find(to))
     func::CallOp::create(builder, functions[to]);
   else
-    passFunction(builder.call("resume_at", {}), functions[to]);
+    passFunction(builder.call(csl::library::kResumeAt, {}), functions[to]);
 }
 
 void Outliner::replaceBranch(Block *block) {
@@ -145,13 +175,13 @@ LogicalResult Outliner::run() {
   SmallVector<csl::CallOp> calls, suspensions;
   entry.walk([&](csl::CallOp call) { calls.push_back(call); });
   for (csl::CallOp call : calls) {
-    if (call.getSuspends())
+    if (call.suspends())
       suspensions.push_back(call);
     if (call.getCallback().empty())
       continue;
     func::FuncOp callback =
-        addFunction(call.getSuspends() ? "receive_chunk" : "combine",
-                    call.getLoc(), call.getCallback().getArgumentTypes());
+        addFunction(nameFor(call.getLoc(), "receive_chunk"), call.getLoc(),
+                    call.getCallback().getArgumentTypes());
     callback.getBody().takeBody(call.getCallback());
     auto builder = OpBuilder::atBlockEnd(&callback.getBody().front());
     func::ReturnOp::create(builder, call.getLoc());
@@ -166,14 +196,15 @@ LogicalResult Outliner::run() {
     resumedBy[block->splitBlock(call->getNextNode())] = call;
     auto builder = OpBuilder::atBlockEnd(block);
     func::ReturnOp::create(builder, call.getLoc());
-    call.setSuspends(false);
   }
   for (Block &block : entry.getBody()) {
     csl::CallOp call = resumedBy.lookup(&block);
-    functions[&block] = block.isEntryBlock()
-                            ? entry
-                            : addFunction(call ? "done_exchange" : "step",
-                                          block.front().getLoc(), {});
+    functions[&block] =
+        block.isEntryBlock()
+            ? entry
+            : addFunction(call ? nameFor(call.getLoc(), "done_exchange")
+                               : nameOfPart(block),
+                          block.front().getLoc(), {});
     if (call)
       passFunction(call, functions[&block]);
   }

@@ -50,6 +50,9 @@ SmallVector<Value> VectorWriter::forEachLane(Location loc, ValueRange carried,
         laneValues.clear();
         return body(states);
       });
+  for (auto [loop, dimension] : llvm::zip_equal(nest.loops, dimensions))
+    loop.getInductionVar().setLoc(
+        dimension.counter.getParentBlock()->getParentOp()->getLoc());
   double perLane = kBackEdgeCycles;
   for (Operation &op : *nest.loops.back().getBody())
     perLane += isa<memref::ReinterpretCastOp>(op) ? 0 : scalarCyclesOf(&op);

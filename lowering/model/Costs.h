@@ -6,6 +6,8 @@
 #include "dialects/csl/Csl.h"
 #include "lowering/model/Work.h"
 
+#include "llvm/ADT/StringMap.h"
+
 #include <optional>
 
 namespace stencil::model {
@@ -34,21 +36,16 @@ Work workOfBuiltin(csl::Builtin kind, llvm::ArrayRef<Operand> operands,
 Work workOfScalar(mlir::Operation *op);
 
 struct RoutineCall {
-  llvm::StringRef callee;
-  /// The integer arguments, by position, and 0 for those that are not known.
-  llvm::SmallVector<int64_t> numbers;
-  /// The DSD arguments, in order.
-  llvm::SmallVector<Operand> vectors;
-  /// The integers of the first constant table among the arguments.
-  llvm::SmallVector<int64_t> table;
+  const csl::Routine &routine;
+  /// The integers that are known, and the DSDs, by the names of the parameters.
+  llvm::StringMap<int64_t> numbers;
+  llvm::StringMap<Operand> vectors;
   /// One run of the callback.
   Work callback;
 };
 
-/// The work of a call into backend/library on an inner PE, waits included;
-/// none for a routine that is not known.
-std::optional<Work> workOfRoutine(const RoutineCall &call, Chip chip,
-                                  Pair fabric);
+/// The work of a call into backend/library on an inner PE, waits included.
+Work workOfRoutine(const RoutineCall &call, Chip chip, Pair fabric);
 
 // The same routines, for choices that are made before there is a call. Each
 // moves `elements` floats.
@@ -58,13 +55,17 @@ double cyclesToShift(double elements, Chip chip);
 double cyclesToStream(int64_t radius, double elements, Chip chip);
 /// A streamed sum over the four adjacent PEs.
 double cyclesToStreamCross(double elements, Chip chip);
-/// A buffered sum of `rows` columns, in one chunk.
-double cyclesToBuffer(int64_t rows, double elements, Chip chip);
+/// A copy of each of their columns.
+double cyclesToGatherCross(double elements, Chip chip);
+/// A buffered sum of `rows` columns, in one chunk. If it `multicasts`, four of
+/// them are those of the adjacent PEs.
+double cyclesToBuffer(int64_t rows, double elements, Chip chip,
+                      bool multicasts = false);
 /// To the PEs from `first` to `last` of a line.
 double cyclesToBroadcast(int64_t owner, int64_t first, int64_t last,
                          double elements, Chip chip);
-/// Unless `inFabric`, each PE on the way combines the values in scalar code.
-double cyclesToAllReduce(bool inFabric, int64_t elements, Pair fabric,
+/// An integer is cut into a few floats first, and put together afterwards.
+double cyclesToAllReduce(bool areFloats, int64_t elements, Pair fabric,
                          Chip chip);
 
 } // namespace stencil::model

@@ -1,6 +1,6 @@
 #include "lowering/model/MemoryUse.h"
 
-#include "dialects/csl/Csl.h"
+#include "dialects/csl/Routine.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
@@ -10,7 +10,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -126,38 +125,16 @@ int64_t ScratchPlan::bytes() const {
   return total;
 }
 
-constexpr int64_t kRoutineBytes = 320;
-
-static int64_t routineBytesOf(StringRef callee) {
-  return llvm::StringSwitch<int64_t>(callee)
-      .EndsWith(".shift", 64)
-      .Case("broadcast", 512)
-      .Case("communicate", 768)
-      .Default(kRoutineBytes);
-}
-
-/// A routine is compiled once for each set of its comptime arguments, which are
-/// the indices among its first four.
-static std::string instanceOf(csl::CallOp call) {
-  std::string instance = call.getCallee().str();
-  for (Value argument : call.getArguments().take_front(4))
-    if (argument.getType().isIndex())
-      instance +=
-          " " + std::to_string(getConstantIntValue(argument).value_or(0));
-  return instance;
-}
-
 int64_t stencil::codeBytesOf(Operation *root) {
   constexpr int64_t kInstruction = 4, kDescriptor = 12, kEntry = 128;
-  int64_t bytes = isa<func::FuncOp>(root) ? kEntry : 0;
+  constexpr int64_t kMathFunction = 320;
+  int64_t bytes =
+      (isa<func::FuncOp>(root) ? kEntry : 0) + csl::libraryBytesOf(root);
   llvm::StringSet<> routines;
   root->walk([&](Operation *op) {
-    if (auto call = dyn_cast<csl::CallOp>(op);
-        call && routines.insert(instanceOf(call)).second)
-      bytes += routineBytesOf(call.getCallee());
     if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
         routines.insert(op->getName().getStringRef()).second)
-      bytes += kRoutineBytes;
+      bytes += kMathFunction;
     if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
       bytes += kDescriptor;
     else if (!op->hasTrait<OpTrait::ConstantLike>())

@@ -1,5 +1,6 @@
 #include "lowering/model/Prediction.h"
 
+#include "dialects/csl/Routine.h"
 #include "lowering/model/Costs.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -34,6 +35,12 @@ SmallVector<Pair> model::representativesOf(csl::LayoutOp layout) {
   return pes;
 }
 
+/// Whether all PEs must reach `op` before any goes on.
+static bool isMeeting(Operation *op) {
+  auto call = dyn_cast<csl::CallOp>(op);
+  return call && call.getRoutine().isCollective();
+}
+
 namespace {
 /// Counts one PE's work, in phases that each end with a call of the library.
 class PeWalker : public Walker {
@@ -42,7 +49,6 @@ public:
       : chip(chip), pe(pe), fabric(fabric) {}
 
   SmallVector<Work> phases{Work()};
-  csl::CallOp unknownCall;
 
 private:
   void visit(Operation *op, double times) override;
@@ -65,7 +71,7 @@ double PeWalker::shareOf(Region &arm) {
   auto sizeOf = [](Region &region) {
     std::pair<int64_t, int64_t> callsAndOps;
     region.walk([&](Operation *op) {
-      callsAndOps.first += isa<csl::CallOp>(op);
+      callsAndOps.first += isMeeting(op);
       ++callsAndOps.second;
     });
     return callsAndOps;
@@ -105,20 +111,11 @@ Operand PeWalker::operandOf(Value value) const {
 }
 
 Work PeWalker::workOfCall(csl::CallOp call) {
-  RoutineCall routine{call.getCallee()};
-  for (Value argument : call.getArguments()) {
-    routine.numbers.push_back(valueOf(argument).value_or(0));
-    if (isa<csl::DsdType>(argument.getType()))
-      routine.vectors.push_back(operandOf(argument));
-    auto address = argument.getDefiningOp<memref::GetGlobalOp>();
-    if (!address || !routine.table.empty())
-      continue;
-    auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
-        call, address.getNameAttr());
-    if (auto entries = dyn_cast_or_null<DenseIntElementsAttr>(
-            global.getInitialValueAttr()))
-      for (const APInt &entry : entries)
-        routine.table.push_back(entry.getSExtValue());
+  RoutineCall routine{call.getRoutine()};
+  for (auto [parameter, argument] :
+       llvm::zip(routine.routine.parameters, call.getArguments())) {
+    routine.numbers[parameter.name] = valueOf(argument).value_or(0);
+    routine.vectors[parameter.name] = operandOf(argument);
   }
   if (!call.getCallback().empty()) {
     Block &body = call.getCallback().front();
@@ -128,10 +125,7 @@ Work PeWalker::workOfCall(csl::CallOp call) {
     run(body, 1);
     routine.callback = phases.pop_back_val();
   }
-  std::optional<Work> work = workOfRoutine(routine, chip, fabric);
-  if (!work)
-    unknownCall = call;
-  return work.value_or(Work());
+  return workOfRoutine(routine, chip, fabric);
 }
 
 Work PeWalker::workOf(Operation *op) {
@@ -172,7 +166,7 @@ void PeWalker::visit(Operation *op, double times) {
   // First, since a callback adds a phase for a while.
   Work work = workOf(op);
   phases.back().add(work, times);
-  if (isa<csl::CallOp>(op))
+  if (isMeeting(op))
     phases.emplace_back();
 }
 
@@ -185,10 +179,6 @@ FailureOr<Prediction> model::predict(func::FuncOp lowered, Step step, Chip chip,
   for (Pair pe : pes) {
     PeWalker walker(chip, pe, fabric);
     walker.walk(lowered, step);
-    if (csl::CallOp call = walker.unknownCall)
-      return emitError(call.getLoc())
-             << "the report has no model of the routine '" << call.getCallee()
-             << "'";
     prediction.hasOpenLoop |= walker.metOpenLoop();
     slowest.resize(std::max(slowest.size(), walker.phases.size()));
     Work total;

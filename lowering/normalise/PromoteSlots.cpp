@@ -1,3 +1,5 @@
+#include "dialects/stencil/SourceNames.h"
+#include "dialects/stencil/Stencil.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/PromotableRegions.h"
 #include "lowering/normalise/Rewrites.h"
@@ -145,6 +147,10 @@ Value Promotion::rewriteRegions(Operation *op, Value current) {
   auto carrier = cast<PromotableRegionOpInterface>(op);
   Value before = orDefault(current);
   SmallVector<Value> values = carrier.enterRegions(before);
+  if (auto name = allocation->getAttrOfType<StringAttr>(attr::kName))
+    for (Value value : values)
+      if (value != before)
+        value.setLoc(withName(op->getLoc(), name.strref()));
   for (auto [region, value] : llvm::zip_equal(op->getRegions(), values))
     value = rewriteBlock(region.front(), value);
   return carrier.leaveRegions(before, values);

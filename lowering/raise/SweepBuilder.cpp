@@ -119,6 +119,10 @@ SweepOp SweepBuilder::createSweep() {
     combiners.push_back(first.getCombiner());
   }
   auto created = SweepOp::create(builder, loc, lower, upper, inits, combiners);
+  // A coordinate is printed under the name of the counter that it replaces.
+  for (auto [dim, owner] : llvm::enumerate(statements.front()->owners))
+    if (owner.driver)
+      created.getCoordinate(dim).setLoc(owner.driver->getLoc());
   for (auto [target, old, result] :
        llvm::zip(targets, inits, created.getResults()))
     storeReduced(builder, target.first, old, result, target.indices);

@@ -27,18 +27,17 @@ func.func @run() {
   %big = arith.constant -2 : i32
   %u = memref.get_global @u : memref<64xf32>
   %at = memref.get_global @n : memref<i32>
-  // CHECK: [[D:dsd[0-9]+]] = @get_dsd(mem4d_dsd, .{ .base_address = &u, .offset = 2, .extent = .{ 2, 3 }, .stride = .{ 1, 6 } });
+  // CHECK: [[D:elements]] = @get_dsd(mem4d_dsd, .{ .base_address = &u, .offset = 2, .extent = .{ 2, 3 }, .stride = .{ 1, 6 } });
   %d = csl.dsd %u[%c2] extents [%c2, %c3] strides [8, 1] : memref<64xf32>
   // A file's name stays inside its comment.
-  // CHECK-NEXT: // odd\0Aname.c:7
+  // CHECK-NEXT: // odd?name.c:7
   // CHECK-NEXT: @fadds([[D]], [[D]], [[D]]);
   csl.builtin fadds(%d, %d, %d) : !csl.dsd, !csl.dsd, !csl.dsd loc("src/odd\nname.c":7:1)
   %n = memref.load %at[] : memref<i32>
-  // CHECK: @bitcast(i32, @bitcast(u32, [[N:t[0-9]+]]) + @as(u32, 4294967294))
+  // CHECK: var [[A:carried]]: i32 = @bitcast(i32, @bitcast(u32, [[N:element]]) + @as(u32, 4294967294))
   %wraps = arith.addi %n, %big : i32
-  // CHECK: var [[A:v[0-9]+]]: i32 =
-  // CHECK: var [[B:v[0-9]+]]: i32 = [[N]] + 1;
-  // CHECK: const [[OLD:t[0-9]+]]: i32 = [[A]];
+  // CHECK: var [[B:carried_2]]: i32 = [[N]] + 1;
+  // CHECK: const [[OLD:next_carried]]: i32 = [[A]];
   // CHECK-NEXT: [[A]] = [[B]];
   // CHECK-NEXT: [[B]] = [[OLD]];
   %exact = arith.addi %n, %one overflow<nsw> : i32

@@ -11,10 +11,10 @@
 // STREAM-NOT: csl_stencil.{{halo|prefetch}}
 
 // The PE one hop away relays, so it is exchanged although it is not read.
-// BUFFER: csl_stencil.apply{{.*}}num_chunks = 4 {{.*}}swaps = [#csl_stencil.exchange<to [-1, 0]>, #csl_stencil.exchange<to [0, 1]>, #csl_stencil.exchange<to [-2, 0]>]
+// BUFFER: csl_stencil.apply{{.*}}num_chunks = 4 {{.*}}swaps = [#csl_stencil.exchange<to [-1, 0]>, #csl_stencil.exchange<to [-2, 0]>, #csl_stencil.exchange<to [0, 1]>]
 // BUFFER-NEXT: ^bb0(%{{.*}}: memref<3x3xf32>
-// BUFFER: csl_stencil.access %{{.*}}[0, 1]
 // BUFFER: csl_stencil.access %{{.*}}[-2, 0]
+// BUFFER: csl_stencil.access %{{.*}}[0, 1]
 // BUFFER: csl_stencil.yield
 // BUFFER: memref.store
 // BUFFER: csl_stencil.yield

@@ -6,8 +6,8 @@
 #swaps = [#csl_stencil.exchange<to [-1, 0]>, #csl_stencil.exchange<to [1, 0]>, #csl_stencil.exchange<to [2, 0]>]
 
 // The second row is relayed, so it is scaled by a multiply-add instead.
-// CHECK:      @plan : memref<9xi16> = dense<[0, -1, 1, 1, -1, 0, 1, 1, 1]>
-// CHECK:      csl.call "communicate"({{.*}}) suspends
+// CHECK:      @{{.*}}plan : memref<6xi16> = dense<[0, -1, 1, -1, 1, -2]>
+// CHECK:      csl.call "buffered.communicate"(%false, %c3_i16,
 // CHECK:      arith.addf
 // CHECK:      math.fma
 // CHECK:      arith.addf
@@ -40,7 +40,7 @@ func.func @relayed(%column: !c, %sum: !c, %w: f32) {
 
 // Only the first two rows fold: the copy sees the accumulator, and the last
 // addition takes the accumulator as its term.
-// CHECK:         @weights : memref<4xf32> = dense<[1.0{{.*}}, 5.0{{0*}}e-01, 1.0
+// CHECK:         @{{.*}}weights : memref<4xf32> = dense<[1.0{{.*}}, 5.0{{0*}}e-01, 1.0
 // CHECK:         csl.builtin fadds({{.*}}) : memref<2x8xf32, strided<[0, 1]>>, memref<2x8xf32, strided<[0, 1]>>, memref<2x8xf32, strided<[8, 1]>>
 // CHECK-NEXT:    memref.copy
 // CHECK-COUNT-2: linalg.generic

@@ -8,21 +8,21 @@
 // CHECK-LABEL: @deep_halo
 // CHECK: offset: [24], sizes: [16]
 // CHECK: offset: [8], sizes: [16]
-// CHECK: csl.call "east.shift"(%c16, %c16,
+// CHECK: csl.call "channel.shift"(%c0, %c16, %c16,
 // CHECK: offset: [16], sizes: [8]
 // CHECK: offset: [0], sizes: [8]
-// CHECK: csl.call "east.shift"(%c16, %c8,
+// CHECK: csl.call "channel.shift"(%c0, %c16, %c8,
 func.func @deep_halo(%tile: !tile) {
   csl_stencil.halo %tile depths [3, 0, 0, 0] : !tile
   return
 }
 
 // CHECK-LABEL: @columns
-// CHECK: csl.call "west.shift"
-// CHECK: csl.call "south.shift"
-// CHECK: csl.call "broadcast"(%c1, %c32, %c8, %{{.*}}, %c0, %c4,
-// CHECK: csl.call "east.stream"(%c3, %c4, %c1, %c8,
-// CHECK: csl.call "north.stream"(%c1, %c1, %c0, %c8,
+// CHECK: csl.call "channel.shift"(%c1,
+// CHECK: csl.call "channel.shift"(%c2,
+// CHECK: csl.call "comms.broadcast"(%c1, %c32, %c8, %{{.*}}, %c0, %c4,
+// CHECK: csl.call "channel.stream"(%c0, %c3_i16, %c4, %c1, %c8,
+// CHECK: csl.call "channel.stream"(%c3, %c1_i16, %c1, %c0, %c8,
 func.func @columns(%column: memref<8xf32>, %sum: memref<8xf32>, %owner: index) {
   %w = arith.constant 2.0 : f32
   %0 = "csl_stencil.prefetch"(%column) <{swaps = [#csl_stencil.exchange<to [1, 0]>, #csl_stencil.exchange<to [1, -1]>]}> : (memref<8xf32>) -> memref<2x8xf32>
@@ -33,11 +33,10 @@ func.func @columns(%column: memref<8xf32>, %sum: memref<8xf32>, %owner: index) {
 
 // CHECK-LABEL: @reductions
 // CHECK: arith.negf %arg0
-// CHECK: csl.call "all_reduce"(%true, %c1,
+// CHECK: csl.call "comms.all_reduce"(%c0, %c1, %c0,
 // CHECK: arith.negf
-// CHECK: csl.call "all_reduce_with"(%c2, {{.*}} callback {
-// CHECK: arith.addf
-// CHECK: arith.minui
+// A float sum, and the four pieces of an integer minimum.
+// CHECK: csl.call "comms.all_reduce"(%c1, %c4, %c0,
 func.func @reductions(%v: f32, %n: i32) -> (f32, i32) {
   %0 = csl_stencil.all_reduce [#stencil.combiner<minnumf>] %v : f32
   %1:2 = csl_stencil.all_reduce [#stencil.combiner<add>, #stencil.combiner<minui>] %0, %n : f32, i32
@@ -51,4 +50,23 @@ func.func @cross(%column: memref<8xf32>, %sum: memref<8xf32>, %w: f32, %west: f3
   csl_stencil.stream %column into %sum swaps [#csl_stencil.exchange<to [0, 1]>, #csl_stencil.exchange<to [-1, 0]>,
       #csl_stencil.exchange<to [0, -1]>, #csl_stencil.exchange<to [1, 0]>] weights(%w, %west, %w, %w) : memref<8xf32>, memref<8xf32>
   return
+}
+
+// The multicast brings the adjacent columns, and a shift relays one of them.
+// CHECK-LABEL: @ring
+// CHECK:     csl.call "cross.gather"(%c32, %c8,
+// CHECK:     csl.call "channel.shift"(%c2,
+// CHECK-NOT: csl.call
+func.func @ring(%column: memref<8xf32>) attributes {csl_stencil.fabric = array<i64: 3, 3>} {
+  %0 = "csl_stencil.prefetch"(%column) <{swaps = [#csl_stencil.exchange<to [1, 0]>, #csl_stencil.exchange<to [-1, 0]>,
+      #csl_stencil.exchange<to [1, -1]>, #csl_stencil.exchange<to [0, 1]>, #csl_stencil.exchange<to [0, -1]>]}> : (memref<8xf32>) -> memref<5x8xf32>
+  return
+}
+
+// On a whole wafer the digits of an integer sum have 4 bits.
+// CHECK-LABEL: @wafer
+// CHECK: csl.call "comms.all_reduce"(%c8, %c0, %c0,
+func.func @wafer(%n: i32) -> i32 attributes {csl_stencil.fabric = array<i64: 755, 1170>} {
+  %0 = csl_stencil.all_reduce [#stencil.combiner<add>] %n : i32
+  return %0 : i32
 }

@@ -7,7 +7,7 @@ csl.layout "heat" {target = "wse3", sdk = "2.10", width = 4, height = 3, manifes
 // CHECK: csl.export @run as "run"
 csl.export @run as "run"
 
-func.func @run(%data: memref<64xf32>, %w: f32) {
+func.func @run(%data: memref<64xf32>, %w: f32, %plan: memref<2xi16>) {
   // CHECK: %[[N:.*]] = csl.clip 5 along 0 tile 4
   %n = csl.clip 5 along 0 tile 4
   // CHECK: %[[Y:.*]] = csl.coordinate 1
@@ -16,8 +16,11 @@ func.func @run(%data: memref<64xf32>, %w: f32) {
   %d = csl.dsd %data[%y] extents [%n, %n] strides [8, 1] : memref<64xf32>
   // CHECK: csl.builtin fmacs(%[[D]], %[[D]], %[[D]], %arg1) : !csl.dsd, !csl.dsd, !csl.dsd, f32
   csl.builtin fmacs(%d, %d, %d, %w) : !csl.dsd, !csl.dsd, !csl.dsd, f32
-  // CHECK: csl.call "communicate"(%[[D]]) suspends : !csl.dsd callback {
-  csl.call "communicate"(%d) suspends : !csl.dsd callback {
+  %false = arith.constant false
+  %one = arith.constant 1 : i16
+  // CHECK: csl.call "buffered.communicate"(%false, {{.*}}, memref<64xf32> callback {
+  csl.call "buffered.communicate"(%false, %one, %one, %one, %one, %data, %data, %plan, %data)
+      : i1, i16, i16, i16, i16, memref<64xf32>, memref<64xf32>, memref<2xi16>, memref<64xf32> callback {
   ^bb0(%offset: i16):
     csl.builtin fmovs(%d, %w) : !csl.dsd, f32
   }

@@ -87,3 +87,67 @@ func.func @outside(%rows: memref<1x8xf32>) {
   %0 = csl_stencil.access %rows[0, 1] : memref<1x8xf32>
   return
 }
+
+// -----
+
+func.func @f(%a: memref<8xf32>, %b: memref<8xf32>, %w: f32) {
+  // expected-error @below {{cannot stream over more than 15 hops}}
+  csl_stencil.stream %a into %b swaps [#csl_stencil.exchange<to [0, -16]>] weights(%w) : memref<8xf32>, memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8xf32>, %b: memref<8xf32>, %w: f32) {
+  // expected-error @below {{lists a neighbour twice}}
+  csl_stencil.stream %a into %b swaps [#csl_stencil.exchange<to [0, 1]>, #csl_stencil.exchange<to [0, 1]>] weights(%w, %w) : memref<8xf32>, memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8xf32>, %w: f32) {
+  // expected-error @below {{cannot sum into the field that it sends}}
+  csl_stencil.stream %a into %a swaps [#csl_stencil.exchange<to [0, 1]>] weights(%w) : memref<8xf32>, memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8xf32>) {
+  // expected-error @below {{must give rows that each hold its input}}
+  %0 = "csl_stencil.prefetch"(%a) <{swaps = [#csl_stencil.exchange<to [1, 0]>]}> : (memref<8xf32>) -> memref<1x4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8xf32>, %x: index) attributes {csl_stencil.fabric = array<i64: 3, 9>} {
+  // expected-error @below {{has a receiver outside the rectangle}}
+  %0 = csl_stencil.broadcast %a along 0 from %x to [0, 3] : memref<8xf32> -> memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%v: f32) {
+  // expected-error @below {{cannot combine 'f32'}}
+  %0 = csl_stencil.all_reduce [#stencil.combiner<or>] %v : f32
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8xf32>, %b: memref<8xf32>) {
+  // expected-error @below {{has a coeff for a PE that is not exchanged}}
+  csl_stencil.apply(%a : memref<8xf32>, %b : memref<8xf32>) -> () <{swaps = [#csl_stencil.exchange<to [1, 0]>], num_chunks = 1,
+      coeffs = [#csl_stencil.coeff<#stencil.index<[0, 1]>, 0.5 : f32>]}> ({
+  ^bb0(%rows: memref<1x8xf32>, %offset: index, %acc: memref<8xf32>): csl_stencil.yield
+  }, { ^bb0(%own: memref<8xf32>, %acc: memref<8xf32>): csl_stencil.yield })
+  return
+}
+
+// -----
+
+// expected-error @below {{needs a positive width and height in csl_stencil.fabric}}
+func.func private @f() attributes {csl_stencil.fabric = array<i64: 3, 0>}
