@@ -40,8 +40,8 @@ template <typename Work> static auto withDefaults(Work work) {
 }
 
 __stencil_launch *__stencil_begin(const __stencil_kernel *kernel) {
-  if (kernel->__format > kNewestFormat)
-    orStop(*kernel, newerFormat("it", kernel->__format));
+  if (int format = int(kernel->__format); format > kNewestFormat)
+    orStop(*kernel, newerFormat("it", format));
   Environment environment = orStop(*kernel, withDefaults(Environment::read));
   if (environment.device == "host")
     return nullptr;

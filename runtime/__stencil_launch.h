@@ -28,7 +28,9 @@ struct __stencil_file {
 };
 
 struct __stencil_kernel {
-  int __format;
+  /* Only its low half counts. It is long so that there is no padding for
+     -fpack-struct to remove. */
+  long __format;
   const char *__name;
   /* "file:line", for messages. */
   const char *__location;
@@ -125,6 +127,23 @@ void __stencil_saw_pointer(struct __stencil_launch *, int __result,
    launch, which may be null. */
 void __stencil_end(struct __stencil_launch **);
 
+/* What the flags of this compile make of these is compared with what those of
+   the translation did. */
+enum __stencil_small { __stencil_only };
+struct __stencil_padded {
+  char __first;
+  __stencil_real __second;
+};
+#ifdef __clang__
+#define __STENCIL_SEES_WRAPV 0
+#else
+/* Under a sanitizer, GCC simplifies neither. */
+extern int __stencil_any;
+#define __STENCIL_SEES_WRAPV                                                   \
+  (!__builtin_constant_p(__stencil_any + 1 > __stencil_any) &&                 \
+   __builtin_constant_p(-(-__stencil_any) == __stencil_any))
+#endif
+
 #ifdef __cplusplus
 }
 #define __STENCIL_AUTO auto
@@ -173,7 +192,9 @@ void __stencil_end(struct __stencil_launch **);
   __STENCIL_IGNORE("-Wold-style-cast") __STENCIL_IGNORE("-Wuseless-cast")      \
   __STENCIL_IGNORE("-Wstrict-aliasing") __STENCIL_IGNORE("-Wfloat-equal")      \
   __STENCIL_IGNORE("-Wzero-as-null-pointer-constant")                          \
-  __STENCIL_IGNORE("-Wdeclaration-after-statement")
+  __STENCIL_IGNORE("-Wdeclaration-after-statement")                            \
+  __STENCIL_IGNORE("-Wtype-limits") __STENCIL_IGNORE("-Wstrict-overflow")      \
+  __STENCIL_IGNORE("-Wvolatile") __STENCIL_IGNORE("-Wdouble-promotion")
 #endif
 /* clang-format on */
 

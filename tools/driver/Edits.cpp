@@ -2,6 +2,9 @@
 
 #include "clang/AST/ExprCXX.h"
 #include "clang/Lex/Lexer.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <set>
 
 using namespace clang;
 
@@ -10,8 +13,40 @@ namespace stencil {
 void Edits::replace(CharSourceRange range, StringRef text) {
   StringRef old = Lexer::getSourceText(range, rewriter.getSourceMgr(),
                                        rewriter.getLangOpts());
-  std::string lineBreaks(old.count('\n'), '\n');
-  rewriter.ReplaceText(range.getBegin(), old.size(), text.str() + lineBreaks);
+  // A line may end in CR alone, which must not come to stand before an LF.
+  std::string replacement = text.str();
+  for (size_t breaks = old.count('\n') + old.count('\r') - old.count("\r\n");
+       breaks > 0; --breaks)
+    replacement += " \n";
+  rewriter.ReplaceText(range.getBegin(), old.size(),
+                       replacement.empty() ? " " : replacement);
+}
+
+/// A use of `macro` at `place`. The launch names variables, members and types,
+/// and one of the user's macros may have taken such a name since.
+std::string Edits::shielded(const std::string &macro, const LaunchText &text,
+                            SourceLocation place) const {
+  std::set<StringRef> taken;
+  StringRef rest = StringRef(text.definitions).split("\n#define ").second;
+  while (!rest.empty()) {
+    StringRef word = rest.take_while(
+        [](char c) { return isAsciiIdentifierContinue(c) || !isASCII(c); });
+    rest = rest.substr(word.size() + 1);
+    if (!word.empty() && !word.starts_with("__") && word != "_Pragma" &&
+        preprocessor.getMacroDefinitionAtLoc(
+            preprocessor.getIdentifierInfo(word), place))
+      taken.insert(word);
+  }
+  if (taken.empty())
+    return " " + macro + " ";
+  std::string before = " \n", after = "\n";
+  for (StringRef word : taken) {
+    before += llvm::formatv("#pragma push_macro(\"{0}\")\n#undef {0}\n", word);
+    after += llvm::formatv("#pragma pop_macro(\"{0}\")\n", word);
+  }
+  std::string line = llvm::formatv(
+      "#line {0}\n", rewriter.getSourceMgr().getPresumedLineNumber(place));
+  return before + line + macro + after + line;
 }
 
 static void collectReturnedValues(const Stmt *statement,
@@ -83,14 +118,17 @@ void Edits::addRegion(const SourceRegion &region,
         printLaunch(launches, isFunction, rewriter.getLangOpts().CPlusPlus);
     definitions += text.definitions;
     // Other pragmas may lie between ours and the loop, and belong to the loop.
+    SourceLocation begin = region.body.getBegin(), end = region.body.getEnd();
     if (isFunction || region.markers.empty())
-      rewriter.InsertTextAfter(region.body.getBegin(), " " + text.enter + " ");
+      rewriter.InsertTextAfter(begin, shielded(text.enter, text, begin));
     else
-      replacements.front() = " " + text.enter + " ";
+      replacements.front() =
+          shielded(text.enter, text, region.markers.front().getBegin());
     if (region.kind == SourceRegion::Kind::Scop)
-      replacements.back() = " " + text.leave + " ";
+      replacements.back() =
+          shielded(text.leave, text, region.markers.back().getBegin());
     else
-      rewriter.InsertTextBefore(region.body.getEnd(), " " + text.leave + " ");
+      rewriter.InsertTextBefore(end, shielded(text.leave, text, end));
     if (isFunction)
       exposeReturnedValues(region);
   }

@@ -5,14 +5,16 @@
 #include "backend/host/LaunchText.h"
 #include "frontend/Frontend.h"
 
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Rewrite/Core/Rewriter.h"
 
 namespace stencil {
 
 class Edits {
 public:
-  explicit Edits(clang::ASTContext &ast)
-      : rewriter(ast.getSourceManager(), ast.getLangOpts()) {}
+  explicit Edits(clang::Preprocessor &preprocessor)
+      : preprocessor(preprocessor),
+        rewriter(preprocessor.getSourceManager(), preprocessor.getLangOpts()) {}
 
   /// Removes a region's markers, and puts its launches around it.
   void addRegion(const SourceRegion &region,
@@ -34,7 +36,10 @@ public:
 
 private:
   void exposeReturnedValues(const SourceRegion &region);
+  std::string shielded(const std::string &macro, const LaunchText &text,
+                       clang::SourceLocation place) const;
 
+  clang::Preprocessor &preprocessor;
   clang::Rewriter rewriter;
   std::string definitions;
   std::map<clang::FileID, clang::SourceLocation> firstRegions;

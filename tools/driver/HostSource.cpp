@@ -1,10 +1,11 @@
 #include "tools/driver/HostSource.h"
 
 #include "tools/driver/DiagnosticBridge.h"
+#include "tools/driver/Directives.h"
 #include "tools/driver/Output.h"
 
 #include "clang/Lex/PreprocessorOptions.h"
-#include "llvm/Support/Regex.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace clang;
 
@@ -18,7 +19,7 @@ public:
       : preprocessor(preprocessor), sources(preprocessor.getSourceManager()),
         includes(includes), edits(edits) {}
 
-  std::string print();
+  std::string print(const BuildChecks &checks);
 
 private:
   FileID includerOf(const Include &include) const {
@@ -27,15 +28,17 @@ private:
   void findHeadersToCopy();
   std::string printFile(FileID file);
   std::string lineDirective(SourceLocation location) const;
-  void nameByFullPath(const Include &include);
+  void nameByFullPath(CharSourceRange name, FileEntryRef file);
+  void nameNeighbours(const Directive &directive, FileID file);
   std::string printCommandLineMacros() const;
-  std::string printMacroChecks() const;
 
   Preprocessor &preprocessor;
   SourceManager &sources;
   const std::vector<Include> &includes;
   Edits &edits;
   llvm::DenseSet<const FileEntry *> copied;
+  /// The names of files that have been replaced.
+  llvm::DenseSet<SourceLocation> edited;
 };
 
 } // namespace
@@ -70,26 +73,55 @@ std::string HostSourcePrinter::lineDirective(SourceLocation location) const {
                        stringLiteral(place.getFilename()));
 }
 
-void HostSourcePrinter::nameByFullPath(const Include &include) {
-  SmallString<128> path = include.file.getName();
+void HostSourcePrinter::nameByFullPath(CharSourceRange name,
+                                       FileEntryRef file) {
+  if (!edited.insert(name.getBegin()).second)
+    return;
+  SmallString<128> path = file.getName();
   sources.getFileManager().makeAbsolutePath(path);
   llvm::sys::path::remove_dots(path);
   // A header's name has no escapes, but it has a choice of delimiters.
   bool hasQuote = path.str().contains('"');
   if (path.find_first_of(hasQuote ? ">\n\r" : "\n\r") != StringRef::npos)
-    return reportError(preprocessor.getDiagnostics(), include.name.getBegin(),
+    return reportError(preprocessor.getDiagnostics(), name.getBegin(),
                        "the path of this header cannot be written in an "
                        "#include",
                        "move it to a folder with a plainer name");
-  edits.replace(include.name,
-                (hasQuote ? "<" + path + ">" : "\"" + path + "\"").str());
+  edits.replace(name, (hasQuote ? "<" + path + ">" : "\"" + path + "\"").str());
 }
 
-/// In a copy the pragma would apply to the host source, which draws a warning.
-static std::string withoutPragmaOnce(const std::string &text) {
-  static const llvm::Regex pragma("^[ \t]*#[ \t]*pragma[ \t]+once",
-                                  llvm::Regex::Newline);
-  return pragma.sub("", text);
+/// The host source lies in another folder than `file`. This serves `#embed`,
+/// and the branches that only another compile takes.
+void HostSourcePrinter::nameNeighbours(const Directive &directive,
+                                       FileID file) {
+  bool isName = directive.is("include") || directive.is("embed") ||
+                directive.is("import");
+  for (const Directive::Word &word : directive.operands) {
+    // The name may be given by a macro.
+    std::string spelling = word.spelling;
+    if (const MacroInfo *macro =
+            isName && word.kind == tok::raw_identifier
+                ? preprocessor
+                      .getMacroDefinitionAtLoc(
+                          preprocessor.getIdentifierInfo(spelling),
+                          word.range.getBegin())
+                      .getMacroInfo()
+                : nullptr;
+        macro && macro->isObjectLike() && macro->getNumTokens() == 1)
+      spelling = preprocessor.getSpelling(macro->tokens().front());
+    if (isName && spelling.starts_with('"')) {
+      SmallString<128> path =
+          sources.getFileEntryRefForID(file)->getDir().getName();
+      llvm::sys::path::append(path,
+                              StringRef(spelling).drop_front().drop_back());
+      if (OptionalFileEntryRef neighbour =
+              sources.getFileManager().getOptionalFileRef(path))
+        nameByFullPath(word.range, *neighbour);
+    }
+    isName = word.spelling == "__has_include" ||
+             word.spelling == "__has_embed" ||
+             (isName && word.kind == tok::l_paren);
+  }
 }
 
 std::string HostSourcePrinter::printFile(FileID file) {
@@ -98,14 +130,21 @@ std::string HostSourcePrinter::printFile(FileID file) {
       continue;
     if (include.directive.isInvalid() || !copied.contains(include.file)) {
       if (include.isOwn)
-        nameByFullPath(include);
-    } else if (include.entered.isInvalid()) {
-      edits.replace(include.directive, "");
-    } else {
-      edits.replace(include.directive,
-                    "\n" + withoutPragmaOnce(printFile(include.entered)) +
-                        lineDirective(include.directive.getBegin()));
+        nameByFullPath(include.name, include.file);
+      continue;
     }
+    edited.insert(include.name.getBegin());
+    edits.replace(include.directive,
+                  include.entered.isInvalid()
+                      ? ""
+                      : " \n" + printFile(include.entered) +
+                            lineDirective(include.directive.getBegin()));
+  }
+  for (const Directive &directive : scanDirectives(file, preprocessor)) {
+    // In a copy this would apply to the host source, which draws a warning.
+    if (directive.is("pragma") && directive.text == "once")
+      edits.replace(directive.range, "");
+    nameNeighbours(directive, file);
   }
   return lineDirective(sources.getLocForStartOfFile(file)) +
          edits.textOf(file) + "\n\n";
@@ -128,68 +167,19 @@ std::string HostSourcePrinter::printCommandLineMacros() const {
   return llvm::join(llvm::make_second_range(definitions), "");
 }
 
-/// The spelling of a macro that is arithmetic on numbers alone.
-static std::optional<std::string> numberIn(const MacroInfo &macro,
-                                           const Preprocessor &preprocessor) {
-  if (!macro.isObjectLike() || macro.tokens_empty())
-    return std::nullopt;
-  std::string text;
-  for (const Token &token : macro.tokens()) {
-    if (!token.isOneOf(tok::numeric_constant, tok::l_paren, tok::r_paren,
-                       tok::plus, tok::minus, tok::star, tok::slash,
-                       tok::lessless))
-      return std::nullopt;
-    if (!text.empty() && token.hasLeadingSpace())
-      text += ' ';
-    text += preprocessor.getSpelling(token);
-  }
-  return text;
-}
-
-/// The kernels hold the numbers that the user's macros had at translation, so a
-/// compile that sees others would compute something else.
-std::string HostSourcePrinter::printMacroChecks() const {
-  llvm::DenseSet<FileID> ownFiles = {sources.getMainFileID()};
-  for (const Include &include : includes)
-    if (include.isOwn && include.entered.isValid() &&
-        ownFiles.contains(includerOf(include)))
-      ownFiles.insert(include.entered);
-
-  std::map<StringRef, std::string> checks;
-  for (const IdentifierInfo *name :
-       llvm::make_first_range(preprocessor.macros())) {
-    const MacroInfo *macro = preprocessor.getMacroInfo(name);
-    if (!macro || !macro->isUsed())
-      continue;
-    SourceLocation place = macro->getDefinitionLoc();
-    if (!ownFiles.contains(sources.getFileID(place)) &&
-        !sources.isWrittenInCommandLineFile(place))
-      continue;
-    if (std::optional<std::string> number = numberIn(*macro, preprocessor))
-      checks[name->getName()] =
-          llvm::formatv("#ifdef {0}\n__STENCIL_SAME_MACRO({0}, \"{1}\");\n"
-                        "#endif\n",
-                        name->getName(), *number);
-  }
-  if (checks.empty())
-    return "";
-  return "__STENCIL_QUIET\n" + llvm::join(llvm::make_second_range(checks), "") +
-         "__STENCIL_LOUD\n";
-}
-
-std::string HostSourcePrinter::print() {
+std::string HostSourcePrinter::print(const BuildChecks &checks) {
   findHeadersToCopy();
   std::string text = kHostSourceMark.str() + printCommandLineMacros();
   if (edits.files().empty())
     return text + printFile(sources.getMainFileID());
   return text + "#include <__stencil_launch.h>\n" + edits.prelude() +
-         printFile(sources.getMainFileID()) + printMacroChecks();
+         printFile(sources.getMainFileID()) + checks.print();
 }
 
 std::string printHostSource(Preprocessor &preprocessor,
-                            const std::vector<Include> &includes,
-                            Edits &edits) {
-  return HostSourcePrinter(preprocessor, includes, edits).print();
+                            const std::vector<Include> &includes, Edits &edits,
+                            const BuildChecks &checks) {
+  return HostSourcePrinter(preprocessor, includes, edits).print(checks);
 }
 
 } // namespace stencil

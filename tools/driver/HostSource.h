@@ -4,13 +4,15 @@
 
 #include "tools/driver/Edits.h"
 #include "tools/driver/Includes.h"
+#include "tools/driver/checks/BuildChecks.h"
 
 namespace stencil {
 
 /// Headers that hold regions are copied in, and the source's other headers are
 /// named by their full paths. Problems are reported as Clang diagnostics.
 std::string printHostSource(clang::Preprocessor &preprocessor,
-                            const std::vector<Include> &includes, Edits &edits);
+                            const std::vector<Include> &includes, Edits &edits,
+                            const BuildChecks &checks);
 
 } // namespace stencil
 

@@ -28,7 +28,11 @@ public:
   void HasInclude(SourceLocation start, StringRef name, bool isAngled,
                   OptionalFileEntryRef file,
                   SrcMgr::CharacteristicKind kind) override {
-    if (!file || isAngled || !start.isFileID())
+    const SourceManager &sources = preprocessor.getSourceManager();
+    // The name may be an argument of a macro that makes the test.
+    start = sources.getTopMacroCallerLoc(start);
+    if (!file || isAngled || !start.isFileID() ||
+        *sources.getCharacterData(start) != '"')
       return;
     SourceLocation end = start.getLocWithOffset(name.size() + 2);
     includes.push_back({CharSourceRange(),

@@ -12,6 +12,7 @@ namespace stencil {
 std::unique_ptr<ASTConsumer>
 TranslateAction::CreateASTConsumer(CompilerInstance &compiler, StringRef) {
   recordIncludes(compiler.getPreprocessor(), includes);
+  checks.emplace(compiler.getPreprocessor(), includes);
   return std::make_unique<ASTConsumer>();
 }
 
@@ -59,18 +60,20 @@ void TranslateAction::ExecuteAction() {
   if (diagnostics.hasErrorOccurred())
     return;
 
-  Edits edits(ast);
+  Edits edits(getCompilerInstance().getPreprocessor());
   for (const SourceRegion &region :
        findRegions(ast, frontendOptionsOf(settings))) {
     std::vector<Launch> launches;
     for (const auto &instance : region.instances) {
       std::optional<Launch> launch =
           translateInstance(ast, region, instance, settings, output);
-      if (launch)
+      if (launch) {
+        checks->addKernel(ast, region, instance, launch->captures);
         launches.push_back(std::move(*launch));
-      else if (!diagnostics.hasErrorOccurred())
+      } else if (!diagnostics.hasErrorOccurred()) {
         reportError(diagnostics, region.location,
                     "internal error: this region failed with no reason given");
+      }
     }
     if (!diagnostics.hasErrorOccurred())
       edits.addRegion(region, launches);

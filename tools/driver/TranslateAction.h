@@ -6,6 +6,7 @@
 #include "tools/driver/Includes.h"
 #include "tools/driver/Output.h"
 #include "tools/driver/Settings.h"
+#include "tools/driver/checks/BuildChecks.h"
 
 #include "clang/Frontend/FrontendAction.h"
 
@@ -24,6 +25,7 @@ protected:
   const Settings &settings;
   Output &output;
   std::vector<Include> includes;
+  std::optional<BuildChecks> checks;
 
 private:
   std::unique_ptr<clang::ASTConsumer>

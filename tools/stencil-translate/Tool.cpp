@@ -37,7 +37,7 @@ public:
 private:
   void useEdits(Edits &edits) override {
     output.hostSources[name] = printHostSource(
-        getCompilerInstance().getPreprocessor(), includes, edits);
+        getCompilerInstance().getPreprocessor(), includes, edits, *checks);
   }
 
   std::string name;
