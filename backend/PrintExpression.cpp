@@ -21,6 +21,8 @@ using llvm::formatv;
 std::string stencil::typeNameOf(Type type) {
   if (type.isInteger(1))
     return "bool";
+  if (type.isF64())
+    return "u64";
   return formatv("{0}{1}", isa<FloatType>(type) ? "f" : "i", widthOf(type));
 }
 
@@ -31,6 +33,13 @@ static std::string unsignedNameOf(Type type) {
 static Expression floatLiteralOf(FloatAttr number) {
   const APFloat value = number.getValue();
   std::string type = typeNameOf(number.getType());
+  if (number.getType().isF64()) {
+    // The bits of a negative number are too many for some of CSL's literals.
+    uint64_t bits = value.bitcastToAPInt().getZExtValue();
+    return value.isNegative()
+               ? Expression{formatv("~@as(u64, {0:x})", ~bits), true}
+               : Expression{formatv("{0:x}", bits), false, true};
+  }
   if (value.isNaN())
     return {"math.NaN_" + type};
   if (value.isInfinity())

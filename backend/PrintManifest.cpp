@@ -10,7 +10,6 @@ using namespace stencil;
 using llvm::formatv;
 namespace json = llvm::json;
 
-constexpr int kFormat = 1;
 /// More channels to the host gain little.
 constexpr uint64_t kMostChannels = 8;
 
@@ -45,10 +44,21 @@ static uint64_t layoutIterationsOf(csl::LayoutOp layout) {
              (layout.getXClasses().size() + layout.getYClasses().size());
 }
 
+/// The oldest that can describe the kernel.
+static int formatOf(DictionaryAttr manifest) {
+  for (StringRef key : {"inputs", "outputs"})
+    if (auto scalars = manifest.getAs<ArrayAttr>(key))
+      for (Attribute each : scalars)
+        if (auto scalar = dyn_cast<DictionaryAttr>(each);
+            scalar && (scalar.contains("formula") || scalar.contains("words")))
+          return 2;
+  return 1;
+}
+
 std::string stencil::printManifest(csl::LayoutOp layout) {
   json::Value manifest = toJson(layout.getManifest());
   json::Object &members = *manifest.getAsObject();
-  members["format"] = kFormat;
+  members["format"] = formatOf(layout.getManifest());
   members["name"] = layout.getKernel();
   members["target"] = layout.getTarget();
   members["sdk"] = layout.getSdk();

@@ -128,7 +128,7 @@ static void lower(OpPassManager &module, const Options &options) {
   kernel.addPass(createLowerExchangesPass());
   kernel.addPass(createLowerVectorOpsPass());
   // Last, since an all-reduce brings arithmetic of its own.
-  kernel.addPass(createLegaliseMathPass());
+  kernel.addPass(createLegaliseMathPass({.strict = options.strictFloats}));
   kernel.addPass(createGuardUndefinedPass());
   cleanUp(kernel);
   // Before outlining, while lifetimes can be read from structured code.

@@ -2,7 +2,7 @@ stencil_embed(appliance.py __stencil_launch.h)
 
 add_library(StencilLaunch STATIC
             Cache.cpp CallerState.cpp
-            Check.cpp Environment.cpp HostArray.cpp HostType.cpp Launch.cpp
+            Check.cpp Environment.cpp Formulas.cpp HostArray.cpp HostType.cpp Launch.cpp
             KernelStore.cpp Manifest.cpp Overlap.cpp Process.cpp SdkDevice.cpp
             SimDevice.cpp Support.cpp Tables.cpp)
 target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})

@@ -40,8 +40,8 @@ template <typename Work> static auto withDefaults(Work work) {
 }
 
 __stencil_launch *__stencil_begin(const __stencil_kernel *kernel) {
-  if (int format = int(kernel->__format); format > kNewestFormat)
-    orStop(*kernel, newerFormat("it", format));
+  if (int format = int(kernel->__format); format > kNewestSourceFormat)
+    orStop(*kernel, newerFormat("it", format, kNewestSourceFormat));
   Environment environment = orStop(*kernel, withDefaults(Environment::read));
   if (environment.device == "host")
     return nullptr;

@@ -84,33 +84,69 @@ Error Launch::bindArrays() {
   return refuseOverlap(arrays, variables);
 }
 
+Expected<TypedValue> Launch::scalarAt(int64_t argument, StringRef name,
+                                      HostType type) const {
+  if (size_t(argument) >= arguments.size())
+    return notPassed(name);
+  const auto *integer = std::get_if<int64_t>(&arguments[argument]);
+  const auto *real = std::get_if<double>(&arguments[argument]);
+  if (type.kind == HostType::Float ? !real : !integer)
+    return notPassed(name);
+  return TypedValue{type, real ? type.fromDouble(*real) : *integer};
+}
+
+Expected<std::vector<TypedValue>> Launch::evaluateFormulas() const {
+  std::vector<TypedValue> values;
+  for (const Formula &formula : kernel->manifest.formulas) {
+    std::optional<TypedValue> value;
+    if (formula.op != "argument")
+      value = evaluate(formula, values);
+    else if (Error error =
+                 scalarAt(formula.argument, formula.name, formula.type)
+                     .moveInto(value))
+      return error;
+    if (!value)
+      return failure("kernel.json has an impossible formula '{0}'", formula.op);
+    values.push_back(*value);
+  }
+  for (const LaunchCheck &check : kernel->manifest.checks)
+    if (!values[check.formula].bits)
+      return failure("{0}", check.message);
+  return values;
+}
+
 Error Launch::convertInputs() {
+  Expected<std::vector<TypedValue>> computed = evaluateFormulas();
+  if (!computed)
+    return computed.takeError();
   for (const Scalar &input : kernel->manifest.inputs) {
-    if (size_t(input.position) >= arguments.size())
-      return notPassed(input.name);
-    const auto *integer = std::get_if<int64_t>(&arguments[input.position]);
-    const auto *real = std::get_if<double>(&arguments[input.position]);
-    if (input.type.kind == HostType::Float ? !real : !integer)
-      return notPassed(input.name);
-    uint64_t value = real ? input.type.fromDouble(*real) : *integer;
-    std::optional<uint32_t> word = input.type.toWord(&value);
+    Expected<TypedValue> value =
+        input.formula ? (*computed)[*input.formula]
+                      : scalarAt(input.position, input.name, input.type);
+    if (!value)
+      return value.takeError();
+    if (input.words == 2) {
+      append_values(sent.inputs, Lo_32(value->bits), Hi_32(value->bits));
+      continue;
+    }
+    std::optional<uint32_t> word = input.type.toWord(&value->bits);
     if (!word)
       return failure("'{0}' is {1}, which does not fit the device's 32 bits",
-                     input.name, input.type.toString(&value));
+                     input.name, input.type.toString(&value->bits));
     sent.inputs.push_back(*word);
   }
   return Error::success();
 }
 
 Error Launch::checkChars() const {
-  StringRef culprit;
+  std::string culprit;
   for (const HostArray &array : arrays)
     if (array.layout().type == doubtfulChar)
       array.forEachElement([&](const HostArray::Element &element) {
         if (*element.address & 0x80)
           culprit = array.name();
       });
-  for (const Scalar &input : kernel->manifest.inputs)
+  for (const Scalar &input : kernel->manifest.scalarArguments())
     if (input.type == doubtfulChar &&
         std::get<int64_t>(arguments[input.position]) & 0x80)
       culprit = input.name;
@@ -129,9 +165,9 @@ Error Launch::checkOutputs() const {
     return failure("the device reported an unknown fault, {0}", fault);
   if (fault != 0)
     return failure("{0}", manifest.faults[fault - 1]);
-  for (auto [output, word] :
-       zip(manifest.outputs, drop_begin(received.outputs)))
-    if (output.type.kind == HostType::Buffer && !bufferAt(word))
+  for (const Scalar &output : manifest.outputs)
+    if (output.type.kind == HostType::Buffer &&
+        !bufferAt(received.outputs[output.firstWord]))
       return failure("the device left '{0}' on no array", output.name);
   return Error::success();
 }
@@ -177,7 +213,7 @@ Error Launch::run() {
   for (const HostArray &array : arrays)
     if (Error error = array.scatter(sent))
       return error;
-  sent.outputs.resize(1 + kernel->manifest.outputs.size());
+  sent.outputs.resize(kernel->manifest.outputWords);
   received = sent;
   if (Error error = device.launch(*kernel, received).moveInto(statistics))
     return error;
@@ -192,36 +228,32 @@ void Launch::commit() const {
       array.gather(sent, received);
 }
 
-Expected<std::pair<const Scalar &, uint32_t>>
-Launch::findResult(int64_t result) const {
-  for (auto [output, word] :
-       zip(kernel->manifest.outputs, drop_begin(received.outputs)))
+Expected<const Scalar &> Launch::findResult(int64_t result) const {
+  for (const Scalar &output : kernel->manifest.outputs)
     if (output.position == result)
-      return std::pair<const Scalar &, uint32_t>(output, word);
+      return output;
   return failure("kernel.json has no result {0}", result);
 }
 
 Expected<double> Launch::numberResult(int64_t result) const {
-  auto found = findResult(result);
-  if (!found)
-    return found.takeError();
-  auto [output, word] = *found;
-  uint64_t value = 0;
-  output.type.fromWord(word, &value);
+  Expected<const Scalar &> output = findResult(result);
+  if (!output)
+    return output.takeError();
+  uint64_t value = output->valueIn(received.outputs);
   // As a signed number, every integer from the device is exact in a double.
-  if (output.type.kind == HostType::Offset ||
-      (output.type.kind == HostType::Unsigned && output.type.bytes == 8))
-    return double(int32_t(word));
-  return output.type.toDouble(&value);
+  if (output->type.kind == HostType::Offset ||
+      (output->type.kind == HostType::Unsigned && output->type.bytes == 8))
+    return double(int32_t(value));
+  return output->type.toDouble(&value);
 }
 
 Expected<void *> Launch::bufferResult(int64_t result) const {
-  auto found = findResult(result);
-  if (!found)
-    return found.takeError();
-  if (found->first.type.kind != HostType::Buffer)
+  Expected<const Scalar &> output = findResult(result);
+  if (!output)
+    return output.takeError();
+  if (output->type.kind != HostType::Buffer)
     return failure("result {0} is not a pointer in kernel.json", result);
-  return bufferAt(found->second)->address;
+  return bufferAt(received.outputs[output->firstWord])->address;
 }
 
 std::optional<Transfer> Launch::rerun(const Transfer &other) const {
@@ -259,11 +291,8 @@ Error Launch::compareResult(size_t position, Comparison &comparison) const {
       output.name == "return" ? "the returned value" : "'" + output.name + "'";
   if (!isPointer)
     return comparison.compareScalar(
-        name, output.type, bits, [&](const Transfer &run) {
-          uint64_t value = 0;
-          output.type.fromWord(run.outputs[1 + position], &value);
-          return value;
-        });
+        name, output.type, bits,
+        [&](const Transfer &run) { return output.valueIn(run.outputs); });
   if (bits == reinterpret_cast<uintptr_t>(pointer->second))
     return Error::success();
   return failure("STENCIL_CHECK: {0} points to one place on the device, but "

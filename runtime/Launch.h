@@ -60,8 +60,10 @@ private:
   llvm::Error checkChars() const;
   llvm::Error checkOutputs() const;
   llvm::Error report() const;
-  llvm::Expected<std::pair<const Scalar &, uint32_t>>
-  findResult(int64_t result) const;
+  llvm::Expected<const Scalar &> findResult(int64_t result) const;
+  llvm::Expected<TypedValue> scalarAt(int64_t argument, llvm::StringRef name,
+                                      HostType type) const;
+  llvm::Expected<std::vector<TypedValue>> evaluateFormulas() const;
   const Buffer *bufferAt(int64_t argument) const;
   std::optional<Transfer> rerun(const Transfer &other) const;
   llvm::Error compareResult(size_t position, Comparison &comparison) const;

@@ -67,11 +67,32 @@ static bool fromJSON(const json::Value &value, Array &array, json::Path path) {
 static bool fromJSON(const json::Value &value, Scalar &scalar,
                      json::Path path) {
   json::ObjectMapper object(value, path);
-  return object && object.map("name", scalar.name) &&
-         object.map("host_type", scalar.type) &&
-         (value.getAsObject()->get("result")
-              ? object.map("result", scalar.position)
-              : object.map("argument", scalar.position));
+  if (!object || !object.map("name", scalar.name) ||
+      !object.map("host_type", scalar.type) ||
+      !object.mapOptional("words", scalar.words) ||
+      !object.map("formula", scalar.formula))
+    return false;
+  return scalar.formula || (value.getAsObject()->get("result")
+                                ? object.map("result", scalar.position)
+                                : object.map("argument", scalar.position));
+}
+
+static bool fromJSON(const json::Value &value, Formula &formula,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("op", formula.op) &&
+         object.map("type", formula.type) &&
+         object.mapOptional("of", formula.of) &&
+         object.mapOptional("value", formula.value) &&
+         object.mapOptional("name", formula.name) &&
+         object.mapOptional("argument", formula.argument);
+}
+
+static bool fromJSON(const json::Value &value, LaunchCheck &check,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("formula", check.formula) &&
+         object.map("message", check.message);
 }
 
 static bool fromJSON(const json::Value &value, Manifest &manifest,
@@ -89,7 +110,9 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
          object.map("arrays", manifest.arrays) &&
          object.map("inputs", manifest.inputs) &&
          object.map("outputs", manifest.outputs) &&
-         object.map("faults", manifest.faults);
+         object.map("faults", manifest.faults) &&
+         object.mapOptional("formulas", manifest.formulas) &&
+         object.mapOptional("checks", manifest.checks);
 }
 
 static bool within(int64_t value, int64_t least, int64_t most) {
@@ -144,11 +167,34 @@ static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
   return last < symbol->elements;
 }
 
-Error newerFormat(StringRef what, int64_t format) {
+static bool hasSaneScalars(const Manifest &manifest) {
+  auto exists = [&](int64_t formula) {
+    return size_t(formula) < manifest.formulas.size();
+  };
+  auto isSane = [&](const Scalar &scalar) {
+    bool isDouble = scalar.type == HostType{HostType::Float, 8};
+    return within(scalar.words, 1, isDouble ? 2 : 1) &&
+           (!scalar.formula || exists(*scalar.formula));
+  };
+  return all_of(manifest.inputs, isSane) && all_of(manifest.outputs, isSane) &&
+         all_of(manifest.checks, [&](const LaunchCheck &check) {
+           return exists(check.formula);
+         });
+}
+
+uint64_t Scalar::valueIn(ArrayRef<uint32_t> outputs) const {
+  if (words == 2)
+    return Make_64(outputs[firstWord + 1], outputs[firstWord]);
+  uint64_t value = 0;
+  type.fromWord(outputs[firstWord], &value);
+  return value;
+}
+
+Error newerFormat(StringRef what, int64_t format, int64_t newest) {
   return failure(
       "{0} has format {1}, but this runtime reads only up to format "
       "{2}; install a newer release, or translate again with this one",
-      what, format, kNewestFormat);
+      what, format, newest);
 }
 
 Expected<Manifest> Manifest::parse(StringRef text) {
@@ -163,8 +209,8 @@ Expected<Manifest> Manifest::parse(StringRef text) {
   json::Path::Root root("kernel.json");
   bool isWhole = fromJSON(*value, manifest, root);
   // A newer format may differ in any other key.
-  if (manifest.format > kNewestFormat)
-    return newerFormat("kernel.json", manifest.format);
+  if (manifest.format > kNewestManifestFormat)
+    return newerFormat("kernel.json", manifest.format, kNewestManifestFormat);
   if (!isWhole)
     return invalid(root.getError());
   if (!within(manifest.width, 1, kMaxSide) ||
@@ -179,6 +225,12 @@ Expected<Manifest> Manifest::parse(StringRef text) {
     if (!hasSaneHostLayout(array) || !fitsItsSymbol(array, manifest))
       return failure("kernel.json places '{0}' outside its symbol or its PEs",
                      array.name);
+  if (!hasSaneScalars(manifest))
+    return failure("kernel.json has an impossible input, output or check");
+  for (Scalar &output : manifest.outputs) {
+    output.firstWord = manifest.outputWords;
+    manifest.outputWords += output.words;
+  }
   return manifest;
 }
 
@@ -193,12 +245,29 @@ bool Manifest::writes(StringRef symbol) const {
   });
 }
 
+std::vector<Scalar> Manifest::scalarArguments() const {
+  std::map<int64_t, Scalar> read;
+  for (const Scalar &input : inputs)
+    if (!input.formula)
+      read[input.position] = input;
+  for (const Formula &formula : formulas)
+    if (formula.op == "argument")
+      read[formula.argument] = {formula.name, formula.argument, formula.type};
+  auto scalars = make_second_range(read);
+  return {scalars.begin(), scalars.end()};
+}
+
 bool Manifest::hasInterfaceOf(const Manifest &other) const {
   auto interface = [](const Array &array) {
     return std::tie(array.argument, array.type, array.shape, array.host,
                     array.written);
   };
-  return inputs == other.inputs && outputs == other.outputs &&
+  auto identity = [](const Scalar &scalar) {
+    return std::tie(scalar.name, scalar.position, scalar.type);
+  };
+  return std::ranges::equal(scalarArguments(), other.scalarArguments(), {},
+                            identity, identity) &&
+         std::ranges::equal(outputs, other.outputs, {}, identity, identity) &&
          std::ranges::equal(arrays, other.arrays, {}, interface, interface);
 }
 

@@ -2,7 +2,7 @@
 #ifndef STENCIL_RUNTIME_MANIFEST_H
 #define STENCIL_RUNTIME_MANIFEST_H
 
-#include "runtime/HostType.h"
+#include "runtime/Formulas.h"
 
 #include "llvm/Support/Error.h"
 
@@ -11,7 +11,7 @@
 namespace stencil::runtime {
 
 /// Of the formats that this runtime reads.
-constexpr int kNewestFormat = 1;
+constexpr int kNewestSourceFormat = 1, kNewestManifestFormat = 2;
 
 struct Symbol {
   std::string name;
@@ -53,7 +53,21 @@ struct Scalar {
   /// Its position among the arguments, or among the results.
   int64_t position = 0;
   HostType type;
-  bool operator==(const Scalar &) const = default;
+  /// 2 for a double that keeps all of its bits.
+  int64_t words = 1;
+  /// What gives an input that is no argument.
+  std::optional<int64_t> formula;
+  /// Where an output starts, the fault word being 0.
+  int64_t firstWord = 0;
+
+  /// The bytes of an output, as its type has them.
+  uint64_t valueIn(llvm::ArrayRef<uint32_t> outputs) const;
+};
+
+/// Fails a launch unless its formula holds.
+struct LaunchCheck {
+  int64_t formula = 0;
+  std::string message;
 };
 
 struct Manifest {
@@ -64,6 +78,10 @@ struct Manifest {
   std::vector<Array> arrays;
   std::vector<Scalar> inputs, outputs;
   std::vector<std::string> faults;
+  std::vector<Formula> formulas;
+  std::vector<LaunchCheck> checks;
+  /// Includes the fault word.
+  int64_t outputWords = 1;
 
   /// Also checks that every array lies inside its symbol and on the PEs.
   static llvm::Expected<Manifest> parse(llvm::StringRef text);
@@ -71,11 +89,14 @@ struct Manifest {
   const Symbol *findSymbol(llvm::StringRef name) const;
   bool writes(llvm::StringRef symbol) const;
 
+  /// The arguments that the inputs and the formulas read, in order.
+  std::vector<Scalar> scalarArguments() const;
+
   /// Whether both take the same data from a program, wherever they put it.
   bool hasInterfaceOf(const Manifest &other) const;
 };
 
-llvm::Error newerFormat(llvm::StringRef what, int64_t format);
+llvm::Error newerFormat(llvm::StringRef what, int64_t format, int64_t newest);
 
 } // namespace stencil::runtime
 

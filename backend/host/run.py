@@ -14,14 +14,18 @@ the arrays that the kernel writes, and its outputs. Or, under cs_python:
 from __future__ import annotations
 
 import argparse
+import ctypes
 import json
+import operator
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,9 +41,29 @@ if TYPE_CHECKING:
     Entry = dict[str, Any]
 
 FOLDER = Path(__file__).resolve().parent
-FORMAT = 1
+FORMAT = 2
 MAX_TRANSFER_BYTES = 2_000_000_000
 WHOLE_FABRIC = {"wse2": "757,996", "wse3": "762,1172"}
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": lambda x, y: x << y % 64,
+    ">>": lambda x, y: x >> y % 64,
+    "==": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    "?:": lambda x, y, z: y if x else z,
+    "convert": lambda x: x,
+}
+C_FUNCTION = (
+    "a?(sin|cos|tan)h?|atan2|cbrt|ceil|copysign|erfc?|exp(2|m1)?|fabs|floor|"
+    "fm(a|ax|in|od)|log(2|10|1p)?|nextafter|pow|round|sqrt|trunc"
+)
 
 
 class KernelError(Exception):
@@ -48,10 +72,10 @@ class KernelError(Exception):
 
 def read_manifest() -> Entry:
     manifest: Entry = json.loads((FOLDER / "kernel.json").read_bytes())
-    if manifest["format"] != FORMAT:
+    if manifest["format"] > FORMAT:
         raise KernelError(
             f"kernel.json has format {manifest['format']}, but this run.py reads "
-            f"format {FORMAT}; use the run.py that was written with it"
+            f"up to format {FORMAT}; use the run.py that was written with it"
         )
     return manifest
 
@@ -102,6 +126,67 @@ def lookup_array(values: Mapping[str, Any], array: Entry) -> Values:
     if given.shape not in (shape, (np.prod(shape),)):
         raise KernelError(f"'{array['name']}' has shape {given.shape}, not {shape}")
     return given
+
+
+def lookup_scalar(values: Mapping[str, Any], name: str, host_type: str) -> Any:
+    given = lookup(values, {"name": name}).reshape(-1)
+    if given.size != 1 or given.dtype.kind not in "biuf":
+        raise KernelError(f"'{name}' must be one number")
+    scalar = given.astype(dtype_of(host_type))[0]
+    if scalar.dtype.kind != "f" and scalar != given[0]:
+        raise KernelError(f"'{name}' has a value that is no {host_type}")
+    return scalar
+
+
+def apply(op: str, operands: list[Any], dtype: np.dtype[Any]) -> Any:
+    """What C gives, before the conversion to `dtype`; any number if C is undefined."""
+    # Python's integers do not overflow, and numpy's floats do not raise.
+    x = [each if each.dtype.kind == "f" else int(each) for each in operands]
+    if op in ("/", "%") and dtype.kind != "f":
+        quotient = int(Fraction(x[0], x[1])) if x[1] else 0
+        return quotient if op == "/" else x[0] - quotient * x[1]
+    if op in OPERATORS:
+        return OPERATORS[op](*x)
+    if not re.fullmatch(C_FUNCTION, op):
+        raise KernelError(f"kernel.json has an unknown formula, '{op}'")
+    # numpy's functions differ from C's in their last digits.
+    real = ctypes.c_float if dtype == np.float32 else ctypes.c_double
+    function = ctypes.CDLL("libm.so.6")[op + "f" * (dtype == np.float32)]
+    function.restype = real
+    return function(*map(real, x))
+
+
+def evaluate(formulas: list[Entry], values: Mapping[str, Any]) -> list[Any]:
+    results: list[Any] = []
+    for formula in formulas:
+        op, dtype = formula["op"], dtype_of(formula["type"])
+        if op == "argument":
+            value = lookup_scalar(values, formula["name"], formula["type"])
+        elif op == "constant":
+            value = (float if dtype.kind == "f" else int)(formula["value"])
+        else:
+            value = apply(op, [results[place] for place in formula["of"]], dtype)
+        if dtype.kind in "iu":
+            value = np.uint64(int(value) % 2**64 if abs(value) < np.inf else 0)
+        results.append(np.array(value).astype(dtype)[()])
+    return results
+
+
+def input_words(manifest: Entry, values: Mapping[str, Any]) -> Values:
+    with np.errstate(all="ignore"):
+        results = evaluate(manifest.get("formulas", []), values)
+    for check in manifest.get("checks", []):
+        if not results[check["formula"]]:
+            raise KernelError(check["message"])
+    words: list[Any] = []
+    for entry in manifest["inputs"]:
+        if "formula" in entry:
+            given = np.array([results[entry["formula"]]])
+        else:
+            given = np.array([lookup_scalar(values, entry["name"], entry["host_type"])])
+        is_whole = entry.get("words") == 2
+        words.extend(given.view(np.uint32) if is_whole else to_words(given, entry))
+    return np.array(words, np.uint32)
 
 
 def placement(array: Entry) -> tuple[Any, Any, Any]:
@@ -221,7 +306,8 @@ class Session:
             pes = self.manifest["height"], self.manifest["width"]
             self.send("inputs", np.tile(inputs, (*pes, 1)))
         self.runtime.launch(self.manifest["entry"], nonblock=False)
-        outputs = np.zeros((1, 1, 1 + len(self.manifest["outputs"])), np.uint32)
+        count = sum(entry.get("words", 1) for entry in self.manifest["outputs"])
+        outputs = np.zeros((1, 1, 1 + count), np.uint32)
         self.receive("outputs", outputs)
         for name in self.written_symbols():
             self.receive(name, symbols[name])
@@ -233,14 +319,8 @@ class Session:
         for array in self.manifest["arrays"]:
             words = to_words(lookup_array(values, array), array)
             scatter(words, array, symbols[array["symbol"]])
-        inputs = np.zeros(len(self.manifest["inputs"]), np.uint32)
-        for index, entry in enumerate(self.manifest["inputs"]):
-            given = lookup(values, entry).reshape(-1)
-            if given.size != 1:
-                raise KernelError(f"'{entry['name']}' must be one number")
-            inputs[index] = to_words(given, entry)[0]
 
-        outputs = self.launch_words(symbols, inputs)
+        outputs = self.launch_words(symbols, input_words(self.manifest, values))
         if outputs[0]:
             raise KernelError(self.manifest["faults"][outputs[0] - 1])
 
@@ -260,9 +340,11 @@ class Session:
         """A pointer `p` gives `p.buffer`, the name of an array, and `p.offset`."""
         names = {array["argument"]: array["name"] for array in self.manifest["arrays"]}
         results = {}
-        for index, entry in enumerate(self.manifest["outputs"]):
+        for entry in self.manifest["outputs"]:
             name, host_type = entry["name"], entry["host_type"]
-            value = from_words(words[index : index + 1], entry).reshape(())
+            own, words = np.split(words, [entry.get("words", 1)])
+            value = own.view(np.float64) if own.size == 2 else from_words(own, entry)
+            value = value.reshape(())
             if host_type in ("buffer", "offset"):
                 name += f".{host_type}"
             if host_type == "buffer":

@@ -1,6 +1,7 @@
 #include "dialects/csl/Routine.h"
 
 #include "dialects/csl/library/Exchanges.h"
+#include "dialects/csl/library/Numbers.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -13,6 +14,7 @@ ArrayRef<const Routine *> csl::allRoutines() {
   static const SmallVector<const Routine *> all = [] {
     SmallVector<const Routine *> routines;
     llvm::append_range(routines, library::kExchanges);
+    llvm::append_range(routines, library::kNumbers);
     return routines;
   }();
   return all;

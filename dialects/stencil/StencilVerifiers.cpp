@@ -1,6 +1,7 @@
 #include "dialects/stencil/StencilVerifiers.h"
 
 #include "dialects/stencil/Combiners.h"
+#include "dialects/stencil/Formulas.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -172,6 +173,16 @@ static bool isGhosts(MemRefType array, Attribute value) {
   });
 }
 
+static bool areChecks(Attribute value) {
+  auto checks = dyn_cast<ArrayAttr>(value);
+  return checks && llvm::all_of(checks, [](Attribute each) {
+           auto check = dyn_cast<DictionaryAttr>(each);
+           return check && check.getAs<IntegerAttr>("formula") &&
+                  check.getAs<StringAttr>("message") &&
+                  check.getAs<LocationAttr>("at");
+         });
+}
+
 static LogicalResult expect(bool holds, Operation *op, NamedAttribute attribute,
                             StringRef what) {
   if (holds)
@@ -192,6 +203,9 @@ StencilDialect::verifyOperationAttribute(Operation *op,
   if (name == attr::kReach)
     return expect(isReach(op, value), op, attribute,
                   "a load with a range along x and along y");
+  if (name == attr::kChecks)
+    return expect(areChecks(value), op, attribute,
+                  "a formula, a message and a location in each entry");
   if (name != attr::kTile)
     return success();
   auto kernel = dyn_cast<func::FuncOp>(op);

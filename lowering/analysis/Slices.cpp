@@ -1,5 +1,6 @@
 #include "lowering/analysis/Slices.h"
 
+#include "dialects/stencil/Formulas.h"
 #include "lowering/analysis/Aliases.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -75,11 +76,18 @@ static BlockArgument asKernelArgument(Value value) {
              : nullptr;
 }
 
+static bool canBeBound(Value value) {
+  BlockArgument argument = asKernelArgument(value);
+  return argument && value.getType().isIntOrIndex() &&
+         !cast<func::FuncOp>(argument.getOwner()->getParentOp())
+              .getArgAttr(argument.getArgNumber(), attr::kFormula);
+}
+
 SmallVector<BlockArgument> stencil::argumentsOf(ValueRange values,
                                                 Through reach) {
   SmallVector<BlockArgument> arguments;
   for (Value value : sliceOf(values, reach))
-    if (asKernelArgument(value) && value.getType().isIntOrIndex())
+    if (canBeBound(value))
       arguments.push_back(asKernelArgument(value));
   llvm::sort(arguments, [](BlockArgument left, BlockArgument right) {
     return left.getArgNumber() < right.getArgNumber();

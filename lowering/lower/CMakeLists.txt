@@ -13,6 +13,7 @@ stencil_library(StencilLower
     LowerBufferedExchange.cpp
     LowerExchanges.cpp
     LowerVectorOps.cpp
+    NumberCalls.cpp
     Memory.cpp
     NameValues.cpp
     OutlineTasks.cpp

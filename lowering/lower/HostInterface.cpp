@@ -1,5 +1,6 @@
 #include "lowering/lower/HostInterface.h"
 
+#include "dialects/stencil/Formulas.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/View.h"
@@ -27,12 +28,16 @@ private:
   void connectInputs();
   void connectOutputs();
   void connectChecks(memref::GlobalOp words);
+  Attribute describeChecks();
+  Attribute describeScalar(Type type, NamedAttrList members);
+  Value loadScalar(Value words, int64_t first, Type type);
   Value toWord(Value value);
+  SmallVector<Value, 2> toWords(Value value);
   memref::GlobalOp addWords(StringRef name, int64_t count);
   void addExport(StringRef target, StringRef name);
 
   Attribute number(int64_t value) { return builder.getI64IntegerAttr(value); }
-  Attribute object(ArrayRef<std::pair<StringRef, Attribute>> members) {
+  DictionaryAttr object(ArrayRef<std::pair<StringRef, Attribute>> members) {
     NamedAttrList list;
     for (auto [key, value] : members)
       list.set(key, value ? value : builder.getUnitAttr());
@@ -129,6 +134,37 @@ void Connector::connectArrays() {
   }
 }
 
+/// A double takes two words, the low one first.
+static int64_t wordsOf(TypeRange types) {
+  return std::ssize(types) + llvm::count_if(types, llvm::IsaPred<Float64Type>);
+}
+
+Attribute Connector::describeScalar(Type type, NamedAttrList members) {
+  if (wordsOf(type) > 1)
+    members.set("words", number(wordsOf(type)));
+  return members.getDictionary(builder.getContext());
+}
+
+Value Connector::loadScalar(Value words, int64_t first, Type type) {
+  Value value = memref::LoadOp::create(builder, words, builder.index(first));
+  if (type.isF64()) {
+    Type wide = builder.getI64Type();
+    Value high = arith::ExtUIOp::create(
+        builder, wide,
+        memref::LoadOp::create(builder, words, builder.index(first + 1)));
+    high = arith::ShLIOp::create(builder, high,
+                                 arith::ConstantIntOp::create(builder, 32, 64));
+    value = arith::OrIOp::create(builder, high,
+                                 arith::ExtUIOp::create(builder, wide, value));
+  }
+  if (!isa<FloatType>(type))
+    return resize(builder, function.getLoc(), value, type);
+  return arith::BitcastOp::create(
+      builder, type,
+      resize(builder, function.getLoc(), value,
+             builder.getIntegerType(type.getIntOrFloatBitWidth())));
+}
+
 void Connector::connectInputs() {
   SmallVector<BlockArgument> scalars;
   for (BlockArgument argument : function.getArguments())
@@ -136,26 +172,35 @@ void Connector::connectInputs() {
       scalars.push_back(argument);
   if (scalars.empty())
     return;
-  Value words = addressOf(builder, function.getLoc(),
-                          addWords("inputs", std::ssize(scalars)));
-  for (auto [i, scalar] : llvm::enumerate(scalars)) {
+  Value words = addressOf(
+      builder, function.getLoc(),
+      addWords("inputs", wordsOf(ValueRange(ArrayRef(scalars)).getTypes())));
+  int64_t first = 0;
+  for (BlockArgument scalar : scalars) {
     std::string name = sourceNameOf(scalar);
-    Type type = scalar.getType();
-    Value value = memref::LoadOp::create(builder, words, builder.index(i));
-    if (isa<FloatType>(type))
-      value = arith::BitcastOp::create(
-          builder, type,
-          resize(builder, function.getLoc(), value,
-                 builder.getIntegerType(type.getIntOrFloatBitWidth())));
-    value = resize(builder, function.getLoc(), value, type);
+    Value value = loadScalar(words, first, scalar.getType());
+    first += wordsOf(scalar.getType());
     value.setLoc(NameLoc::get(builder.getStringAttr(name), function.getLoc()));
     scalar.replaceAllUsesWith(value);
-    inputs.push_back(
-        object({{"name", builder.getStringAttr(name)},
-                {"argument", number(scalar.getArgNumber())},
-                {"host_type", function.getArgAttr(scalar.getArgNumber(),
-                                                  attr::kHostType)}}));
+    unsigned argument = scalar.getArgNumber();
+    Attribute formula = function.getArgAttr(argument, attr::kFormula);
+    inputs.push_back(describeScalar(
+        scalar.getType(),
+        object(
+            {{"name", builder.getStringAttr(name)},
+             {formula ? "formula" : "argument",
+              formula ? formula : number(argument)},
+             {"host_type", function.getArgAttr(argument, attr::kHostType)}})));
   }
+}
+
+SmallVector<Value, 2> Connector::toWords(Value value) {
+  if (!value.getType().isF64())
+    return {toWord(value)};
+  Value bits = arith::BitcastOp::create(builder, builder.getI64Type(), value);
+  Value high = arith::ShRUIOp::create(
+      builder, bits, arith::ConstantIntOp::create(builder, 32, 64));
+  return {toWord(bits), toWord(high)};
 }
 
 Value Connector::toWord(Value value) {
@@ -197,6 +242,19 @@ static std::string positionOf(Location loc) {
       file.getLine(), file.getColumn());
 }
 
+/// Those that the host makes before the launch.
+Attribute Connector::describeChecks() {
+  SmallVector<Attribute> checks;
+  for (auto check : function->getAttrOfType<ArrayAttr>(attr::kChecks)
+                        .getAsRange<DictionaryAttr>())
+    checks.push_back(object(
+        {{"formula", check.get("formula")},
+         {"message",
+          builder.getStringAttr(positionOf(check.getAs<LocationAttr>("at")) +
+                                check.getAs<StringAttr>("message").str())}}));
+  return builder.getArrayAttr(checks);
+}
+
 void Connector::connectChecks(memref::GlobalOp words) {
   auto code = [&](int64_t value) -> Value {
     return arith::ConstantOp::create(builder, builder.getI32IntegerAttr(value));
@@ -223,18 +281,21 @@ void Connector::connectChecks(memref::GlobalOp words) {
 
 void Connector::connectOutputs() {
   Operation *end = function.getBody().front().getTerminator();
-  memref::GlobalOp words = addWords("outputs", 1 + end->getNumOperands());
+  memref::GlobalOp words =
+      addWords("outputs", 1 + wordsOf(end->getOperandTypes()));
   connectChecks(words);
   builder.setLoc(function.getLoc());
   builder.setInsertionPoint(end);
   Value address = addressOf(builder, function.getLoc(), words);
+  int64_t next = 1;
   for (auto [i, value] : llvm::enumerate(end->getOperands())) {
-    Value word = toWord(value);
-    memref::StoreOp::create(builder, word, address, builder.index(i + 1));
-    outputs.push_back(
+    for (Value word : toWords(value))
+      memref::StoreOp::create(builder, word, address, builder.index(next++));
+    outputs.push_back(describeScalar(
+        value.getType(),
         object({{"name", function.getResultAttr(i, attr::kName)},
                 {"result", number(i)},
-                {"host_type", function.getResultAttr(i, attr::kHostType)}}));
+                {"host_type", function.getResultAttr(i, attr::kHostType)}})));
   }
   csl::FinishOp::create(builder);
   end->setOperands({});
@@ -245,12 +306,16 @@ DictionaryAttr Connector::run() {
   connectInputs();
   connectOutputs();
   addExport(csl::kEntry, csl::kEntry);
-  return cast<DictionaryAttr>(
-      object({{"symbols", builder.getArrayAttr(symbols)},
-              {"arrays", builder.getArrayAttr(arrays)},
-              {"inputs", builder.getArrayAttr(inputs)},
-              {"outputs", builder.getArrayAttr(outputs)},
-              {"faults", builder.getArrayAttr(faults)}}));
+  NamedAttrList manifest(object({{"symbols", builder.getArrayAttr(symbols)},
+                                 {"arrays", builder.getArrayAttr(arrays)},
+                                 {"inputs", builder.getArrayAttr(inputs)},
+                                 {"outputs", builder.getArrayAttr(outputs)},
+                                 {"faults", builder.getArrayAttr(faults)}}));
+  if (Attribute formulas = function->getAttr(attr::kFormulas))
+    manifest.set("formulas", formulas);
+  if (function->hasAttr(attr::kChecks))
+    manifest.set("checks", describeChecks());
+  return manifest.getDictionary(builder.getContext());
 }
 
 DictionaryAttr stencil::connectToHost(func::FuncOp function,

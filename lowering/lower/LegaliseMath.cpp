@@ -1,4 +1,6 @@
+#include "dialects/csl/Csl.h"
 #include "lowering/lower/LowerPasses.h"
+#include "lowering/lower/NumberCalls.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -59,8 +61,6 @@ private:
   }
   Value halfExp(Value x);
   Value atan2(Value y, Value x);
-  Value cbrt(Value x);
-  Value remainder(Value x, Value y);
   Value copySign(Value magnitude, Value sign);
   Value truncate(Value x) {
     return copySign(make<math::FloorOp>(make<math::AbsFOp>(x)), x);
@@ -73,6 +73,8 @@ private:
 } // namespace
 
 Value Expander::copySign(Value magnitude, Value sign) {
+  if (sign.getType().isF64())
+    return make<math::CopySignOp>(magnitude, sign);
   unsigned width = sign.getType().getIntOrFloatBitWidth();
   Type bits = builder.getIntegerType(width);
   auto masked = [&](Value value, const APInt &mask) {
@@ -112,46 +114,6 @@ Value Expander::atan2(Value y, Value x) {
                   y);
 }
 
-/// One step of Newton's method makes up for 1/3 being rounded.
-Value Expander::cbrt(Value x) {
-  Value root = make<math::PowFOp>(abs(x), number(1.0 / 3));
-  Value excess = subtract(root, divide(abs(x), multiply(root, root)));
-  Value better = subtract(root, divide(excess, number(3)));
-  return copySign(pick(arith::CmpFPredicate::UNO, better, better, root, better),
-                  x);
-}
-
-/// Long division, in which each subtraction is exact.
-Value Expander::remainder(Value x, Value y) {
-  using enum arith::CmpFPredicate;
-  auto repeat = [&](Value start, function_ref<Value(Value)> goesOn,
-                    function_ref<Value(Value)> next) {
-    auto loop =
-        scf::WhileOp::create(builder, start.getType(), start, nullptr, nullptr);
-    OpBuilder::InsertionGuard guard(builder);
-    Value state = loop.getBeforeArguments()[0];
-    builder.setInsertionPointToEnd(loop.getBeforeBody());
-    scf::ConditionOp::create(builder, goesOn(state), state);
-    builder.setInsertionPointToEnd(loop.getAfterBody());
-    scf::YieldOp::create(builder, next(loop.getAfterArguments()[0]));
-    return loop.getResult(0);
-  };
-  Value divisor = abs(y), nan = number(NAN);
-  Value start = pick(OGT, divisor, number(0),
-                     pick(OLT, abs(x), number(INFINITY), abs(x), nan), nan);
-  auto twice = [&](Value value) { return add(value, value); };
-  auto reduce = [&](Value rest) {
-    auto fitsTwice = [&](Value part) {
-      return make<arith::CmpFOp>(OLE, twice(part), rest);
-    };
-    return subtract(rest, repeat(divisor, fitsTwice, twice));
-  };
-  auto holdsDivisor = [&](Value rest) {
-    return make<arith::CmpFOp>(OGE, rest, divisor);
-  };
-  return copySign(repeat(start, holdsDivisor, reduce), x);
-}
-
 Value Expander::expand() {
   using enum arith::CmpFPredicate;
   // What a variable holds before it is set.
@@ -161,10 +123,9 @@ Value Expander::expand() {
   if (op->getNumOperands() == 0)
     return nullptr;
   Value x = op->getOperand(0), y = op->getOperands().back();
-  auto scaledLog = [&](double factor) {
-    Value log = make<math::LogOp>(x);
-    return make<arith::MulFOp>(log, number(factor));
-  };
+  // The library has this for doubles.
+  if (x.getType().isF64() && isa<math::CopySignOp>(op))
+    return nullptr;
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](arith::MaxNumFOp) {
         return pick(UNO, x, x, y, pick(OLT, x, y, y, x));
@@ -181,8 +142,6 @@ Value Expander::expand() {
       .Case([&](math::CopySignOp) { return copySign(x, y); })
       .Case([&](math::TruncOp) { return truncate(x); })
       .Case([&](math::RoundOp) { return round(x); })
-      .Case([&](math::Log2Op) { return scaledLog(std::numbers::log2e); })
-      .Case([&](math::Log10Op) { return scaledLog(std::numbers::log10e); })
       .Case([&](math::Exp2Op) { return make<math::PowFOp>(number(2), x); })
       .Case([&](math::FPowIOp) {
         return make<math::PowFOp>(x, make<arith::SIToFPOp>(x.getType(), y));
@@ -218,11 +177,11 @@ Value Expander::expand() {
         Value ratio = divide(add(abs(x), abs(x)), subtract(number(1), abs(x)));
         return copySign(multiply(make<math::Log1pOp>(ratio), number(0.5)), x);
       })
+      // MLIR's polynomial loses the sign of a zero.
+      .Case([&](math::ErfOp) { return copySign(make<math::ErfOp>(x), x); })
       .Case([&](math::AsinOp) { return atan2(x, cathetus(x)); })
       .Case([&](math::AcosOp) { return atan2(cathetus(x), x); })
       .Case([&](math::Atan2Op) { return atan2(x, y); })
-      .Case([&](math::CbrtOp) { return cbrt(x); })
-      .Case([&](arith::RemFOp) { return remainder(x, y); })
       .Case([&](math::FmaOp) {
         return make<arith::AddFOp>(make<arith::MulFOp>(x, op->getOperand(1)),
                                    y);
@@ -230,12 +189,15 @@ Value Expander::expand() {
       .Default(nullptr);
 }
 
-static void expand(Operation *op) {
-  if (Value expansion = Expander(op).expand()) {
-    op->getResult(0).replaceAllUsesWith(expansion);
-    op->erase();
-  }
+static void replace(Operation *op, Value replacement) {
+  if (!replacement)
+    return;
+  op->getResult(0).replaceAllUsesWith(replacement);
+  op->erase();
 }
+
+static void expand(Operation *op) { replace(op, Expander(op).expand()); }
+static void callLibrary(Operation *op) { replace(op, buildNumberCalls(op)); }
 
 static bool isApproximated(StringRef name) {
   return llvm::is_contained(
@@ -243,15 +205,20 @@ static bool isApproximated(StringRef name) {
 }
 
 static bool isInLibrary(Operation *op) {
-  return isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CosOp, math::ExpOp,
+  return isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::ExpOp,
              math::FloorOp, math::IsFiniteOp, math::IsInfOp, math::IsNaNOp,
-             math::LogOp, math::PowFOp, math::RsqrtOp, math::SinOp,
-             math::SqrtOp, math::TanhOp>(op);
+             math::LogOp, math::RsqrtOp, math::SqrtOp, math::TanhOp>(op) &&
+         !op->getOperand(0).getType().isF64();
 }
 
 namespace {
 struct LegaliseMath : stencil::impl::LegaliseMathPassBase<LegaliseMath> {
+  using LegaliseMathPassBase::LegaliseMathPassBase;
+
   void runOnOperation() override {
+    // Only now is each multiply-add the source's own.
+    if (strict)
+      getOperation().walk([](math::FmaOp op) { callLibrary(op); });
     // Ours are written in terms of MLIR's, and those in terms of ours.
     getOperation().walk(expand);
     RewritePatternSet patterns(&getContext());
@@ -263,6 +230,7 @@ struct LegaliseMath : stencil::impl::LegaliseMathPassBase<LegaliseMath> {
     walkAndApplyPatterns(getOperation(), frozen);
     walkAndApplyPatterns(getOperation(), frozen);
     getOperation().walk(expand);
+    getOperation().walk(callLibrary);
 
     getOperation().walk([&](Operation *op) {
       if (!isa<math::MathDialect>(op->getDialect()) || isInLibrary(op))

@@ -50,10 +50,13 @@ def LowerVectorOpsPass : Pass<"csl-lower-vector-ops", "mlir::func::FuncOp"> {
 def LegaliseMathPass : Pass<"csl-legalise-math", "mlir::func::FuncOp"> {
   let summary = "Expands the arithmetic that CSL lacks";
   let description = [{
-    Builds the functions that CSL's `<math>` lacks from those that it has, and
-    from MLIR's polynomials. Refuses one that can be built from neither.
+    Builds the functions that CSL's `<math>` lacks from those that it has, from
+    MLIR's polynomials and from the CSL library, which also does all arithmetic
+    on `f64`. Refuses one that can be built from none of them.
   }];
-  let dependentDialects = ["mlir::math::MathDialect", "mlir::scf::SCFDialect"];
+  let options = [
+    Option<"strict", "strict", "bool", "false", "Round `math.fma` only once">];
+  let dependentDialects = ["csl::CslDialect", "mlir::math::MathDialect", "mlir::scf::SCFDialect"];
 }
 
 def GuardUndefinedPass : Pass<"csl-guard-undefined", "mlir::func::FuncOp"> {

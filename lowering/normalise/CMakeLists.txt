@@ -15,12 +15,14 @@ stencil_library(StencilNormalise
     DefineValues.cpp
     ExposeRows.cpp
     ForwardStores.cpp
+    HostFormulas.cpp
     LoopEdits.cpp
     MergeTiles.cpp
     NarrowFloats.cpp
     NarrowIntegers.cpp
     NumberBuffers.cpp
     PlaceChecks.cpp
+    Precision.cpp
     PromotableRegions.cpp
     PromoteSlots.cpp
     RecoverAxes.cpp

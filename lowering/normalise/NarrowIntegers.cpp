@@ -97,6 +97,7 @@ class Fitting {
 public:
   explicit Fitting(func::FuncOp kernel) : roles(kernel) {}
   bool demand(Value value, Interval allowed, Operation *at);
+  bool isExact(Value atom) const { return exact.contains(atom); }
 
 private:
   bool makeExact(Value atom, Operation *at);
@@ -117,6 +118,42 @@ bool Fitting::require(const LinearForm &form, Interval allowed, Operation *at) {
   control.requireWithin(control.compute(form), allowed,
                         "an integer is too large for the device's 32 bits");
   return true;
+}
+
+static Value numberLike(ImplicitLocOpBuilder &builder, Value model,
+                        double value) {
+  return arith::ConstantOp::create(
+      builder, builder.getFloatAttr(model.getType(), value));
+}
+
+static void requireSmallSource(Operation *conversion) {
+  ImplicitLocOpBuilder builder(conversion->getLoc(), conversion);
+  Value size = math::AbsFOp::create(builder, conversion->getOperand(0));
+  RequireOp::create(builder,
+                    arith::CmpFOp::create(builder, arith::CmpFPredicate::ULT,
+                                          size,
+                                          numberLike(builder, size, 0x1p31)),
+                    "an integer is too large for the device's 32 bits");
+}
+
+/// Gives the low half of a conversion to 64 bits, however large the float is.
+static void convertToLowHalf(Operation *conversion) {
+  ImplicitLocOpBuilder builder(conversion->getLoc(), conversion);
+  Value source = conversion->getOperand(0);
+  if (source.getType().isF16())
+    return;
+  Value rest =
+      arith::RemFOp::create(builder, math::AbsFOp::create(builder, source),
+                            numberLike(builder, source, 0x1p32));
+  Value size = arith::FPToUIOp::create(builder, builder.getI32Type(), rest);
+  Value negated = arith::SubIOp::create(
+      builder, arith::ConstantIntOp::create(builder, 0, 32), size);
+  Value isNegative =
+      arith::CmpFOp::create(builder, arith::CmpFPredicate::OLT, source,
+                            numberLike(builder, source, 0));
+  conversion->getResult(0).replaceAllUsesWith(
+      arith::SelectOp::create(builder, isNegative, negated, size));
+  conversion->erase();
 }
 
 bool Fitting::makeProductExact(Operation *product) {
@@ -152,6 +189,10 @@ bool Fitting::makeExact(Value atom, Operation *at) {
     return demand(op->getOperand(0), kNatural, op);
   if (isa<arith::MulIOp>(op))
     return makeProductExact(op);
+  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op)) {
+    requireSmallSource(op);
+    return true;
+  }
   if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
     return demand(op->getOperand(0), kSigned, op) &&
            demand(op->getOperand(1), kSigned, op);
@@ -204,7 +245,7 @@ static void narrowArguments(func::FuncOp kernel) {
   }
 }
 
-static LogicalResult checkFit(func::FuncOp kernel) {
+static LogicalResult checkFit(func::FuncOp kernel, Fitting &fitting) {
   SmallVector<std::pair<OpOperand *, Interval>> demands;
   SmallVector<Operation *> unsignedIndices;
   kernel.walk([&](Operation *op) {
@@ -215,7 +256,6 @@ static LogicalResult checkFit(func::FuncOp kernel) {
         op->getOperand(0).getType().isInteger(32))
       unsignedIndices.push_back(op);
   });
-  Fitting fitting(kernel);
   // One that varies over the grid has been proved to be in bounds instead.
   for (Operation *op : unsignedIndices)
     fitting.demand(op->getOperand(0), kNatural, op);
@@ -283,14 +323,22 @@ struct NarrowIntegersPass
         return signalPassFailure();
       }
     narrowArguments(kernel);
+    Fitting fitting(kernel);
     if (kernel
             .walk([](Operation *op) {
               return WalkResult(checkIndexConstants(op));
             })
             .wasInterrupted() ||
-        failed(checkFit(kernel)))
+        failed(checkFit(kernel, fitting)))
       return signalPassFailure();
-    kernel.walk(narrowOp);
+    kernel.walk([&](Operation *op) {
+      if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) &&
+          isWide(op->getResult(0).getType()) &&
+          !fitting.isExact(op->getResult(0)))
+        convertToLowHalf(op);
+      else
+        narrowOp(op);
+    });
     replaceElementType(kernel, IntegerType::get(&getContext(), 64),
                        IntegerType::get(&getContext(), 32));
   }

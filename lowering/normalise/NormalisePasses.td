@@ -3,6 +3,7 @@ include "mlir/Pass/PassBase.td"
 class NormalisePass<string name, string anchor = "mlir::func::FuncOp">
     : Pass<name, anchor> {
   let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::math::MathDialect",
                            "mlir::memref::MemRefDialect",
                            "mlir::scf::SCFDialect", "mlir::ub::UBDialect",
                            "stencil::StencilDialect"];
@@ -36,17 +37,18 @@ def NumberBuffers : NormalisePass<"stencil-number-buffers"> {
 }
 
 def NarrowFloats : NormalisePass<"stencil-narrow-floats", "mlir::ModuleOp"> {
-  let summary = "Computes in f32 what the source computes in f64";
+  let summary = "Shares out the doubles: to the host, to f32, or left exact";
   let description = [{
-    Leaves no `f64`. Refuses a double array without `demote-double`, double
-    arithmetic under `strict` without `demote-double`, and a constant beyond the
-    range of `f32`.
+    Expects flat arrays. A double that does not change becomes an argument with
+    a formula. One that need not be exact becomes an `f32`; `docs/numbers.md`
+    has the rules. Refuses a shared array of double without `demote-double`, and
+    a constant that `f32` arithmetic needs and cannot hold.
   }];
   let options = [
     Option<"demoteDouble", "demote-double", "bool", "false",
-           "Narrow double arrays too">,
+           "Narrow shared arrays too">,
     Option<"strictFloats", "strict", "bool", "false",
-           "Refuse to change the rounding">];
+           "Keep every double exact that can be">];
 }
 
 def CountLoops : NormalisePass<"stencil-count-loops"> {

@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: @expanded
 // CHECK: arith.cmpf uno
-// CHECK: math.log %
+// CHECK: csl.call "floats.log10"
 // CHECK: arith.ori
 // CHECK: math.sqrt
 // CHECK: arith.divsi

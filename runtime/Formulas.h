@@ -1,0 +1,41 @@
+// What the host computes from a kernel's scalar arguments; see
+// docs/kernel-format.md.
+#ifndef STENCIL_RUNTIME_FORMULAS_H
+#define STENCIL_RUNTIME_FORMULAS_H
+
+#include "runtime/HostType.h"
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <vector>
+
+namespace stencil::runtime {
+
+struct Formula {
+  /// `argument`, `constant`, `convert`, or an operator or function of C.
+  std::string op;
+  HostType type;
+  /// The earlier formulas that are its operands.
+  std::vector<int64_t> of;
+  /// The text of a constant.
+  std::string value;
+  /// The name and position of an argument.
+  std::string name;
+  int64_t argument = 0;
+};
+
+/// A value of a formula's type, in its first bytes.
+struct TypedValue {
+  HostType type;
+  uint64_t bits = 0;
+};
+
+/// What C gives for a formula that is no argument, after the `earlier` ones.
+/// Where C defines nothing, it is some number all the same. Nothing only if the
+/// formula is malformed.
+std::optional<TypedValue> evaluate(const Formula &formula,
+                                   llvm::ArrayRef<TypedValue> earlier);
+
+} // namespace stencil::runtime
+
+#endif // STENCIL_RUNTIME_FORMULAS_H
