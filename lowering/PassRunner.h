@@ -2,7 +2,7 @@
 #ifndef STENCIL_LOWERING_PASSRUNNER_H
 #define STENCIL_LOWERING_PASSRUNNER_H
 
-#include "lowering/Options.h"
+#include "lowering/model/Options.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"

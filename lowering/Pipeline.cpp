@@ -8,6 +8,7 @@
 #include "lowering/model/MemoryUse.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/raise/RaisePasses.h"
+#include "lowering/raise/Trials.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -71,6 +72,8 @@ static void prepareToRaise(OpPassManager &module, const Options &options) {
   }
 }
 
+/// The mapper stands here. It runs the parts below on each mapping that it
+/// tries; see `mapAndDescend`. This pass takes its first guess instead.
 static void raiseSweeps(OpPassManager &module, const Options &options) {
   module.addNestedPass<func::FuncOp>(
       createRaisePass({.wse2 = options.chip == Chip::Wse2,
@@ -94,10 +97,6 @@ static void exportFields(OpPassManager &module, const Options &) {
   module.addNestedPass<func::FuncOp>(createSweepsToApplies());
 }
 
-static bool forcesExchange(const Options &options) {
-  return options.exchange != Exchange::Auto || options.chunks;
-}
-
 static void distribute(OpPassManager &module, const Options &options) {
   OpPassManager &kernel = module.nest<func::FuncOp>();
   // The passes that follow know a coefficient by its standing outside the loop.
@@ -105,7 +104,7 @@ static void distribute(OpPassManager &module, const Options &options) {
   kernel.addPass(createCSEPass());
   kernel.addPass(createDistributePass({.columns = options.optimise,
                                        .sums = !options.strictFloats,
-                                       .forced = forcesExchange(options),
+                                       .forced = options.forcesExchange(),
                                        .chunks = options.chunks}));
   cleanUp(kernel);
   kernel.addPass(createHoistInvariantsPass());
@@ -196,17 +195,151 @@ static bool sumsNeighbours(func::FuncOp function) {
       .wasInterrupted();
 }
 
-static LogicalResult runDistribution(PassRunner &runner, ModuleOp module,
-                                     Options options) {
-  if (options.exchange == Exchange::Buffered && options.chunks == 0) {
-    FailureOr<int64_t> chunks = chooseChunks(module, options);
+namespace {
+/// One module on its way down to `last`.
+struct Descent {
+  ModuleOp module;
+  Stage last;
+  Options options;
+  Snapshots *snapshots = nullptr;
+  PassRunner runner;
+
+  LogicalResult from(Stage first);
+
+private:
+  LogicalResult mapAndDescend();
+  bool fitsOnGeneralPath(ModuleOp normalised) const;
+  LogicalResult descend(Stage first, bool isBuffered = false);
+  LogicalResult runDistribution(bool isBuffered);
+
+  bool run(ArrayRef<PassRunner::Part> parts) {
+    return succeeded(runner.run(module, options, parts));
+  }
+  void keep(OwningOpRef<ModuleOp> Snapshots::*form) {
+    if (snapshots)
+      snapshots->*form = module.clone();
+  }
+  void become(ModuleOp other) {
+    module.getBodyRegion().takeBody(other.getBodyRegion());
+    module->setAttrs(other->getAttrDictionary());
+  }
+  /// The same journey for a copy, of which nothing is printed.
+  Descent rehearsal(ModuleOp copy) const {
+    Descent other{copy, Stage::Csl, options};
+    other.options.printAfter.clear();
+    return other;
+  }
+};
+} // namespace
+
+LogicalResult Descent::from(Stage first) {
+  if (first == Stage::Imported && usesFields(module) && !run({importFields}))
+    return failure();
+  if (first != last) {
+    bool isDown = first == Stage::Imported
+                      ? run({normalise}) && succeeded(mapAndDescend())
+                      : succeeded(descend(first));
+    if (!isDown || (last == Stage::Csl && !run({outline})))
+      return failure();
+  }
+  if (last == Stage::Csl && !run({prepareToPrint}))
+    return failure();
+  return runner.checkPrinted(module.getLoc(), options);
+}
+
+LogicalResult Descent::mapAndDescend() {
+  OwningOpRef<ModuleOp> normalised = module.clone();
+  if (!run({prepareToRaise}))
+    return failure();
+  // Several functions can be raised, but not lowered.
+  if (!llvm::hasSingleElement(module.getOps<func::FuncOp>()))
+    return run({raiseSweeps}) ? descend(Stage::Imported) : failure();
+
+  func::FuncOp kernel = *module.getOps<func::FuncOp>().begin();
+  Mapper mapper(kernel, options);
+  FailureOr<std::vector<Mapping>> ranked = mapper.rank();
+  if (failed(ranked))
+    return failure();
+  DenseMap<ModuleOp, Snapshots> copies;
+  Trial best =
+      runTrials(module, mapper, *ranked, options,
+                [&](ModuleOp copy, const Mapping &mapping) {
+                  Descent trial = rehearsal(copy);
+                  trial.snapshots = snapshots ? &copies[copy] : nullptr;
+                  return trial.descend(Stage::Imported, mapping.isBuffered);
+                });
+
+  if (best.outcome == Trial::Outcome::TooLarge && options.optimise &&
+      fitsOnGeneralPath(*normalised)) {
+    InFlightDiagnostic warning = emitWarning(
+        kernel.getLoc(), "the fast paths do not fit a PE's memory, so this "
+                         "kernel runs as under -O0, many times slower");
+    warning.attachNote()
+        << "a slightly smaller tile or grid would let them fit";
+    warning.report();
+    become(*normalised);
+    options.optimise = false;
+    return mapAndDescend();
+  }
+  // To show the winner on its way, it goes that way again.
+  bool isLowered = best.outcome == Trial::Outcome::Lowered;
+  if ((last != Stage::Csl || !options.printAfter.empty()) &&
+      (isLowered || best.mapping.tiling.isUsable())) {
+    if (failed(mapper.apply(best.mapping, kernel)))
+      return failure();
+    runner.afterPass("stencil-raise", kernel, options);
+    return descend(Stage::Imported, best.mapping.isBuffered);
+  }
+  best.showDiagnostics();
+  if (snapshots)
+    *snapshots = std::move(copies[*best.module]);
+  become(*best.module);
+  return success(isLowered);
+}
+
+/// A fast path that does not fit must cost speed, never support.
+bool Descent::fitsOnGeneralPath(ModuleOp normalised) const {
+  ScopedDiagnosticHandler silence(normalised.getContext(), [](Diagnostic &) {});
+  OwningOpRef<ModuleOp> copy = normalised.clone();
+  Descent plain = rehearsal(*copy);
+  plain.options.optimise = false;
+  return succeeded(plain.mapAndDescend());
+}
+
+/// From `first`, or from raising if that is the imported stage, to the point
+/// before outlining.
+LogicalResult Descent::descend(Stage first, bool isBuffered) {
+  if (first == Stage::Imported && !run({tidySweeps}))
+    return failure();
+  if (last == Stage::Stencil)
+    return success(run({exportFields}));
+  if (first < Stage::CslStencil) {
+    keep(&Snapshots::raised);
+    if (failed(runDistribution(isBuffered)))
+      return failure();
+  }
+  if (last == Stage::CslStencil)
+    return success();
+  keep(&Snapshots::distributed);
+  if (!run({lower}))
+    return failure();
+  keep(&Snapshots::lowered);
+  return success();
+}
+
+LogicalResult Descent::runDistribution(bool isBuffered) {
+  Options chosen = options;
+  if (isBuffered)
+    chosen.exchange = Exchange::Buffered;
+  if (chosen.exchange == Exchange::Buffered && chosen.chunks == 0) {
+    FailureOr<int64_t> chunks = chooseChunks(module, chosen);
     if (failed(chunks))
       return failure();
-    options.chunks = *chunks;
+    chosen.chunks = *chunks;
   }
-  if (failed(runner.run(module, options, {distribute})))
+  if (failed(runner.run(module, chosen, {distribute})))
     return failure();
-  if (forcesExchange(options))
+  if (options.forcesExchange())
     for (auto function : module.getOps<func::FuncOp>())
       if (!sumsNeighbours(function))
         emitRemark(function.getLoc(),
@@ -218,39 +351,7 @@ static LogicalResult runDistribution(PassRunner &runner, ModuleOp module,
 LogicalResult stencil::lowerTo(Stage last, ModuleOp module,
                                const Options &options, Snapshots *snapshots) {
   Stage first = stageOf(module);
-  auto isWanted = [&](Stage stage) { return first < stage && stage <= last; };
   if (first > last)
     return module.emitError("this IR is already past the stage asked for");
-
-  PassRunner runner;
-  auto run = [&](ArrayRef<PassRunner::Part> parts) {
-    return succeeded(runner.run(module, options, parts));
-  };
-  auto keep = [&](OwningOpRef<ModuleOp> Snapshots::*form) {
-    if (snapshots)
-      snapshots->*form = module.clone();
-  };
-  if (first == Stage::Imported && usesFields(module) && !run({importFields}))
-    return failure();
-  if (isWanted(Stage::Stencil)) {
-    if (!run({normalise, prepareToRaise, raiseSweeps, tidySweeps}) ||
-        (last == Stage::Stencil && !run({exportFields})))
-      return failure();
-  }
-  if (isWanted(Stage::CslStencil)) {
-    keep(&Snapshots::raised);
-    if (failed(runDistribution(runner, module, options)))
-      return failure();
-  }
-  if (isWanted(Stage::Csl)) {
-    keep(&Snapshots::distributed);
-    if (!run({lower}))
-      return failure();
-    keep(&Snapshots::lowered);
-    if (!run({outline}))
-      return failure();
-  }
-  if (last == Stage::Csl && !run({prepareToPrint}))
-    return failure();
-  return runner.checkPrinted(module.getLoc(), options);
+  return Descent{module, last, options, snapshots}.from(first);
 }

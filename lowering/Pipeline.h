@@ -2,7 +2,7 @@
 #ifndef STENCIL_LOWERING_PIPELINE_H
 #define STENCIL_LOWERING_PIPELINE_H
 
-#include "lowering/Options.h"
+#include "lowering/model/Options.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectRegistry.h"

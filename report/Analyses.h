@@ -9,9 +9,9 @@
 
 namespace stencil::report {
 
-using model::Step;
+using model::Portion;
 
-Place placeOf(mlir::Location loc);
+SourceLine placeOf(mlir::Location loc);
 
 // From the stencil stage.
 
@@ -29,8 +29,8 @@ struct Demand {
   double points = 0;
   Bound bound;
 };
-Demand demandOf(mlir::func::FuncOp kernel, Step step, const TargetFacts &facts,
-                Pair lower, Pair upper);
+Demand demandOf(mlir::func::FuncOp kernel, Portion step,
+                const TargetFacts &facts, Pair lower, Pair upper);
 
 // From the lowered kernel.
 

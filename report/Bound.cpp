@@ -27,7 +27,7 @@ public:
 
   double points();
   double arithmeticCycles() const { return cycles; }
-  double wavelets(Step step);
+  double wavelets(Portion step);
 
 private:
   void visit(Operation *op, double times) override;
@@ -135,7 +135,7 @@ void DemandWalker::addInflow(Access load, double runs) {
                width * std::min(distinct, runs / double(along.size())));
 }
 
-double DemandWalker::wavelets(Step step) {
+double DemandWalker::wavelets(Portion step) {
   SetVector<Value> written;
   for (Operation *op : llvm::make_first_range(accesses))
     if (Access(op).isStore())
@@ -154,7 +154,7 @@ double DemandWalker::wavelets(Step step) {
   return total;
 }
 
-Demand report::demandOf(func::FuncOp kernel, Step step,
+Demand report::demandOf(func::FuncOp kernel, Portion step,
                         const TargetFacts &facts, Pair lower, Pair upper) {
   DemandWalker walker(facts, lower, upper);
   walker.walk(kernel, step);

@@ -47,7 +47,7 @@ static void printKey(ArrayRef<Share> shares, raw_ostream &out) {
   out << "</table>\n";
 }
 
-static void printSource(const Place &place, raw_ostream &out) {
+static void printSource(const SourceLine &place, raw_ostream &out) {
   if (!place.text.empty())
     out << "<pre>" << escaped(place.text) << "</pre>\n";
 }

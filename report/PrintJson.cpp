@@ -23,7 +23,7 @@ static Array arrayOf(const Range &range, Convert convert) {
   return array;
 }
 
-static json::Value jsonOfPlace(const Place &place) {
+static json::Value jsonOfPlace(const SourceLine &place) {
   if (place.file.empty())
     return nullptr;
   return Object{{"file", printable(place.file)},
@@ -69,7 +69,7 @@ static json::Value jsonOfStep(const Report &report) {
   for (auto [cycles, name] : zip_equal(report.step.cycles, kActivityNames))
     breakdown[name.key] = number(cycles);
   return Object{
-      {"loop", jsonOfPlace(report.timeLoop.value_or(Place()))},
+      {"loop", jsonOfPlace(report.timeLoop.value_or(SourceLine()))},
       {"has_open_loop", report.hasOpenLoop},
       {"points", std::llround(report.points)},
       {"points_per_pe", number(report.pointsPerPe)},

@@ -31,7 +31,7 @@ constexpr llvm::StringLiteral kCaveat =
 std::string printable(llvm::StringRef text);
 /// A whole number with commas between its thousands.
 std::string whole(double number);
-std::string positionOf(const Place &place);
+std::string positionOf(const SourceLine &place);
 std::string mappingOf(const Report &report);
 /// An array's shape, and how it lies on the PEs.
 std::string layoutOf(const Allocation &array);

@@ -3,6 +3,7 @@
 #include "dialects/csl/Csl.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/ArrayGroups.h"
+#include "lowering/analysis/LoopRoles.h"
 #include "lowering/model/MemoryUse.h"
 #include "report/Analyses.h"
 #include "report/Printers.h"
@@ -24,12 +25,12 @@ int64_t Report::bytes() const {
   return total;
 }
 
-Place report::placeOf(Location loc) {
+SourceLine report::placeOf(Location loc) {
   auto position = loc->findInstanceOf<FileLineColLoc>();
   if (!position)
     return {};
-  Place place{position.getFilename().str(), position.getLine(),
-              position.getColumn()};
+  SourceLine place{position.getFilename().str(), position.getLine(),
+                   position.getColumn()};
   // `#line` can name anything, and reading a pipe would wait for ever.
   if (!llvm::sys::fs::is_regular_file(place.file))
     return place;
@@ -47,28 +48,27 @@ static func::FuncOp kernelOf(ModuleOp module) {
   return *module.getOps<func::FuncOp>().begin();
 }
 
-/// The outermost loop around sweeps; of several, the one whose turn needs most.
-static Step findTimeLoop(func::FuncOp raised, const TargetFacts &facts,
-                         Pair gridSize) {
-  Step best;
+/// Of the outermost time loops, the one whose turn needs most.
+static Portion findTimeLoop(func::FuncOp raised, const TargetFacts &facts,
+                            Pair gridSize) {
+  Portion best;
   double most = 0;
-  raised.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<scf::ForOp, scf::WhileOp>(op)) {
-      Demand demand = demandOf(raised, {op}, facts, {0, 0}, gridSize);
-      if (double size = demand.points + demand.bound.cycles(); size > most) {
-        best = {op};
-        most = size;
-      }
+  LoopRoles roles(raised);
+  for (Operation *loop : roles.timeLoops()) {
+    if (loop->getParentOfType<LoopLikeOpInterface>())
+      continue;
+    Demand demand = demandOf(raised, {loop}, facts, {0, 0}, gridSize);
+    if (double size = demand.points + demand.bound.cycles(); size > most) {
+      best = {loop};
+      most = size;
     }
-    return isa<scf::ForOp, scf::WhileOp, SweepOp>(op) ? WalkResult::skip()
-                                                      : WalkResult::advance();
-  });
+  }
   return best;
 }
 
 /// The same loop after lowering, which keeps its location.
-static Step findAgain(Step step, func::FuncOp lowered) {
-  Step found;
+static Portion findAgain(Portion step, func::FuncOp lowered) {
+  Portion found;
   if (!step.loop)
     return found;
   lowered.walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -104,8 +104,8 @@ static void describeMemory(const Translation &kernel, Report &report) {
                       {"memcpy", factsOf(report.chip).systemBytes}};
 }
 
-static void describeDemand(func::FuncOp raised, Step step, ArrayRef<Pair> pes,
-                           Report &report) {
+static void describeDemand(func::FuncOp raised, Portion step,
+                           ArrayRef<Pair> pes, Report &report) {
   auto [tileX, tileY] = report.tile;
   for (auto [x, y] : pes) {
     Demand demand =
@@ -118,22 +118,16 @@ static void describeDemand(func::FuncOp raised, Step step, ArrayRef<Pair> pes,
   }
 }
 
-static LogicalResult describeSpeed(func::FuncOp lowered, Step step,
-                                   ArrayRef<Pair> pes, Report &report) {
-  FailureOr<Prediction> turn =
-      predict(lowered, step, report.chip, pes, report.fabric);
-  if (failed(turn))
-    return failure();
-  report.step = turn->work;
-  report.hasOpenLoop = turn->hasOpenLoop;
+static void describeSpeed(func::FuncOp lowered, Portion step,
+                          ArrayRef<Pair> pes, Report &report) {
+  Prediction turn = predict(lowered, step, report.chip, pes, report.fabric);
+  report.step = turn.work;
+  report.hasOpenLoop = turn.hasOpenLoop;
   if (step.loop) {
-    FailureOr<Prediction> rest =
-        predict(lowered, {step.loop, /*isOutside=*/true}, report.chip, pes,
-                report.fabric);
-    if (failed(rest))
-      return failure();
-    report.otherCycles = rest->work.totalCycles();
-    report.hasOpenLoop |= rest->hasOpenLoop;
+    Prediction rest = predict(lowered, {step.loop, /*isOutside=*/true},
+                              report.chip, pes, report.fabric);
+    report.otherCycles = rest.work.totalCycles();
+    report.hasOpenLoop |= rest.hasOpenLoop;
     std::optional<APInt> trips =
         cast<LoopLikeOpInterface>(step.loop).getStaticTripCount();
     report.steps = trips ? std::optional(trips->getSExtValue()) : std::nullopt;
@@ -144,12 +138,11 @@ static LogicalResult describeSpeed(func::FuncOp lowered, Step step,
   for (const Allocation &array : report.arrays)
     wafer = {array.axes[0] == kReplicated ? wafer[0] : facts.width,
              array.axes[1] == kReplicated ? wafer[1] : facts.height};
-  FailureOr<Prediction> large = predict(lowered, step, report.chip, pes, wafer);
-  if (succeeded(large) && large->work.totalCycles() > 0)
+  Prediction large = predict(lowered, step, report.chip, pes, wafer);
+  if (large.work.totalCycles() > 0)
     report.waferPointsPerSecond = report.pointsPerPe *
                                   double(wafer[0] * wafer[1]) * kClockHertz /
-                                  large->work.totalCycles();
-  return success();
+                                  large.work.totalCycles();
 }
 
 FailureOr<Report> report::describe(const Translation &kernel, Location loc) {
@@ -177,8 +170,8 @@ FailureOr<Report> report::describe(const Translation &kernel, Location loc) {
   report.scalarStatements = scalarStatementsOf(raised, lowered, kernel);
 
   const TargetFacts &facts = factsOf(kernel.chip);
-  Step step = findTimeLoop(raised, facts, gridSize);
-  Step loweredStep = findAgain(step, lowered);
+  Portion step = findTimeLoop(raised, facts, gridSize);
+  Portion loweredStep = findAgain(step, lowered);
   if (loweredStep.loop)
     report.timeLoop = placeOf(step.loop->getLoc());
   else
@@ -186,8 +179,7 @@ FailureOr<Report> report::describe(const Translation &kernel, Location loc) {
   SmallVector<Pair> pes = representativesOf(layout);
   report.points = demandOf(raised, step, facts, {0, 0}, gridSize).points;
   describeDemand(raised, step, pes, report);
-  if (failed(describeSpeed(lowered, loweredStep, pes, report)))
-    return failure();
+  describeSpeed(lowered, loweredStep, pes, report);
   return report;
 }
 

@@ -19,7 +19,7 @@ using model::Pair, model::Work;
 /// Cerebras publishes no clock rate; this is the one that papers assume.
 constexpr double kClockHertz = 850e6;
 
-struct Place {
+struct SourceLine {
   /// Empty if the IR has no location.
   std::string file;
   unsigned line = 0, column = 0;
@@ -36,7 +36,7 @@ struct Read {
 };
 
 struct Sweep {
-  Place place;
+  SourceLine place;
   /// Its box in grid coordinates; the whole fabric where it runs everywhere.
   Pair lower, upper;
   std::vector<Read> reads;
@@ -57,7 +57,7 @@ struct Bound {
 };
 
 struct ScalarStatement {
-  Place place;
+  SourceLine place;
   std::string reason;
 };
 
@@ -71,7 +71,7 @@ struct Report {
   std::vector<Allocation> overheads;
 
   /// The loop whose turn is a step. Without one, a step is the whole launch.
-  std::optional<Place> timeLoop;
+  std::optional<SourceLine> timeLoop;
   /// Whether another loop has an unknown length, and so is counted once.
   bool hasOpenLoop = false;
   /// In a step, on the whole grid and on the busiest PE.

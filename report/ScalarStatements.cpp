@@ -13,6 +13,17 @@ using namespace mlir;
 using namespace stencil;
 using namespace stencil::report;
 
+/// Whether `arm` is the scalar form of a maximum, which runs only on NaNs.
+static bool runsOnlyOnNaN(Region &arm) {
+  auto guard = dyn_cast<scf::IfOp>(arm.getParentOp());
+  return guard && &arm == &guard.getThenRegion() &&
+         llvm::any_of(guard.getElseRegion().getOps<csl::BuiltinOp>(),
+                      [](csl::BuiltinOp op) {
+                        return op.getKind() == csl::Builtin::fmaxs ||
+                               op.getKind() == csl::Builtin::fmaxh;
+                      });
+}
+
 /// What `op` is to the user, if no DSD operation computes it.
 static std::string missingFormOf(Operation *op) {
   using namespace arith;
@@ -85,7 +96,7 @@ Finder::Finder(func::FuncOp raised, const Translation &options)
 }
 
 void Finder::add(Location loc, std::string reason) {
-  Place place = placeOf(loc);
+  SourceLine place = placeOf(loc);
   found.insert({{place.file, place.line}, {place, std::move(reason)}});
 }
 
@@ -105,7 +116,7 @@ std::string Finder::reasonFor(Operation *end, scf::ForOp loop) const {
 
 void Finder::explain(Operation *end, Value value) {
   for (Region *arm = end->getParentRegion(); arm; arm = arm->getParentRegion())
-    if (model::runsOnlyOnNaN(*arm))
+    if (runsOnlyOnNaN(*arm))
       return;
   auto loop = end->getParentOfType<scf::ForOp>();
   if (loop && controlLoops.contains(loop.getLoc()))

@@ -23,7 +23,7 @@ std::string report::whole(double number) {
   return formatv("{0:N}", std::llround(number));
 }
 
-std::string report::positionOf(const Place &place) {
+std::string report::positionOf(const SourceLine &place) {
   if (place.file.empty())
     return "an unknown line";
   return formatv("{0}:{1}", printable(sys::path::filename(place.file)),

@@ -11,7 +11,7 @@ stencil_library(StencilAnalysis
     LinearForm.cpp
     LoopRoles.cpp
     Slices.cpp
-    Trips.cpp
+    ReadPlan.cpp Trips.cpp
     Updates.cpp
     VectorOps.cpp
     View.cpp

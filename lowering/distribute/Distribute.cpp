@@ -19,24 +19,6 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 
-static std::array<int64_t, kGridRank> fabricOf(func::FuncOp function,
-                                               ArrayRef<int64_t> tile) {
-  std::array<int64_t, kGridRank> fabric{1, 1};
-  auto cover = [&](unsigned dim, int64_t end) {
-    fabric[dim] = std::max(fabric[dim], llvm::divideCeilSigned(end, tile[dim]));
-  };
-  for (unsigned dim = 0; dim < kGridRank; ++dim) {
-    function.walk([&](SweepOp sweep) { cover(dim, sweep.getUpper()[dim]); });
-    for (Value buffer : buffersOf(function)) {
-      auto type = cast<MemRefType>(buffer.getType());
-      GridAttr grid = gridOf(type);
-      if (int64_t axis = grid.getAxes()[dim]; axis != kReplicated)
-        cover(dim, grid.getOrigin()[dim] + type.getDimSize(axis));
-    }
-  }
-  return fabric;
-}
-
 namespace {
 /// Turns one sweep into loops over the part of it that lies on the PE.
 class SweepLowering {
@@ -252,9 +234,8 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
           << attr::kTile << " for x and y";
       return signalPassFailure();
     }
-    Tiling tiling{{tile[0], tile[1]},
-                  fabricOf(function, tile),
-                  columns && tile[0] == 1 && tile[1] == 1};
+    Tiling tiling =
+        Tiling::of(gridExtentsOf(function), {tile[0], tile[1]}, columns);
 
     SmallVector<SweepOp> sweeps = pruneSweeps(function);
     SmallVector<NeighbourSum> neighbourSums;

@@ -14,39 +14,6 @@ using namespace stencil;
 using csl_stencil::Neighbour;
 using csl_stencil::TileAttr;
 
-/// The points wanted before and after the tile, in x and then in y.
-using Depths = std::array<int64_t, 2 * kGridRank>;
-
-static bool isPrefetched(const Footprint &read, const Tiling &tiling) {
-  return tiling.columns && read.offset() && !read.isOwned();
-}
-
-static Depths depthsOf(const Footprint &read, const Tiling &tiling) {
-  Depths depths{};
-  auto sweep = dyn_cast<SweepOp>(read.anchor);
-  if (!sweep || isPrefetched(read, tiling))
-    return depths;
-  for (unsigned dim = 0; dim < kGridRank; ++dim) {
-    const Span *span = read.along(dim);
-    if (!span || span->uniform)
-      continue;
-    // A sweep within one PE, such as a face, may not reach the tile's edge.
-    int64_t tile = tiling.tile[dim];
-    int64_t first = sweep.getLower()[dim], last = sweep.getUpper()[dim] - 1;
-    bool onePe = first / tile == last / tile;
-    depths[2 * dim] =
-        std::max<int64_t>(0, -span->range.min - (onePe ? first % tile : 0));
-    depths[2 * dim + 1] = std::max<int64_t>(
-        0, span->range.max - (onePe ? tile - 1 - last % tile : 0));
-  }
-  return depths;
-}
-
-static void widen(Depths &depths, const Depths &more) {
-  for (auto [depth, other] : llvm::zip_equal(depths, more))
-    depth = std::max(depth, other);
-}
-
 static MemRefType tileTypeOf(MemRefType array, const Tiling &tiling,
                              const Depths &halo) {
   GridAttr grid = gridOf(array);
@@ -105,8 +72,7 @@ using LocalOf = function_ref<Value(SweepOp, unsigned)>;
 /// The reads of one window of an array by one sweep.
 class Fetch {
 public:
-  Fetch(ArrayRef<const Footprint *> reads, const Tiling &tiling,
-        LocalOf localOf);
+  Fetch(const ReadPlan &plan, const Tiling &tiling, LocalOf localOf);
   void intoColumns();
   void intoHalo();
 
@@ -114,7 +80,7 @@ private:
   Value broadcast(View source, unsigned dim);
   LinearForm windowIndex(const Footprint &read, unsigned axis) const;
 
-  ArrayRef<const Footprint *> reads;
+  const ReadPlan &plan;
   const Footprint &first;
   const Tiling &tiling;
   LocalOf localOf;
@@ -160,9 +126,8 @@ static void pointAtCopy(const Footprint &read, Value copy,
   read.access->setOperands(operands);
 }
 
-Fetch::Fetch(ArrayRef<const Footprint *> reads, const Tiling &tiling,
-             LocalOf localOf)
-    : reads(reads), first(*reads[0]), tiling(tiling), localOf(localOf),
+Fetch::Fetch(const ReadPlan &plan, const Tiling &tiling, LocalOf localOf)
+    : plan(plan), first(plan.first()), tiling(tiling), localOf(localOf),
       ahead(first.anchor), loc(withName(first.access->getLoc(),
                                         bufferNameOf(first.access.buffer()))),
       tile(csl_stencil::tileOf(first.access.type())),
@@ -175,9 +140,7 @@ Fetch::Fetch(ArrayRef<const Footprint *> reads, const Tiling &tiling,
           axis, clampedTo(window.size(axis), *span.uniform, ahead, loc), 1);
       continue;
     }
-    Interval range = Interval::empty();
-    for (const Footprint *read : reads)
-      range = range.hull(read->axes[axis].range);
+    Interval range = plan.windowOn(axis);
     starts[axis] = range.min;
     window = window.slice(axis, range.min, range.size());
   }
@@ -190,8 +153,7 @@ LinearForm Fetch::windowIndex(const Footprint &read, unsigned axis) const {
 }
 
 void Fetch::intoColumns() {
-  SmallVector<Neighbour> swaps = csl_stencil::withRelays(llvm::map_to_vector(
-      reads, [](const Footprint *read) { return *read->offset(); }));
+  SmallVector<Neighbour> swaps = plan.neighbours();
   View column = window;
   SmallVector<int64_t> shape{std::ssize(swaps)};
   for (unsigned dim = 0; dim < kGridRank; ++dim)
@@ -206,7 +168,7 @@ void Fetch::intoColumns() {
       ahead, loc, MemRefType::get(shape, column.elementType()),
       column.build(ahead, loc), csl_stencil::swapsOf(ahead.getContext(), swaps),
       Attribute(), IntegerAttr());
-  for (const Footprint *read : reads) {
+  for (const Footprint *read : plan.reads) {
     SmallVector<LinearForm> indices{llvm::find(swaps, *read->offset()) -
                                     swaps.begin()};
     for (unsigned axis = 0; axis < column.rank(); ++axis)
@@ -228,11 +190,7 @@ Value Fetch::broadcast(View source, unsigned dim) {
   Value within = ahead.createOrFold<arith::RemSIOp>(loc, coordinate, size);
   source = source.slice(axis, linearFormOf(within) + tile.getBefore()[dim], 1);
 
-  Interval receivers{0, tiling.fabric[dim] - 1};
-  auto sweep = dyn_cast<SweepOp>(first.anchor);
-  if (sweep && !sweep.isEverywhere(dim))
-    receivers = {sweep.getLower()[dim] / tiling.tile[dim],
-                 (sweep.getUpper()[dim] - 1) / tiling.tile[dim]};
+  Interval receivers = plan.receivers(dim, tiling);
   Value line = source.build(ahead, loc);
   auto type = MemRefType::get(cast<MemRefType>(line.getType()).getShape(),
                               source.elementType());
@@ -241,23 +199,16 @@ Value Fetch::broadcast(View source, unsigned dim) {
 }
 
 void Fetch::intoHalo() {
-  Depths depths{};
-  bool corners = false;
-  for (const Footprint *read : reads) {
-    Depths own = depthsOf(*read, tiling);
-    corners |= own[0] + own[1] > 0 && own[2] + own[3] > 0;
-    widen(depths, own);
-  }
-  if (depths != Depths{})
+  if (Depths depths = plan.depths(tiling); depths != Depths{})
     csl_stencil::HaloOp::create(ahead, loc, window.build(ahead, loc), depths,
-                                corners);
+                                plan.needsCorners(tiling));
 
   Value copy;
   for (unsigned dim = 0; dim < kGridRank; ++dim)
     if (first.along(dim) && first.along(dim)->uniform)
       copy = broadcast(copy ? View::of(copy) : window, dim);
 
-  for (const Footprint *read : reads) {
+  for (const Footprint *read : plan.reads) {
     if (!copy) {
       pointAtTile(*read, localOf);
       continue;
@@ -294,26 +245,15 @@ static void nameRead(const Footprint &read) {
 
 void stencil::localiseAccesses(ArrayRef<Footprint> accesses,
                                const Tiling &tiling, LocalOf localOf) {
-  SmallVector<SmallVector<const Footprint *>> groups;
   for (const Footprint &access : accesses) {
     access.access->removeAttr(attr::kReach);
     nameRead(access);
-    if (access.isOwned()) {
+    if (access.isOwned())
       pointAtTile(access, localOf);
-      continue;
-    }
-    auto *group = llvm::find_if(groups, [&](ArrayRef<const Footprint *> reads) {
-      return reads[0]->sharesWindowWith(access) &&
-             isPrefetched(*reads[0], tiling) == isPrefetched(access, tiling);
-    });
-    if (group == groups.end())
-      groups.push_back({&access});
-    else
-      group->push_back(&access);
   }
-  for (ArrayRef<const Footprint *> reads : groups) {
-    Fetch fetch(reads, tiling, localOf);
-    if (isPrefetched(*reads[0], tiling))
+  for (const ReadPlan &plan : planReads(accesses, tiling.columns)) {
+    Fetch fetch(plan, tiling, localOf);
+    if (plan.intoColumns)
       fetch.intoColumns();
     else
       fetch.intoHalo();

@@ -24,6 +24,8 @@ struct Column {
   SmallVector<LinearForm> start;
   std::optional<unsigned> axis;
   scf::ForOp loop;
+  /// Whether the loop walks it backwards. The sum keeps the order of memory.
+  bool isReversed = false;
 
   bool operator==(const Column &) const = default;
 };
@@ -61,14 +63,15 @@ static std::optional<Column> columnOf(const Footprint &footprint) {
       continue;
     }
     if (column.axis || start.terms.size() != 1 ||
-        start.terms[0].coefficient != 1)
+        std::abs(start.terms[0].coefficient) != 1)
       return std::nullopt;
     column.axis = axis;
     column.loop = loopOfCounter(start.terms[0].atom);
     if (!column.loop || !unitRangeOf(column.loop))
       return std::nullopt;
     Interval range = *unitRangeOf(column.loop);
-    start = start.constant + range.min;
+    column.isReversed = start.terms[0].coefficient < 0;
+    start = start.constant + (column.isReversed ? -range.max : range.min);
     if (start.constant < 0 || start.constant + range.size() > shape[axis])
       return std::nullopt;
   }
@@ -148,8 +151,11 @@ static NeighbourSum extract(MutableArrayRef<ColumnTerm> group, Operation *root,
     sum.weights.push_back(weight);
   }
   LinearForm index;
-  if (column.loop)
-    index = LinearForm::atom(column.loop.getInductionVar()) - range.min;
+  if (column.loop) {
+    LinearForm counter = LinearForm::atom(column.loop.getInductionVar());
+    index = column.isReversed ? LinearForm(range.max) - counter
+                              : counter - range.min;
+  }
   terms.insert(terms.begin(), {memref::LoadOp::create(here, loc, sum.sum,
                                                       index.build(here, loc)),
                                scale});

@@ -2,19 +2,12 @@
 #ifndef STENCIL_LOWERING_DISTRIBUTE_TILING_H
 #define STENCIL_LOWERING_DISTRIBUTE_TILING_H
 
-#include "lowering/analysis/Footprint.h"
+#include "lowering/analysis/ReadPlan.h"
 #include "lowering/analysis/View.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace stencil {
-
-struct Tiling {
-  /// The points on a PE, and the PEs, along x and y.
-  std::array<int64_t, kGridRank> tile, fabric;
-  /// Whether neighbours' columns go to buffers of their own, not to a halo.
-  bool columns;
-};
 
 /// `index` kept inside an axis, since the condition that guards its use does
 /// not guard a fetch ahead of the sweep.

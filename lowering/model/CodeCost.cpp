@@ -8,6 +8,7 @@
 #include "lowering/model/MemoryUse.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -24,7 +25,7 @@ static Builtin builtinWithRateOf(VectorKind kind, int64_t elementBytes) {
   return multiplies && elementBytes == 4 ? Builtin::fmuls : Builtin::fadds;
 }
 
-double model::cyclesOfVector(VectorKind kind, ArrayRef<Operand> operands,
+double model::cyclesOfVector(VectorKind kind, ArrayRef<DsdOperand> operands,
                              Chip chip) {
   return workOfBuiltin(builtinWithRateOf(kind, operands[0].elementBytes),
                        operands, chip)
@@ -57,13 +58,13 @@ static double mostOf(const LinearForm &count) {
                                        : kNominalTrips;
 }
 
-static Operand operandOf(Value value) {
+static DsdOperand operandOf(Value value) {
   if (!isa<MemRefType>(value.getType()))
     return {};
   View view = View::of(value);
-  Operand operand{.kind = Operand::Memory,
-                  .elementBytes =
-                      bytesOf(storageTypeOf(view.elementType()), 1)};
+  DsdOperand operand{.kind = DsdOperand::Memory,
+                     .elementBytes =
+                         bytesOf(storageTypeOf(view.elementType()), 1)};
   for (auto [size, stride] : llvm::zip_equal(view.sizes, view.strides)) {
     double count = mostOf(formOf(size));
     operand.elements *= count;
@@ -73,13 +74,6 @@ static Operand operandOf(Value value) {
       operand.stride = stride;
   }
   return operand;
-}
-
-static bool testsForNaN(Value condition) {
-  auto test = condition.getDefiningOp<arith::CmpFOp>();
-  return test && test.getLhs() == test.getRhs() &&
-         (test.getPredicate() == arith::CmpFPredicate::UNE ||
-          test.getPredicate() == arith::CmpFPredicate::UNO);
 }
 
 namespace {
@@ -196,5 +190,13 @@ double model::cyclesOfScalar(Operation *op) {
       (isa<arith::AddIOp, arith::SubIOp>(op) &&
        op->getResult(0).getType().isIndex()))
     return 0;
+  // A double is computed by routines of the library.
+  auto isDouble = llvm::IsaPred<Float64Type>;
+  if (isa<arith::DivFOp, math::SqrtOp>(op) && isDouble(op->getResultTypes()[0]))
+    return 280;
+  if (isa<arith::ArithDialect>(op->getDialect()) &&
+      (llvm::any_of(op->getOperandTypes(), isDouble) ||
+       llvm::any_of(op->getResultTypes(), isDouble)))
+    return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) ? 100 : 30;
   return workOfScalar(op).totalCycles();
 }

@@ -19,7 +19,7 @@ double cyclesOf(mlir::Operation *op, Chip chip, KnownCycles known = nullptr);
 double cyclesOfScalar(mlir::Operation *op);
 
 /// `operands` start with the destination.
-double cyclesOfVector(VectorKind kind, llvm::ArrayRef<Operand> operands,
+double cyclesOfVector(VectorKind kind, llvm::ArrayRef<DsdOperand> operands,
                       Chip chip);
 
 } // namespace stencil::model

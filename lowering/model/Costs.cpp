@@ -28,13 +28,13 @@ void Work::add(const Work &other, double times) {
   waveletsOut += times * other.waveletsOut;
 }
 
-static bool advances(const Operand &operand) {
-  return operand.kind == Operand::Memory && operand.stride != 0;
+static bool advances(const DsdOperand &operand) {
+  return operand.kind == DsdOperand::Memory && operand.stride != 0;
 }
 
 /// Whether two sources in memory halve the rate. A multiply has a port to
 /// spare unless both are in one bank; SIMD lanes use both ports already.
-static bool halvesRate(const Operand &a, const Operand &b, bool isSimd,
+static bool halvesRate(const DsdOperand &a, const DsdOperand &b, bool isSimd,
                        Chip chip) {
   std::optional<int64_t> apart;
   if (a.address && b.address && a.stride == b.stride)
@@ -44,11 +44,11 @@ static bool halvesRate(const Operand &a, const Operand &b, bool isSimd,
   return chip == Chip::Wse3 || apart != kBankRowBytes / 2;
 }
 
-static double cyclesForStrides(ArrayRef<Operand> operands) {
+static double cyclesForStrides(ArrayRef<DsdOperand> operands) {
   double wide = 0, narrow = 0;
-  for (const Operand &operand : operands) {
+  for (const DsdOperand &operand : operands) {
     int64_t stride = std::abs(operand.stride), residue = stride % 8;
-    if (operand.kind != Operand::Memory || stride < 2)
+    if (operand.kind != DsdOperand::Memory || stride < 2)
       continue;
     if (operand.elementBytes == 4)
       wide += (1 + (stride % 4 == 0) + (residue == 0)) / 3.0;
@@ -58,22 +58,23 @@ static double cyclesForStrides(ArrayRef<Operand> operands) {
   return std::max(wide, narrow);
 }
 
-Work model::workOfBuiltin(Builtin kind, ArrayRef<Operand> operands, Chip chip) {
-  const Operand &destination = operands.front();
+Work model::workOfBuiltin(Builtin kind, ArrayRef<DsdOperand> operands,
+                          Chip chip) {
+  const DsdOperand &destination = operands.front();
   bool isMaximum = kind == Builtin::fmaxs || kind == Builtin::fmaxh;
   bool isSimd = kind != Builtin::fmuls && kind != Builtin::fmacs &&
                 !(isMaximum && chip == Chip::Wse2);
   double elements = 0, sending = 0, receiving = 0;
-  for (const Operand &operand : operands) {
-    if (operand.kind != Operand::Value)
+  for (const DsdOperand &operand : operands) {
+    if (operand.kind != DsdOperand::Value)
       elements = std::max(elements, operand.elements);
-    if (operand.kind == Operand::Fabric)
+    if (operand.kind == DsdOperand::Fabric)
       (&operand == &destination ? sending : receiving) = 1;
   }
 
   // The rate that the operation has at best.
   double bytesPerCycle = 4.0 * double(factsOf(chip).movesPerCycle);
-  double best = isSimd ? double(operands[1].kind == Operand::Memory
+  double best = isSimd ? double(operands[1].kind == DsdOperand::Memory
                                     ? operands[1].elementBytes
                                     : destination.elementBytes) /
                              bytesPerCycle
@@ -87,7 +88,7 @@ Work model::workOfBuiltin(Builtin kind, ArrayRef<Operand> operands, Chip chip) {
   if (sending + receiving > 0 || !advances(destination))
     best = std::max(best, 1.0);
   actual = std::max({actual, best, cyclesForStrides(operands)});
-  for (const Operand &source : operands.drop_front())
+  for (const DsdOperand &source : operands.drop_front())
     if (source.isMem4d && source.stride == 0)
       actual = std::max(actual, chip == Chip::Wse2 ? 1.35 : 1.6);
 
@@ -102,11 +103,18 @@ Work model::workOfBuiltin(Builtin kind, ArrayRef<Operand> operands, Chip chip) {
   if (chip == Chip::Wse3 && destination.elementBytes == 2 && actual < 1 &&
       llvm::none_of(
           sources,
-          [&](const Operand &source) {
+          [&](const DsdOperand &source) {
             return source.address == destination.address;
           }))
     work.cycles[SetUp] += 18.0 * double(llvm::range_size(sources));
   return work;
+}
+
+bool model::testsForNaN(Value condition) {
+  auto test = condition.getDefiningOp<arith::CmpFOp>();
+  return test && test.getLhs() == test.getRhs() &&
+         (test.getPredicate() == arith::CmpFPredicate::UNE ||
+          test.getPredicate() == arith::CmpFPredicate::UNO);
 }
 
 static double cyclesOfDivision(Operation *op) {

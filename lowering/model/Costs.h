@@ -19,7 +19,7 @@ constexpr double kDescriptorCycles = 19;
 constexpr double kAccessCycles = 2;
 
 /// An operand of a DSD operation.
-struct Operand {
+struct DsdOperand {
   enum Kind { Value, Memory, Fabric } kind = Value;
   double elements = 1;
   int64_t elementBytes = 4, stride = 0;
@@ -29,8 +29,11 @@ struct Operand {
 };
 
 /// `operands` start with the destination.
-Work workOfBuiltin(csl::Builtin kind, llvm::ArrayRef<Operand> operands,
+Work workOfBuiltin(csl::Builtin kind, llvm::ArrayRef<DsdOperand> operands,
                    Chip chip);
+
+/// The model takes it that no value is a NaN.
+bool testsForNaN(mlir::Value condition);
 
 /// The work of an op that computes, loads or stores one value at run time.
 Work workOfScalar(mlir::Operation *op);
@@ -39,7 +42,7 @@ struct RoutineCall {
   const csl::Routine &routine;
   /// The integers that are known, and the DSDs, by the names of the parameters.
   llvm::StringMap<int64_t> numbers;
-  llvm::StringMap<Operand> vectors;
+  llvm::StringMap<DsdOperand> vectors;
   /// One run of the callback.
   Work callback;
 };

@@ -1,6 +1,7 @@
 #include "lowering/model/Prediction.h"
 
 #include "dialects/csl/Routine.h"
+#include "dialects/csl/library/Exchanges.h"
 #include "lowering/model/Costs.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -10,16 +11,6 @@
 using namespace mlir;
 using namespace stencil;
 using namespace stencil::model;
-
-bool model::runsOnlyOnNaN(Region &arm) {
-  auto guard = dyn_cast<scf::IfOp>(arm.getParentOp());
-  return guard && &arm == &guard.getThenRegion() &&
-         llvm::any_of(guard.getElseRegion().getOps<csl::BuiltinOp>(),
-                      [](csl::BuiltinOp op) {
-                        return op.getKind() == csl::Builtin::fmaxs ||
-                               op.getKind() == csl::Builtin::fmaxh;
-                      });
-}
 
 SmallVector<Pair> model::representativesOf(csl::LayoutOp layout) {
   auto along = [](ArrayRef<int64_t> starts, int64_t length) {
@@ -54,7 +45,7 @@ private:
   void visit(Operation *op, double times) override;
   double shareOf(Region &arm) override;
   bool isComptime(Value value);
-  Operand operandOf(Value value) const;
+  DsdOperand operandOf(Value value) const;
   Work workOf(Operation *op);
   Work workOfCall(csl::CallOp call);
 
@@ -77,7 +68,7 @@ double PeWalker::shareOf(Region &arm) {
     return callsAndOps;
   };
   Operation *branch = arm.getParentOp();
-  if (runsOnlyOnNaN(branch->getRegion(0)))
+  if (testsForNaN(branch->getOperand(0)))
     return arm.getRegionNumber();
   auto [share, isNew] = shares.try_emplace(&arm, 0.5);
   auto loop = arm.getParentOfType<scf::ForOp>();
@@ -93,18 +84,19 @@ bool PeWalker::isComptime(Value value) {
   return isNew ? known->second = csl::isComptime(value) : known->second;
 }
 
-Operand PeWalker::operandOf(Value value) const {
+DsdOperand PeWalker::operandOf(Value value) const {
   auto dsd = value.getDefiningOp<csl::DsdOp>();
   if (!dsd)
     return {};
   int64_t bytes =
       cast<MemRefType>(dsd.getBase().getType()).getElementTypeBitWidth() / 8;
-  Operand operand{.kind = Operand::Memory,
-                  .elementBytes = bytes,
-                  .stride = dsd.getStrides().back(),
-                  .isMem4d = !dsd.isMem1d()};
+  DsdOperand operand{.kind = DsdOperand::Memory,
+                     .elementBytes = bytes,
+                     .stride = dsd.getStrides().back(),
+                     .isMem4d = !dsd.isMem1d()};
   for (Value extent : dsd.getExtents())
-    operand.elements *= double(valueOf(extent).value_or(1));
+    operand.elements *= valueOf(extent) ? double(*valueOf(extent))
+                                        : lengthOf(linearFormOf(extent));
   if (Known offset = valueOf(dsd.getOffset()))
     operand.address = *offset * bytes;
   return operand;
@@ -117,6 +109,10 @@ Work PeWalker::workOfCall(csl::CallOp call) {
     routine.numbers[parameter.name] = valueOf(argument).value_or(0);
     routine.vectors[parameter.name] = operandOf(argument);
   }
+  // An owner that only the run knows is, on average, this far from an end.
+  if (&routine.routine == &csl::library::kBroadcast &&
+      !valueOf(call.getArguments()[routine.routine.positionOf("owner")]))
+    routine.numbers["owner"] = fabric[routine.numbers["dim"]] / 4;
   if (!call.getCallback().empty()) {
     Block &body = call.getCallback().front();
     for (Value argument : body.getArguments())
@@ -170,8 +166,8 @@ void PeWalker::visit(Operation *op, double times) {
     phases.emplace_back();
 }
 
-FailureOr<Prediction> model::predict(func::FuncOp lowered, Step step, Chip chip,
-                                     ArrayRef<Pair> pes, Pair fabric) {
+Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
+                          ArrayRef<Pair> pes, Pair fabric) {
   // PEs meet at each call, so a phase takes as long as its slowest PE.
   SmallVector<Work> slowest;
   Prediction prediction;
@@ -193,4 +189,19 @@ FailureOr<Prediction> model::predict(func::FuncOp lowered, Step step, Chip chip,
     prediction.work.add(phase);
   prediction.work.operations = operations;
   return prediction;
+}
+
+double model::launchCyclesOf(ModuleOp lowered, Chip chip) {
+  csl::LayoutOp layout = *lowered.getOps<csl::LayoutOp>().begin();
+  Pair fabric{int64_t(layout.getWidth()), int64_t(layout.getHeight())};
+  Pair middle{fabric[0] / 2, fabric[1] / 2};
+  // The middle row and column cross every face, if not the corners.
+  std::set<Pair> pes{middle};
+  for (int64_t x : layout.getXClasses())
+    pes.insert({x, middle[1]});
+  for (int64_t y : layout.getYClasses())
+    pes.insert({middle[0], y});
+  return predict(*lowered.getOps<func::FuncOp>().begin(), {.isRough = true},
+                 chip, llvm::to_vector(pes), fabric)
+      .work.totalCycles();
 }

@@ -9,9 +9,6 @@
 
 namespace stencil::model {
 
-/// Whether `arm` is the scalar form of a maximum, which runs only on NaNs.
-bool runsOnlyOnNaN(mlir::Region &arm);
-
 /// A PE of each parity from each run that shares its code.
 llvm::SmallVector<Pair> representativesOf(csl::LayoutOp layout);
 
@@ -22,9 +19,11 @@ struct Prediction {
 
 /// The work of a step, given the PEs that stand for all the others. `fabric`
 /// sets the length of reductions and broadcasts.
-mlir::FailureOr<Prediction> predict(mlir::func::FuncOp lowered, Step step,
-                                    Chip chip, llvm::ArrayRef<Pair> pes,
-                                    Pair fabric);
+Prediction predict(mlir::func::FuncOp lowered, Portion step, Chip chip,
+                   llvm::ArrayRef<Pair> pes, Pair fabric);
+
+/// A quicker and rougher prediction of a whole launch, to compare mappings by.
+double launchCyclesOf(mlir::ModuleOp lowered, Chip chip);
 
 } // namespace stencil::model
 

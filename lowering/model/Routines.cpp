@@ -43,8 +43,8 @@ double WorkMeter::operate(Builtin kind, ArrayRef<StringRef> operands,
       map_to_vector(operands,
                     [&](StringRef name) {
                       return name == kFabric
-                                 ? Operand{.kind = Operand::Fabric,
-                                           .elements = double(wavelets)}
+                                 ? DsdOperand{.kind = DsdOperand::Fabric,
+                                              .elements = double(wavelets)}
                                  : call.vectors.lookup(declared(name));
                     }),
       chip);
@@ -82,7 +82,7 @@ static double cyclesOfCall(const csl::Routine &routine,
     if (parameter.kind == csl::ValueKind::Elements ||
         parameter.kind == csl::ValueKind::F32Vector)
       call.vectors[parameter.name] = {
-          .kind = Operand::Memory, .elements = elements, .stride = 1};
+          .kind = DsdOperand::Memory, .elements = elements, .stride = 1};
   return workOfRoutine(call, chip, fabric).totalCycles();
 }
 
@@ -105,11 +105,11 @@ double model::cyclesToGatherCross(double elements, Chip chip) {
 double model::cyclesToBuffer(int64_t rows, double elements, Chip chip,
                              bool multicasts) {
   // The rows and the accumulator are placed in opposite banks.
-  Operand sum{.kind = Operand::Memory,
-              .elements = elements * double(rows),
-              .stride = 1,
-              .address = 0};
-  Operand all = sum;
+  DsdOperand sum{.kind = DsdOperand::Memory,
+                 .elements = elements * double(rows),
+                 .stride = 1,
+                 .address = 0};
+  DsdOperand all = sum;
   all.address = 8;
   int64_t count = std::max<int64_t>(int64_t(elements), 1);
   return cyclesOfCall(kCommunicate,

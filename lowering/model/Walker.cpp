@@ -1,12 +1,15 @@
 #include "lowering/model/Walker.h"
 
 #include "dialects/csl/Csl.h"
+#include "lowering/analysis/Interval.h"
+#include "lowering/analysis/Trips.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
+using namespace stencil;
 using namespace stencil::model;
 
 /// Covers whole periods of two or three buffers that trade places.
@@ -14,7 +17,7 @@ constexpr int64_t kPeriod = 6;
 /// Past these many runs of a block, a loop in it gets fewer samples.
 constexpr int64_t kFewSamples = 8, kManySamples = 2048;
 
-void Walker::walk(func::FuncOp kernel, Step part) {
+void Walker::walk(func::FuncOp kernel, Portion part) {
   step = part;
   run(kernel.front(), step.loop && !step.isOutside ? 0 : 1);
 }
@@ -36,8 +39,13 @@ void Walker::run(Block &block, double times) {
 }
 
 void Walker::sample(int64_t count, function_ref<void(int64_t, double)> body) {
-  if (samples > kManySamples && count > 0)
+  if (samples > (step.isRough ? kFewSamples : kManySamples) && count > 0)
     return body(count / 2, count);
+  if (step.isRough && count > 2) {
+    llvm::SaveAndRestore deeper(samples, samples * 2);
+    body(count / 2 - 1, double(count) / 2);
+    return body(count / 2, double(count) / 2);
+  }
   int64_t middle = samples <= kFewSamples ? kPeriod : 2;
   int64_t taken = std::min(count, middle + 2);
   llvm::SaveAndRestore deeper(samples, samples * taken);
@@ -49,6 +57,14 @@ void Walker::sample(int64_t count, function_ref<void(int64_t, double)> body) {
     else
       body((count - taken) / 2 + i, double(count - 2) / double(middle));
   }
+}
+
+double Walker::lengthOf(const LinearForm &count) const {
+  if (!step.isRough)
+    return 1;
+  Interval range{0, intervalOf(count).max};
+  return range.isBounded() ? double(std::max<int64_t>(range.max, 1))
+                           : kNominalTrips;
 }
 
 void Walker::assign(ValueRange variables, ValueRange sources) {
@@ -85,6 +101,9 @@ void Walker::runFor(scf::ForOp loop, double times) {
     return;
   }
   hasOpenLoop |= !isCounted && times > 0;
+  if (!isCounted)
+    times *= lengthOf(linearFormOf(loop.getUpperBound()) -
+                      linearFormOf(loop.getLowerBound()));
   int64_t turns = 0;
   sample(trips, [&](int64_t number, double share) {
     turn(number, times * share);
@@ -101,6 +120,8 @@ void Walker::runWhile(scf::WhileOp loop, double times) {
   hasOpenLoop |= times > 0;
   int64_t turns = isStep ? kPeriod : 1;
   double share = isStep ? 1.0 / kPeriod : times;
+  if (step.isRough)
+    share *= kNominalTrips;
   llvm::SaveAndRestore deeper(samples, samples * turns);
   assign(loop.getBeforeArguments(), loop.getInits());
   for (int64_t turn = 0; turn < turns; ++turn) {

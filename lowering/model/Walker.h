@@ -2,6 +2,8 @@
 #ifndef STENCIL_LOWERING_MODEL_WALKER_H
 #define STENCIL_LOWERING_MODEL_WALKER_H
 
+#include "lowering/analysis/LinearForm.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -10,11 +12,14 @@
 namespace stencil::model {
 
 /// The part of a kernel to count.
-struct Step {
+struct Portion {
   /// Null for the whole launch.
   mlir::Operation *loop = nullptr;
   /// Counts all but the loop.
   bool isOutside = false;
+  /// For comparing two lowerings: fewer samples, and a nominal number of trips
+  /// for a loop of unknown length.
+  bool isRough = false;
 };
 
 /// Integers are followed wherever they do not depend on data. A long loop is
@@ -23,7 +28,7 @@ class Walker {
 public:
   virtual ~Walker() = default;
 
-  void walk(mlir::func::FuncOp kernel, Step part);
+  void walk(mlir::func::FuncOp kernel, Portion part);
   /// Whether a loop of unknown length was met, and counted once.
   bool metOpenLoop() const { return hasOpenLoop; }
 
@@ -38,6 +43,8 @@ protected:
 
   Known valueOf(mlir::Value value) const { return values.lookup(value); }
   void bind(mlir::Value value, Known known) { values[value] = known; }
+  /// What a loop or a vector of unknown length, `count`, counts for.
+  double lengthOf(const LinearForm &count) const;
   void run(mlir::Block &block, double times);
   /// Calls `body` with some of the numbers below `count`, in order, and how
   /// many each stands for. The ends stand for themselves, since boundary
@@ -53,7 +60,7 @@ private:
   void forget(mlir::ValueRange variables);
   Known evaluate(mlir::Operation *op) const;
 
-  Step step;
+  Portion step;
   llvm::DenseMap<mlir::Value, Known> values;
   /// The runs of the present block that the samples around it make.
   int64_t samples = 1;

@@ -2,15 +2,15 @@
 
 using namespace mlir;
 using namespace stencil;
+using model::Estimate;
 using Fit = TileChoice::Fit;
 
 bool TileChoice::isBetterThan(const TileChoice &other) const {
   auto badnessOf = [](const TileChoice &tiling) {
-    int64_t count = tiling.pes[0] * tiling.pes[1];
-    return std::tuple(tiling.fit, count == 1,
-                      tiling.fit == Fit::Fits ? tiling.cycles
-                                              : double(tiling.dataBytes),
-                      count);
+    return std::tuple(tiling.fit, tiling.isOnePe(),
+                      tiling.isUsable() ? tiling.cycles
+                                        : double(tiling.dataBytes),
+                      tiling.pes[0] * tiling.pes[1]);
   };
   return badnessOf(*this) < badnessOf(other);
 }
@@ -23,49 +23,62 @@ Extents stencil::fabricOf(const Options &options) {
           std::min(options.fabric[1], facts.height)};
 }
 
-static int64_t usableBytesOf(const TargetFacts &facts) {
+int64_t stencil::usableBytesOf(const Options &options) {
+  const TargetFacts &facts = factsOf(options.chip);
   return facts.memoryBytes - facts.systemBytes;
 }
 
-/// The smallest tile for each number of PEs along a dimension, in order.
+/// The smallest tile for each number of PEs along a dimension, in order. Large
+/// tiles that differ by little cost much the same, so only some are kept.
 static SmallVector<int64_t> tilesAlong(int64_t extent, int64_t mostPes) {
   SmallVector<int64_t> tiles;
   for (int64_t pes = std::min(extent, mostPes); pes > 0; --pes)
     if (int64_t tile = llvm::divideCeilSigned(extent, pes);
-        tiles.empty() || tile != tiles.back())
+        tiles.empty() || pes == 1 || tile > tiles.back() + tiles.back() / 8)
       tiles.push_back(tile);
   return tiles;
 }
 
-TileChoice stencil::chooseTile(const CostModel &model, Extents fabric,
-                               std::optional<Extents> forced,
-                               const TargetFacts &facts) {
-  auto judge = [&](Extents tile) {
-    TileChoice tiling{tile, model.pesFor(tile), Fit::Fits, model.cycles(tile),
-                      model.dataBytes(tile)};
-    if (tiling.pes[0] > fabric[0] || tiling.pes[1] > fabric[1])
-      tiling.fit = Fit::TooManyPes;
-    else if (tiling.dataBytes > usableBytesOf(facts))
-      tiling.fit = Fit::TooLarge;
-    else if (tiling.dataBytes + model.codeBytes() > usableBytesOf(facts))
-      tiling.fit = Fit::Tight;
-    return tiling;
-  };
-  if (forced)
-    return judge(*forced);
+TileChoice stencil::judgeTile(const Estimate &estimate, Extents tile,
+                              Extents fabric, const Options &options) {
+  TileChoice tiling{tile, estimate.tilingOf(tile).fabric, Fit::DataFits,
+                    estimate.cycles(tile), estimate.dataBytes(tile)};
+  if (tiling.pes[0] > fabric[0] || tiling.pes[1] > fabric[1])
+    tiling.fit = Fit::TooManyPes;
+  else if (tiling.dataBytes > usableBytesOf(options))
+    tiling.fit = Fit::TooLarge;
+  return tiling;
+}
 
-  SmallVector<int64_t> widths = tilesAlong(model.grid()[0], fabric[0]);
-  SmallVector<int64_t> heights = tilesAlong(model.grid()[1], fabric[1]);
-  TileChoice best = judge({widths.front(), heights.front()});
+SmallVector<TileChoice, 5> stencil::chooseTiles(const Estimate &estimate,
+                                                Extents fabric,
+                                                const Options &options) {
+  SmallVector<int64_t> widths = tilesAlong(estimate.grid()[0], fabric[0]);
+  SmallVector<int64_t> heights = tilesAlong(estimate.grid()[1], fabric[1]);
+  SmallVector<TileChoice, 5> found{
+      judgeTile(estimate, {widths[0], heights[0]}, fabric, options)};
+  // A point, a row, a column and a block are each lowered in their own way.
+  auto kindOf = [](Extents tile) { return (tile[0] > 1) + 2 * (tile[1] > 1); };
+  std::array<std::optional<TileChoice>, 4> best;
+  double least = found[0].isUsable() ? found[0].cycles : HUGE_VAL;
   for (int64_t width : widths)
     for (int64_t height : heights) {
-      TileChoice tiling = judge({width, height});
-      if (tiling.isBetterThan(best))
-        best = tiling;
-      if (tiling.fit != Fit::Fits)
+      Extents tile{width, height};
+      if (estimate.arithmeticCycles(tile) > 2 * least)
         break;
+      TileChoice tiling = judgeTile(estimate, tile, fabric, options);
+      if (!tiling.isUsable())
+        break;
+      if (std::optional<TileChoice> &rival = best[kindOf(tile)];
+          !rival || tiling.isBetterThan(*rival))
+        rival = tiling;
+      least = std::min(least, tiling.isOnePe() ? least : tiling.cycles);
     }
-  return best;
+  for (const std::optional<TileChoice> &tiling : best)
+    if (tiling && tiling->tile != found[0].tile)
+      found.push_back(*tiling);
+  llvm::stable_sort(found, std::mem_fn(&TileChoice::isBetterThan));
+  return found;
 }
 
 static std::string spell(Extents extents, unsigned rank) {
@@ -74,25 +87,25 @@ static std::string spell(Extents extents, unsigned rank) {
 }
 
 /// Says what could be made smaller for the kernel to fit.
-static std::string largestFit(const CostModel &model, Extents tile,
+static std::string largestFit(const Estimate &estimate, Extents tile,
                               unsigned rank, const Options &options) {
-  int64_t room = usableBytesOf(factsOf(options.chip)) - model.codeBytes();
-  while (tile != Extents{1, 1} && model.dataBytes(tile) > room) {
+  int64_t room = usableBytesOf(options) - estimate.codeBytes();
+  while (tile != Extents{1, 1} && estimate.dataBytes(tile) > room) {
     int64_t &longer = *llvm::max_element(tile);
     longer -= std::max<int64_t>(longer / 64, 1);
   }
   Extents fabric = fabricOf(options);
-  if (model.dataBytes(tile) <= room && !options.tile.empty())
+  if (estimate.dataBytes(tile) <= room && !options.tile.empty())
     return "a tile of " + spell(tile, rank) +
            " would fit; leave out --tile to have one chosen";
-  if (model.dataBytes(tile) <= room)
+  if (estimate.dataBytes(tile) <= room)
     return llvm::formatv(
         "the largest grid that would fit has {0} points along the distributed "
         "axes, in tiles of {1}",
         spell({tile[0] * fabric[0], tile[1] * fabric[1]}, rank),
         spell(tile, rank));
   int64_t percent = 99;
-  while (percent > 1 && model.dataBytes(tile, percent / 100.0) > room)
+  while (percent > 1 && estimate.dataBytes(tile, percent / 100.0) > room)
     --percent;
   return llvm::formatv("the largest grid that would fit has {0} points along "
                        "the distributed axes, and at most {1}% of the present "
@@ -100,7 +113,7 @@ static std::string largestFit(const CostModel &model, Extents tile,
                        spell(fabric, rank), percent);
 }
 
-void stencil::reportMisfit(Location loc, const CostModel &model,
+void stencil::reportMisfit(Location loc, const Estimate &estimate,
                            const TileChoice &tiling, unsigned rank,
                            const Options &options) {
   InFlightDiagnostic error = emitError(loc);
@@ -114,7 +127,7 @@ void stencil::reportMisfit(Location loc, const CostModel &model,
     return;
   }
   const TargetFacts &facts = factsOf(options.chip);
-  int64_t rest = facts.systemBytes + model.codeBytes();
+  int64_t rest = facts.systemBytes + estimate.codeBytes();
   if (options.tile.empty())
     error << "the grid does not fit the memory of " << spell(fabric, kGridRank)
           << " PEs: ";
@@ -122,10 +135,10 @@ void stencil::reportMisfit(Location loc, const CostModel &model,
         << tiling.dataBytes + rest << " bytes, and a PE has "
         << facts.memoryBytes;
 
-  std::vector<CostModel::Item> items = model.dataItems(tiling.tile);
+  std::vector<Estimate::Item> items = estimate.dataItems(tiling.tile);
   items.push_back({"code and system data (an estimate)", rest});
   Diagnostic &table = error.attachNote(loc) << "bytes on each PE:";
-  for (const CostModel::Item &item : items)
+  for (const Estimate::Item &item : items)
     table << llvm::formatv("\n{0,12}  {1}", item.bytes, item.name).str();
-  error.attachNote(loc) << largestFit(model, tiling.tile, rank, options);
+  error.attachNote(loc) << largestFit(estimate, tiling.tile, rank, options);
 }

@@ -1,6 +1,6 @@
 // The choices that a user makes about a translation.
-#ifndef STENCIL_LOWERING_OPTIONS_H
-#define STENCIL_LOWERING_OPTIONS_H
+#ifndef STENCIL_LOWERING_MODEL_OPTIONS_H
+#define STENCIL_LOWERING_MODEL_OPTIONS_H
 
 #include "dialects/Target.h"
 
@@ -29,8 +29,10 @@ struct Options {
   int64_t chunks = 0;
   /// The pass after which to print the IR, or "all".
   std::string printAfter;
+
+  bool forcesExchange() const { return exchange != Exchange::Auto || chunks; }
 };
 
 } // namespace stencil
 
-#endif // STENCIL_LOWERING_OPTIONS_H
+#endif // STENCIL_LOWERING_MODEL_OPTIONS_H

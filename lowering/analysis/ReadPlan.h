@@ -1,0 +1,60 @@
+// What must be fetched from other PEs for the reads of a kernel, given a tile.
+#ifndef STENCIL_LOWERING_ANALYSIS_READPLAN_H
+#define STENCIL_LOWERING_ANALYSIS_READPLAN_H
+
+#include "lowering/analysis/Footprint.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace stencil {
+
+/// A size along x and along y.
+using Extents = std::array<int64_t, kGridRank>;
+
+/// The points that the arrays and sweeps of a raised kernel reach.
+Extents gridExtentsOf(mlir::func::FuncOp kernel);
+
+struct Tiling {
+  /// The points on a PE, and the PEs, along x and y.
+  Extents tile, fabric;
+  /// Whether neighbours' columns go to buffers of their own, not to a halo.
+  bool columns;
+
+  /// Only a tile of one column can do without a halo.
+  static Tiling of(Extents grid, Extents tile, bool allowsColumns);
+};
+
+/// The points wanted before and after the tile, in x and then in y.
+using Depths = std::array<int64_t, 2 * kGridRank>;
+
+/// The halo that `read` needs.
+Depths depthsOf(const Footprint &read, const Tiling &tiling);
+void widen(Depths &depths, const Depths &more);
+
+/// The reads of one window of an array by one sweep, which share a fetch.
+struct ReadPlan {
+  llvm::SmallVector<const Footprint *> reads;
+  /// Otherwise it fills the halo, then broadcasts along each dimension in which
+  /// the index is uniform.
+  bool intoColumns;
+
+  const Footprint &first() const { return *reads.front(); }
+  /// The indices that are fetched on a local axis whose index is not uniform.
+  Interval windowOn(unsigned axis) const;
+  /// The elements that are fetched for each point.
+  int64_t windowSize() const;
+  /// The PEs whose columns arrive, relays included.
+  llvm::SmallVector<csl_stencil::Neighbour> neighbours() const;
+  Depths depths(const Tiling &tiling) const;
+  bool needsCorners(const Tiling &tiling) const;
+  /// The PEs along `dim` that a broadcast must reach.
+  Interval receivers(unsigned dim, const Tiling &tiling) const;
+};
+
+/// Owned accesses need no plan. The plans point into `accesses`.
+llvm::SmallVector<ReadPlan, 0> planReads(llvm::ArrayRef<Footprint> accesses,
+                                         bool columns);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_ANALYSIS_READPLAN_H

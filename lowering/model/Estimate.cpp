@@ -1,0 +1,358 @@
+#include "lowering/model/Estimate.h"
+
+#include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/Trips.h"
+#include "lowering/model/CodeCost.h"
+#include "lowering/model/MemoryUse.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace stencil;
+using namespace stencil::model;
+using csl_stencil::Neighbour;
+
+static int64_t storedBytesOf(MemRefType type) {
+  return bytesOf(storageTypeOf(type.getElementType()), 1);
+}
+
+Estimate::Estimate(func::FuncOp kernel, const Options &options)
+    : chip(options.chip), hasColumns(options.optimise),
+      hasSums(!options.strictFloats), extents(gridExtentsOf(kernel)),
+      arrays(arrayGroupsOf(kernel)) {
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto sweep = dyn_cast<SweepOp>(op)) {
+      sweeps.push_back({sweep, SweepCost(sweep, options), runsOf(op)});
+      instructions += sweeps.back().cost.instructions();
+      return WalkResult::skip();
+    }
+    if (double cycles = op->getNumRegions() ? 0 : cyclesOfScalar(op)) {
+      ++instructions;
+      controlCycles += cycles * runsOf(op);
+    }
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      controlCycles +=
+          kBackEdgeCycles * runsOf(loop.getBody()->getTerminator());
+    return WalkResult::advance();
+  });
+
+  DenseMap<Operation *, int64_t> privateBytesIn;
+  std::erase_if(arrays, [&](const ArrayGroup &array) {
+    Region *home = Value(array.roots.front()).getParentRegion();
+    auto sweep = home->getParentOfType<SweepOp>();
+    if (sweep && !array.accesses.empty())
+      privateBytes = std::max(privateBytes, privateBytesIn[sweep] +=
+                                            array.type().getNumElements() *
+                                            storedBytesOf(array.type()));
+    return sweep || array.accesses.empty();
+  });
+
+  // An access that is of no kind lies in dead code, or is distribution's to
+  // report.
+  ScopedDiagnosticHandler silence(kernel.getContext(), [](Diagnostic &) {});
+  for (Access access : accessesIn(kernel))
+    if (!access.isStore() && access.type().getMemorySpace())
+      if (FailureOr<Footprint> read = Footprint::of(access); succeeded(read))
+        footprints.push_back(std::move(*read));
+  for (const ReadPlan &plan : planReads(footprints, /*columns=*/false))
+    addFetch(plan, haloFetches);
+  if (hasColumns)
+    for (const ReadPlan &plan : planReads(footprints, /*columns=*/true))
+      addFetch(plan, columnFetches);
+}
+
+/// Whether what was fetched for `earlier` may serve `later` too.
+static bool mayStillHold(const ReadPlan &earlier, const ReadPlan &later) {
+  const Footprint &first = earlier.first(), &second = later.first();
+  if (first.anchor == second.anchor ||
+      first.anchor->getBlock() != second.anchor->getBlock() ||
+      first.access.buffer() != second.access.buffer() ||
+      earlier.intoColumns != later.intoColumns)
+    return false;
+  for (auto [axis, one, other] : llvm::enumerate(first.axes, second.axes))
+    if (one.uniform != other.uniform ||
+        (first.isLocal(axis) && earlier.windowOn(axis) != later.windowOn(axis)))
+      return false;
+  for (Operation *op = first.anchor; op != second.anchor;
+       op = op->getNextNode())
+    if (mayWrite(op, first.access.buffer()))
+      return false;
+  return true;
+}
+
+void Estimate::addFetch(const ReadPlan &plan,
+                        std::vector<PricedFetch> &fetches) {
+  const Footprint &first = plan.first();
+  auto array = llvm::find_if(arrays, [&](const ArrayGroup &group) {
+    return llvm::is_contained(group.values, first.access.buffer());
+  });
+  if (array == arrays.end())
+    return;
+  // What never changes is fetched once.
+  bool isSteady =
+      !array->isWritten() && llvm::all_of(first.axes, [](const Span &span) {
+        return !span.uniform || span.uniform->isConstant();
+      });
+  PricedFetch &fetch = fetches.emplace_back(PricedFetch{
+      plan, size_t(array - arrays.begin()), isSteady ? 1 : runsOf(first.anchor),
+      double(plan.windowSize())});
+  if (plan.intoColumns)
+    priceColumns(fetch);
+  if (!fetch.isStreamed &&
+      llvm::any_of(llvm::drop_end(fetches), [&](const PricedFetch &earlier) {
+        return !earlier.isStreamed && mayStillHold(earlier.plan, plan);
+      }))
+    fetch.runs = 0;
+}
+
+/// Whether the value of `read` may be only scaled and summed, along an arm.
+static bool maybeSummed(const Footprint &read, const SweepCost &sweep) {
+  Neighbour offset = *read.offset();
+  Operation *load = read.access.operation();
+  auto branch = load->getParentOfType<scf::IfOp>();
+  if ((offset[0] && offset[1]) || !load->hasOneUse() ||
+      !load->getResult(0).getType().isF32() ||
+      (branch && read.anchor->isAncestor(branch)))
+    return false;
+  Operation *user = *load->user_begin();
+  return isa<arith::AddFOp, arith::SubFOp>(user) || sweep.scales(user);
+}
+
+/// Whether the multicast can bring four of `columns`.
+static bool hasCross(ArrayRef<Neighbour> columns) {
+  return llvm::count_if(columns, [](Neighbour column) {
+           return std::abs(column[0]) + std::abs(column[1]) == 1;
+         }) == 4;
+}
+
+static double cyclesToFetch(ArrayRef<Neighbour> columns, double elements,
+                            Chip chip) {
+  bool multicasts = hasCross(columns);
+  return multicasts * cyclesToGatherCross(elements, chip) +
+         double(columns.size() - (multicasts ? 4 : 0)) *
+             cyclesToShift(elements, chip);
+}
+
+void Estimate::priceColumns(PricedFetch &fetch) const {
+  const ReadPlan &plan = fetch.plan;
+  fetch.keptColumns = std::ssize(plan.neighbours());
+  fetch.autoCycles = fetch.bufferedCycles =
+      cyclesToFetch(plan.neighbours(), fetch.window, chip);
+  auto sweep = llvm::find_if(sweeps, [&](const PricedSweep &priced) {
+    return priced.sweep == plan.first().anchor;
+  });
+  if (!hasSums || sweep == sweeps.end())
+    return;
+
+  SmallVector<Neighbour> summed, others;
+  Depths arms{};
+  for (const Footprint *read : plan.reads) {
+    Neighbour offset = *read->offset();
+    if (!maybeSummed(*read, sweep->cost)) {
+      others.push_back(offset);
+      continue;
+    }
+    summed.push_back(offset);
+    widen(arms, {-offset[0], offset[0], -offset[1], offset[1]});
+  }
+  if (summed.empty())
+    return;
+  double streaming = 0;
+  for (int64_t radius : arms)
+    streaming += radius ? cyclesToStream(radius, fetch.window, chip) : 0;
+  if (arms == Depths{1, 1, 1, 1})
+    streaming = std::min(streaming, cyclesToStreamCross(fetch.window, chip));
+  // Columns that several sums share are streamed for each.
+  int64_t sums = 0;
+  for (Neighbour offset : summed)
+    sums = std::max<int64_t>(sums, llvm::count(summed, offset));
+  streaming *= double(sums);
+  // The sweep no longer adds these terms itself.
+  DsdOperand column{
+      .kind = DsdOperand::Memory, .elements = fetch.window, .stride = 1};
+  double addition =
+      std::min(cyclesOfVector(VectorKind::Add, {column, column, column}, chip),
+               fetch.window * (1 + kAccessCycles));
+  others = csl_stencil::withRelays(others);
+  SmallVector<Neighbour> rows = csl_stencil::withRelays(summed);
+  double rest = cyclesToFetch(others, fetch.window, chip) -
+                double(std::ssize(summed) - sums) * addition;
+  fetch.isStreamed = rest + streaming < fetch.autoCycles;
+  fetch.autoCycles = std::min(fetch.autoCycles, rest + streaming);
+  fetch.bufferedCycles =
+      rest + double(sums) * cyclesToBuffer(std::ssize(rows), fetch.window, chip,
+                                           hasCross(rows));
+  fetch.keptColumns = std::min(fetch.keptColumns, std::ssize(others) + 1);
+}
+
+/// The points of a tile of `read`'s array along `dim`.
+static double pointsAlong(unsigned dim, const Footprint &read,
+                          const Tiling &tiling) {
+  return read.along(dim) ? double(tiling.tile[dim]) : 1;
+}
+
+static bool isBroadcast(const Footprint &read, unsigned dim) {
+  return read.along(dim) && read.along(dim)->uniform;
+}
+
+double Estimate::cyclesOf(const PricedFetch &fetch,
+                          const Tiling &tiling) const {
+  const Footprint &first = fetch.plan.first();
+  Depths depths = fetch.plan.depths(tiling);
+  double total = 0;
+  double line = fetch.window * pointsAlong(0, first, tiling) *
+                pointsAlong(1, first, tiling);
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    int64_t size = tiling.tile[dim], pes = tiling.fabric[dim];
+    if (isBroadcast(first, dim)) {
+      // An owner that only the run knows is, on average, this far from an end.
+      const LinearForm &index = *first.along(dim)->uniform;
+      int64_t owner =
+          index.isConstant()
+              ? (index.constant + first.grid.getOrigin()[dim]) / size
+              : pes / 4;
+      Interval receivers = fetch.plan.receivers(dim, tiling);
+      line /= double(size);
+      total +=
+          cyclesToBroadcast(owner, receivers.min, receivers.max, line, chip);
+    }
+    if (pes == 1 || depths[2 * dim] + depths[2 * dim + 1] == 0)
+      continue;
+    double width = pointsAlong(1 - dim, first, tiling);
+    if (dim == 1 && fetch.plan.needsCorners(tiling))
+      width += double(depths[0] + depths[1]);
+    // A halo deeper than the tile takes several hops.
+    for (int64_t depth : {depths[2 * dim], depths[2 * dim + 1]})
+      if (auto hops = double(llvm::divideCeilSigned(depth, size)))
+        total += hops * cyclesToShift(
+                            double(depth) * width * fetch.window / hops, chip);
+  }
+  return total;
+}
+
+/// Whether the PE that holds the middle of `other` also runs `sweep`.
+static bool runsAtMiddleOf(SweepOp sweep, SweepOp other, Extents tile) {
+  return llvm::all_of(llvm::seq(kGridRank), [&](unsigned dim) {
+    int64_t pe =
+        (other.getLower()[dim] + other.getUpper()[dim] - 1) / 2 / tile[dim];
+    return sweep.isEverywhere(dim) || other.isEverywhere(dim) ||
+           (sweep.getLower()[dim] / tile[dim] <= pe &&
+            pe <= (sweep.getUpper()[dim] - 1) / tile[dim]);
+  });
+}
+
+double Estimate::arithmeticCycles(Extents tile) const {
+  DenseSet<Operation *> waiting;
+  for (const PricedFetch &fetch : fetchesFor(tilingOf(tile)))
+    if (fetch.runs > 1)
+      waiting.insert(fetch.plan.first().anchor);
+  // Between two exchanges, sweeps on different PEs run side by side.
+  double total = controlCycles;
+  for (ArrayRef<PricedSweep> rest = sweeps; !rest.empty();) {
+    size_t count = 1;
+    while (count < rest.size() && !waiting.contains(rest[count].sweep) &&
+           rest[count - 1].sweep->use_empty() &&
+           rest[count].sweep->getBlock() == rest[0].sweep->getBlock())
+      ++count;
+    ArrayRef<PricedSweep> phase = rest.take_front(count);
+    rest = rest.drop_front(count);
+    SmallVector<double> loads(count);
+    for (const PricedSweep &priced : phase) {
+      double cycles = priced.runs * priced.cost.cycles(tile);
+      for (auto [load, other] : llvm::zip_equal(loads, phase))
+        load += runsAtMiddleOf(priced.sweep, other.sweep, tile) ? cycles : 0;
+    }
+    total += *llvm::max_element(loads);
+  }
+  return total;
+}
+
+double Estimate::cycles(Extents tile, Exchange exchange) const {
+  Tiling tiling = tilingOf(tile);
+  double total = arithmeticCycles(tile);
+  for (const PricedFetch &fetch : fetchesFor(tiling))
+    total +=
+        fetch.runs * (!fetch.plan.intoColumns          ? cyclesOf(fetch, tiling)
+                      : exchange == Exchange::Buffered ? fetch.bufferedCycles
+                                                       : fetch.autoCycles);
+  for (const PricedSweep &priced : sweeps)
+    if (TypeRange totals = priced.sweep->getResultTypes(); !totals.empty())
+      total +=
+          priced.runs *
+          cyclesToAllReduce(llvm::all_of(totals, llvm::IsaPred<Float32Type>),
+                            std::ssize(totals), tiling.fabric, chip);
+  return total;
+}
+
+/// What a fetch keeps outside the halo.
+double Estimate::bufferedElementsOf(const PricedFetch &fetch,
+                                    const Tiling &tiling) const {
+  if (fetch.plan.intoColumns)
+    return fetch.window * double(fetch.keptColumns);
+  const Footprint &first = fetch.plan.first();
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (isBroadcast(first, dim))
+      return fetch.window * (isBroadcast(first, 1 - dim)
+                                 ? 1
+                                 : pointsAlong(1 - dim, first, tiling));
+  return 0;
+}
+
+std::vector<Estimate::Item> Estimate::dataItems(Extents tile,
+                                                double columnScale) const {
+  auto scaled = [&](double bytes) {
+    return int64_t(std::ceil(std::min(bytes * columnScale, 0x1p56)));
+  };
+  Tiling tiling = tilingOf(tile);
+  std::vector<Depths> halos(arrays.size());
+  // One sweep's buffers overlay another's.
+  DenseMap<Operation *, double> fetchedBytesFor;
+  double fetchedBytes = 0, temporaryBytes = 0;
+  for (const PricedFetch &fetch : fetchesFor(tiling)) {
+    widen(halos[fetch.array], fetch.plan.depths(tiling));
+    const Footprint &first = fetch.plan.first();
+    fetchedBytes =
+        std::max(fetchedBytes, fetchedBytesFor[first.anchor] +=
+                               bufferedElementsOf(fetch, tiling) *
+                               double(storedBytesOf(first.access.type())));
+  }
+
+  std::vector<Item> items;
+  for (auto [array, halo] : llvm::zip_equal(arrays, halos)) {
+    MemRefType type = array.type();
+    ArrayRef<int64_t> axes = gridOf(type).getAxes();
+    auto bytes = double(storedBytesOf(type));
+    for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
+      size_t dim = llvm::find(axes, int64_t(axis)) - axes.begin();
+      bytes *=
+          double(dim < kGridRank ? halo[2 * dim] + tile[dim] + halo[2 * dim + 1]
+                                 : extent);
+    }
+    for (Value root : array.roots)
+      if (isScratch(root))
+        temporaryBytes = std::max(temporaryBytes, bytes);
+      else if (type.getRank() > 0)
+        items.push_back({"'" + sourceNameOf(root) + "'", scaled(bytes)});
+  }
+  // A temporary may share its place with what is fetched.
+  if (temporaryBytes > fetchedBytes)
+    items.push_back({"temporary arrays", scaled(temporaryBytes)});
+  else if (fetchedBytes > 0)
+    items.push_back({"values from other PEs", scaled(fetchedBytes)});
+  if (privateBytes > 0)
+    items.push_back(
+        {"arrays declared in the loops", scaled(double(privateBytes))});
+  return items;
+}
+
+int64_t Estimate::dataBytes(Extents tile, double columnScale) const {
+  int64_t total = 0;
+  for (const Item &item : dataItems(tile, columnScale))
+    total = std::min(total + item.bytes, Interval::kInfinity);
+  return total;
+}
+
+int64_t Estimate::codeBytes() const {
+  constexpr int64_t kLibraryBytes = 2048, kBytesPerOp = 32;
+  return kLibraryBytes + kBytesPerOp * instructions;
+}

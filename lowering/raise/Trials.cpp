@@ -1,0 +1,161 @@
+#include "lowering/raise/Trials.h"
+
+#include "lowering/model/MemoryUse.h"
+#include "lowering/model/Prediction.h"
+
+#include "mlir/IR/Remarks.h"
+
+using namespace mlir;
+using namespace stencil;
+using Outcome = Trial::Outcome;
+
+/// The most mappings to lower that fit, and that do not.
+constexpr int kMostRivals = 4, kMostMisfits = 8;
+/// A rival must promise to take at most this share of the leader's time.
+constexpr double kWorthTrying = 0.97;
+/// No estimate is so far below the truth, so one that is this many times the
+/// leader's cannot win.
+constexpr double kHopeless = 3;
+
+void Trial::showDiagnostics() {
+  for (Diagnostic &diagnostic : std::exchange(diagnostics, {}))
+    module->getContext()->getDiagEngine().emit(std::move(diagnostic));
+}
+
+namespace {
+class Contest {
+public:
+  Contest(ModuleOp module, Mapper &mapper, const Options &options,
+          LowerRaised lower)
+      : module(module), mapper(mapper), options(options), lower(lower) {}
+
+  Trial run(ArrayRef<Mapping> ranked);
+
+private:
+  Trial tryMapping(const Mapping &mapping);
+  Trial findFit(ArrayRef<Mapping> &ranked);
+  Trial challenge(Trial leader, ArrayRef<Mapping> rivals);
+  bool isKnownTooLarge(const Mapping &mapping) const;
+
+  ModuleOp module;
+  Mapper &mapper;
+  const Options &options;
+  LowerRaised lower;
+  std::vector<Mapping> misfits;
+};
+} // namespace
+
+Trial Contest::tryMapping(const Mapping &mapping) {
+  Trial trial{.mapping = mapping, .module = module.clone()};
+  ScopedDiagnosticHandler holder(module.getContext(), [&](Diagnostic &said) {
+    trial.diagnostics.push_back(std::move(said));
+  });
+  const TargetFacts &facts = factsOf(options.chip);
+  if (succeeded(mapper.apply(mapping,
+                             *trial.module->getOps<func::FuncOp>().begin())) &&
+      succeeded(lower(*trial.module, mapping))) {
+    trial.outcome = Outcome::Lowered;
+  } else if (!trial.module->getOps<csl::LayoutOp>().empty() &&
+             usedBytesOf(*trial.module, facts) > facts.memoryBytes) {
+    trial.outcome = Outcome::TooLarge;
+    misfits.push_back(mapping);
+  }
+  return trial;
+}
+
+/// A tile of one column has no halo, so it says nothing about the others.
+bool Contest::isKnownTooLarge(const Mapping &mapping) const {
+  return llvm::any_of(misfits, [&](const Mapping &misfit) {
+    return misfit.raising == mapping.raising && !misfit.isBuffered &&
+           misfit.tiling.tile != Extents{1, 1} &&
+           misfit.tiling.dataBytes <= mapping.tiling.dataBytes;
+  });
+}
+
+/// The first of `ranked` that is not too large. Leaves those after it.
+Trial Contest::findFit(ArrayRef<Mapping> &ranked) {
+  const Mapping &first = ranked.consume_front();
+  // The estimate has the last word only when it is far past the limit.
+  Trial smallest{
+      .mapping = first, .module = module.clone(), .outcome = Outcome::TooLarge};
+  if (first.tiling.fit != TileChoice::Fit::TooManyPes &&
+      first.tiling.dataBytes <= 2 * usableBytesOf(options))
+    smallest = tryMapping(first);
+  while (smallest.outcome == Outcome::TooLarge && !ranked.empty() &&
+         ranked.front().tiling.isUsable() && misfits.size() < kMostMisfits) {
+    const Mapping &next = ranked.consume_front();
+    if (isKnownTooLarge(next))
+      continue;
+    Trial trial = tryMapping(next);
+    if (trial.outcome != Outcome::TooLarge ||
+        next.tiling.dataBytes < smallest.mapping.tiling.dataBytes)
+      smallest = std::move(trial);
+  }
+  return smallest;
+}
+
+Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
+  rivals = rivals.take_while([&](const Mapping &rival) {
+    return rival.tier() == leader.mapping.tier() && rival.tiling.isUsable() &&
+           rival.tiling.cycles < kHopeless * leader.mapping.tiling.cycles;
+  });
+  if (rivals.empty())
+    return leader;
+  auto predict = [&](const Trial &trial) {
+    double cycles = model::launchCyclesOf(*trial.module, options.chip);
+    remark::analysis(module.getLoc(), remark::RemarkOpts::name("trials"))
+        << llvm::formatv(
+               "compared: {0}, at {1:f0} modelled cycles (estimated {2:f0})",
+               mapper.describe(trial.mapping), cycles,
+               trial.mapping.tiling.cycles)
+               .str();
+    return cycles;
+  };
+  double least = predict(leader);
+  // The estimates share some of their error, so the least that was seen is
+  // partly expected of the others too.
+  double shortfall = least / std::max(leader.mapping.tiling.cycles, 1.0);
+  int lowered = 1;
+  for (const Mapping &rival : rivals) {
+    double promise =
+        rival.tiling.cycles * std::min(shortfall, std::sqrt(shortfall));
+    if (lowered == kMostRivals || misfits.size() == kMostMisfits ||
+        promise > kWorthTrying * least)
+      break;
+    if (isKnownTooLarge(rival))
+      continue;
+    Trial trial = tryMapping(rival);
+    if (trial.outcome != Outcome::Lowered)
+      continue;
+    ++lowered;
+    double cycles = predict(trial);
+    shortfall =
+        std::min(shortfall, cycles / std::max(rival.tiling.cycles, 1.0));
+    if (cycles < least) {
+      least = cycles;
+      leader = std::move(trial);
+    }
+  }
+  return leader;
+}
+
+Trial Contest::run(ArrayRef<Mapping> ranked) {
+  Trial best = findFit(ranked);
+  // A mapping that gave a forced exchange nothing to do would seem the quicker.
+  if (best.outcome == Outcome::Lowered && !options.forcesExchange())
+    best = challenge(std::move(best), ranked);
+  if (best.outcome == Outcome::TooLarge && !best.mapping.tiling.isUsable()) {
+    best.diagnostics.clear();
+    ScopedDiagnosticHandler holder(module.getContext(), [&](Diagnostic &said) {
+      best.diagnostics.push_back(std::move(said));
+    });
+    mapper.reportMisfit(best.mapping);
+  }
+  return best;
+}
+
+Trial stencil::runTrials(ModuleOp module, Mapper &mapper,
+                         ArrayRef<Mapping> ranked, const Options &options,
+                         LowerRaised lower) {
+  return Contest(module, mapper, options, lower).run(ranked);
+}

@@ -1,0 +1,50 @@
+// Mappings that only lowering can judge.
+// RUN: split-file %s %t && cd %t
+// DEFINE: %{map} = stencil-translate -o out --remarks
+
+// Four columns of neighbours do not fit, so the first mapping loses in silence.
+// RUN: %{map} reversed.c --fp=strict -- 2>&1 | FileCheck %s --check-prefix=STRICT \
+// RUN:   --implicit-check-not=error --implicit-check-not=warning --implicit-check-not=distributing
+// STRICT: remark: distributing {{.*}} axis 2 of 'b'
+
+// A reversed column is streamed like any other.
+// RUN: %{map} reversed.c -- 2>&1 | FileCheck %s --check-prefix=REVERSED
+// REVERSED: remark: distributing axis 0 of 'b' and axis 1 of 'b' over 6x6 PEs
+
+// Each neighbour sends one population, not all 19.
+// RUN: %{map} d3q19.c -- 2>&1 | FileCheck %s --check-prefix=D3Q19
+// D3Q19: remark: distributing axis 1 of 'f' and axis 2 of 'f' over 700x700 PEs
+
+//--- reversed.c
+enum { N = 6, Z = 2500 };
+float a[N][N][Z], b[N][N][Z];
+void mirror(void) {
+#pragma stencil
+  for (int i = 1; i < N - 1; ++i)
+    for (int j = 1; j < N - 1; ++j)
+      for (int k = 0; k < Z; ++k)
+        b[i][j][k] = a[i - 1][j][Z - 1 - k] + a[i + 1][j][Z - 1 - k] +
+                     a[i][j - 1][Z - 1 - k] + a[i][j + 1][Z - 1 - k];
+}
+
+//--- d3q19.c
+enum { X = 700, Y = 700, Z = 64 };
+static const int cx[19]={0,1,-1,0,0,0,0,1,-1,1,-1,1,-1,1,-1,0,0,0,0};
+static const int cy[19]={0,0,0,1,-1,0,0,1,-1,-1,1,0,0,0,0,1,-1,1,-1};
+static const int cz[19]={0,0,0,0,0,1,-1,0,0,0,0,1,-1,-1,1,1,-1,-1,1};
+static const float w[19]={1.f/3,1.f/18,1.f/18,1.f/18,1.f/18,1.f/18,1.f/18,1.f/36,1.f/36,1.f/36,1.f/36,1.f/36,1.f/36,1.f/36,1.f/36,1.f/36,1.f/36,1.f/36,1.f/36};
+void collide(float (*f)[X][Y][Z], float (*g)[X][Y][Z], int steps) {
+#pragma stencil
+  for (int t = 0; t < steps; ++t) {
+    for (int i = 1; i < X-1; ++i)
+    for (int j = 1; j < Y-1; ++j)
+    for (int k = 1; k < Z-1; ++k) {
+      float p[19], rho=0, ux=0,uy=0,uz=0;
+      for (int q=0;q<19;++q){ p[q]=f[q][i-cx[q]][j-cy[q]][k-cz[q]]; rho+=p[q]; ux+=cx[q]*p[q]; uy+=cy[q]*p[q]; uz+=cz[q]*p[q];}
+      ux/=rho;uy/=rho;uz/=rho;
+      float uu=1.5f*(ux*ux+uy*uy+uz*uz);
+      for (int q=0;q<19;++q){ float cu=3*(cx[q]*ux+cy[q]*uy+cz[q]*uz); g[q][i][j][k]=p[q]+1.2f*(w[q]*rho*(1+cu+0.5f*cu*cu-uu)-p[q]);}
+    }
+    float (*o)[X][Y][Z]=f; f=g; g=o;
+  }
+}
