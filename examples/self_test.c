@@ -1,5 +1,5 @@
-// The kernels of stencil-self-test, one for each kind of traffic on the fabric.
-// STENCIL_CHECK does the comparing.
+// The kernels of stencil-self-test, one for each kind of traffic on the fabric
+// and one for doubles. STENCIL_CHECK does the comparing.
 #include <math.h>
 #include <string.h>
 
@@ -62,6 +62,19 @@ static int count(void) {
   return rises;
 }
 
+// Doubles, which the PEs do in 64-bit integers, and a large angle.
+static int ticks(double dt) {
+  int digits = 0;
+#pragma stencil name(ticks)
+  for (double t = 0; t < 1; t += dt) {
+    digits ^= (int)(fmod(sqrt(t / 3), 1e-7) * 1e16);
+    for (int i = 0; i < NX; i++)
+      for (int j = 0; j < NY; j++)
+        b[i][j][0] = sinf(a[i][j][0] * 0x1p30f);
+  }
+  return digits;
+}
+
 int main(int argc, char **argv) {
   unsigned state = 1;
   for (int i = 0; i < NX; i++)
@@ -80,6 +93,8 @@ int main(int argc, char **argv) {
       box();
     else if (strcmp(argv[1], "converge") == 0)
       converge(0.1f / (float)(launch * launch));
+    else if (strcmp(argv[1], "ticks") == 0)
+      ticks(0.1 * launch);
     else
       count();
   }

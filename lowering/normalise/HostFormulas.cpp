@@ -95,12 +95,19 @@ static std::string hostTypeOf(Type type, bool isUnsigned = false) {
          std::to_string(width);
 }
 
+/// IR that `--emit` printed may have been through here already.
+static SmallVector<Attribute> listOf(func::FuncOp kernel, StringRef name) {
+  auto list = kernel->getAttrOfType<ArrayAttr>(name);
+  return list ? llvm::to_vector(list) : SmallVector<Attribute>();
+}
+
 namespace {
 /// Writes the list of formulas. Each is known by its place in the list.
 class FormulaWriter {
 public:
   explicit FormulaWriter(func::FuncOp kernel)
-      : kernel(kernel), builder(kernel) {}
+      : kernel(kernel), builder(kernel),
+        formulas(listOf(kernel, attr::kFormulas)) {}
 
   int64_t formulaOf(Value value);
   ArrayAttr list() { return builder.getArrayAttr(formulas); }
@@ -152,6 +159,8 @@ int64_t FormulaWriter::convert(int64_t term, StringRef type) {
 int64_t FormulaWriter::argument(BlockArgument argument) {
   unsigned number = argument.getArgNumber();
   std::string type = hostTypeOf(argument.getType());
+  if (auto place = kernel.getArgAttrOfType<IntegerAttr>(number, attr::kFormula))
+    return apply("convert", type, place.getInt());
   auto given = kernel.getArgAttrOfType<StringAttr>(number, attr::kHostType);
   auto name = kernel.getArgAttrOfType<StringAttr>(number, attr::kName);
   return convert(add("argument", given ? given.strref() : type,
@@ -368,7 +377,7 @@ void stencil::computeOnHost(func::FuncOp kernel) {
   };
 
   FormulaWriter writer(kernel);
-  SmallVector<Attribute> checks;
+  SmallVector<Attribute> checks = listOf(kernel, attr::kChecks);
   DenseSet<int64_t> checked;
   Builder builder(kernel);
   auto isLaunchCheck = [](Operation *op) {
@@ -395,8 +404,9 @@ void stencil::computeOnHost(func::FuncOp kernel) {
       use->set(wide);
   }
 
+  DenseMap<int64_t, Value> arguments;
   for (auto &[value, formula, uses] : passed) {
-    Value argument;
+    Value &argument = arguments[formula];
     for (OpOperand *use : uses) {
       if (Operation *user = use->getOwner(); isLaunchCheck(user)) {
         if (checked.insert(formula).second)

@@ -334,6 +334,7 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
   LogicalResult explain(func::FuncOp kernel, const Precision &precision) {
     Operation *slow = findOp(kernel, [&](Operation *op) {
       return op->getNumResults() == 1 && op->getNumOperands() > 0 &&
+             sourcesOf(op->getResult(0)).empty() &&
              isDouble(op->getResult(0).getType()) &&
              precision.isExact(op->getResult(0)) &&
              precision.varies(op->getResult(0));

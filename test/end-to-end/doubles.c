@@ -119,6 +119,24 @@ static void points(double h) {
   show("points");
 }
 
+// Columns are long enough for vectors, which must leave the doubles alone.
+static void columns(double h) {
+  enum { K = 32 };
+  static const double weights[K] = {0.1, 0.2, 0.3, 0.7, 1.1, 2.3};
+  static int bins[N][M][K], sums[N][M];
+#pragma stencil name(columns)
+  GRID {
+    double sum = 0;
+    for (int k = 0; k < K; k++) {
+      // CHECK: doubles.c:[[@LINE+1]]:{{.*}} warning: double arithmetic at each point
+      bins[i][j][k] = (int)(weights[k] * 10 * i + j * h);
+      sum += weights[k] * a[i][j];
+    }
+    sums[i][j] = (int)(sum * 1e8);
+  }
+  GRID printf("%d %d %d\n", bins[i][j][2], bins[i][j][3], sums[i][j]);
+}
+
 int main(int argc, char **argv) {
   GRID {
     a[i][j] = (i * M + j - 9) / 10.0f;
@@ -137,4 +155,5 @@ int main(int argc, char **argv) {
   reductions(1e9 + 0.1, 1e300, 0.7, 0.1);
   reductions(0, NAN, 0.69999998, 0.10000000150);
   points(0.1);
+  columns(0.1);
 }
