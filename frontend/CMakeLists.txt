@@ -1,11 +1,24 @@
 # An object library, since nothing refers to the pragmas' registry entries.
 stencil_library(StencilFrontend CLANG OBJECT
   SOURCES
-    Algorithms.cpp Aliases.cpp Arithmetic.cpp Bytes.cpp Calls.cpp Complex.cpp
-    Containers.cpp Copies.cpp CountedLoops.cpp Diagnostics.cpp Expressions.cpp
-    Heap.cpp Host.cpp Importer.cpp Initialisers.cpp Instantiations.cpp
-    Library.cpp Loops.cpp Markers.cpp Math.cpp Objects.cpp Ownership.cpp
-    Pointers.cpp Regions.cpp Signature.cpp Sizes.cpp StandardCode.cpp
-    Attributes.cpp Directives.cpp Language.cpp Liveness.cpp OpenMP.cpp Switches.cpp
-    Statements.cpp Syntax.cpp Types.cpp Uses.cpp Variables.cpp
+    Refusal.cpp Syntax.cpp Types.cpp
+    host/AliasFollower.cpp host/ConstantTables.cpp host/DeadCode.cpp
+    host/HostPlace.cpp host/HostView.cpp host/Signature.cpp
+    host/SignatureArguments.cpp host/SizeFinder.cpp
+    import/AccessRecord.cpp import/Aggregates.cpp import/Arithmetic.cpp
+    import/Attributes.cpp import/CallImporter.cpp import/ComplexImporter.cpp
+    import/CountedLoop.cpp import/DirectiveChecks.cpp
+    import/ExpressionImporter.cpp import/Extents.cpp import/ImportContext.cpp
+    import/Importer.cpp import/InitialiserImporter.cpp import/KernelBuilder.cpp
+    import/Language.cpp import/LoopImporter.cpp import/LoopSyntax.cpp
+    import/ObjectTree.cpp import/OpenMpImporter.cpp
+    import/OperatorExpressions.cpp import/Pointers.cpp
+    import/StatementImporter.cpp import/ObjectStorage.cpp import/Switches.cpp
+    import/VariableImporter.cpp
+    regions/Directives.cpp regions/Instantiations.cpp regions/Liveness.cpp
+    regions/Markers.cpp regions/RegionFinder.cpp regions/UseCollector.cpp
+    regions/Uses.cpp
+    stdlib/Algorithms.cpp stdlib/Bytes.cpp stdlib/Containers.cpp stdlib/Heap.cpp
+    stdlib/MathFunctions.cpp stdlib/Ownership.cpp stdlib/StandardCode.cpp
+    stdlib/StandardLibrary.cpp
   LINK StencilDialect)

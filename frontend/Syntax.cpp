@@ -1,7 +1,7 @@
 #include "frontend/Syntax.h"
 
-#include "frontend/StandardCode.h"
 #include "frontend/Types.h"
+#include "frontend/stdlib/StandardCode.h"
 
 #include "clang/AST/StmtOpenACC.h"
 #include "clang/AST/StmtOpenMP.h"
@@ -107,6 +107,11 @@ SmallVector<const VarDecl *, 1> cleanedUpIn(const Stmt *statement) {
       if (declaration->hasAttr<CleanupAttr>())
         variables.push_back(cast<VarDecl>(declaration));
   return variables;
+}
+
+const VarDecl *asVariable(const Expr *expression) {
+  const auto *name = dyn_cast<DeclRefExpr>(expression->IgnoreParenCasts());
+  return name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
 }
 
 const Expr *bare(const Expr *expression) {

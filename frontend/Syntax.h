@@ -35,6 +35,9 @@ bool declares(const clang::Stmt *statement, const clang::Decl *declaration);
 llvm::SmallVector<const clang::VarDecl *, 1>
 cleanedUpIn(const clang::Stmt *statement);
 
+/// The variable that an expression names, through any casts; or null.
+const clang::VarDecl *asVariable(const clang::Expr *expression);
+
 /// Strips parentheses, implicit casts and temporaries.
 const clang::Expr *bare(const clang::Expr *expression);
 

@@ -1,0 +1,115 @@
+#include "frontend/host/HostPlace.h"
+
+#include "clang/AST/QualTypeNames.h"
+
+using namespace clang;
+using llvm::formatv;
+
+namespace stencil::frontend {
+
+static PrintingPolicy policyOf(const ASTContext &ast) {
+  PrintingPolicy policy(ast.getLangOpts());
+  policy.SuppressUnwrittenScope = true;
+  return policy;
+}
+
+std::string spellType(QualType type, const ASTContext &ast) {
+  return TypeName::getFullyQualifiedName(
+      type.getCanonicalType(), ast, policyOf(ast),
+      /*WithGlobalNsPrefix=*/ast.getLangOpts().CPlusPlus);
+}
+
+StringRef dataMethodOf(QualType container) {
+  if (containerKindOf(container) == ContainerKind::List)
+    return "begin";
+  return hasSize(container) ? "data" : "get";
+}
+
+HostPlace HostPlace::of(const ValueDecl *variable) {
+  const ASTContext &ast = variable->getASTContext();
+  if (!ast.getLangOpts().CPlusPlus || variable->getParentFunctionOrMethod())
+    return named(variable->getNameAsString(), ast);
+  std::string name = "::";
+  llvm::raw_string_ostream stream(name);
+  variable->getNameForDiagnostic(stream, policyOf(ast), /*Qualified=*/true);
+  return named(name, ast);
+}
+
+std::string HostPlace::address() const {
+  if (!hasName)
+    return "(void *)" + text;
+  return ast->getLangOpts().CPlusPlus
+             ? "(void *)__builtin_addressof(" + text + ")"
+             : "(void *)&" + text;
+}
+
+std::string HostPlace::start() const { return "(void *)" + text; }
+
+HostPlace HostPlace::atOffset(int64_t bytes, QualType type) const {
+  HostPlace place(
+      formatv("((char *){0} + {1})", hasName ? address() : text, bytes), false,
+      *ast);
+  // The library's classes are used through their own functions.
+  if (shapeOf(type) == Shape::Container || isIterator(type))
+    return named(formatv("(*({0} *){1})", spellType(type, *ast), place.text),
+                 *ast);
+  return place;
+}
+
+HostPlace HostPlace::member(const Member &member,
+                            const FunctionDecl *user) const {
+  const auto *field = dyn_cast<FieldDecl>(member.declaration);
+  bool isAccessible =
+      field && field->getIdentifier() &&
+      (field->getAccess() == AS_public || field->getAccess() == AS_none ||
+       field->getParent()->Encloses(user));
+  if (!hasName || !isAccessible)
+    return atOffset(member.byteOffset, member.type);
+  return named(formatv("{0}.{1}", text, field->getName()), *ast);
+}
+
+HostPlace HostPlace::element(int64_t position, QualType type) const {
+  if (hasName)
+    return named(formatv("{0}[{1}]", text, position), *ast);
+  return atOffset(
+      position ? position * ast->getTypeSizeInChars(type).getQuantity() : 0,
+      type);
+}
+
+HostPlace HostPlace::pointee(QualType pointer) const {
+  if (!hasName)
+    return {"(*(char **)" + text + ")", false, *ast};
+  if (pointer->isReferenceType())
+    return named("__builtin_addressof(" + text + ")", *ast);
+  if (pointer->isVoidPointerType())
+    return {"((char *)" + text + ")", false, *ast};
+  return isIterator(pointer) ? call("base") : *this;
+}
+
+HostPlace HostPlace::call(StringRef method) const {
+  return named(formatv("{0}.{1}()", text, method), *ast);
+}
+
+std::string HostPlace::value(QualType type) const {
+  if (hasName)
+    return text;
+  if (shapeOf(type) == Shape::Pointer)
+    return "(*(void **)" + text + ")";
+  if (const EnumDecl *enumeration = type->getAsEnumDecl())
+    type = enumeration->getIntegerType();
+  return formatv("(*({0} *){1})", spellType(type.getUnqualifiedType(), *ast),
+                 text);
+}
+
+std::string HostPlace::assign(QualType type, StringRef from) const {
+  if (isIterator(type))
+    return formatv("{0} += (__typeof__({0}.operator->()))({1}) - {0}.base();",
+                   text, from);
+  if (hasName && ast->getLangOpts().CPlusPlus &&
+      (type->isPointerType() || type->isEnumeralType()))
+    return formatv("{0} = (__typeof__({1}{0}))({2});", text,
+                   type->isPointerType() ? "+" : "", from);
+  return formatv("{0} = {1};", value(type), from);
+}
+
+} // namespace stencil::frontend

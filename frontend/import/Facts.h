@@ -1,0 +1,34 @@
+// An attempt at an import is optimistic: it takes each variable to be constant,
+// each small array to be a set of variables and each loop to be counted. Where
+// that proves wrong it notes a fact, and the import starts again. Facts only
+// accumulate, so this ends.
+#ifndef STENCIL_FRONTEND_IMPORT_FACTS_H
+#define STENCIL_FRONTEND_IMPORT_FACTS_H
+
+#include "clang/AST/Stmt.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace stencil::frontend {
+
+/// What earlier attempts learnt. Objects are named by their keys.
+struct Facts {
+  llvm::StringMap<int64_t> bound;
+  llvm::StringSet<> assigned;
+  /// Arrays that need a buffer, with their elements' type.
+  llvm::StringMap<clang::QualType> buffered;
+  /// Pointers that are other names for what the region also reaches.
+  llvm::DenseSet<const clang::VarDecl *> aliases;
+  /// Tables that seemed constant, until the region wrote to them.
+  llvm::DenseSet<const clang::VarDecl *> changedTables;
+  /// The element of a host's array that its argument points at, if not 0.
+  llvm::StringMap<int64_t> origins;
+  /// Containers that need a flag to say whether a move has emptied them.
+  llvm::StringSet<> emptied;
+  /// References for which a snapshot of the value will not do.
+  llvm::StringSet<> identified;
+  llvm::DenseSet<const clang::Stmt *> uncounted, unrolled;
+};
+
+} // namespace stencil::frontend
+
+#endif // STENCIL_FRONTEND_IMPORT_FACTS_H

@@ -1,0 +1,279 @@
+#include "frontend/import/OpenMpImporter.h"
+
+#include "frontend/host/HostView.h"
+#include "frontend/import/Aggregates.h"
+#include "frontend/import/DirectiveChecks.h"
+#include "frontend/import/ExpressionImporter.h"
+#include "frontend/import/ImportContext.h"
+#include "frontend/import/KernelBuilder.h"
+#include "frontend/import/ObjectStorage.h"
+#include "frontend/import/ObjectTree.h"
+#include "frontend/import/StatementImporter.h"
+#include "frontend/import/VariableImporter.h"
+#include "frontend/regions/Directives.h"
+#include "frontend/regions/Liveness.h"
+#include "frontend/regions/Uses.h"
+
+using namespace clang;
+using namespace llvm::omp;
+
+namespace stencil::frontend {
+
+static const VarDecl *declarationOf(const Expr *name) {
+  return cast<VarDecl>(cast<DeclRefExpr>(name)->getDecl());
+}
+
+/// The `declare reduction` that a clause's combining expression calls.
+static const OMPDeclareReductionDecl *declaredReductionIn(const Expr *combine) {
+  const auto *call = dyn_cast<CallExpr>(combine);
+  const auto *callee =
+      call ? dyn_cast<OpaqueValueExpr>(call->getCallee()) : nullptr;
+  return callee
+             ? cast<OMPDeclareReductionDecl>(
+                   cast<DeclRefExpr>(bare(callee->getSourceExpr()))->getDecl())
+             : nullptr;
+}
+
+namespace {
+
+/// The copies that a directive's code works on in place of some variables.
+class DataSharing {
+public:
+  DataSharing(const ImportParts &parts, const OMPExecutableDirective *directive)
+      : ast(parts.ast), uses(parts.uses), context(parts.context), ir(parts.ir),
+        tree(parts.tree), aggregates(parts.aggregates),
+        variables(parts.variables), expressions(parts.expressions),
+        statements(parts.statements), meanings(context.frame->variables),
+        directive(directive), body(directive->getRawStmt()) {}
+
+  void import() {
+    llvm::SaveAndRestore outside(meanings);
+    for (const auto *clause : directive->getClausesOfKind<OMPPrivateClause>())
+      for (auto [item, copy] :
+           llvm::zip(clause->varlist(), clause->private_copies()))
+        if (mentions(body, variableIn(item)))
+          meanings[variableIn(item)] = make(declarationOf(copy));
+    // Under -fopenmp-simd, only the clauses of `simd` itself count.
+    if (ast.getLangOpts().OpenMPSimd == 0)
+      for (const auto *clause :
+           directive->getClausesOfKind<OMPFirstprivateClause>())
+        for (const Expr *item : clause->varlist())
+          copyIn(item);
+    for (const VarDecl *counter : privateCountersOf(directive))
+      if (!declares(body, counter))
+        meanings[counter] = makeBlank(counter, directive);
+    openReductions<OMPReductionClause>();
+    openReductions<OMPTaskReductionClause>();
+    openReductions<OMPInReductionClause>();
+
+    statements.import(body);
+    for (const Reduction &reduction : reductions) {
+      meanings[reduction.total] = reduction.original;
+      meanings[reduction.part] = reduction.copy;
+      expressions.discard(reduction.combine);
+    }
+  }
+
+private:
+  struct Reduction {
+    Address original, copy;
+    /// The names that `combine` has for the two.
+    const VarDecl *total, *part;
+    const Expr *combine;
+  };
+
+  Address make(const VarDecl *copy) {
+    variables.bind(*context.frame, copy, copy->getInit());
+    return meanings[copy];
+  }
+
+  Address makeBlank(const VarDecl *variable, const void *origin) {
+    return tree.addressOf(
+        tree.makeLocal(variable->getType().getNonReferenceType(), origin,
+                       variable->getName()));
+  }
+
+  void copyIn(const Expr *item) {
+    const VarDecl *variable = variableIn(item);
+    QualType type = item->getType();
+    bool isSmall =
+        shapeOf(type) == Shape::Scalar || shapeOf(type) == Shape::Pointer;
+    if (!hasCopyIn(directive, variable) ||
+        !(isSmall || uses.mayModify(body, variable)))
+      return;
+    At at(ir, item);
+    if (!isMemberwise(type))
+      context.refuseType(type);
+    variables.checkDestructor(type);
+    Address copy = makeBlank(variable, item);
+    if (firstAccess(body, variable) == FirstAccess::MayRead)
+      aggregates.transfer(copy, expressions.place(item), type,
+                          CopyKind::CopyInit);
+    meanings[variable] = copy;
+  }
+
+  template <class Clause> void openReductions() {
+    for (const Clause *clause : directive->getClausesOfKind<Clause>()) {
+      // A scan reads the total so far, which is what the variable holds.
+      if constexpr (std::is_same_v<Clause, OMPReductionClause>)
+        if (clause->getModifier() == OMPC_REDUCTION_inscan)
+          continue;
+      std::string name = clause->getNameInfo().getAsString();
+      StringRef combiner = name;
+      combiner.consume_front("operator");
+      for (auto [item, copy, total, part, combine] :
+           llvm::zip(clause->varlist(), clause->privates(), clause->lhs_exprs(),
+                     clause->rhs_exprs(), clause->reduction_ops()))
+        if (declaredReductionIn(combine) ||
+            !onlyAccumulates(body, variableIn(item), combiner))
+          openReduction(item, declarationOf(copy),
+                        {.total = declarationOf(total),
+                         .part = declarationOf(part),
+                         .combine = combine});
+    }
+  }
+
+  void openReduction(const Expr *item, const VarDecl *copy,
+                     Reduction reduction) {
+    At at(ir, item);
+    if (!isa<DeclRefExpr>(item) || item->getType()->isArrayType())
+      context.refuse("this array is used for more than its reduction",
+                     "update its elements only with the clause's operator");
+    reduction.original = expressions.place(item);
+    if (const OMPDeclareReductionDecl *declared =
+            declaredReductionIn(reduction.combine)) {
+      reduction.copy = initialiseAsDeclared(declared, copy, reduction.original);
+      reduction.total = declarationOf(declared->getCombinerOut());
+      reduction.part = declarationOf(declared->getCombinerIn());
+      reduction.combine = declared->getCombiner();
+    } else {
+      reduction.copy = make(copy);
+    }
+    meanings[variableIn(item)] = reduction.copy;
+    reductions.push_back(std::move(reduction));
+  }
+
+  Address initialiseAsDeclared(const OMPDeclareReductionDecl *declared,
+                               const VarDecl *copy, const Address &original) {
+    if (!declared->getInitializer()) {
+      Address address = make(copy);
+      if (copy->getType().isTrivialType(ast))
+        aggregates.zero(address, copy->getType());
+      return address;
+    }
+    meanings[declarationOf(declared->getInitOrig())] = original;
+    Address address = make(declarationOf(declared->getInitPriv()));
+    if (declared->getInitializerKind() == OMPDeclareReductionInitKind::Call)
+      expressions.discard(declared->getInitializer());
+    return address;
+  }
+
+  clang::ASTContext &ast;
+  const Uses &uses;
+  ImportContext &context;
+  KernelBuilder &ir;
+  ObjectTree &tree;
+  Aggregates &aggregates;
+  VariableImporter &variables;
+  ExpressionImporter &expressions;
+  StatementImporter &statements;
+  llvm::DenseMap<const Decl *, Address> &meanings;
+  const OMPExecutableDirective *directive;
+  const Stmt *body;
+  SmallVector<Reduction, 1> reductions;
+};
+
+} // namespace
+
+/// Each thread of a team that was started outside would launch all the work,
+/// and would not wait for the others.
+void OpenMpImporter::checkOrphan(const OMPExecutableDirective *directive) {
+  OpenMPDirectiveKind kind = directive->getDirectiveKind();
+  if (isOpenMPWorksharingDirective(kind) || isOpenMPDistributeDirective(kind) ||
+      isa<OMPMasterDirective, OMPMaskedDirective>(directive))
+    context.refuse(
+        "this shares work among threads that the region did not start",
+        "put '#pragma stencil' before '#pragma omp parallel'");
+  if (llvm::is_contained({OMPD_atomic, OMPD_barrier, OMPD_critical, OMPD_loop,
+                          OMPD_ordered, OMPD_scope},
+                         kind) ||
+      llvm::is_contained({OMPD_master, OMPD_masked},
+                         getLeafConstructsOrSelf(kind).front()))
+    host.addCheck(
+        "the size of the team",
+        "({ extern int __stencil_team_size(void) "
+        "__asm__(\"omp_get_num_threads\"); __stencil_team_size(); })",
+        1,
+        "the region works with other threads of a team that it did not "
+        "start; put '#pragma stencil' before '#pragma omp parallel'");
+}
+
+/// Only the first thread's copy of a variable is the one that the launch sees.
+void OpenMpImporter::checkThreadLocals(const OMPExecutableDirective *directive,
+                                       Moment start) {
+  for (const Object *read : storage.readsSince(start)) {
+    const VarDecl *variable = read->variable;
+    if (variable &&
+        (variable->getTLSKind() != VarDecl::TLS_None ||
+         variable->hasAttr<OMPThreadPrivateDeclAttr>()) &&
+        uses.isSeenModified(variable) &&
+        !isListedBy(directive, {OMPC_copyin}, variable) &&
+        llvm::none_of(storage.writesSince(start), [&](const Object *written) {
+          return written->variable == variable;
+        }))
+      context.refuse("each thread has its own '" + variable->getName() +
+                         "', and the region can read only one of them",
+                     "add copyin(" + variable->getName() + ")");
+  }
+}
+
+/// What Clang makes of `tile`, `reverse` and the like; empty for any other.
+static SmallVector<const Stmt *>
+transformedLoopOf(const OMPExecutableDirective *directive) {
+  return llvm::TypeSwitch<const Stmt *, SmallVector<const Stmt *>>(directive)
+      .Case<OMPTileDirective, OMPStripeDirective, OMPReverseDirective,
+            OMPInterchangeDirective, OMPFuseDirective>([](auto *loop) {
+        return SmallVector<const Stmt *>{loop->getPreInits(),
+                                         loop->getTransformedStmt()};
+      })
+      .Default({});
+}
+
+void OpenMpImporter::import(const OMPExecutableDirective *directive) {
+  OpenMPDirectiveKind kind = directive->getDirectiveKind();
+  if (SmallVector<const Stmt *> loop = transformedLoopOf(directive);
+      !loop.empty()) {
+    statements.importSequence(loop);
+    return;
+  }
+  bool hasThreads = ast.getLangOpts().OpenMPSimd == 0;
+  if (!hasThreads && !isOpenMPSimdDirective(kind)) {
+    context.refuseIf(
+        findAmbiguity(directive, context.frame->function->getBody()));
+    statements.importSequence(partsOf(directive));
+    return;
+  }
+  context.refuseIf(findUnmodelled(directive, ast));
+
+  llvm::SaveAndRestore enclosing(team);
+  bool startsTeam = hasThreads && (isOpenMPParallelDirective(kind) ||
+                                   isOpenMPTeamsDirective(kind));
+  if (startsTeam)
+    team = startsOneThread(directive, ast) ? Team::One : Team::Many;
+  else if (hasThreads && team == Team::Outside)
+    checkOrphan(directive);
+  // Tasks need to agree only with each other.
+  if (team == Team::Outside && isOpenMPTaskingDirective(kind))
+    team = Team::One;
+  if (directive->isStandaloneDirective())
+    return;
+  if (team == Team::Many)
+    context.refuseIf(findCountOfThreads(directive, uses));
+
+  Moment start = storage.now();
+  DataSharing(parts, directive).import();
+  if (startsTeam && team == Team::Many)
+    checkThreadLocals(directive, start);
+}
+
+} // namespace stencil::frontend
