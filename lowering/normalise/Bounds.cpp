@@ -96,7 +96,8 @@ static bool isRunTime(const LinearForm &form, Access access,
               sliceOf(atomsOf(form), Through::Everything), [](Value value) {
                 return isa<BlockArgument>(value)
                            ? !loopOfCounter(value)
-                           : isa<memref::LoadOp>(value.getDefiningOp());
+                           : isa<memref::LoadOp, arith::FPToSIOp,
+                                 arith::FPToUIOp>(value.getDefiningOp());
               }));
 }
 

@@ -82,6 +82,14 @@ static void counted(double end, double dt) {
   show("counted");
 }
 
+static void resampled(void) {
+  static float wavelet[] = {1, 2, 4, 8};
+#pragma stencil name(resampled)
+  for (int t = 0; t < 10; t++)
+    GRID b[i][j] += wavelet[(int)(t * 0.1 / 0.3)];
+  show("resampled");
+}
+
 static void reductions(double sum, double least, double low, double high) {
   double unset = DBL_MAX, limit = 0.1;
   int above = 0, equal = 0;
@@ -152,6 +160,7 @@ int main(int argc, char **argv) {
   coefficient(0.5, 4);
   ticking(0.1, 1);
   counted(0.3, 0.1);
+  resampled();
   reductions(1e9 + 0.1, 1e300, 0.7, 0.1);
   reductions(0, NAN, 0.69999998, 0.10000000150);
   points(0.1);
