@@ -118,7 +118,6 @@ bool model::testsForNaN(Value condition) {
 }
 
 static double cyclesOfDivision(Operation *op) {
-  constexpr double kDivideCycles = 50;
   APInt divisor;
   return matchPattern(op->getOperands().back(), m_ConstantInt(&divisor)) &&
                  divisor.isPowerOf2()

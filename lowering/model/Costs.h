@@ -15,6 +15,7 @@ namespace stencil::model {
 constexpr double kBackEdgeCycles = 10, kCallCycles = 2, kTaskCycles = 8;
 /// To make a DSD whose address or length is known only at run time.
 constexpr double kDescriptorCycles = 19;
+constexpr double kDivideCycles = 50;
 /// A load or a store in a loop, with the arithmetic of its address.
 constexpr double kAccessCycles = 2;
 
@@ -46,6 +47,10 @@ struct RoutineCall {
   /// One run of the callback.
   Work callback;
 };
+
+/// How far a PE that only the run knows lies from an end of a line of `pes`, or
+/// from another such PE.
+inline int64_t typicalDistance(int64_t pes) { return pes / 4; }
 
 /// The work of a call into backend/library on an inner PE, waits included.
 Work workOfRoutine(const RoutineCall &call, Chip chip, Pair fabric);

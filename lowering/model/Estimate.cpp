@@ -195,6 +195,27 @@ static bool isBroadcast(const Footprint &read, unsigned dim) {
   return read.along(dim) && read.along(dim)->uniform;
 }
 
+static double cyclesToSpread(const ReadPlan &plan, unsigned dim,
+                             double elements, const Tiling &tiling, Chip chip) {
+  const Footprint &first = plan.first();
+  const LinearForm &index = *first.along(dim)->uniform;
+  int64_t distance = typicalDistance(tiling.fabric[dim]);
+  // In a loop over lines, each broadcast waits only until the last has passed.
+  if (auto loop = first.anchor->getParentOfType<scf::ForOp>();
+      loop && llvm::any_of(index.terms, [&](const LinearForm::Term &term) {
+        return isDefinedIn(term.atom, loop);
+      }))
+    return cyclesToBroadcast(
+        0, 0, index.coefficientOf(loop.getInductionVar()) ? 1 : distance,
+        elements, chip);
+  int64_t owner =
+      index.isConstant()
+          ? (index.constant + first.grid.getOrigin()[dim]) / tiling.tile[dim]
+          : distance;
+  Interval receivers = plan.receivers(dim, tiling);
+  return cyclesToBroadcast(owner, receivers.min, receivers.max, elements, chip);
+}
+
 double Estimate::cyclesOf(const PricedFetch &fetch,
                           const Tiling &tiling) const {
   const Footprint &first = fetch.plan.first();
@@ -205,16 +226,12 @@ double Estimate::cyclesOf(const PricedFetch &fetch,
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     int64_t size = tiling.tile[dim], pes = tiling.fabric[dim];
     if (isBroadcast(first, dim)) {
-      // An owner that only the run knows is, on average, this far from an end.
-      const LinearForm &index = *first.along(dim)->uniform;
-      int64_t owner =
-          index.isConstant()
-              ? (index.constant + first.grid.getOrigin()[dim]) / size
-              : pes / 4;
-      Interval receivers = fetch.plan.receivers(dim, tiling);
       line /= double(size);
-      total +=
-          cyclesToBroadcast(owner, receivers.min, receivers.max, line, chip);
+      total += cyclesToSpread(fetch.plan, dim, line, tiling, chip);
+      // The owner and the line within its tile are a quotient and a remainder.
+      if (!first.along(dim)->uniform->isConstant() &&
+          !llvm::isPowerOf2_64(size))
+        total += 2 * kDivideCycles;
     }
     if (pes == 1 || depths[2 * dim] + depths[2 * dim + 1] == 0)
       continue;

@@ -48,7 +48,14 @@ private:
   DsdOperand operandOf(Value value) const;
   Work workOf(Operation *op);
   Work workOfCall(csl::CallOp call);
+  Work workOfBroadcast(csl::CallOp call, RoutineCall &routine);
 
+  /// The last broadcast along x and along y, if nothing else has followed.
+  struct Wave {
+    csl::CallOp call;
+    Known owner;
+  };
+  std::array<Wave, 2> waves;
   Chip chip;
   Pair pe, fabric;
   DenseMap<Value, bool> comptime;
@@ -109,10 +116,6 @@ Work PeWalker::workOfCall(csl::CallOp call) {
     routine.numbers[parameter.name] = valueOf(argument).value_or(0);
     routine.vectors[parameter.name] = operandOf(argument);
   }
-  // An owner that only the run knows is, on average, this far from an end.
-  if (&routine.routine == &csl::library::kBroadcast &&
-      !valueOf(call.getArguments()[routine.routine.positionOf("owner")]))
-    routine.numbers["owner"] = fabric[routine.numbers["dim"]] / 4;
   if (!call.getCallback().empty()) {
     Block &body = call.getCallback().front();
     for (Value argument : body.getArguments())
@@ -121,7 +124,35 @@ Work PeWalker::workOfCall(csl::CallOp call) {
     run(body, 1);
     routine.callback = phases.pop_back_val();
   }
+  if (&routine.routine == &csl::library::kBroadcast)
+    return workOfBroadcast(call, routine);
+  if (routine.routine.isCollective())
+    waves = {};
   return workOfRoutine(routine, chip, fabric);
+}
+
+/// A broadcast can start once the one before it has passed its owner, so in a
+/// run of them only the first is waited for from end to end.
+Work PeWalker::workOfBroadcast(csl::CallOp call, RoutineCall &routine) {
+  int64_t dim = routine.numbers["dim"];
+  Known owner =
+      valueOf(call.getArguments()[routine.routine.positionOf("owner")]);
+  int64_t from = routine.numbers["owner"] =
+      owner.value_or(typicalDistance(fabric[dim]));
+  Work work = workOfRoutine(routine, chip, fabric);
+  Wave before = std::exchange(waves[dim], {call, owner});
+  if (!before.call)
+    return work;
+  int64_t apart = owner && before.owner ? std::abs(*owner - *before.owner)
+                                        : typicalDistance(fabric[dim]);
+  // The turns of a loop that were not sampled lie between these two.
+  if (owner && before.call == call)
+    apart = std::min<int64_t>(apart, 1);
+  int64_t reach =
+      std::max({std::abs(routine.numbers["first"] - from),
+                std::abs(routine.numbers["last"] - from), int64_t(1)});
+  work.cycles[Latency] *= std::min(1.0, double(apart) / double(reach));
+  return work;
 }
 
 Work PeWalker::workOf(Operation *op) {

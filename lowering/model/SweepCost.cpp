@@ -129,6 +129,7 @@ SweepCost::vectorFormOf(Operation *op) const {
 void SweepCost::addOp(Operation *op, Stretch &stretch) {
   double scalar = scales(op) ? 1 : cyclesOfScalar(op);
   stretch.scalarCycles += scalar;
+  stretch.addressCycles += Access(op) ? scalar - 1 : 0;
   if (scalar == 0 || isa<memref::LoadOp>(op) || isFused(op))
     return;
   ++opCount;
@@ -177,6 +178,9 @@ double SweepCost::cycles(Extents tile) const {
     bool loops =
         stretch.isLoopBody || (&stretch == &stretches.back() && points > 1);
     double best = elements * (stretch.scalarCycles + loops * kBackEdgeCycles);
+    // With one element, every address is a constant.
+    if (elements <= 1)
+      best -= elements * stretch.addressCycles;
     double lanes = stretch.lanes * (stretch.spansTile ? points : 1);
     if (vectorises && lanes > 1) {
       double starts = elements / lanes, perStart = stretch.startCycles;

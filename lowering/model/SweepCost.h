@@ -34,8 +34,8 @@ private:
     double lanes = 1;
     bool spansTile = true, isLoopBody = false;
 
-    /// If all is scalar.
-    double scalarCycles = 0;
+    /// If all is scalar, and the part of that which forms addresses.
+    double scalarCycles = 0, addressCycles = 0;
     /// Otherwise: the vectors' start-ups, their time for each element, and the
     /// time of what stays scalar.
     double startCycles = 0, elementCycles = 0, leftCycles = 0;

@@ -105,10 +105,18 @@ void Walker::runFor(scf::ForOp loop, double times) {
     times *= lengthOf(linearFormOf(loop.getUpperBound()) -
                       linearFormOf(loop.getLowerBound()));
   int64_t turns = 0;
-  sample(trips, [&](int64_t number, double share) {
+  auto count = [&](int64_t number, double share) {
     turn(number, times * share);
     ++turns;
-  });
+  };
+  // Only the first of a run of exchanges may wait in full.
+  if (step.isRough && trips > 2 && !loop.getOps<csl::CallOp>().empty()) {
+    llvm::SaveAndRestore deeper(samples, samples * 2);
+    count(0, 1);
+    count(trips / 2, double(trips - 1));
+  } else {
+    sample(trips, count);
+  }
   if (isCounted && turns >= trips)
     assign(loop.getResults(), loop.getRegionIterArgs());
   else

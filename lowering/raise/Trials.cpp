@@ -5,14 +5,19 @@
 
 #include "mlir/IR/Remarks.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace stencil;
 using Outcome = Trial::Outcome;
 
-/// The most mappings to lower that fit, and that do not.
-constexpr int kMostRivals = 4, kMostMisfits = 8;
-/// A rival must promise to take at most this share of the leader's time.
-constexpr double kWorthTrying = 0.97;
+/// The most mappings to lower that turn out too large.
+constexpr size_t kMostMisfits = 8;
+/// The first, second and third rivals must promise to take at most these shares
+/// of the leader's time. Estimates err by about a tenth either way.
+constexpr std::array kWorthTrying{1.15, 1.05, 1.0};
+/// A mapping that takes this many times its estimate may owe that to strides.
+constexpr double kSurprising = 1.2;
 /// No estimate is so far below the truth, so one that is this many times the
 /// leader's cannot win.
 constexpr double kHopeless = 3;
@@ -36,12 +41,16 @@ private:
   Trial findFit(ArrayRef<Mapping> &ranked);
   Trial challenge(Trial leader, ArrayRef<Mapping> rivals);
   bool isKnownTooLarge(const Mapping &mapping) const;
+  double predict(const Trial &trial);
+  double promiseOf(const Mapping &rival) const;
 
   ModuleOp module;
   Mapper &mapper;
   const Options &options;
   LowerRaised lower;
   std::vector<Mapping> misfits;
+  /// For each estimate that has been tested, how many times longer it took.
+  std::map<double, double> shortfalls;
 };
 } // namespace
 
@@ -94,6 +103,25 @@ Trial Contest::findFit(ArrayRef<Mapping> &ranked) {
   return smallest;
 }
 
+double Contest::predict(const Trial &trial) {
+  double cycles = model::launchCyclesOf(*trial.module, options.chip);
+  double estimate = trial.mapping.tiling.cycles;
+  shortfalls[estimate] = cycles / std::max(estimate, 1.0);
+  remark::analysis(module.getLoc(), remark::RemarkOpts::name("trials"))
+      << llvm::formatv(
+             "compared: {0}, at {1:f0} modelled cycles (estimated {2:f0})",
+             mapper.describe(trial.mapping), cycles, estimate)
+             .str();
+  return cycles;
+}
+
+/// The estimates share some of their error, so the least shortfall that has
+/// been seen is partly expected of `rival` too.
+double Contest::promiseOf(const Mapping &rival) const {
+  double shortfall = *llvm::min_element(llvm::make_second_range(shortfalls));
+  return rival.tiling.cycles * std::min(shortfall, std::sqrt(shortfall));
+}
+
 Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
   rivals = rivals.take_while([&](const Mapping &rival) {
     return rival.tier() == leader.mapping.tier() && rival.tiling.isUsable() &&
@@ -101,41 +129,35 @@ Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
   });
   if (rivals.empty())
     return leader;
-  auto predict = [&](const Trial &trial) {
-    double cycles = model::launchCyclesOf(*trial.module, options.chip);
-    remark::analysis(module.getLoc(), remark::RemarkOpts::name("trials"))
-        << llvm::formatv(
-               "compared: {0}, at {1:f0} modelled cycles (estimated {2:f0})",
-               mapper.describe(trial.mapping), cycles,
-               trial.mapping.tiling.cycles)
-               .str();
-    return cycles;
-  };
   double least = predict(leader);
-  // The estimates share some of their error, so the least that was seen is
-  // partly expected of the others too.
-  double shortfall = least / std::max(leader.mapping.tiling.cycles, 1.0);
-  int lowered = 1;
-  for (const Mapping &rival : rivals) {
-    double promise =
-        rival.tiling.cycles * std::min(shortfall, std::sqrt(shortfall));
-    if (lowered == kMostRivals || misfits.size() == kMostMisfits ||
-        promise > kWorthTrying * least)
-      break;
-    if (isKnownTooLarge(rival))
-      continue;
+  auto tryRival = [&](const Mapping &rival) {
+    if (misfits.size() == kMostMisfits || isKnownTooLarge(rival))
+      return;
     Trial trial = tryMapping(rival);
     if (trial.outcome != Outcome::Lowered)
-      continue;
-    ++lowered;
-    double cycles = predict(trial);
-    shortfall =
-        std::min(shortfall, cycles / std::max(rival.tiling.cycles, 1.0));
-    if (cycles < least) {
+      return;
+    if (double cycles = predict(trial); cycles < least) {
       least = cycles;
       leader = std::move(trial);
     }
+  };
+
+  // An equal estimate means a mirror image, which differs only in its strides.
+  SmallVector<const Mapping *> twins;
+  for (const Mapping &rival : rivals) {
+    size_t tried = shortfalls.size() - 1;
+    if (shortfalls.contains(rival.tiling.cycles))
+      twins.push_back(&rival);
+    else if (tried < kWorthTrying.size() &&
+             promiseOf(rival) <= kWorthTrying[tried] * least)
+      tryRival(rival);
   }
+  auto *twin = llvm::find_if(twins, [&](const Mapping *rival) {
+    return shortfalls.at(rival->tiling.cycles) > kSurprising &&
+           promiseOf(*rival) < least;
+  });
+  if (twin != twins.end())
+    tryRival(**twin);
   return leader;
 }
 
