@@ -111,6 +111,7 @@ void Directions::relateByCounters() {
   struct Link {
     unsigned first, second;
     int64_t shift;
+    bool isInStep;
   };
   auto fromEnd = [&](const Use &use) {
     return groups[axes[use.axis].group].type().getRank() -
@@ -130,10 +131,22 @@ void Directions::relateByCounters() {
         links.insert({{std::min(first.elements, second.elements), inStep,
                        fromEnd(first) == fromEnd(second),
                        first.isStore || second.isStore},
-                      {first.axis, second.axis, inStep ? shift : 0}});
+                      {first.axis, second.axis, inStep ? shift : 0, inStep}});
       }
   for (const Link &link : llvm::make_second_range(links))
     merge(link.first, link.second, link.shift);
+
+  // One lopsided stencil must not skew arrays that others want in line.
+  DenseMap<unsigned, int64_t> gains;
+  for (const Link &link : llvm::make_second_range(links))
+    if (const Axis &first = axes[link.first], &second = axes[link.second];
+        first.direction == second.direction && link.isInStep)
+      gains[first.direction] +=
+          std::abs(link.shift) -
+          std::abs(first.shift + link.shift - second.shift);
+  for (Axis &axis : axes)
+    if (gains.lookup(axis.direction) <= 0)
+      axis.shift = 0;
 }
 
 /// Lays fields that share no loop with the principal one on top of it.

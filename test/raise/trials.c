@@ -15,6 +15,12 @@
 // RUN: %{map} d3q19.c -- 2>&1 | FileCheck %s --check-prefix=D3Q19
 // D3Q19: remark: distributing axis 1 of 'f' and axis 2 of 'f' over 700x700 PEs
 
+// Two stars outvote one lopsided stencil, so no array is shifted.
+// RUN: stencil-translate lopsided.c --distribute=0,1 --tile=1x1 --emit=csl-stencil -- \
+// RUN:   | FileCheck %s --check-prefix=LOPSIDED
+// LOPSIDED-COUNT-3: csl_stencil.stream
+// LOPSIDED-NOT: csl_stencil.prefetch
+
 //--- reversed.c
 enum { N = 6, Z = 2500 };
 float a[N][N][Z], b[N][N][Z];
@@ -46,5 +52,22 @@ void collide(float (*f)[X][Y][Z], float (*g)[X][Y][Z], int steps) {
       for (int q=0;q<19;++q){ float cu=3*(cx[q]*ux+cy[q]*uy+cz[q]*uz); g[q][i][j][k]=p[q]+1.2f*(w[q]*rho*(1+cu+0.5f*cu*cu-uu)-p[q]);}
     }
     float (*o)[X][Y][Z]=f; f=g; g=o;
+  }
+}
+
+//--- lopsided.c
+enum { N = 12, Z = 40 };
+float u[N][N][Z], v[N][N][Z], w[N][N][Z];
+#define STAR(a) a[i - 1][j][k] + a[i + 1][j][k] + a[i][j - 1][k] + a[i][j + 1][k]
+#define POINTS(edge)                                                           \
+  for (int i = edge; i < N - 2; ++i)                                           \
+    for (int j = edge; j < N - 2; ++j)                                         \
+      for (int k = 0; k < Z; ++k)
+void three(void) {
+#pragma stencil
+  for (int t = 0; t < 4; ++t) {
+    POINTS(3) v[i][j][k] = STAR(u);
+    POINTS(3) w[i][j][k] = STAR(v);
+    POINTS(2) u[i][j][k] = w[i - 1][j][k] + w[i - 2][j][k] + w[i][j + 2][k];
   }
 }
