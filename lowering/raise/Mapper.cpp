@@ -240,6 +240,16 @@ LogicalResult Mapper::apply(const Mapping &mapping, func::FuncOp target) {
   }
   remark::passed(target.getLoc(), remark::RemarkOpts::name("mapping"))
       << "distributing " + describe(mapping);
+  if (!options.forcesExchange() && !mapping.isBuffered) {
+    double buffered = mapping.raising->estimate->cycles(mapping.tiling.tile,
+                                                        Exchange::Buffered);
+    if (buffered > mapping.tiling.cycles)
+      remark::missed(target.getLoc(), remark::RemarkOpts::name("exchange"))
+          << llvm::formatv("sums over neighbours are not buffered, since that "
+                           "is estimated to take {0:f2} times as long",
+                           buffered / mapping.tiling.cycles)
+                 .str();
+  }
   OwningOpRef<func::FuncOp> raised = raising->function.get().clone();
   target.getBody().takeBody(raised->getBody());
   target->setAttrs(raised.get()->getAttrDictionary());

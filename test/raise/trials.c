@@ -10,6 +10,7 @@
 // A reversed column is streamed like any other.
 // RUN: %{map} reversed.c -- 2>&1 | FileCheck %s --check-prefix=REVERSED
 // REVERSED: remark: distributing axis 0 of 'b' and axis 1 of 'b' over 6x6 PEs
+// REVERSED: remark: sums over neighbours are not buffered, since
 
 // Each neighbour sends one population, not all 19.
 // RUN: %{map} d3q19.c -- 2>&1 | FileCheck %s --check-prefix=D3Q19
@@ -20,6 +21,20 @@
 // RUN:   | FileCheck %s --check-prefix=LOPSIDED
 // LOPSIDED-COUNT-3: csl_stencil.stream
 // LOPSIDED-NOT: csl_stencil.prefetch
+
+// Six columns of 'c' would stay on each PE, where -O0 keeps two in a halo.
+// RUN: stencil-translate crowded.c -o out --distribute=0,1 --tile=1x1 -- 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=CROWDED --implicit-check-not=error
+// CROWDED: crowded.c:[[#]]:1: warning: the fast paths do not fit a PE's memory
+
+// Only the winner's IR is shown.
+// RUN: stencil-translate reversed.c --fp=strict --print-after=stencil-distribute -o out -- 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=ONCE --implicit-check-not=After
+// ONCE: // After stencil-distribute
+
+// Receivers make each step a run of broadcasts, which overlap.
+// RUN: %{map} shot.c --fabric=24x24 -- 2>&1 | FileCheck %s --check-prefix=SHOT
+// SHOT: remark: distributing axis 0 of 'u' and axis 1 of 'u' over 24x24 PEs
 
 //--- reversed.c
 enum { N = 6, Z = 2500 };
@@ -69,5 +84,44 @@ void three(void) {
     POINTS(3) v[i][j][k] = STAR(u);
     POINTS(3) w[i][j][k] = STAR(v);
     POINTS(2) u[i][j][k] = w[i - 1][j][k] + w[i - 2][j][k] + w[i][j + 2][k];
+  }
+}
+
+//--- crowded.c
+enum { N = 6, Z = 1800 };
+float a[N][N][Z], c[N][N][Z];
+#define SCALE(from)                                                            \
+  for (int i = 1; i < N - 1; ++i)                                              \
+    for (int j = 0; j < N; ++j)                                                \
+      for (int k = from; k < Z; ++k)                                           \
+        a[i][j][k] *= c[i - 1][j][k] * c[i + 1][j][k];
+void scale(int steps) {
+#pragma stencil
+  for (int t = 0; t < steps; ++t) {
+    SCALE(0) SCALE(1) SCALE(2)
+  }
+}
+
+//--- shot.c
+enum { N = 24, Z = 48, RECEIVERS = 32 };
+float trace[3][RECEIVERS];
+int at[RECEIVERS][3];
+void shot(float (*u)[N][Z], float (*v)[N][Z]) {
+#pragma stencil
+  for (int t = 0; t < 3; ++t) {
+    for (int i = 4; i < N - 4; ++i)
+      for (int j = 4; j < N - 4; ++j)
+        for (int k = 4; k < Z - 4; ++k) {
+          float sum = u[i][j][k];
+          for (int r = 1; r <= 4; ++r)
+            sum += (u[i - r][j][k] + u[i + r][j][k] + u[i][j - r][k] +
+                    u[i][j + r][k] + u[i][j][k - r] + u[i][j][k + r]) / r;
+          v[i][j][k] = sum - v[i][j][k];
+        }
+    for (int r = 0; r < RECEIVERS; ++r)
+      trace[t][r] = v[at[r][0]][at[r][1]][at[r][2]];
+    float(*old)[N][Z] = u;
+    u = v;
+    v = old;
   }
 }
