@@ -11,11 +11,10 @@ stencil_library(StencilFrontend CLANG OBJECT
     import/ExpressionImporter.cpp import/Extents.cpp import/ImportContext.cpp
     import/Importer.cpp import/InitialiserImporter.cpp import/KernelBuilder.cpp
     import/Language.cpp import/LoopImporter.cpp import/LoopSyntax.cpp
-    import/ObjectTree.cpp import/OpenMpImporter.cpp
+    import/ObjectStorage.cpp import/ObjectTree.cpp import/OpenMpImporter.cpp
     import/OperatorExpressions.cpp import/Pointers.cpp
-    import/StatementImporter.cpp import/ObjectStorage.cpp import/Switches.cpp
-    import/VariableImporter.cpp
-    regions/Directives.cpp regions/Instantiations.cpp regions/Liveness.cpp
+    import/StatementImporter.cpp import/Switches.cpp import/VariableImporter.cpp
+    regions/DirectiveSyntax.cpp regions/Instantiations.cpp regions/Liveness.cpp
     regions/Markers.cpp regions/RegionFinder.cpp regions/UseCollector.cpp
     regions/Uses.cpp
     stdlib/Algorithms.cpp stdlib/Bytes.cpp stdlib/Containers.cpp stdlib/Heap.cpp

@@ -26,13 +26,22 @@ Operand CallImporter::evaluate(const CallExpr *call) {
     context.refuse("the function that is called must be known when translating",
                    "call it by its name, or pass it as a template argument");
   context.refuseIf(unmodelledAttributeOf(callee));
-  if (const auto *method = dyn_cast<CXXMethodDecl>(callee))
-    return callMethod(call, method);
-  if (StringRef name = libraryName(callee); !name.empty())
-    if (std::optional<Operand> result = library.call(call, callee, name))
-      return *result;
-  return callFunction(call, callee, std::nullopt,
-                      {call->getArgs(), call->getNumArgs()});
+  auto callWith = [&](ArrayRef<const Expr *> arguments) {
+    if (const auto *method = dyn_cast<CXXMethodDecl>(callee))
+      return callMethod(call, method, arguments);
+    if (StringRef name = libraryName(callee); !name.empty())
+      if (std::optional<Operand> result = library.call(call, callee, name))
+        return *result;
+    return callFunction(call, callee, std::nullopt, arguments);
+  };
+  // Even as a function, an assignment evaluates its right side first.
+  if (const auto *assignment = dyn_cast<CXXOperatorCallExpr>(call);
+      assignment && assignment->isAssignmentOp() &&
+      !isa<DeclRefExpr>(bare(call->getArg(0))))
+    return expressions.evaluateFirst(call->getArg(1), [&](const Expr *right) {
+      return callWith({call->getArg(0), right});
+    });
+  return callWith({call->getArgs(), call->getNumArgs()});
 }
 
 static std::string nameOf(const CXXMethodDecl *method) {
@@ -81,8 +90,8 @@ const CXXMethodDecl *CallImporter::devirtualise(const CXXMethodDecl *method,
 }
 
 Operand CallImporter::callMethod(const CallExpr *call,
-                                 const CXXMethodDecl *method) {
-  ArrayRef<const Expr *> arguments(call->getArgs(), call->getNumArgs());
+                                 const CXXMethodDecl *method,
+                                 ArrayRef<const Expr *> arguments) {
   const Expr *object = nullptr;
   if (const auto *memberCall = dyn_cast<CXXMemberCallExpr>(call))
     object = memberCall->getImplicitObjectArgument();

@@ -32,7 +32,8 @@ private:
   const clang::CXXMethodDecl *devirtualise(const clang::CXXMethodDecl *method,
                                            Address &object);
   Operand callMethod(const clang::CallExpr *call,
-                     const clang::CXXMethodDecl *method);
+                     const clang::CXXMethodDecl *method,
+                     ArrayRef<const Expr *> arguments);
   [[noreturn]] void refuseCallOn(QualType type);
   Operand callFunction(const clang::CallExpr *call,
                        const clang::FunctionDecl *callee,

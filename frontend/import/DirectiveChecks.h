@@ -4,7 +4,7 @@
 #define STENCIL_FRONTEND_IMPORT_DIRECTIVECHECKS_H
 
 #include "frontend/Refusal.h"
-#include "frontend/regions/Directives.h"
+#include "frontend/regions/DirectiveSyntax.h"
 
 namespace stencil::frontend {
 

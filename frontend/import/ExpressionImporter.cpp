@@ -64,6 +64,8 @@ static const Expr *wrapped(const Expr *expression) {
 Operand ExpressionImporter::evaluateNode(const Expr *expression) {
   if (const Expr *inner = wrapped(expression))
     return evaluate(inner);
+  if (auto found = standIns.find(expression); found != standIns.end())
+    return found->second;
   if (std::optional<Operand> complex = complexes.evaluate(expression))
     return *complex;
   if (std::optional<IncrementForm> increment = asIncrement(expression))
@@ -245,6 +247,17 @@ void ExpressionImporter::discard(const Expr *expression) {
   if (expression->HasSideEffects(ast) ||
       contains(expression, llvm::IsaPred<StmtExpr>))
     evaluate(expression);
+}
+
+Operand
+ExpressionImporter::evaluateFirst(const Expr *operand,
+                                  function_ref<Operand(const Expr *)> use) {
+  OpaqueValueExpr standIn(operand->getExprLoc(), operand->getType(),
+                          operand->getValueKind());
+  Operand result = evaluate(operand);
+  llvm::SaveAndRestore outer(standIns);
+  standIns[&standIn] = std::move(result);
+  return use(&standIn);
 }
 
 Operand ExpressionImporter::evaluateCast(const CastExpr *cast) {

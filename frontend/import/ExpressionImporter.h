@@ -35,6 +35,9 @@ public:
   Value condition(const Expr *expression);
   Value indexOf(const Expr *expression);
   void discard(const Expr *expression);
+  /// Evaluates an operand now, and gives `use` an expression for its result.
+  Operand evaluateFirst(const Expr *operand,
+                        function_ref<Operand(const Expr *)> use);
 
 private:
   /// A scalar or a pointer, or else where the object is.
@@ -71,6 +74,7 @@ private:
   StatementImporter &statements;
   StandardLibrary &library;
 
+  llvm::SmallDenseMap<const Expr *, Operand> standIns;
   unsigned expressionCount = 0, expressionDepth = 0;
 };
 

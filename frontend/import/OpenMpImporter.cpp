@@ -10,7 +10,7 @@
 #include "frontend/import/ObjectTree.h"
 #include "frontend/import/StatementImporter.h"
 #include "frontend/import/VariableImporter.h"
-#include "frontend/regions/Directives.h"
+#include "frontend/regions/DirectiveSyntax.h"
 #include "frontend/regions/Liveness.h"
 #include "frontend/regions/Uses.h"
 

@@ -11,22 +11,22 @@ namespace stencil::frontend {
 namespace {
 
 /// A template parameter that is in scope at the region, and its argument.
-struct Parameter {
+struct ParameterInScope {
   StringRef name;
   TemplateArgument argument;
 };
 
 void addParameters(const TemplateParameterList *parameters,
                    const TemplateArgumentList &arguments,
-                   std::vector<Parameter> &found) {
+                   std::vector<ParameterInScope> &found) {
   for (auto [parameter, argument] : llvm::zip(*parameters, arguments.asArray()))
     found.push_back(
         {parameter->isImplicit() ? StringRef() : parameter->getName(),
          argument});
 }
 
-std::vector<Parameter> parametersOf(const FunctionDecl *function) {
-  std::vector<Parameter> found;
+std::vector<ParameterInScope> parametersOf(const FunctionDecl *function) {
+  std::vector<ParameterInScope> found;
   const FunctionDecl *pattern = function->getTemplateInstantiationPattern();
   if (!pattern)
     return found;

@@ -1,7 +1,7 @@
 #include "frontend/regions/Liveness.h"
 
 #include "frontend/Syntax.h"
-#include "frontend/regions/Directives.h"
+#include "frontend/regions/DirectiveSyntax.h"
 
 using namespace clang;
 

@@ -101,8 +101,8 @@ bool managesMemory(const FunctionDecl *function, const FunctionDecl *caller) {
 }
 
 /// The functions that one leads to, nearest first.
-struct Reach {
-  explicit Reach(const FunctionDecl *start) {
+struct CalledCode {
+  explicit CalledCode(const FunctionDecl *start) {
     functions.insert(start);
     for (size_t i = 0; i < functions.size(); ++i)
       if (!allocators.contains(functions[i]))
@@ -177,12 +177,13 @@ bool isActive(const FunctionDecl *allocator) {
   if (allocator->getNameAsString() == "construct" &&
       contains(allocator->getBody(), makesValue))
     return true;
-  return llvm::any_of(Reach(allocator).functions, [](const auto *function) {
-    const Stmt *body = function->getBody();
-    return body && !isFromSystem(function) &&
-           !isa<CXXConstructorDecl>(function) &&
-           (contains(body, touchesState) || prints(body));
-  });
+  return llvm::any_of(CalledCode(allocator).functions,
+                      [](const auto *function) {
+                        const Stmt *body = function->getBody();
+                        return body && !isFromSystem(function) &&
+                               !isa<CXXConstructorDecl>(function) &&
+                               (contains(body, touchesState) || prints(body));
+                      });
 }
 
 bool isOwnCode(const FunctionDecl *function) {
@@ -200,7 +201,7 @@ bool isOwnCode(const FunctionDecl *function) {
 bool runsOwnCode(const FunctionDecl *function) {
   if (function->isTrivial())
     return false;
-  Reach reach(function);
+  CalledCode reach(function);
   return llvm::any_of(reach.functions, [&](const FunctionDecl *reached) {
     return reach.allocators.contains(reached) ? isActive(reached)
                                               : isOwnCode(reached);
@@ -210,7 +211,7 @@ bool runsOwnCode(const FunctionDecl *function) {
 const FunctionDecl *findActiveAllocator(const FunctionDecl *function) {
   if (managesMemory(function, function) && isActive(function))
     return function;
-  Reach reach(function);
+  CalledCode reach(function);
   const auto *found = llvm::find_if(reach.allocators, isActive);
   return found == reach.allocators.end() ? nullptr : *found;
 }
@@ -230,7 +231,7 @@ const FunctionDecl *findOperation(const FunctionDecl *library,
                           return isElement(parameter->getType());
                         });
   };
-  for (const FunctionDecl *function : Reach(library).functions) {
+  for (const FunctionDecl *function : CalledCode(library).functions) {
     const auto *method = dyn_cast<CXXMethodDecl>(function);
     bool isMember = method && method->isInstance() &&
                     isElement(method->getFunctionObjectParameterType());

@@ -1,8 +1,8 @@
 // What the text of an OpenMP or OpenACC directive says. Clang parses these only
 // under -fopenmp, -fopenmp-simd or -fopenacc; otherwise they mean nothing, here
 // as in the compiler.
-#ifndef STENCIL_FRONTEND_REGIONS_DIRECTIVES_H
-#define STENCIL_FRONTEND_REGIONS_DIRECTIVES_H
+#ifndef STENCIL_FRONTEND_REGIONS_DIRECTIVESYNTAX_H
+#define STENCIL_FRONTEND_REGIONS_DIRECTIVESYNTAX_H
 
 #include "clang/AST/DeclOpenMP.h"
 #include "clang/AST/StmtOpenACC.h"
@@ -52,4 +52,4 @@ bool startsOneThread(const clang::OMPExecutableDirective *directive,
 
 } // namespace stencil::frontend
 
-#endif // STENCIL_FRONTEND_REGIONS_DIRECTIVES_H
+#endif // STENCIL_FRONTEND_REGIONS_DIRECTIVESYNTAX_H

@@ -1,4 +1,4 @@
-#include "frontend/regions/Directives.h"
+#include "frontend/regions/DirectiveSyntax.h"
 
 #include "frontend/Syntax.h"
 
