@@ -369,6 +369,18 @@ static bool isRecurrence(BlockArgument carried) {
       .contains(sourcesOf(carried).back());
 }
 
+void Precision::findRecurrences() {
+  SmallVector<Value> states;
+  kernel.walk([&](LoopLikeOpInterface loop) {
+    for (BlockArgument carried : loop.getRegionIterArgs())
+      if (isDouble(carried) && !varies(carried) && isRecurrence(carried))
+        states.push_back(carried);
+  });
+  for (Value state : states)
+    need(state);
+  fromRecurrences = dependentsOf(states, isDouble);
+}
+
 void Precision::findNeeds(Operation *op) {
   auto needAll = [&](ValueRange values) {
     llvm::for_each(values, [&](Value value) { need(value); });
@@ -385,9 +397,19 @@ void Precision::findNeeds(Operation *op) {
   }
   if (auto loop = dyn_cast<LoopLikeOpInterface>(op))
     for (BlockArgument carried : loop.getRegionIterArgs())
-      if (!isReal(carried) ||
-          (isDouble(carried) && !varies(carried) && isRecurrence(carried)))
+      if (!isReal(carried))
         need(carried);
+
+  // A difference of rounded doubles may have no right digit, and a double that
+  // is already exact may lie beyond float's range. Once a step, it costs
+  // little.
+  if (isBasicArithmetic(op) && isDouble(op->getResult(0)) &&
+      !varies(op->getResult(0)) && !fromRounded.contains(op->getResult(0)) &&
+      llvm::any_of(op->getOperands(), [&](Value operand) {
+        return !isFloat(operand) && (isa<arith::AddFOp, arith::SubFOp>(op) ||
+                                     fromRecurrences.contains(operand));
+      }))
+    need(op->getResult(0));
 
   // At a step, the least error gives quite another float. That is only worth
   // the time if no float at each point has brought errors of its own.
@@ -428,6 +450,7 @@ Precision::Precision(func::FuncOp kernel, const LoopRoles &roles, bool strict)
   findReductions();
   findArrays();
   findWide();
+  findRecurrences();
   kernel.walk([&](Operation *op) { findNeeds(op); });
   for (size_t next = 0; next < needed.size(); ++next)
     meet(needed[next]);

@@ -62,6 +62,7 @@ private:
   void findReductions();
   void findArrays();
   void findWide();
+  void findRecurrences();
   void findNeeds(mlir::Operation *op);
   void need(mlir::Value value);
   void needCondition(mlir::Operation *op);
@@ -83,6 +84,8 @@ private:
   /// What is computed from arrays of double that are held as f32, and from
   /// floats at each point.
   Values fromRounded, fromFloats;
+  /// What is computed from doubles that control code updates at each step.
+  Values fromRecurrences;
   /// Sums and products that are small enough for f32 to be exact.
   Values small;
 

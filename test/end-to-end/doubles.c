@@ -127,6 +127,17 @@ static void points(double h) {
   show("points");
 }
 
+static void epoch(double now, double start, double huge, double tiny) {
+#pragma stencil name(epoch)
+  for (int t = 0; t < 3; t++) {
+    now += 0.25;
+    huge *= 2;
+    float age = now - start, due = start + t * 0.5 - now, scale = huge * tiny;
+    GRID b[i][j] = age * 64 + due * 1024 + scale;
+  }
+  show("epoch");
+}
+
 // Columns are long enough for vectors, which must leave the doubles alone.
 static void columns(double h) {
   enum { K = 32 };
@@ -164,5 +175,6 @@ int main(int argc, char **argv) {
   reductions(1e9 + 0.1, 1e300, 0.7, 0.1);
   reductions(0, NAN, 0.69999998, 0.10000000150);
   points(0.1);
+  epoch(1.7e9, 1.7e9, 0x1p600, 0x1p-600);
   columns(0.1);
 }
