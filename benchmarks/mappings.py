@@ -7,8 +7,8 @@ default takes over 10% more modelled cycles than the best of them.
 """
 
 import argparse
-import json
 import re
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -22,25 +22,16 @@ from measure import Bench, Case, CommandError, output_of
 ROOT = Path(__file__).resolve().parent.parent
 GOAL = 1.1
 BLOCKS = ("1x1", "2x1", "1x2", "2x2", "3x3", "6x6")
+# A tile that is this many times slower than the best ends the search of its axes.
+HOPELESS = 2.5
 ROWS = ("1", "2", "4", "8")
-# What a time loop of unknown length counts for.
-STEPS = 5
+COMPARED = re.compile(r"compared: .* over (\d+x\d+) PEs, .* at (\d+) modelled cycles")
 
 
 def case_of(source: Path, options: list[str]) -> Case:
     text = source.read_text(errors="replace")
     own = " ".join(re.findall(r"^// flags: (.*)", text, re.MULTILINE)).split()
     return Case(source, options=[*options, *own])
-
-
-def predicted(kernels: list[Any]) -> float:
-    return float(
-        sum(
-            kernel["other_cycles"]
-            + kernel["step"]["cycles"] * (kernel["steps"] or STEPS)
-            for kernel in kernels
-        )
-    )
 
 
 def families(kernels: list[Any]) -> Iterator[list[tuple[str, str]]]:
@@ -56,25 +47,25 @@ def families(kernels: list[Any]) -> Iterator[list[tuple[str, str]]]:
 
 
 def rank_forced(bench: Bench, case: Case, kernels: list[Any]) -> list[tuple[str, str]]:
-    """The forced mappings that use several PEs, quickest first by the report."""
+    """The forced mappings that use several PEs, quickest first by the model."""
     imported = bench.folder / "imported.mlir"
     imported.write_text(output_of(bench.translation(case, "--emit=imported")))
-    found = []
+    found: list[tuple[int, tuple[str, str]]] = []
     for family in families(kernels):
         for options in family:
             command = bench.translation(
-                replace(case, source=imported), *options, "--report=json"
+                replace(case, source=imported), *options, "--remarks"
             )
-            try:
-                forced = json.loads(output_of(command))["kernels"]
-            except CommandError as error:
-                # Only a want of PEs is cured by a larger tile.
-                if "PEs, but the fabric has" in str(error):
-                    continue
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            # Only a want of PEs is cured by a larger tile.
+            if "PEs, but the fabric has" in done.stderr:
+                continue
+            compared = COMPARED.findall(done.stderr)
+            if done.returncode != 0 or all(pes == "1x1" for pes, _ in compared):
                 break
-            if any(kernel["fabric"] != [1, 1] for kernel in forced):
-                found.append((predicted(forced), options))
-            if predicted(forced) > 2.5 * predicted(kernels):
+            cycles = sum(int(number) for _, number in compared)
+            found.append((cycles, options))
+            if cycles > HOPELESS * min(found)[0]:
                 break
     return [options for _, options in sorted(found)]
 

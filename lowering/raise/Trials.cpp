@@ -127,7 +127,7 @@ Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
     return rival.tier() == leader.mapping.tier() && rival.tiling.isUsable() &&
            rival.tiling.cycles < kHopeless * leader.mapping.tiling.cycles;
   });
-  if (rivals.empty())
+  if (rivals.empty() && !module.getContext()->getRemarkEngine())
     return leader;
   double least = predict(leader);
   auto tryRival = [&](const Mapping &rival) {
