@@ -45,6 +45,17 @@ static void guardShift(Operation *op) {
   op->setOperand(1, arith::AndIOp::create(builder, count, mask));
 }
 
+/// MLIR takes a remainder, unlike a quotient, to be safe to move.
+static void guardRemainder(Operation *op) {
+  Value divisor = op->getOperand(1);
+  if (!intervalOf(linearFormOf(divisor)).contains({0, 0}))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value one = arith::ConstantOp::create(
+      builder, builder.getIntegerAttr(divisor.getType(), 1));
+  op->setOperand(1, arith::MaxUIOp::create(builder, divisor, one));
+}
+
 namespace {
 struct GuardUndefined : stencil::impl::GuardUndefinedPassBase<GuardUndefined> {
   void runOnOperation() override {
@@ -53,6 +64,8 @@ struct GuardUndefined : stencil::impl::GuardUndefinedPassBase<GuardUndefined> {
         guardConversion(op);
       else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
         guardShift(op);
+      else if (isa<arith::RemSIOp, arith::RemUIOp>(op))
+        guardRemainder(op);
     });
   }
 };

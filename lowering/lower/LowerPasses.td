@@ -60,12 +60,12 @@ def LegaliseMathPass : Pass<"csl-legalise-math", "mlir::func::FuncOp"> {
 }
 
 def GuardUndefinedPass : Pass<"csl-guard-undefined", "mlir::func::FuncOp"> {
-  let summary = "Gives conversions and shifts a result for any operand";
+  let summary = "Gives conversions, shifts and remainders a result for any operand";
   let description = [{
     Earlier passes move these ops out of loops and branches, so they may run on
     values that the source never gave them. CSL leaves that undefined. A float
-    that the integer type cannot hold is converted as zero, and the count of a
-    shift is taken modulo the width.
+    that the integer type cannot hold is converted as zero, the count of a shift
+    is taken modulo the width, and a remainder by zero is zero.
   }];
 }
 

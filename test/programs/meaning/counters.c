@@ -83,6 +83,7 @@ static void idle(int steps, float huge, int count) {
 #pragma stencil
   for (int t = 0; t < steps; t++)
     EACH_POINT b[i][j] += (int)huge + (unsigned)huge + (1 << count) +
+                          7 % steps + 7u % steps + INT_MIN / (steps + 1) / steps +
                           (a[i][j] < 9 ? 0 : (int)(huge * 1e30f));
   show(0);
 }
