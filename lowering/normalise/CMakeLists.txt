@@ -13,6 +13,7 @@ stencil_library(StencilNormalise
     ClosedForms.cpp
     CountLoops.cpp
     DefineValues.cpp
+    DoubleFma.cpp
     ExposeRows.cpp
     ForwardStores.cpp
     HostFormulas.cpp

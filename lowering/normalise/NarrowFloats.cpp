@@ -1,5 +1,6 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Slices.h"
+#include "lowering/normalise/DoubleFma.h"
 #include "lowering/normalise/HostFormulas.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Precision.h"
@@ -314,6 +315,21 @@ static Operation *findOp(func::FuncOp kernel,
   return first;
 }
 
+/// A maths call in double that loses digits, and ends as an integer.
+static Operation *findCallBehindInteger(func::FuncOp kernel,
+                                        const Precision &precision) {
+  SmallVector<Value> converted;
+  kernel.walk([&](Operation *op) {
+    if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
+      converted.push_back(op->getOperand(0));
+  });
+  SetVector<Value> inputs = sliceOf(converted, Through::Everything);
+  return findOp(kernel, [&](Operation *op) {
+    return isa<math::MathDialect>(op->getDialect()) &&
+           precision.roundsInFloat(op) && inputs.contains(op->getResult(0));
+  });
+}
+
 namespace {
 struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
   using NarrowFloatsBase::NarrowFloatsBase;
@@ -356,6 +372,12 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
                               "--demote-double";
       return failure(strictFloats);
     }
+    if (Operation *call = findCallBehindInteger(kernel, precision))
+      emitWarning(call->getLoc(), "this function is computed in float, so the "
+                                  "integer made from it may be off by one")
+              .attachNote()
+          << "if the last digits matter, fill a table of these integers "
+             "before the region";
     if (Operation *op = findOp(
             kernel, [&](Operation *op) { return precision.roundsInFloat(op); }))
       emitRemark(op->getLoc(), "double arithmetic is computed in float");
@@ -367,8 +389,15 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
     if (failed(checkArrays(kernel)))
       return failure();
     LoopRoles roles(kernel);
+    bool isAllExact = strictFloats && !demoteDouble;
+    DenseSet<Value> invariants = invariantsOf(kernel);
+    kernel.walk([&](math::FmaOp fma) {
+      if (isDouble(fma.getType()) && !invariants.contains(fma) &&
+          (isAllExact || !roles.varies(fma)))
+        expandDoubleFma(fma);
+    });
     separateStarts(kernel, roles);
-    Precision precision(kernel, roles, strictFloats && !demoteDouble);
+    Precision precision(kernel, roles, isAllExact);
     if (failed(explain(kernel, precision)))
       return failure();
     for (auto table : getOperation().getOps<memref::GlobalOp>())

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 enum { N = 6, M = 9 };
-static float a[N][M], b[N][M][4];
+static float a[N][M], b[N][M][5];
 
 int main(int argc, char **argv) {
   double h = 0.3 * argc;
@@ -24,8 +24,10 @@ int main(int argc, char **argv) {
       // CHECK: :[[@LINE+1]]:{{.*}} warning: double arithmetic at each point
       b[i][j][2] = (0.1 * x + 1e9 - 1e9) / h - sqrt(a[i - 1][j]);
       b[i][j][3] = x * 1e-200 * 1e200 > x ? h * x : fmin(x / 3.0, h * 5);
+      b[i][j][4] = fma(x * h, h, -(x * h * h)) * 1e16 + (fma(x * 1e305, h, h) > 1);
     }
   for (int i = 0; i < N; i++)
     for (int j = 0; j < M; j++)
-      printf("%a %a %a %a\n", b[i][j][0], b[i][j][1], b[i][j][2], b[i][j][3]);
+      printf("%a %a %a %a %a\n", b[i][j][0], b[i][j][1], b[i][j][2], b[i][j][3],
+             b[i][j][4]);
 }
