@@ -1,10 +1,10 @@
-stencil_embed(appliance.py __stencil_launch.h)
+stencil_embed(appliance.py relay.sh worker.py __stencil_launch.h)
 
 add_library(StencilLaunch STATIC
-            Cache.cpp CallerState.cpp
-            Check.cpp Environment.cpp Formulas.cpp HostArray.cpp HostType.cpp Launch.cpp
-            KernelStore.cpp Manifest.cpp Overlap.cpp Process.cpp SdkDevice.cpp
-            SimDevice.cpp Support.cpp Tables.cpp)
+            Cache.cpp CallerState.cpp Check.cpp Environment.cpp
+            EvaluateFormulas.cpp HostArray.cpp HostLink.cpp HostType.cpp
+            KernelStore.cpp Launch.cpp Manifest.cpp Overlap.cpp Process.cpp
+            Request.cpp SdkDevice.cpp SimDevice.cpp Support.cpp Tables.cpp)
 target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})
 
 add_library(stencil-runtime SHARED Interface.cpp)

@@ -5,7 +5,10 @@
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/Path.h"
 
+#include <fcntl.h>
 #include <filesystem>
+#include <sys/file.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -13,6 +16,65 @@ namespace stencil::runtime {
 
 /// In each entry: the digests of its key and of all its other files.
 constexpr const char *kSealName = "seal";
+
+static Expected<std::string> cacheRoot() {
+  SmallString<128> root;
+  if (!sys::path::cache_directory(root) || sys::fs::make_absolute(root))
+    return failure("there is no folder for the cache; set XDG_CACHE_HOME");
+  return (root + "/stencil-translate").str();
+}
+
+static int openFolder(const std::string &path) {
+  return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+ScratchFolder::ScratchFolder(std::string path)
+    : folder(std::move(path)), descriptor(openFolder(folder)) {
+  flock(descriptor, LOCK_EX);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::ignore = sys::fs::remove_directories(folder);
+  close(descriptor);
+}
+
+static void removeAbandoned(const std::string &root, StringRef prefix) {
+  std::error_code code;
+  for (sys::fs::directory_iterator entry(root, code), end;
+       !code && entry != end; entry.increment(code)) {
+    if (!StringRef(entry->path()).starts_with(prefix))
+      continue;
+    int descriptor = openFolder(entry->path());
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+      std::ignore = sys::fs::remove_directories(entry->path());
+    close(descriptor);
+  }
+}
+
+Expected<std::unique_ptr<ScratchFolder>> ScratchFolder::make() {
+  Expected<std::string> root = cacheRoot();
+  if (!root)
+    return root.takeError();
+  // Machines that share a home folder may not see each other's locks.
+  char machine[256] = "";
+  gethostname(machine, sizeof machine - 1);
+  std::string path = formatv("{0}/scratch-{1}+", *root, machine);
+
+  std::error_code code = sys::fs::create_directories(*root);
+  // Held until the new folder has its own lock.
+  int rootLock = openFolder(*root);
+  scope_exit unlock([&] { close(rootLock); });
+  if (flock(rootLock, LOCK_EX) == 0)
+    removeAbandoned(*root, path);
+  path += "XXXXXX";
+  if (!code && !mkdtemp(path.data()))
+    code = errnoAsErrorCode();
+  if (code)
+    return failure("cannot write the cache in '{0}': {1}; set XDG_CACHE_HOME "
+                   "to a folder that can be written",
+                   *root, code.message());
+  return std::unique_ptr<ScratchFolder>(new ScratchFolder(path));
+}
 
 Expected<std::string> identifyProgram(const std::string &path) {
   sys::fs::file_status status;
@@ -66,38 +128,32 @@ static std::optional<Files> readIntact(const std::string &folder,
 
 Expected<Files> cachedFiles(const Files &key,
                             function_ref<Error(const std::string &)> produce) {
-  SmallString<128> root;
-  if (!sys::path::cache_directory(root))
-    return failure("there is no folder for the cache; set XDG_CACHE_HOME");
-  sys::path::append(root, "stencil-translate");
-  std::error_code code = sys::fs::make_absolute(root), ignored;
-  std::string keyDigest = digestOf(key);
-  std::string folder = (root + "/" + keyDigest).str();
+  Expected<std::string> root = cacheRoot();
+  if (!root)
+    return root.takeError();
+  std::string keyDigest = digestOf(key), folder = *root + "/" + keyDigest;
   if (std::optional<Files> files = readIntact(folder, keyDigest))
     return std::move(*files);
+  std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
 
-  SmallString<128> partial;
-  if (!code)
-    code = sys::fs::create_directories(root);
-  if (!code)
-    code = sys::fs::createUniqueDirectory(root + "/partial", partial);
-  if (code)
-    return failure("cannot write the cache in '{0}': {1}; set XDG_CACHE_HOME "
-                   "to a folder that can be written",
-                   root, code.message());
-  scope_exit removePartial(
-      [&] { std::ignore = sys::fs::remove_directories(partial); });
-  if (Error error = produce(std::string(partial)))
+  Expected<std::unique_ptr<ScratchFolder>> scratch = ScratchFolder::make();
+  if (!scratch)
+    return scratch.takeError();
+  // A folder of its own has the usual permissions, and no lock.
+  std::string partial = (*scratch)->path() + "/entry";
+  if (std::error_code code = sys::fs::create_directory(partial))
+    return failure("cannot write '{0}': {1}", partial, code.message());
+  if (Error error = produce(partial))
     return error;
-  Expected<Files> files = readTree(std::string(partial));
+  Expected<Files> files = readTree(partial);
   if (!files)
     return files;
   if (Error error =
           writeFile(partial + "/" + kSealName, keyDigest + digestOf(*files)))
     return error;
   // Another process may have finished the same entry first.
-  code = sys::fs::rename(partial, folder);
+  std::error_code code = sys::fs::rename(partial, folder);
   if (code && code != std::errc::directory_not_empty &&
       code != std::errc::file_exists)
     return failure("cannot write '{0}': {1}", folder, code.message());

@@ -6,6 +6,24 @@
 
 namespace stencil::runtime {
 
+/// An empty folder in the cache, for as long as this lives. If the process is
+/// killed, the next on the same machine removes it.
+class ScratchFolder {
+public:
+  static llvm::Expected<std::unique_ptr<ScratchFolder>> make();
+  ScratchFolder(const ScratchFolder &) = delete;
+  ~ScratchFolder();
+
+  const std::string &path() const { return folder; }
+
+private:
+  explicit ScratchFolder(std::string folder);
+
+  std::string folder;
+  /// Locked while the folder is in use.
+  int descriptor;
+};
+
 /// Changes when the program is replaced.
 llvm::Expected<std::string> identifyProgram(const std::string &path);
 

@@ -108,10 +108,10 @@ const Comparison::Scale &Comparison::scale() {
 }
 
 /// Equal values stay equal, and so do the copies of an element.
-const std::optional<Transfer> &Comparison::nudgedRun(Nudge nudge) {
+const std::optional<Payload> &Comparison::nudgedRun(Nudge nudge) {
   if (auto known = reruns.find(nudge); known != reruns.end())
     return known->second;
-  Transfer nudged = sent;
+  Payload nudged = sent;
   for (const HostArray &array : make_filter_range(arrays, holdsFloats)) {
     if (array.layout().type.bytes < 4)
       continue;
@@ -132,14 +132,14 @@ const std::optional<Transfer> &Comparison::nudgedRun(Nudge nudge) {
   return reruns[nudge] = rerun(nudged);
 }
 
-double Comparison::noiseOf(function_ref<double(const Transfer &)> distanceTo,
+double Comparison::noiseOf(function_ref<double(const Payload &)> distanceTo,
                            double blindGuess) {
   // A user who asks for less than the usual tolerance gets less of this too.
   double share = std::min(1.0, relativeTolerance / Tolerance().relative);
   if (share == 0)
     return 0;
   auto movement = [&](Nudge nudge) {
-    const std::optional<Transfer> &run = nudgedRun(nudge);
+    const std::optional<Payload> &run = nudgedRun(nudge);
     double moved = run ? distanceTo(*run) : 0;
     return moved < kJump * scale().largest ? moved : 0;
   };
@@ -157,12 +157,12 @@ static std::string describeDifference(StringRef name, HostType type,
 
 Error Comparison::compareScalar(
     StringRef name, HostType type, uint64_t expected,
-    function_ref<uint64_t(const Transfer &)> valueIn) {
+    function_ref<uint64_t(const Payload &)> valueIn) {
   uint64_t actual = valueIn(received);
   Tolerance tolerance{relativeTolerance, scalarTypical()};
   if (type.kind == HostType::Float && !tolerance.admits(type, expected, actual))
     tolerance.noise = noiseOf(
-        [&](const Transfer &run) {
+        [&](const Payload &run) {
           return distance(type, actual, valueIn(run));
         },
         kBlindShare * scale().largest + kBlindShareOfTotal * scale().total);
@@ -193,7 +193,7 @@ Error Comparison::compareArray(const HostArray &array) {
     return differing == 0;
   };
   // What agrees in every bit, such as a huge fill value, has no say.
-  auto distanceTo = [&](const Transfer &run) {
+  auto distanceTo = [&](const Payload &run) {
     const std::vector<uint32_t> &moved = run.symbols.at(symbol);
     double furthest = 0;
     array.forEachElement([&](const HostArray::Element &element) {

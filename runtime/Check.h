@@ -25,11 +25,11 @@ struct Tolerance {
 class Comparison {
 public:
   /// Runs the kernel on other data. Gives nothing if that fails.
-  using Rerun = std::function<std::optional<Transfer>(const Transfer &)>;
+  using Rerun = std::function<std::optional<Payload>(const Payload &)>;
 
   /// `arrays` hold what the original code left.
-  Comparison(llvm::ArrayRef<HostArray> arrays, const Transfer &sent,
-             const Transfer &received, double relativeTolerance, Rerun rerun)
+  Comparison(llvm::ArrayRef<HostArray> arrays, const Payload &sent,
+             const Payload &received, double relativeTolerance, Rerun rerun)
       : arrays(arrays), sent(sent), received(received),
         relativeTolerance(relativeTolerance), rerun(std::move(rerun)) {}
 
@@ -38,7 +38,7 @@ public:
   /// `valueIn` gives the bytes of the scalar as a run left it.
   llvm::Error
   compareScalar(llvm::StringRef name, HostType type, uint64_t expected,
-                llvm::function_ref<uint64_t(const Transfer &)> valueIn);
+                llvm::function_ref<uint64_t(const Payload &)> valueIn);
 
 private:
   /// How the data is changed for a rerun.
@@ -57,19 +57,19 @@ private:
     double total = 0;
   };
 
-  const std::optional<Transfer> &nudgedRun(Nudge nudge);
+  const std::optional<Payload> &nudgedRun(Nudge nudge);
   const Scale &scale();
   double scalarTypical();
   /// `distanceTo` says how far a rerun moved the values in question. If none
   /// does, the noise is `blindGuess`.
-  double noiseOf(llvm::function_ref<double(const Transfer &)> distanceTo,
+  double noiseOf(llvm::function_ref<double(const Payload &)> distanceTo,
                  double blindGuess);
 
   llvm::ArrayRef<HostArray> arrays;
-  const Transfer &sent, &received;
+  const Payload &sent, &received;
   double relativeTolerance;
   Rerun rerun;
-  std::map<Nudge, std::optional<Transfer>> reruns;
+  std::map<Nudge, std::optional<Payload>> reruns;
   std::optional<Scale> knownScale;
   std::optional<double> knownScalarTypical;
 };

@@ -17,14 +17,14 @@ struct Kernel {
   bool isTuned = false;
 };
 
-/// What crosses to the device and back, one value to a 32-bit word.
-struct Transfer {
-  /// By symbol, as `[height][width][elements]`. A launch replaces those that
-  /// hold a written array.
-  std::map<std::string, std::vector<uint32_t>> symbols;
-  std::vector<uint32_t> inputs;
-  /// The fault word, then the outputs.
-  std::vector<uint32_t> outputs;
+/// The first `elements` values of an exported symbol, on a block of PEs. On the
+/// host they are `[height][width][elements]`, one value to a 32-bit word.
+struct SymbolWindow {
+  std::string symbol;
+  bool is16Bit = false;
+  int64_t x = 0, y = 0, width = 1, height = 1, elements = 0;
+
+  int64_t words() const { return width * height * elements; }
 };
 
 /// Zero where the device does not measure it.
@@ -32,21 +32,34 @@ struct Statistics {
   uint64_t cycles = 0, elementOps = 0, waveletsIn = 0, bytes = 0;
 };
 
-/// Runs one kernel at a time. A kernel outlives the device.
+/// A wafer, which holds one kernel and keeps its memory from one run to the
+/// next. Commands take effect in order, but perhaps only in `wait`: until then,
+/// their words must stay where they are.
 class Device {
 public:
   virtual ~Device() = default;
-  /// Comes before each launch, so that a kernel that cannot run is refused
-  /// before its data is laid out. A device that can will give up after
-  /// `cycleLimit`, unless that is 0.
-  virtual llvm::Error load(const Kernel &kernel, uint64_t cycleLimit) = 0;
-  virtual llvm::Expected<Statistics> launch(const Kernel &kernel,
-                                            Transfer &transfer) = 0;
+
+  /// Replaces the kernel, which must outlive the device.
+  virtual llvm::Error load(const Kernel &kernel) = 0;
+
+  /// `words` are those of the whole window, or of one row of PEs to be repeated
+  /// down it.
+  virtual void write(SymbolWindow window, llvm::ArrayRef<uint32_t> words) = 0;
+  /// Calls an exported function on every PE.
+  virtual void run(std::string function) = 0;
+  virtual void read(SymbolWindow window,
+                    llvm::MutableArrayRef<uint32_t> words) = 0;
+
+  /// Gives the sum of the runs. After an error, a kernel must be loaded again.
+  virtual llvm::Expected<Statistics> wait() = 0;
+
+  /// Until the next `wait`, a device that can will give up a longer run.
+  virtual void limitCycles(uint64_t) {}
 };
 
 std::unique_ptr<Device> createSimDevice();
 /// For both `sdk` and `appliance`.
-std::unique_ptr<Device> createSdkDevice(const Environment &environment);
+std::unique_ptr<Device> createSdkDevice(const DeviceSettings &settings);
 
 } // namespace stencil::runtime
 

@@ -3,6 +3,7 @@
 #include "runtime/Support.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
 
 #include <cmath>
 #include <cstdlib>
@@ -16,18 +17,65 @@ static std::string variable(const char *name) {
   return value ? value : "";
 }
 
-Expected<Environment> Environment::read() {
-  Environment settings{.device = variable("STENCIL_DEVICE"),
-                       .systemAddress = variable("STENCIL_CMADDR"),
-                       .kernelFolder = variable("STENCIL_KERNEL_DIR"),
-                       .reportFile = variable("STENCIL_REPORT"),
-                       .fabricDims = variable("STENCIL_FABRIC_DIMS")};
-  if (settings.device.empty())
-    settings.device = settings.systemAddress.empty() ? "sim" : "sdk";
-  if (!is_contained({"sim", "sdk", "appliance", "host"}, settings.device))
+static Error readClientOptions(DeviceSettings &settings) {
+  json::Object options;
+  std::string list = variable("STENCIL_APPLIANCE");
+  for (StringRef option : split(list, ',')) {
+    auto [name, value] = option.split('=');
+    name = name.trim();
+    value = value.trim();
+    int64_t amount = 0;
+    if (name.empty() && value.empty())
+      continue;
+    if (name == "mgmt_namespace" && !value.empty() && json::isUTF8(value))
+      options[name] = value;
+    else if (is_contained({"disable_version_check", "simulator"}, name) &&
+             is_contained({"0", "1"}, value))
+      options[name] = value == "1";
+    else if (is_contained({"resource_cpu", "resource_mem"}, name) &&
+             to_integer(value, amount, 10) && amount > 0)
+      options[name] = amount;
+    else
+      return failure("STENCIL_APPLIANCE has '{0}'; it must be a list, with "
+                     "commas, of mgmt_namespace=NAME, disable_version_check=1, "
+                     "resource_cpu=MILLICORES, resource_mem=BYTES and "
+                     "simulator=1",
+                     option);
+  }
+  settings.applianceSimulates = options.getBoolean("simulator").value_or(false);
+  settings.clientOptions = formatv("{0}", json::Value(std::move(options)));
+  return Error::success();
+}
+
+static Expected<DeviceSettings> readDeviceSettings() {
+  DeviceSettings settings{.name = variable("STENCIL_DEVICE"),
+                          .systemAddress = variable("STENCIL_CMADDR"),
+                          .fabricDims = variable("STENCIL_FABRIC_DIMS")};
+  if (settings.name.empty())
+    settings.name = settings.systemAddress.empty() ? "sim" : "sdk";
+  if (!is_contained({"sim", "sdk", "appliance", "host"}, settings.name))
     return failure("STENCIL_DEVICE is '{0}'; it must be sim, sdk, appliance or "
                    "host",
-                   settings.device);
+                   settings.name);
+
+  auto [width, height] = StringRef(settings.fabricDims).split(',');
+  unsigned side = 0;
+  if (!settings.fabricDims.empty() &&
+      !(to_integer(width, side, 10) && to_integer(height, side, 10)))
+    return failure("STENCIL_FABRIC_DIMS is '{0}'; it must be a width and a "
+                   "height, such as 762,1172",
+                   settings.fabricDims);
+
+  if (Error error = readClientOptions(settings))
+    return error;
+  return settings;
+}
+
+Expected<Environment> Environment::read() {
+  Environment settings{.kernelFolder = variable("STENCIL_KERNEL_DIR"),
+                       .reportFile = variable("STENCIL_REPORT")};
+  if (Error error = readDeviceSettings().moveInto(settings.device))
+    return error;
 
   std::string check = variable("STENCIL_CHECK");
   if (!is_contained({"", "0", "1"}, check))
@@ -41,14 +89,6 @@ Expected<Environment> Environment::read() {
     return failure("STENCIL_TOLERANCE is '{0}'; it must be a number such as "
                    "1e-4",
                    tolerance);
-
-  auto [width, height] = StringRef(settings.fabricDims).split(',');
-  unsigned side = 0;
-  if (!settings.fabricDims.empty() &&
-      !(to_integer(width, side, 10) && to_integer(height, side, 10)))
-    return failure("STENCIL_FABRIC_DIMS is '{0}'; it must be a width and a "
-                   "height, such as 762,1172",
-                   settings.fabricDims);
   return settings;
 }
 

@@ -8,12 +8,23 @@
 
 namespace stencil::runtime {
 
-struct Environment {
+/// A change to any of these calls for a new device.
+struct DeviceSettings {
   /// `sim`, `sdk`, `appliance` or `host`.
-  std::string device;
-  std::string systemAddress, kernelFolder, reportFile;
+  std::string name;
+  std::string systemAddress;
   /// `W,H` of a real system whose fabric is not the usual one.
   std::string fabricDims;
+  /// STENCIL_APPLIANCE, as the keyword arguments of Cerebras's client in JSON.
+  std::string clientOptions;
+  bool applianceSimulates = false;
+
+  bool operator==(const DeviceSettings &) const = default;
+};
+
+struct Environment {
+  DeviceSettings device;
+  std::string kernelFolder, reportFile;
   bool check = false;
   double tolerance = 1e-4;
 

@@ -115,7 +115,7 @@ void HostArray::forEachElement(
     walk(index, 0, 0, array.host.offset, array.offset, visit);
 }
 
-Error HostArray::scatter(Transfer &transfer) const {
+Error HostArray::scatter(Payload &transfer) const {
   std::vector<uint32_t> &words = transfer.symbols[array.symbol];
   words.resize(symbolWords);
   std::string problem;
@@ -131,7 +131,7 @@ Error HostArray::scatter(Transfer &transfer) const {
   return Error::success();
 }
 
-void HostArray::gather(const Transfer &sent, const Transfer &received) const {
+void HostArray::gather(const Payload &sent, const Payload &received) const {
   const std::vector<uint32_t> &before = sent.symbols.at(array.symbol);
   const std::vector<uint32_t> &after = received.symbols.at(array.symbol);
   // Only the low bits of a narrow value count.

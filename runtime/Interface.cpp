@@ -43,7 +43,7 @@ __stencil_launch *__stencil_begin(const __stencil_kernel *kernel) {
   if (int format = int(kernel->__format); format > kNewestSourceFormat)
     orStop(*kernel, newerFormat("it", format, kNewestSourceFormat));
   Environment environment = orStop(*kernel, withDefaults(Environment::read));
-  if (environment.device == "host")
+  if (environment.device.name == "host")
     return nullptr;
   return new __stencil_launch(*kernel, std::move(environment));
 }

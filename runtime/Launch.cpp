@@ -6,7 +6,6 @@
 
 #include <cstring>
 #include <mutex>
-#include <unistd.h>
 
 using namespace llvm;
 
@@ -17,13 +16,7 @@ namespace {
 struct Shared {
   std::mutex turn;
   KernelStore kernels;
-  std::unique_ptr<Device> device;
-  /// The settings and the process that `device` was made for.
-  std::tuple<std::string, std::string, std::string> deviceSettings;
-  pid_t owner = 0;
-
-  Device &deviceFor(const Environment &environment);
-  void closeDevice();
+  HostLink link;
 };
 
 } // namespace
@@ -34,29 +27,9 @@ static Shared &shared() {
   return *instance;
 }
 
-void Shared::closeDevice() {
-  // After a fork, the SDK's session still belongs to the parent.
-  if (owner != getpid())
-    std::ignore = device.release();
-  device.reset();
-}
-
-Device &Shared::deviceFor(const Environment &environment) {
-  auto settings = std::tuple(environment.device, environment.systemAddress,
-                             environment.fabricDims);
-  if (device && settings == deviceSettings && owner == getpid())
-    return *device;
-  closeDevice();
-  device = environment.device == "sim" ? createSimDevice()
-                                       : createSdkDevice(environment);
-  deviceSettings = settings;
-  owner = getpid();
-  return *device;
-}
-
 [[gnu::destructor]] static void closeDeviceAtExit() {
   if (std::unique_lock idle{shared().turn, std::try_to_lock})
-    shared().closeDevice();
+    shared().link.close();
 }
 
 const Buffer *Launch::bufferAt(int64_t argument) const {
@@ -182,10 +155,12 @@ Error Launch::report() const {
   writer.object([&] {
     writer.attribute("kernel", manifest.name);
     writer.attribute("pes", manifest.width * manifest.height);
-    writer.attribute("cycles", statistics.cycles);
-    writer.attribute("element_ops", statistics.elementOps);
-    writer.attribute("wavelets_in", statistics.waveletsIn);
-    writer.attribute("bytes", statistics.bytes);
+    writer.attribute("cycles", costs.cycles);
+    writer.attribute("element_ops", costs.elementOps);
+    writer.attribute("wavelets_in", costs.waveletsIn);
+    writer.attribute("bytes", costs.bytes);
+    writer.attribute("copied_bytes", costs.copiedBytes);
+    writer.attribute("loads", costs.loads);
   });
   if (Error error =
           writeFile(environment.reportFile, line + "\n", sys::fs::OF_Append))
@@ -207,15 +182,13 @@ Error Launch::run() {
   if (Error error = checkChars())
     return error;
 
-  Device &device = shared().deviceFor(environment);
-  if (Error error = device.load(*kernel, /*cycleLimit=*/0))
+  if (Error error = shared().link.load(*kernel, environment.device,
+                                       embedded.__location, costs))
     return error;
   for (const HostArray &array : arrays)
     if (Error error = array.scatter(sent))
       return error;
-  sent.outputs.resize(kernel->manifest.outputWords);
-  received = sent;
-  if (Error error = device.launch(*kernel, received).moveInto(statistics))
+  if (Error error = shared().link.launch(sent, costs).moveInto(received))
     return error;
   if (Error error = checkOutputs())
     return error;
@@ -256,16 +229,16 @@ Expected<void *> Launch::bufferResult(int64_t result) const {
   return bufferAt(received.outputs[output->firstWord])->address;
 }
 
-std::optional<Transfer> Launch::rerun(const Transfer &other) const {
+std::optional<Payload> Launch::rerun(const Payload &other) const {
   std::lock_guard turn(shared().turn);
-  Device &device = shared().deviceFor(environment);
-  Transfer transfer = other;
-  // On other data, a loop may never converge.
-  if (errorToBool(device.load(*kernel, 4 * statistics.cycles)) ||
-      errorToBool(device.launch(*kernel, transfer).takeError()) ||
-      transfer.outputs.front() != 0)
+  LaunchCosts uncounted;
+  if (errorToBool(shared().link.load(*kernel, environment.device,
+                                     embedded.__location, uncounted)))
     return std::nullopt;
-  return transfer;
+  // On other data, a loop may never converge.
+  std::optional<Payload> result = expectedToOptional(
+      shared().link.launch(other, uncounted, 4 * costs.cycles));
+  return result && result->outputs.front() == 0 ? result : std::nullopt;
 }
 
 Error Launch::compareResult(size_t position, Comparison &comparison) const {
@@ -292,7 +265,7 @@ Error Launch::compareResult(size_t position, Comparison &comparison) const {
   if (!isPointer)
     return comparison.compareScalar(
         name, output.type, bits,
-        [&](const Transfer &run) { return output.valueIn(run.outputs); });
+        [&](const Payload &run) { return output.valueIn(run.outputs); });
   if (bits == reinterpret_cast<uintptr_t>(pointer->second))
     return Error::success();
   return failure("STENCIL_CHECK: {0} points to one place on the device, but "
@@ -306,7 +279,7 @@ Error Launch::compare() {
       array.follow(reinterpret_cast<intptr_t>(elements),
                    container.read(container.address));
   Comparison comparison(arrays, sent, received, environment.tolerance,
-                        [&](const Transfer &other) { return rerun(other); });
+                        [&](const Payload &other) { return rerun(other); });
   for (const HostArray &array : arrays)
     if (array.layout().written)
       if (Error error = comparison.compareArray(array))

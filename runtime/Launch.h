@@ -65,13 +65,13 @@ private:
                                       HostType type) const;
   llvm::Expected<std::vector<TypedValue>> evaluateFormulas() const;
   const Buffer *bufferAt(int64_t argument) const;
-  std::optional<Transfer> rerun(const Transfer &other) const;
+  std::optional<Payload> rerun(const Payload &other) const;
   llvm::Error compareResult(size_t position, Comparison &comparison) const;
 
   const Kernel *kernel = nullptr;
   std::vector<HostArray> arrays;
-  Transfer sent, received;
-  Statistics statistics;
+  Payload sent, received;
+  LaunchCosts costs;
 };
 
 } // namespace stencil::runtime

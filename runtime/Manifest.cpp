@@ -58,6 +58,7 @@ static bool fromJSON(const json::Value &value, Array &array, json::Path path) {
          object.map("host_type", array.type) &&
          object.map("shape", array.shape) &&
          object.map("written", array.written) &&
+         object.mapOptional("read", array.read) &&
          object.map("host", array.host) && object.map("grid", array.grid) &&
          object.map("symbol", array.symbol) &&
          object.map("offset", array.offset) &&
@@ -237,6 +238,14 @@ Expected<Manifest> Manifest::parse(StringRef text) {
 const Symbol *Manifest::findSymbol(StringRef name) const {
   auto found = find_if(symbols, [&](auto &each) { return each.name == name; });
   return found == symbols.end() ? nullptr : &*found;
+}
+
+bool Manifest::onlyWritesFloatsTo(StringRef symbol) const {
+  return writes(symbol) && all_of(arrays, [&](const Array &array) {
+           return array.symbol != symbol ||
+                  (!array.read && array.type.kind == HostType::Float &&
+                   array.type.bytes >= 4);
+         });
 }
 
 bool Manifest::writes(StringRef symbol) const {

@@ -2,7 +2,7 @@
 #ifndef STENCIL_RUNTIME_MANIFEST_H
 #define STENCIL_RUNTIME_MANIFEST_H
 
-#include "runtime/Formulas.h"
+#include "runtime/EvaluateFormulas.h"
 
 #include "llvm/Support/Error.h"
 
@@ -39,6 +39,8 @@ struct Array {
   HostType type;
   std::vector<int64_t> shape;
   bool written = false;
+  /// False if the kernel only stores to it.
+  bool read = true;
   HostLayout host;
   /// For x and y; empty where every PE has a copy.
   std::vector<std::optional<GridAxis>> grid;
@@ -88,6 +90,8 @@ struct Manifest {
 
   const Symbol *findSymbol(llvm::StringRef name) const;
   bool writes(llvm::StringRef symbol) const;
+  /// Whether it holds 32-bit floats, all of arrays that are never read.
+  bool onlyWritesFloatsTo(llvm::StringRef symbol) const;
 
   /// The arguments that the inputs and the formulas read, in order.
   std::vector<Scalar> scalarArguments() const;

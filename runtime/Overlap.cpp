@@ -6,7 +6,7 @@ namespace stencil::runtime {
 namespace {
 
 /// Consecutive bytes of one argument.
-struct Span {
+struct ByteRange {
   uintptr_t begin = 0, end = 0;
   const std::string *name = nullptr;
   bool written = false;
@@ -14,7 +14,7 @@ struct Span {
 
 } // namespace
 
-static void appendSpans(const HostArray &array, std::vector<Span> &spans) {
+static void appendSpans(const HostArray &array, std::vector<ByteRange> &spans) {
   const Array &layout = array.layout();
   array.forEachElement([&](const HostArray::Element &element) {
     auto begin = reinterpret_cast<uintptr_t>(element.address);
@@ -26,7 +26,7 @@ static void appendSpans(const HostArray &array, std::vector<Span> &spans) {
 }
 
 Error refuseOverlap(ArrayRef<HostArray> arrays, ArrayRef<Variable> variables) {
-  std::vector<Span> spans;
+  std::vector<ByteRange> spans;
   for (const HostArray &array : arrays)
     appendSpans(array, spans);
   for (const Variable &variable : variables) {
@@ -34,12 +34,12 @@ Error refuseOverlap(ArrayRef<HostArray> arrays, ArrayRef<Variable> variables) {
     spans.push_back(
         {begin, begin + variable.bytes, &variable.name, variable.written});
   }
-  std::ranges::sort(spans, {}, &Span::begin);
+  std::ranges::sort(spans, {}, &ByteRange::begin);
 
   // Of the spans so far, those that reach furthest.
-  Span furthest, furthestWritten;
-  for (const Span &span : spans) {
-    const Span &rival = span.written ? furthest : furthestWritten;
+  ByteRange furthest, furthestWritten;
+  for (const ByteRange &span : spans) {
+    const ByteRange &rival = span.written ? furthest : furthestWritten;
     if (span.begin < rival.end && rival.name == span.name)
       return failure("rows of '{0}' overlap in memory, and the kernel writes "
                      "them; give each row its own storage",

@@ -1,13 +1,12 @@
 // The `sdk` and `appliance` devices. Cerebras's host API is Python, so both
-// keep a script running and hand it each launch through files.
+// keep a script running and hand it their commands through files.
 #include "runtime/Cache.h"
-#include "runtime/Device.h"
 #include "runtime/Process.h"
+#include "runtime/Request.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
-
-#include <cstring>
 
 using namespace llvm;
 
@@ -16,33 +15,45 @@ namespace {
 
 class SdkDevice : public Device {
 public:
-  explicit SdkDevice(Environment environment)
-      : environment(std::move(environment)) {}
+  explicit SdkDevice(DeviceSettings settings) : settings(std::move(settings)) {}
   ~SdkDevice() override { endSession(); }
 
-  Error load(const Kernel &kernel, uint64_t) override;
-  Expected<Statistics> launch(const Kernel &kernel,
-                              Transfer &transfer) override;
+  Error load(const Kernel &kernel) override;
+  void write(SymbolWindow window, ArrayRef<uint32_t> words) override {
+    pending.write(window, words);
+  }
+  void run(std::string function) override { pending.run(function); }
+  void read(SymbolWindow window, MutableArrayRef<uint32_t> words) override {
+    pending.read(window, words);
+  }
+  Expected<Statistics> wait() override;
 
 private:
-  bool isAppliance() const { return environment.device == "appliance"; }
+  bool isAppliance() const { return settings.name == "appliance"; }
   Expected<std::string> findTool(StringRef name) const;
   std::vector<std::string> compilerFlags(const Manifest &manifest) const;
   Expected<Files> compile(const Kernel &kernel) const;
   Expected<std::vector<std::string>> serverCommand() const;
   void endSession();
 
-  Environment environment;
-  const Kernel *loaded = nullptr;
-  /// The SDK's container sees only the folder that it starts in.
-  SmallString<128> folder;
+  DeviceSettings settings;
+  /// The SDK's container sees only the folder that it starts in, and has a /tmp
+  /// of its own.
+  std::unique_ptr<ScratchFolder> folder;
   std::unique_ptr<Process> server;
+  Request pending;
 };
 
 } // namespace
 
+constexpr StringLiteral kWorkerScript =
+#include "runtime/worker.py.inc"
+    ;
 constexpr StringLiteral kApplianceScript =
 #include "runtime/appliance.py.inc"
+    ;
+constexpr StringLiteral kRelayScript =
+#include "runtime/relay.sh.inc"
     ;
 
 Expected<std::string> SdkDevice::findTool(StringRef name) const {
@@ -50,8 +61,8 @@ Expected<std::string> SdkDevice::findTool(StringRef name) const {
   SmallString<128> path(found ? *found : "");
   if (found && !sys::fs::make_absolute(path))
     return std::string(path);
-  return failure("the '{0}' device needs '{1}' on PATH; {2}",
-                 environment.device, name,
+  return failure("the '{0}' device needs '{1}' on PATH; {2}", settings.name,
+                 name,
                  isAppliance() ? "activate the environment of cerebras_sdk"
                                : "add the Cerebras SDK's folder, or run the "
                                  "program under 'csl-sim exec --'");
@@ -62,9 +73,10 @@ std::vector<std::string>
 SdkDevice::compilerFlags(const Manifest &manifest) const {
   std::vector<std::string> flags(manifest.cslc.begin() + 1,
                                  manifest.cslc.end());
-  if (!isAppliance() && environment.systemAddress.empty())
+  if (isAppliance() ? settings.applianceSimulates
+                    : settings.systemAddress.empty())
     return flags;
-  std::string dims = environment.fabricDims;
+  std::string dims = settings.fabricDims;
   if (dims.empty())
     dims = manifest.target == "wse2" ? "757,996" : "762,1172";
   for (std::string &flag : flags)
@@ -81,12 +93,13 @@ Expected<Files> SdkDevice::compile(const Kernel &kernel) const {
   std::vector<std::string> command = {*tool};
   if (isAppliance()) {
     files["appliance.py"] = kApplianceScript;
-    append_values(command, "appliance.py", "compile");
+    append_values(command, "appliance.py", "compile", settings.clientOptions);
   }
-  append_range(command, compilerFlags(kernel.manifest));
+  std::vector<std::string> flags = compilerFlags(kernel.manifest);
+  append_range(command, flags);
 
   Files key = files;
-  key["flags"] = join(drop_begin(command), "\n");
+  key["flags"] = join(flags, "\n");
   if (Error error = identifyProgram(*tool).moveInto(key["compiler"]))
     return error;
   if (isAppliance()) {
@@ -105,11 +118,13 @@ Expected<std::vector<std::string>> SdkDevice::serverCommand() const {
       findTool(isAppliance() ? "python3" : "cs_python");
   if (!tool)
     return tool.takeError();
+  std::vector<std::string> command = {*tool};
   if (isAppliance())
-    return std::vector<std::string>{*tool, "appliance.py", "serve"};
-  std::vector<std::string> command = {*tool, "run.py", "--name=out", "--serve"};
-  if (!environment.systemAddress.empty())
-    command.push_back("--cmaddr=" + environment.systemAddress);
+    append_values(command, "appliance.py", "serve", settings.clientOptions);
+  else if (settings.systemAddress.empty())
+    command.emplace_back("worker.py");
+  else
+    append_values(command, "worker.py", "--cmaddr=" + settings.systemAddress);
   return command;
 }
 
@@ -118,81 +133,57 @@ void SdkDevice::endSession() {
     if (Error error = server->finish())
       errs() << "stencil: warning: the SDK did not stop cleanly: "
              << toString(std::move(error)) << "\n";
-  if (!folder.empty())
-    std::ignore = sys::fs::remove_directories(folder);
   server.reset();
-  folder.clear();
-  loaded = nullptr;
+  folder.reset();
 }
 
-Error SdkDevice::load(const Kernel &kernel, uint64_t) {
-  if (loaded == &kernel)
-    return Error::success();
+Error SdkDevice::load(const Kernel &kernel) {
   endSession();
-  Expected<Files> compiled = compile(kernel);
-  if (!compiled)
-    return compiled.takeError();
+  Expected<Files> files = compile(kernel);
+  if (!files)
+    return files.takeError();
+  (*files)["worker.py"] = kWorkerScript;
+  if (isAppliance())
+    (*files)["relay.sh"] = kRelayScript;
   Expected<std::vector<std::string>> command = serverCommand();
   if (!command)
     return command.takeError();
-
-  if (std::error_code code = sys::fs::createUniqueDirectory("stencil", folder))
-    return failure("cannot make a folder for the SDK to run in: {0}; set "
-                   "TMPDIR to one that can be written",
-                   code.message());
-  if (Error error = writeFiles(folder, *compiled))
+  if (Error error = ScratchFolder::make().moveInto(folder))
     return error;
-  if (Error error = Process::start(*command, folder.c_str()).moveInto(server))
+  if (Error error = writeFiles(folder->path(), *files))
     return error;
-  loaded = &kernel;
-  return Error::success();
+  return Process::start(*command, folder->path()).moveInto(server);
 }
 
-static Error readWords(const Twine &path, std::vector<uint32_t> &words) {
-  Expected<std::string> bytes = readFile(path);
-  if (!bytes)
-    return bytes.takeError();
-  if (bytes->size() != words.size() * sizeof(uint32_t))
-    return failure("'{0}' came back with the wrong size", path);
-  std::memcpy(words.data(), bytes->data(), bytes->size());
-  return Error::success();
-}
+Expected<Statistics> SdkDevice::wait() {
+  Request request = std::exchange(pending, Request());
+  if (Error error = writeFile(folder->path() + "/request",
+                              [&](raw_ostream &file) { request.print(file); }))
+    return error;
 
-static Error writeWords(const Twine &path, ArrayRef<uint32_t> words) {
-  return writeFile(path, StringRef(reinterpret_cast<const char *>(words.data()),
-                                   words.size() * sizeof(uint32_t)));
-}
-
-Expected<Statistics> SdkDevice::launch(const Kernel &kernel,
-                                       Transfer &transfer) {
-  for (const auto &[name, words] : transfer.symbols)
-    if (Error error = writeWords(folder + "/" + name + ".in", words))
+  if (Error error = server->ask("go", "stencil: answered\n")) {
+    std::optional<std::string> log =
+        expectedToOptional(readFile(folder->path() + "/sim.log"));
+    if (!log)
       return error;
-  if (Error error = writeWords(folder + "/inputs.in", transfer.inputs))
-    return error;
-
-  if (Error error = server->ask("launch", "stencil: launched\n")) {
-    loaded = nullptr;
-    Expected<std::string> log = readFile(folder + "/sim.log");
-    if (!log) {
-      consumeError(log.takeError());
-      return error;
-    }
     return failure("{0}\nThe end of sim.log:\n{1}", toString(std::move(error)),
                    StringRef(*log).take_back(4000).rtrim());
   }
 
-  for (auto &[name, words] : transfer.symbols)
-    if (kernel.manifest.writes(name))
-      if (Error error = readWords(folder + "/" + name + ".out", words))
-        return error;
-  if (Error error = readWords(folder + "/outputs.out", transfer.outputs))
-    return error;
+  std::string path = folder->path() + "/reply";
+  auto reply = MemoryBuffer::getFile(path, /*IsText=*/false,
+                                     /*RequiresNullTerminator=*/false);
+  if (!reply)
+    return failure("cannot read '{0}': {1}", path, reply.getError().message());
+  if (!request.takeReply((*reply)->getBuffer()))
+    return failure("'{0}' came back with the wrong size", path);
+  reply->reset();
+  std::ignore = sys::fs::remove(path);
   return Statistics{};
 }
 
-std::unique_ptr<Device> createSdkDevice(const Environment &environment) {
-  return std::make_unique<SdkDevice>(environment);
+std::unique_ptr<Device> createSdkDevice(const DeviceSettings &settings) {
+  return std::make_unique<SdkDevice>(settings);
 }
 
 } // namespace stencil::runtime

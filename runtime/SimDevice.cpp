@@ -11,15 +11,25 @@ namespace {
 
 class SimDevice : public Device {
 public:
-  Error load(const Kernel &kernel, uint64_t cycleLimit) override;
-  Expected<Statistics> launch(const Kernel &kernel,
-                              Transfer &transfer) override;
+  Error load(const Kernel &kernel) override;
+  void write(SymbolWindow window, ArrayRef<uint32_t> words) override;
+  void run(std::string function) override;
+  void read(SymbolWindow window, MutableArrayRef<uint32_t> words) override;
+  Expected<Statistics> wait() override;
+  void limitCycles(uint64_t cycles) override { cycleLimit = cycles; }
 
 private:
-  Expected<Statistics> run(const Manifest &manifest, Transfer &transfer);
+  Error start(cslsim::RunOptions options);
+  Error obey();
 
   std::map<const Kernel *, cslsim::Program> programs;
+  const Kernel *loaded = nullptr;
   std::optional<cslsim::Simulator> simulator;
+  /// Whether `simulator` was set up for these commands alone.
+  bool isSpent = false;
+  std::vector<std::function<Error()>> commands;
+  uint64_t cycleLimit = 0;
+  Statistics statistics;
   StringSet<> printedWarnings;
 };
 
@@ -43,88 +53,104 @@ static Error inUsersTerms(const Kernel &kernel, Error error) {
   StringRef headline = StringRef(text).split('\n').first;
   if (kernel.isTuned || !headline.split(':').first.ends_with(".csl"))
     return createStringError(text);
-  for (auto [fault, deed] :
-       {std::pair{"division by zero", "divides an integer by zero"},
-        {"a shift by the width",
-         "shifts by a negative count, or by the width of the type or more"},
-        {"a conversion of a float",
-         "converts a float to an integer type that cannot hold it"}})
-    if (headline.contains(fault))
-      return failure("the region {0}, which C leaves undefined; to find the "
-                     "place, compile with -fsanitize=undefined,float-cast-"
-                     "overflow and run with STENCIL_DEVICE=host",
-                     deed);
+  if (headline.contains("division by zero"))
+    return failure("the region divides an integer by zero; to find the place, "
+                   "compile with -fsanitize=undefined and run with "
+                   "STENCIL_DEVICE=host");
   return failure("this is a bug in stencil-translate, not in your program. "
                  "Please report it with the source and the lines below.\n{0}",
                  text);
 }
 
-Error SimDevice::load(const Kernel &kernel, uint64_t cycleLimit) {
+Error SimDevice::start(cslsim::RunOptions options) {
+  simulator.reset();
+  return cslsim::Simulator::load(programs.at(loaded), std::move(options))
+      .moveInto(simulator);
+}
+
+Error SimDevice::load(const Kernel &kernel) {
   if (!programs.contains(&kernel)) {
     Expected<cslsim::Program> program = compile(kernel);
     if (!program)
       return inUsersTerms(kernel, program.takeError());
     programs.emplace(&kernel, std::move(*program));
   }
+  loaded = &kernel;
   Expected<cslsim::RunOptions> options = cslsim::RunOptions::fromEnvironment();
-  if (!options)
-    return options.takeError();
-  if (cycleLimit) {
-    options->maxCycles = cycleLimit;
-    options->traceFile.clear();
-  }
-  return cslsim::Simulator::load(programs.at(&kernel), std::move(*options))
-      .moveInto(simulator);
+  return options ? start(std::move(*options)) : options.takeError();
 }
 
-Expected<Statistics> SimDevice::launch(const Kernel &kernel,
-                                       Transfer &transfer) {
-  Expected<Statistics> statistics = run(kernel.manifest, transfer);
-  for (const std::string &warning : simulator->warnings())
-    if (printedWarnings.insert(warning).second)
-      errs() << "stencil: warning: kernel '" << kernel.manifest.name
-             << "': " << warning << "\n";
-  simulator.reset();
-  if (!statistics)
-    return inUsersTerms(kernel, statistics.takeError());
-  return statistics;
-}
-
-static cslsim::ElementSize sizeOf(const Symbol &symbol) {
-  return symbol.is16Bit ? cslsim::ElementSize::Bits16
+static cslsim::ElementSize sizeOf(const SymbolWindow &window) {
+  return window.is16Bit ? cslsim::ElementSize::Bits16
                         : cslsim::ElementSize::Bits32;
 }
 
-Expected<Statistics> SimDevice::run(const Manifest &manifest,
-                                    Transfer &transfer) {
-  cslsim::Rectangle all{0, 0, manifest.width, manifest.height};
-  for (auto &[name, words] : transfer.symbols)
-    if (Error error = simulator->copyToDevice(
-            name, all, words, sizeOf(*manifest.findSymbol(name))))
-      return error;
-  if (!transfer.inputs.empty()) {
-    std::vector<uint32_t> words;
-    for (int64_t pe = 0; pe < all.width * all.height; ++pe)
-      append_range(words, transfer.inputs);
-    if (Error error = simulator->copyToDevice("inputs", all, words))
-      return error;
+void SimDevice::write(SymbolWindow window, ArrayRef<uint32_t> words) {
+  int64_t rows = std::ssize(words) == window.words() ? window.height : 1;
+  for (int64_t y = window.y; y < window.y + window.height; y += rows)
+    commands.emplace_back([=, this] {
+      return simulator->copyToDevice(window.symbol,
+                                     {window.x, y, window.width, rows}, words,
+                                     sizeOf(window));
+    });
+}
+
+void SimDevice::run(std::string function) {
+  commands.emplace_back([function = std::move(function), this]() -> Error {
+    Expected<cslsim::LaunchStatistics> counts = simulator->launch(function);
+    if (!counts)
+      return counts.takeError();
+    statistics.cycles += counts->cycles;
+    statistics.elementOps += counts->elementOps;
+    statistics.waveletsIn += counts->waveletsIn;
+    statistics.bytes = counts->bytes;
+    return Error::success();
+  });
+}
+
+void SimDevice::read(SymbolWindow window, MutableArrayRef<uint32_t> words) {
+  commands.emplace_back([=, this] {
+    return simulator->copyFromDevice(
+        window.symbol, {window.x, window.y, window.width, window.height}, words,
+        sizeOf(window));
+  });
+}
+
+/// A simulator takes its limit and its trace as it starts. So for those it
+/// starts again, which costs the PEs their memory.
+Error SimDevice::obey() {
+  std::vector<std::function<Error()>> queue = std::exchange(commands, {});
+  Expected<cslsim::RunOptions> options = cslsim::RunOptions::fromEnvironment();
+  if (!options)
+    return options.takeError();
+  bool isLimited = cycleLimit != 0, isTraced = !options->traceFile.empty();
+  if (isLimited) {
+    options->maxCycles = std::exchange(cycleLimit, 0);
+    options->traceFile.clear();
   }
+  isSpent = isLimited || isTraced;
+  if (!simulator || isLimited)
+    if (Error error = start(std::move(*options)))
+      return error;
+  for (const std::function<Error()> &command : queue)
+    if (Error error = command())
+      return error;
+  return simulator->stop();
+}
 
-  Expected<cslsim::LaunchStatistics> counts = simulator->launch(manifest.entry);
-  if (!counts)
-    return counts.takeError();
-
-  if (Error error = simulator->copyFromDevice("outputs", {}, transfer.outputs))
-    return error;
-  for (auto &[name, words] : transfer.symbols)
-    if (manifest.writes(name))
-      if (Error error = simulator->copyFromDevice(
-              name, all, words, sizeOf(*manifest.findSymbol(name))))
-        return error;
-  if (Error error = simulator->stop())
-    return error;
-  return Statistics{counts->cycles, counts->elementOps, counts->waveletsIn,
-                    counts->bytes};
+Expected<Statistics> SimDevice::wait() {
+  statistics = {};
+  Error error = obey();
+  if (simulator)
+    for (const std::string &warning : simulator->warnings())
+      if (printedWarnings.insert(warning).second)
+        errs() << "stencil: warning: kernel '" << loaded->manifest.name
+               << "': " << warning << "\n";
+  if (isSpent)
+    simulator.reset();
+  if (error)
+    return inUsersTerms(*loaded, std::move(error));
+  return statistics;
 }
 
 std::unique_ptr<Device> createSimDevice() {

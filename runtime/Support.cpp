@@ -19,10 +19,15 @@ Expected<std::string> readFile(const Twine &path) {
 }
 
 Error writeFile(const Twine &path, StringRef bytes, sys::fs::OpenFlags flags) {
+  return writeFile(path, [&](raw_ostream &stream) { stream << bytes; }, flags);
+}
+
+Error writeFile(const Twine &path, function_ref<void(raw_ostream &)> print,
+                sys::fs::OpenFlags flags) {
   std::error_code code;
   raw_fd_ostream stream(path.str(), code, flags);
   if (!code) {
-    stream << bytes;
+    print(stream);
     stream.close();
     code = stream.error();
     stream.clear_error();

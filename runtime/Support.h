@@ -25,6 +25,9 @@ llvm::Error failure(const char *format, Values &&...values) {
 llvm::Expected<std::string> readFile(const llvm::Twine &path);
 llvm::Error writeFile(const llvm::Twine &path, llvm::StringRef bytes,
                       llvm::sys::fs::OpenFlags flags = llvm::sys::fs::OF_None);
+llvm::Error writeFile(const llvm::Twine &path,
+                      llvm::function_ref<void(llvm::raw_ostream &)> print,
+                      llvm::sys::fs::OpenFlags flags = llvm::sys::fs::OF_None);
 
 /// Reads the CSL, `kernel.json` and `run.py` of a kernel's folder.
 llvm::Expected<Files> readKernelFolder(const llvm::Twine &folder);

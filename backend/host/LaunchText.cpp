@@ -50,7 +50,7 @@ std::string stringLiteral(StringRef text) {
   return literal;
 }
 
-static void printKernelData(const Launch &launch, raw_ostream &stream) {
+static void printKernelData(const KernelLaunch &launch, raw_ostream &stream) {
   if (launch.needsClang)
     stream << "#ifndef __clang__\n#error "
            << stringLiteral(launch.location + ": kernel '" + launch.name +
@@ -94,7 +94,7 @@ static StringRef typeInC(StringRef hostType, bool isCxx) {
       .Default("long long");
 }
 
-static void passArguments(const Launch &launch, Macro &macro) {
+static void passArguments(const KernelLaunch &launch, Macro &macro) {
   for (auto [index, argument] : enumerate(launch.captures.arguments)) {
     if (argument.isBuffer)
       macro.line(
@@ -157,8 +157,8 @@ static void prepareCheck(const Captures &captures, Macro &macro) {
   }
 }
 
-static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
-                     Macro &macro) {
+static void printRun(const KernelLaunch &launch, bool isFunctionBody,
+                     bool isCxx, Macro &macro) {
   const Captures &captures = launch.captures;
   macro.line("__stencil_call = __stencil_begin(&__stencil_kernel_{0});",
              launch.name);
@@ -189,7 +189,7 @@ static void printRun(const Launch &launch, bool isFunctionBody, bool isCxx,
   macro.close();
 }
 
-static void showRegisterVariables(const Launch &launch, Macro &macro) {
+static void showRegisterVariables(const KernelLaunch &launch, Macro &macro) {
   for (auto [index, result] : enumerate(launch.captures.results)) {
     if (result.registerVariable.empty())
       continue;
@@ -205,10 +205,10 @@ static void showRegisterVariables(const Launch &launch, Macro &macro) {
   }
 }
 
-static void forEachInstantiation(const std::vector<Launch> &launches,
-                                 Macro &macro,
-                                 function_ref<void(const Launch &)> print) {
-  for (const Launch &launch : launches) {
+static void
+forEachInstantiation(const std::vector<KernelLaunch> &launches, Macro &macro,
+                     function_ref<void(const KernelLaunch &)> print) {
+  for (const KernelLaunch &launch : launches) {
     if (launch.condition.empty()) {
       print(launch);
       continue;
@@ -219,11 +219,11 @@ static void forEachInstantiation(const std::vector<Launch> &launches,
   }
 }
 
-static void refuseOtherInstantiations(const std::vector<Launch> &launches,
+static void refuseOtherInstantiations(const std::vector<KernelLaunch> &launches,
                                       Macro &macro) {
   if (launches.front().condition.empty())
     return;
-  auto conditions = map_range(launches, [](const Launch &launch) {
+  auto conditions = map_range(launches, [](const KernelLaunch &launch) {
     return "(" + launch.condition + ")";
   });
   macro.line("static_assert({0}, \"this instantiation was not translated; "
@@ -231,8 +231,8 @@ static void refuseOtherInstantiations(const std::vector<Launch> &launches,
              join(conditions, " || "));
 }
 
-LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
-                       bool isCxx) {
+LaunchText printLaunch(const std::vector<KernelLaunch> &launches,
+                       bool isFunctionBody, bool isCxx) {
   LaunchText text;
   text.enter = "__STENCIL_ENTER_" + launches.front().name;
   text.leave = "__STENCIL_LEAVE_" + launches.front().name;
@@ -244,7 +244,7 @@ LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
                  "__attribute__((__cleanup__(__stencil_end))) = 0;");
   enter.verbatim("int __stencil_done = 0;");
   refuseOtherInstantiations(launches, enter);
-  forEachInstantiation(launches, enter, [&](const Launch &launch) {
+  forEachInstantiation(launches, enter, [&](const KernelLaunch &launch) {
     printRun(launch, isFunctionBody, isCxx, enter);
   });
   enter.verbatim("__STENCIL_LOUD");
@@ -253,14 +253,14 @@ LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
   Macro leave(text.leave);
   leave.close();
   leave.verbatim("__STENCIL_QUIET");
-  forEachInstantiation(launches, leave, [&](const Launch &launch) {
+  forEachInstantiation(launches, leave, [&](const KernelLaunch &launch) {
     showRegisterVariables(launch, leave);
   });
   leave.verbatim("__STENCIL_LOUD");
   leave.close();
 
   raw_string_ostream stream(text.definitions);
-  for (const Launch &launch : launches)
+  for (const KernelLaunch &launch : launches)
     printKernelData(launch, stream);
   stream << enter.finish() << leave.finish();
   return text;

@@ -13,7 +13,7 @@
 namespace stencil {
 
 /// A kernel, and how one instantiation of its region launches it.
-struct Launch {
+struct KernelLaunch {
   std::string name;
   /// `file:line`, for messages.
   std::string location;
@@ -36,8 +36,8 @@ struct LaunchText {
 };
 
 /// `launches` is not empty.
-LaunchText printLaunch(const std::vector<Launch> &launches, bool isFunctionBody,
-                       bool isCxx);
+LaunchText printLaunch(const std::vector<KernelLaunch> &launches,
+                       bool isFunctionBody, bool isCxx);
 
 /// A literal that means `text` in every dialect of C and C++.
 std::string stringLiteral(llvm::StringRef text);

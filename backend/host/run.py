@@ -27,7 +27,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from cerebras.sdk.runtime.sdkruntimepybind import (
@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 FOLDER = Path(__file__).resolve().parent
 FORMAT = 2
 MAX_TRANSFER_BYTES = 2_000_000_000
+# From this size on, a copy is quicker column-major.
+COLUMN_MAJOR_BYTES = 1 << 20
 WHOLE_FABRIC = {"wse2": "757,996", "wse3": "762,1172"}
 OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -217,7 +219,8 @@ def gather(array: Entry, symbol: Values) -> Values:
     return np.asarray(symbol[first_copy])
 
 
-def compile_kernel(manifest: Entry, out: str, for_system: bool) -> None:
+def compile_kernel(manifest: Entry, scratch: str, for_system: bool) -> str:
+    """The SDK's container sees only the folder that it starts in."""
     command = list(manifest["cslc"])
     if for_system:
         whole = f"--fabric-dims={WHOLE_FABRIC[manifest['target']]}"
@@ -227,9 +230,15 @@ def compile_kernel(manifest: Entry, out: str, for_system: bool) -> None:
             f"cslc is not on PATH here. In {FOLDER}, run\n  {' '.join(command)}\n"
             "and give the folder that it writes with --name"
         )
-    command[command.index("-o") + 1] = out
-    if subprocess.run(command, cwd=FOLDER, check=False).returncode != 0:
+    for source in FOLDER.glob("*.csl"):
+        shutil.copy(source, scratch)
+    if subprocess.run(command, cwd=scratch, check=False).returncode != 0:
         raise KernelError("cslc failed")
+    return str(Path(scratch, command[command.index("-o") + 1]))
+
+
+def order_of(shape: tuple[int, ...]) -> Literal["C", "F"]:
+    return "F" if 4 * np.prod(shape) >= COLUMN_MAJOR_BYTES else "C"
 
 
 class Session:
@@ -243,9 +252,13 @@ class Session:
         self.symbols = {symbol["name"]: symbol for symbol in self.manifest["symbols"]}
         with ExitStack() as cleanup:
             if compiled is None:
-                compiled = cleanup.enter_context(tempfile.TemporaryDirectory()) + "/out"
-                compile_kernel(self.manifest, compiled, cmaddr is not None)
-            self.runtime = SdkRuntime(compiled, cmaddr=cmaddr)
+                scratch = cleanup.enter_context(
+                    tempfile.TemporaryDirectory(prefix="compiled-", dir=Path.cwd())
+                )
+                compiled = compile_kernel(self.manifest, scratch, cmaddr is not None)
+            self.runtime = SdkRuntime(
+                compiled, cmaddr=cmaddr, suppress_simfab_trace=True
+            )
             self.runtime.load()
             self.runtime.run()
             cleanup.callback(self.runtime.stop)
@@ -260,9 +273,10 @@ class Session:
     def empty_symbols(self) -> dict[str, Values]:
         pes = self.manifest["height"], self.manifest["width"]
         names = dict.fromkeys(array["symbol"] for array in self.manifest["arrays"])
+        shapes = {name: (*pes, self.symbols[name]["elements"]) for name in names}
         return {
-            name: np.zeros((*pes, self.symbols[name]["elements"]), np.uint32)
-            for name in names
+            name: np.zeros(shape, np.uint32, order=order_of(shape))
+            for name, shape in shapes.items()
         }
 
     def written_arrays(self) -> list[Entry]:
@@ -271,46 +285,65 @@ class Session:
     def written_symbols(self) -> list[str]:
         return sorted({array["symbol"] for array in self.written_arrays()})
 
-    def bands(self, name: str, words: Values) -> Iterator[tuple[Any, Any, Any]]:
-        """Cuts a transfer into rows of PEs, under the SDK's limit on a message."""
+    def options(self, name: str, order: str) -> dict[str, Any]:
         is_16_bit = self.symbols.get(name, {}).get("type") in ("f16", "i16")
-        options = {
+        return {
             "streaming": False,
-            "nonblock": False,
-            "order": MemcpyOrder.ROW_MAJOR,
+            "nonblock": True,
+            "order": MemcpyOrder.COL_MAJOR if order == "F" else MemcpyOrder.ROW_MAJOR,
             "data_type": MemcpyDataType.MEMCPY_16BIT
             if is_16_bit
             else MemcpyDataType.MEMCPY_32BIT,
         }
-        if is_16_bit:
-            words &= 0xFFFF
+
+    def bands(self, name: str, words: Values) -> Iterator[tuple[Values, Any, Any, Any]]:
+        """Cuts a transfer into rows of PEs, under the SDK's limit on a message."""
+        order = order_of(words.shape)
         rows = max(1, MAX_TRANSFER_BYTES // words[0].nbytes)
         for y in range(0, len(words), rows):
             band = words[y : y + rows]
             height, width, elements = band.shape
-            yield band.reshape(-1), (0, y, width, height, elements), options
-
-    def send(self, name: str, words: Values) -> None:
-        for band, area, options in self.bands(name, words):
-            self.runtime.memcpy_h2d(self.runtime.get_id(name), band, *area, **options)
-
-    def receive(self, name: str, words: Values) -> None:
-        for band, area, options in self.bands(name, words):
-            self.runtime.memcpy_d2h(band, self.runtime.get_id(name), *area, **options)
+            yield (
+                band,
+                order,
+                (0, y, width, height, elements),
+                self.options(name, order),
+            )
 
     def launch_words(self, symbols: dict[str, Values], inputs: Values) -> Values:
         """Updates the written symbols, and gives the fault word and the outputs."""
+        # No command blocks, so each array must last until all have finished.
+        runtime, tasks, sent, received = self.runtime, [], [], []
         for name, words in symbols.items():
-            self.send(name, words)
+            if self.symbols[name]["type"] in ("f16", "i16"):
+                words &= 0xFFFF
+            for band, order, area, options in self.bands(name, words):
+                sent.append(band.ravel(order))
+                symbol = runtime.get_id(name)
+                tasks.append(runtime.memcpy_h2d(symbol, sent[-1], *area, **options))
         if inputs.size:
-            pes = self.manifest["height"], self.manifest["width"]
-            self.send("inputs", np.tile(inputs, (*pes, 1)))
-        self.runtime.launch(self.manifest["entry"], nonblock=False)
+            width, height = self.manifest["width"], self.manifest["height"]
+            sent.append(np.tile(inputs, width))
+            symbol, area = runtime.get_id("inputs"), (0, 0, width, height, inputs.size)
+            options = self.options("inputs", "C")
+            tasks.append(
+                runtime.memcpy_h2d_colbcast(symbol, sent[-1], *area, **options)
+            )
+
+        tasks.append(runtime.launch(self.manifest["entry"], nonblock=True))
+
         count = sum(entry.get("words", 1) for entry in self.manifest["outputs"])
         outputs = np.zeros((1, 1, 1 + count), np.uint32)
-        self.receive("outputs", outputs)
-        for name in self.written_symbols():
-            self.receive(name, symbols[name])
+        wanted = {name: symbols[name] for name in self.written_symbols()}
+        for name, words in {"outputs": outputs, **wanted}.items():
+            for band, order, area, options in self.bands(name, words):
+                flat, symbol = np.zeros(band.size, np.uint32), runtime.get_id(name)
+                received.append((band, flat.reshape(band.shape, order=order)))
+                tasks.append(runtime.memcpy_d2h(flat, symbol, *area, **options))
+        for task in tasks:
+            runtime.task_wait(task)
+        for band, words in received:
+            band[...] = words
         return outputs.reshape(-1)
 
     def launch(self, values: Mapping[str, Any]) -> dict[str, Values]:
@@ -352,18 +385,6 @@ class Session:
             results[name] = value
         return results
 
-    def serve(self) -> None:
-        """For stencil-runtime: a launch on raw files for each line of input."""
-        symbols = self.empty_symbols()
-        while sys.stdin.readline():
-            for name, words in symbols.items():
-                words[...] = np.fromfile(f"{name}.in", np.uint32).reshape(words.shape)
-            outputs = self.launch_words(symbols, np.fromfile("inputs.in", np.uint32))
-            for name in self.written_symbols():
-                symbols[name].tofile(f"{name}.out")
-            outputs.tofile("outputs.out")
-            print("stencil: launched", flush=True)
-
 
 def run(
     values: Mapping[str, Any], compiled: str | None = None, cmaddr: str | None = None
@@ -397,21 +418,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("input", nargs="?", help="an .npz file to read")
-    parser.add_argument("output", nargs="?", help="an .npz file to write")
+    parser.add_argument("input", help="an .npz file to read")
+    parser.add_argument("output", help="an .npz file to write")
     parser.add_argument("--name", help="the folder that cslc wrote (default: run it)")
     parser.add_argument("--cmaddr", help="the system's address (default: simulate)")
-    parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if not options.serve and options.output is None:
-        parser.error("name an .npz file to read and one to write")
     try:
-        if options.serve:
-            with Session(options.name, options.cmaddr) as session:
-                session.serve()
-        else:
-            values = read_values(options.input)
-            write_values(options.output, run(values, options.name, options.cmaddr))
+        values = read_values(options.input)
+        write_values(options.output, run(values, options.name, options.cmaddr))
     except (KernelError, OSError) as error:
         sys.exit(f"run.py: error: {error}")
 

@@ -107,7 +107,7 @@ void Edits::exposeReturnedValues(const SourceRegion &region) {
 }
 
 void Edits::addRegion(const SourceRegion &region,
-                      const std::vector<Launch> &launches) {
+                      const std::vector<KernelLaunch> &launches) {
   firstRegions.try_emplace(
       rewriter.getSourceMgr().getFileID(region.body.getBegin()),
       region.location);

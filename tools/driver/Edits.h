@@ -18,7 +18,7 @@ public:
 
   /// Removes a region's markers, and puts its launches around it.
   void addRegion(const SourceRegion &region,
-                 const std::vector<Launch> &launches);
+                 const std::vector<KernelLaunch> &launches);
 
   /// Puts `text` in place of characters, and keeps their line breaks.
   void replace(clang::CharSourceRange range, llvm::StringRef text);

@@ -22,11 +22,11 @@ static stencil::FrontendOptions frontendOptionsOf(const Settings &settings) {
           .bindAtLaunch = settings.bindAtLaunch};
 }
 
-static std::optional<Launch> translateInstance(ASTContext &ast,
-                                               const SourceRegion &region,
-                                               const Instance &instance,
-                                               const Settings &settings,
-                                               Output &output) {
+static std::optional<KernelLaunch> translateInstance(ASTContext &ast,
+                                                     const SourceRegion &region,
+                                                     const Instance &instance,
+                                                     const Settings &settings,
+                                                     Output &output) {
   std::unique_ptr<mlir::MLIRContext> context = createContext(settings);
   DiagnosticBridge bridge(*context, ast.getDiagnostics(), region.location);
   std::optional<ImportedKernel> kernel = importKernel(
@@ -35,7 +35,7 @@ static std::optional<Launch> translateInstance(ASTContext &ast,
     return std::nullopt;
 
   PresumedLoc place = ast.getSourceManager().getPresumedLoc(region.location);
-  Launch launch{
+  KernelLaunch launch{
       .name = instance.name,
       .location =
           llvm::formatv("{0}:{1}", place.getFilename(), place.getLine()),
@@ -63,9 +63,9 @@ void TranslateAction::ExecuteAction() {
   Edits edits(getCompilerInstance().getPreprocessor());
   for (const SourceRegion &region :
        findRegions(ast, frontendOptionsOf(settings))) {
-    std::vector<Launch> launches;
+    std::vector<KernelLaunch> launches;
     for (const auto &instance : region.instances) {
-      std::optional<Launch> launch =
+      std::optional<KernelLaunch> launch =
           translateInstance(ast, region, instance, settings, output);
       if (launch) {
         checks->addKernel(ast, region, instance, launch->captures);

@@ -1,7 +1,7 @@
 // What the host computes from a kernel's scalar arguments; see
 // docs/kernel-format.md.
-#ifndef STENCIL_RUNTIME_FORMULAS_H
-#define STENCIL_RUNTIME_FORMULAS_H
+#ifndef STENCIL_RUNTIME_EVALUATEFORMULAS_H
+#define STENCIL_RUNTIME_EVALUATEFORMULAS_H
 
 #include "runtime/HostType.h"
 
@@ -38,4 +38,4 @@ std::optional<TypedValue> evaluate(const Formula &formula,
 
 } // namespace stencil::runtime
 
-#endif // STENCIL_RUNTIME_FORMULAS_H
+#endif // STENCIL_RUNTIME_EVALUATEFORMULAS_H

@@ -1,4 +1,4 @@
-#include "runtime/Formulas.h"
+#include "runtime/EvaluateFormulas.h"
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringMap.h"
