@@ -105,7 +105,9 @@ void __stencil_pass_size(__stencil_launch *launch, const char *name,
 void __stencil_note_variable(__stencil_launch *launch, const char *name,
                              const void *address, long long bytes,
                              int written) {
-  launch->variables.push_back({name, address, bytes, written != 0});
+  // Behind a null pointer lies a variable that the region never reaches.
+  if (address)
+    launch->variables.push_back({name, address, bytes, written != 0});
 }
 
 int __stencil_run(__stencil_launch *launch) {
@@ -142,7 +144,8 @@ int __stencil_differ(double left, double right) {
 void __stencil_watch_result(__stencil_launch *launch, int result,
                             const volatile void *address,
                             __stencil_reader *read) {
-  launch->original.results[result] = Watch{address, read};
+  if (address)
+    launch->original.results[result] = Watch{address, read};
 }
 
 void __stencil_watch_array(__stencil_launch *launch, const void *elements,
