@@ -194,6 +194,14 @@ void ProgramPrinter::printOp(Operation *op) {
         line("@{0}({1});", stringifyBuiltin(builtin.getKind()),
              argumentsOf(op));
       })
+      .Case([&](csl::MapOp map) {
+        ValueRange arguments = map.getArguments();
+        auto vectors = llvm::map_range(
+            arguments.drop_back(), [&](Value vector) { return text(vector); });
+        line("@map({0}, {1});",
+             arguments.back().getDefiningOp<func::ConstantOp>().getValue(),
+             llvm::join(vectors, ", "));
+      })
       .Case([&](csl::CallOp call) {
         if (call.getResult())
           return printValue(op);

@@ -9,6 +9,7 @@
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/raise/RaisePasses.h"
 #include "lowering/raise/Trials.h"
+#include "lowering/vectorise/VectorisePasses.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -118,14 +119,32 @@ static void distribute(OpPassManager &module, const Options &options) {
   cleanUp(kernel);
 }
 
+static void vectorise(OpPassManager &module, const Options &options) {
+  OpPassManager &kernel = module.nest<func::FuncOp>();
+  Chip chip = options.chip;
+  bool strict = options.strictFloats;
+  kernel.addPass(createLoopsToLinalgPass({chip, strict, options.optimise}));
+  kernel.addPass(createRaiseContractionsPass());
+  if (!options.optimise)
+    return;
+  // From a matmul to a matvec, and from that to a dot.
+  for (unsigned dimensions : {2, 1})
+    kernel.addPass(createLowerContractionsPass({chip, strict, dimensions}));
+  kernel.addPass(createTileStripsPass({chip, strict}));
+  kernel.addPass(createComposeViewsPass());
+  kernel.addPass(createVectorisePass({chip, strict}));
+}
+
 static void lower(OpPassManager &module, const Options &options) {
   OpPassManager &kernel = module.nest<func::FuncOp>();
-  if (options.optimise)
-    kernel.addPass(createVectorisePass(
-        {.chip = options.chip, .strict = options.strictFloats}));
   kernel.addPass(createLowerBufferedExchangePass());
   kernel.addPass(createLowerExchangesPass());
-  kernel.addPass(createLowerVectorOpsPass());
+  if (options.optimise)
+    kernel.addPass(createLowerVectorOpsPass({.chip = options.chip}));
+  kernel.addPass(createLinalgToLoopsPass());
+  kernel.addPass(createComposeViewsPass());
+  // What a linalg op reduces is in a slot.
+  kernel.addPass(createPromoteSlots());
   // Last, since an all-reduce brings arithmetic of its own.
   kernel.addPass(createLegaliseMathPass({.strict = options.strictFloats}));
   kernel.addPass(createGuardUndefinedPass());
@@ -321,7 +340,7 @@ LogicalResult Descent::descend(Stage first, bool isBuffered) {
   if (last == Stage::CslStencil)
     return success();
   keep(&Snapshots::distributed);
-  if (!run({lower}))
+  if (!run({vectorise, lower}))
     return failure();
   keep(&Snapshots::lowered);
   return success();

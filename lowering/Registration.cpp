@@ -6,9 +6,11 @@
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/raise/RaisePasses.h"
+#include "lowering/vectorise/VectorisePasses.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/TilingInterfaceImpl.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -21,6 +23,7 @@ void stencil::registerDialects(DialectRegistry &registry) {
                   csl::CslDialect, arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
                   memref::MemRefDialect, scf::SCFDialect, ub::UBDialect>();
+  linalg::registerTilingInterfaceExternalModels(registry);
   registerInteropDialects(registry);
   registerNormaliseInterfaces(registry);
 }
@@ -31,6 +34,7 @@ void stencil::registerPasses() {
   registerNormalisePasses();
   registerRaisePasses();
   registerDistributePasses();
+  registerVectorisePasses();
   registerLowerPasses();
   PassPipelineRegistration<>(
       "stencil-normalise", "Normalises an imported kernel",

@@ -47,7 +47,7 @@ static std::string missingFormOf(Operation *op) {
 }
 
 /// The ops in `loop` that compute `value`, as opposed to its addresses.
-static void collectSlice(Value value, scf::ForOp loop,
+static void collectSlice(Value value, Operation *loop,
                          SetVector<Operation *> &slice) {
   Operation *op = value.getDefiningOp();
   if (!op || !loop->isProperAncestor(op) || Access(op) || !slice.insert(op))
@@ -72,7 +72,7 @@ public:
 
 private:
   void add(Location loc, std::string reason);
-  std::string reasonFor(Operation *end, scf::ForOp loop) const;
+  std::string reasonFor(Operation *end, Operation *loop) const;
 
   const Translation &options;
   /// Where the ops of sweeps came from, which lowering keeps.
@@ -100,16 +100,16 @@ void Finder::add(Location loc, std::string reason) {
   found.insert({{place.file, place.line}, {place, std::move(reason)}});
 }
 
-std::string Finder::reasonFor(Operation *end, scf::ForOp loop) const {
+std::string Finder::reasonFor(Operation *end, Operation *loop) const {
   if (!options.optimise)
     return "-O0 keeps every loop scalar";
   if (!loop)
     return "a PE holds only one of its points";
-  if (sequential.contains(loop.getLoc()))
+  if (sequential.contains(loop->getLoc()))
     return "each iteration depends on an earlier one";
   if (end->getParentOp() != loop)
     return "a condition decides whether it runs";
-  if (options.strictFloats && isa<scf::YieldOp>(end))
+  if (options.strictFloats && (isa<scf::YieldOp>(end) || isa<csl::MapOp>(loop)))
     return "--fp=strict keeps the order of a sum";
   return "its vectors would be too short or too scattered to pay";
 }
@@ -118,8 +118,10 @@ void Finder::explain(Operation *end, Value value) {
   for (Region *arm = end->getParentRegion(); arm; arm = arm->getParentRegion())
     if (runsOnlyOnNaN(*arm))
       return;
-  auto loop = end->getParentOfType<scf::ForOp>();
-  if (loop && controlLoops.contains(loop.getLoc()))
+  Operation *loop = end->getParentOp();
+  if (!isa<csl::MapOp>(loop))
+    loop = end->getParentOfType<scf::ForOp>();
+  if (loop && controlLoops.contains(loop->getLoc()))
     loop = nullptr;
   SetVector<Operation *> slice;
   if (loop)
@@ -153,6 +155,10 @@ report::scalarStatementsOf(func::FuncOp raised, func::FuncOp lowered,
         !SymbolTable::lookupNearestSymbolFrom(store, address.getNameAttr())
              ->hasAttr(kTableAttr))
       finder.explain(store, store.getValue());
+  });
+  lowered.walk([&](csl::MapOp map) {
+    for (auto total : map.getCallback().getOps<memref::StoreOp>())
+      finder.explain(total, total.getValue());
   });
   lowered.walk([&](scf::ForOp loop) {
     for (Value carried : loop.getYieldedValues())

@@ -8,7 +8,7 @@ stencil_library(StencilAnalysis
     Footprint.cpp
     IntegerSystem.cpp
     Interval.cpp
-    LinearForm.cpp
+    LinalgTiles.cpp LinearForm.cpp
     LoopRoles.cpp
     Slices.cpp
     ReadPlan.cpp Trips.cpp

@@ -1,5 +1,7 @@
 #include "lowering/analysis/VectorOps.h"
 
+#include "lowering/analysis/View.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -76,8 +78,8 @@ void VectorOp::build(OpBuilder &builder, Location loc) const {
 
 std::optional<VectorOp> VectorOp::match(Operation *op) {
   auto generic = dyn_cast<linalg::GenericOp>(op);
-  if (!generic || !generic.hasPureBufferSemantics() ||
-      generic.getNumDpsInits() != 1 ||
+  if (!generic || op->hasAttr(kByLaneAttr) ||
+      !generic.hasPureBufferSemantics() || generic.getNumDpsInits() != 1 ||
       generic.getBody()->getOperations().size() > 2)
     return std::nullopt;
   for (AffineMap map : generic.getIndexingMapsArray())
@@ -118,4 +120,32 @@ std::optional<VectorOp> VectorOp::match(Operation *op) {
     return std::nullopt;
   }
   return found;
+}
+
+bool stencil::fitsElement(Type type) {
+  return type.isIndex() || type.getIntOrFloatBitWidth() <= 32;
+}
+
+bool stencil::isMappableReduction(Operation *op) {
+  auto reduction = dyn_cast<linalg::LinalgOp>(op);
+  if (!reduction ||
+      !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>) ||
+      reduction.getNumDpsInits() == 0 ||
+      llvm::any_of(reduction.getDpsInits(), rankOf) ||
+      op->walk([](linalg::IndexOp) {
+          return WalkResult::interrupt();
+        }).wasInterrupted())
+    return false;
+  bool hasVector = false;
+  for (OpOperand *input : reduction.getDpsInputOperands()) {
+    if (rankOf(input->get()) == 0 ||
+        !reduction.payloadUsesValueFromOperand(input))
+      continue;
+    View view = View::of(input->get());
+    if (!reduction.getMatchingIndexingMap(input).isIdentity() ||
+        !view.fitsDescriptor() || !fitsElement(view.elementType()))
+      return false;
+    hasVector = true;
+  }
+  return hasVector;
 }

@@ -6,6 +6,9 @@
 
 namespace stencil {
 
+/// Marks a linalg op that is to run one element at a time, whatever its form.
+constexpr llvm::StringLiteral kByLaneAttr = "csl.by_lane";
+
 /// MultiplyAdd gives `a + b * c`. Maximum must not be given a NaN.
 enum class VectorKind {
   Move,
@@ -30,6 +33,13 @@ struct VectorOp {
   static std::optional<VectorOp> match(mlir::Operation *op);
   void build(mlir::OpBuilder &builder, mlir::Location loc) const;
 };
+
+/// Whether a DSD can hold values of `type`.
+bool fitsElement(mlir::Type type);
+
+/// Whether `op` is a linalg op that only reduces views onto scalars, and that
+/// CSL's `@map` can run. That saves the loop, whatever the arithmetic is.
+bool isMappableReduction(mlir::Operation *op);
 
 /// The kind that computes the scalar `op` on every element, if there is one.
 std::optional<VectorKind> vectorKindOf(mlir::Operation *op);

@@ -6,6 +6,13 @@
 
 namespace stencil {
 
+/// Cerebras's programs write 0x7fff for an endless DSD.
+constexpr int64_t kMaxLanes = 0x7ffe;
+
+LinearForm formOf(mlir::OpFoldResult number);
+/// Whether `form` is a constant in the code of each PE.
+bool isFixedOnPe(const LinearForm &form);
+
 struct View {
   mlir::Value base;
   /// In elements from the start of `base`, as are the strides.
@@ -27,6 +34,9 @@ struct View {
   View at(unsigned axis, const LinearForm &index) const;
   /// The same elements in the same order, on as few axes as possible, but one.
   View collapsed() const;
+
+  /// Whether a DSD can describe the view, with its axes as they are.
+  bool fitsDescriptor() const;
 
   mlir::Value build(mlir::OpBuilder &builder, mlir::Location loc) const;
   bool operator==(const View &) const = default;

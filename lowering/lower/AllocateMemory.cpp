@@ -41,7 +41,8 @@ static bool isTable(Value buffer) {
 static SmallVector<OpOperand *> bufferUsesIn(func::FuncOp function) {
   SmallVector<OpOperand *> uses;
   function.walk([&](Operation *op) {
-    if (isa<memref::LoadOp, memref::StoreOp, csl::BuiltinOp, csl::CallOp>(op))
+    if (isa<memref::LoadOp, memref::StoreOp, csl::BuiltinOp, csl::CallOp,
+            csl::MapOp>(op))
       for (OpOperand &operand : op->getOpOperands())
         if (isa<MemRefType>(operand.get().getType()) && !isTable(operand.get()))
           uses.push_back(&operand);

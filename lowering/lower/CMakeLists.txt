@@ -2,7 +2,6 @@ stencil_passes(Lower)
 stencil_library(StencilLower
   SOURCES
     AllocateMemory.cpp
-    Band.cpp
     Banks.cpp
     GuardUndefined.cpp
     HostInterface.cpp
@@ -18,9 +17,5 @@ stencil_library(StencilLower
     NameValues.cpp
     OutlineTasks.cpp
     QuoteSource.cpp
-    ScalarLanes.cpp
     SpecialiseRotations.cpp
-    VectorArithmetic.cpp
-    VectorCode.cpp
-    Vectorise.cpp
   LINK StencilModel)

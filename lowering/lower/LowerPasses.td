@@ -5,22 +5,6 @@ defvar chip = Option<"chip", "chip", "stencil::Chip", "stencil::Chip::Wse3",
         clEnumValN(stencil::Chip::Wse2, "wse2", "WSE-2"),
         clEnumValN(stencil::Chip::Wse3, "wse3", "WSE-3"))}]>;
 
-def VectorisePass : Pass<"csl-vectorise", "mlir::func::FuncOp"> {
-  let summary = "Turns parallel loops into linalg ops that are one DSD operation each";
-  let description = [{
-    Expects a distributed function. A nest of parallel loops becomes the
-    dimensions of its vectors; a sequential loop inside it, such as that of a
-    contraction or a recurrence, stays a loop around vector operations. What DSDs
-    cannot compute gets a scalar loop of its own. Of the loops in a nest, the one
-    with the least modelled time is chosen, and it is cut into strips if its
-    temporaries would not fit.
-  }];
-  let options = [chip,
-    Option<"strict", "strict", "bool", "false", "Neither fuse nor reorder">];
-  let dependentDialects = ["mlir::linalg::LinalgDialect",
-    "mlir::math::MathDialect", "mlir::memref::MemRefDialect"];
-}
-
 def LowerBufferedExchangePass
     : Pass<"csl-lower-buffered-exchange", "mlir::func::FuncOp"> {
   let summary = "Lowers csl_stencil.apply to the library's chunked communicate";
@@ -42,9 +26,15 @@ def LowerExchangesPass : Pass<"csl-lower-exchanges", "mlir::func::FuncOp"> {
 
 def LowerVectorOpsPass : Pass<"csl-lower-vector-ops", "mlir::func::FuncOp"> {
   let summary = "Lowers linalg ops to DSD builtins";
-  let description = "One that no builtin computes is written as loops.";
-  let dependentDialects = ["csl::CslDialect", "mlir::affine::AffineDialect",
-    "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
+  let description = [{
+    Expects the output of `csl-vectorise`. An op that is one DSD operation
+    becomes that builtin, with contiguous axes merged and the smallest stride
+    innermost. A reduction that no builtin computes, such as any of integers,
+    becomes a `csl.map` if that is quicker than a loop. Other ops stay. Refuses
+    nothing.
+  }];
+  let options = [chip];
+  let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect"];
 }
 
 def LegaliseMathPass : Pass<"csl-legalise-math", "mlir::func::FuncOp"> {

@@ -2,9 +2,9 @@
 #include "lowering/analysis/View.h"
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
+#include "lowering/model/CodeCost.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace stencil {
@@ -24,7 +24,6 @@ static Builtin builtinOf(VectorKind kind, Type storage) {
   case VectorKind::Move:
     return single ? Builtin::fmovs : Builtin::fmovh;
   case VectorKind::Add:
-
     return single ? Builtin::fadds : Builtin::faddh;
   case VectorKind::Subtract:
     return single ? Builtin::fsubs : Builtin::fsubh;
@@ -77,19 +76,51 @@ static void lower(const VectorOp &op, OpBuilder &builder, Location loc) {
   csl::BuiltinOp::create(builder, loc, builtinOf(op.kind, storage), arguments);
 }
 
+/// The callback keeps the totals in memory, since `@map` has only one output.
+static void lowerToMap(linalg::LinalgOp op, OpBuilder &builder) {
+  Location loc = op.getLoc();
+  Block &payload = op->getRegion(0).front();
+  auto map = csl::MapOp::create(builder, loc, ValueRange());
+  OpBuilder inside(op.getContext());
+  Block *callback = inside.createBlock(&map.getCallback());
+  builder.setInsertionPoint(map);
+  IRMapping mapping;
+  for (auto [operand, element] :
+       llvm::zip_equal(op->getOperands(), payload.getArguments())) {
+    Location own = element.getLoc();
+    View view = View::of(operand);
+    if (element.use_empty())
+      continue;
+    if (view.rank() == 0) {
+      mapping.map(element, memref::LoadOp::create(inside, own, operand));
+      continue;
+    }
+    map.getArgumentsMutable().append(view.collapsed().build(builder, own));
+    Value stored = callback->addArgument(storageTypeOf(element.getType()), own);
+    mapping.map(element, resize(inside, own, stored, element.getType()));
+  }
+  for (Operation &inner : payload.without_terminator())
+    inside.clone(inner, mapping);
+  for (auto [total, next] : llvm::zip_equal(
+           op.getDpsInits(), payload.getTerminator()->getOperands()))
+    memref::StoreOp::create(inside, next.getLoc(),
+                            mapping.lookupOrDefault(next), total);
+}
+
 namespace {
 struct LowerVectorOps : stencil::impl::LowerVectorOpsPassBase<LowerVectorOps> {
+  using LowerVectorOpsPassBase::LowerVectorOpsPassBase;
+
   void runOnOperation() override {
     getOperation().walk([&](linalg::LinalgOp op) {
-      IRRewriter rewriter(op);
       std::optional<VectorOp> vector = VectorOp::match(op);
-      if (vector && fitsBuiltin(*vector)) {
-        lower(*vector, rewriter, op.getLoc());
-      } else if (!op.hasPureBufferSemantics() ||
-                 failed(linalg::linalgOpToLoops(rewriter, op))) {
-        op.emitOpError("must work on buffers");
-        return signalPassFailure();
-      }
+      OpBuilder builder(op);
+      if (vector && fitsBuiltin(*vector))
+        lower(*vector, builder, op.getLoc());
+      else if (model::isQuickerAsMap(op, chip))
+        lowerToMap(op, builder);
+      else
+        return;
       op.erase();
     });
   }

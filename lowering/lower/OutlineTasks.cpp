@@ -26,7 +26,9 @@ public:
 private:
   func::FuncOp addFunction(const Twine &name, Location loc,
                            TypeRange arguments);
-  void passFunction(csl::CallOp call, func::FuncOp function);
+  func::FuncOp outlineCallback(Operation *op, StringRef role);
+  template <typename Caller>
+  void passFunction(Caller call, func::FuncOp function);
   LogicalResult flattenControlFlow(ArrayRef<csl::CallOp> suspensions);
   void jump(LibraryBuilder &builder, Block *from, Block *to, ValueRange values);
   void replaceBranch(Block *block);
@@ -72,7 +74,18 @@ func::FuncOp Outliner::addFunction(const Twine &name, Location loc,
   return added.back();
 }
 
-void Outliner::passFunction(csl::CallOp call, func::FuncOp function) {
+func::FuncOp Outliner::outlineCallback(Operation *op, StringRef role) {
+  Region &body = op->getRegion(0);
+  func::FuncOp callback = addFunction(nameFor(op->getLoc(), role), op->getLoc(),
+                                      body.getArgumentTypes());
+  callback.getBody().takeBody(body);
+  auto builder = OpBuilder::atBlockEnd(&callback.getBody().front());
+  func::ReturnOp::create(builder, op->getLoc());
+  return callback;
+}
+
+template <typename Caller>
+void Outliner::passFunction(Caller call, func::FuncOp function) {
   LibraryBuilder builder(call);
   call.getArgumentsMutable().append(
       func::ConstantOp::create(builder, function.getFunctionType(),
@@ -172,20 +185,16 @@ Value Outliner::carryTo(Operation *user, Value value) {
 }
 
 LogicalResult Outliner::run() {
+  entry.walk([&](csl::MapOp map) {
+    passFunction(map, outlineCallback(map, "reduce"));
+  });
   SmallVector<csl::CallOp> calls, suspensions;
   entry.walk([&](csl::CallOp call) { calls.push_back(call); });
   for (csl::CallOp call : calls) {
     if (call.suspends())
       suspensions.push_back(call);
-    if (call.getCallback().empty())
-      continue;
-    func::FuncOp callback =
-        addFunction(nameFor(call.getLoc(), "receive_chunk"), call.getLoc(),
-                    call.getCallback().getArgumentTypes());
-    callback.getBody().takeBody(call.getCallback());
-    auto builder = OpBuilder::atBlockEnd(&callback.getBody().front());
-    func::ReturnOp::create(builder, call.getLoc());
-    passFunction(call, callback);
+    if (!call.getCallback().empty())
+      passFunction(call, outlineCallback(call, "receive_chunk"));
   }
   if (failed(flattenControlFlow(suspensions)))
     return failure();

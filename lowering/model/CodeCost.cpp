@@ -32,26 +32,6 @@ double model::cyclesOfVector(VectorKind kind, ArrayRef<DsdOperand> operands,
       .totalCycles();
 }
 
-/// Whether `form` is a constant in the code of each PE.
-static bool isFixed(const LinearForm &form) {
-  SetVector<Value> needed;
-  for (const LinearForm::Term &term : form.terms)
-    needed.insert(term.atom);
-  for (size_t i = 0; i < needed.size(); ++i) {
-    Operation *op = needed[i].getDefiningOp();
-    if (!op || !(isa<csl_stencil::ClipOp>(op) ||
-                 isa<arith::ArithDialect>(op->getDialect())))
-      return false;
-    needed.insert_range(op->getOperands());
-  }
-  return true;
-}
-
-static LinearForm formOf(OpFoldResult size) {
-  auto value = dyn_cast<Value>(size);
-  return value ? linearFormOf(value) : LinearForm(*getConstantIntValue(size));
-}
-
 static double mostOf(const LinearForm &count) {
   int64_t most = intervalOf(count).max;
   return Interval{0, most}.isBounded() ? double(std::max<int64_t>(most, 0))
@@ -81,11 +61,13 @@ class CodePricer {
 public:
   CodePricer(Chip chip, KnownCycles known) : chip(chip), known(known) {}
   double cyclesOf(Operation *op);
+  double cyclesAsMap(linalg::LinalgOp op);
+  double cyclesAsLoops(linalg::LinalgOp op);
 
 private:
   double cyclesOf(Region &region);
   double cyclesOf(const VectorOp &vector);
-  double cyclesAsLoops(linalg::LinalgOp op);
+  double cyclesToDescribe(ValueRange values);
 
   Chip chip;
   KnownCycles known;
@@ -106,14 +88,37 @@ double CodePricer::cyclesOf(Region &region) {
 double CodePricer::cyclesOf(const VectorOp &vector) {
   SmallVector<Value> values{vector.destination};
   llvm::append_range(values, vector.operands);
-  double cycles =
-      cyclesOfVector(vector.kind, llvm::map_to_vector(values, operandOf), chip);
+  return cyclesOfVector(vector.kind, llvm::map_to_vector(values, operandOf),
+                        chip) +
+         cyclesToDescribe(values);
+}
+
+double CodePricer::cyclesAsMap(linalg::LinalgOp op) {
+  SmallVector<Value> vectors;
+  double perElement = cyclesOf(op->getRegion(0)) + double(op.getNumDpsInits());
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!op.payloadUsesValueFromOperand(&operand))
+      continue;
+    if (View::of(operand.get()).rank() == 0)
+      ++perElement;
+    else
+      vectors.push_back(operand.get());
+  }
+  double elements = operandOf(vectors.front()).elements;
+  // Each total is set before and read afterwards.
+  return workOfMapping(vectors.size(), elements, chip).totalCycles() +
+         elements * perElement + cyclesToDescribe(vectors) +
+         2 * double(op.getNumDpsInits());
+}
+
+double CodePricer::cyclesToDescribe(ValueRange values) {
+  double cycles = 0;
   for (Value value : values) {
     if (!isa<MemRefType>(value.getType()))
       continue;
     View view = View::of(value);
-    if ((isFixed(view.offset) &&
-         llvm::all_of(llvm::map_range(view.sizes, formOf), isFixed)) ||
+    if ((isFixedOnPe(view.offset) &&
+         llvm::all_of(llvm::map_range(view.sizes, formOf), isFixedOnPe)) ||
         llvm::is_contained(described, view))
       continue;
     described.push_back(view);
@@ -128,9 +133,12 @@ double CodePricer::cyclesAsLoops(linalg::LinalgOp op) {
   for (OpOperand &operand : op->getOpOperands()) {
     if (!isa<MemRefType>(operand.get().getType()))
       continue;
-    perTurn += kAccessCycles * (op.payloadUsesValueFromOperand(&operand) +
-                                op.isDpsInit(&operand));
     View view = View::of(operand.get());
+    // A slot becomes a variable.
+    bool isSlot = view.rank() == 0 && view.base == operand.get();
+    if (!isSlot)
+      perTurn += kAccessCycles * (op.payloadUsesValueFromOperand(&operand) +
+                                  op.isDpsInit(&operand));
     for (auto [size, index] : llvm::zip_equal(
              view.sizes, op.getMatchingIndexingMap(&operand).getResults()))
       if (auto loop = dyn_cast<AffineDimExpr>(index))
@@ -148,7 +156,8 @@ double CodePricer::cyclesOf(Operation *op) {
   if (std::optional<VectorOp> vector = VectorOp::match(op))
     return cyclesOf(*vector);
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
-    return cyclesAsLoops(structured);
+    return isQuickerAsMap(op, chip) ? cyclesAsMap(structured)
+                                    : cyclesAsLoops(structured);
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     double span = mostOf(linearFormOf(loop.getUpperBound()) -
                          linearFormOf(loop.getLowerBound()));
@@ -158,7 +167,7 @@ double CodePricer::cyclesOf(Operation *op) {
   }
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
     Value condition = branch.getCondition();
-    return !isFixed(LinearForm::atom(condition)) +
+    return !isFixedOnPe(LinearForm::atom(condition)) +
            std::max(testsForNaN(condition) ? 0
                                            : cyclesOf(branch.getThenRegion()),
                     cyclesOf(branch.getElseRegion()));
@@ -175,6 +184,13 @@ double model::cyclesOf(Operation *op, Chip chip, KnownCycles known) {
   return CodePricer(chip, known).cyclesOf(op);
 }
 
+bool model::isQuickerAsMap(Operation *op, Chip chip) {
+  auto reduction = dyn_cast<linalg::LinalgOp>(op);
+  return isMappableReduction(op) &&
+         CodePricer(chip, nullptr).cyclesAsMap(reduction) <
+             CodePricer(chip, nullptr).cyclesAsLoops(reduction);
+}
+
 double model::cyclesOfScalar(Operation *op) {
   if (Access access{op})
     return llvm::all_of(access.indices(),
@@ -187,6 +203,7 @@ double model::cyclesOfScalar(Operation *op) {
   if (op->hasTrait<OpTrait::ConstantLike>() ||
       op->hasTrait<OpTrait::IsTerminator>() || isa<csl_stencil::ClipOp>(op) ||
       llvm::any_of(op->getResultTypes(), llvm::IsaPred<MemRefType>) ||
+      isa<linalg::IndexOp>(op) ||
       (isa<arith::AddIOp, arith::SubIOp>(op) &&
        op->getResult(0).getType().isIndex()))
     return 0;

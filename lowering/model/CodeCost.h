@@ -15,6 +15,10 @@ using KnownCycles =
 /// are longest. A branch takes its longer arm, but no value is a NaN.
 double cyclesOf(mlir::Operation *op, Chip chip, KnownCycles known = nullptr);
 
+/// Whether `op` is a reduction that `@map` can run, and runs quicker than a
+/// loop.
+bool isQuickerAsMap(mlir::Operation *op, Chip chip);
+
 /// An op with no region, on single values.
 double cyclesOfScalar(mlir::Operation *op);
 

@@ -28,6 +28,10 @@ void Work::add(const Work &other, double times) {
   waveletsOut += times * other.waveletsOut;
 }
 
+static double cyclesToLoadRegisters(Chip chip) {
+  return chip == Chip::Wse2 ? 5 : 6;
+}
+
 static bool advances(const DsdOperand &operand) {
   return operand.kind == DsdOperand::Memory && operand.stride != 0;
 }
@@ -97,7 +101,7 @@ Work model::workOfBuiltin(Builtin kind, ArrayRef<DsdOperand> operands,
             .waveletsOut = sending * elements};
   work.cycles[Vector] = std::ceil(best * elements);
   work.cycles[Clashes] = std::ceil(actual * elements) - work.cycles[Vector];
-  work.cycles[SetUp] = chip == Chip::Wse2 ? 5 : 6;
+  work.cycles[SetUp] = cyclesToLoadRegisters(chip);
   // WSE-3 is slow to start a wide 16-bit operation that is not in place.
   auto sources = llvm::make_filter_range(operands.drop_front(), advances);
   if (chip == Chip::Wse3 && destination.elementBytes == 2 && actual < 1 &&
@@ -115,6 +119,13 @@ bool model::testsForNaN(Value condition) {
   return test && test.getLhs() == test.getRhs() &&
          (test.getPredicate() == arith::CmpFPredicate::UNE ||
           test.getPredicate() == arith::CmpFPredicate::UNO);
+}
+
+Work model::workOfMapping(size_t vectors, double elements, Chip chip) {
+  Work work;
+  work.cycles[SetUp] = double(vectors) * cyclesToLoadRegisters(chip);
+  work.cycles[Scalar] = double(vectors) * elements;
+  return work;
 }
 
 static double cyclesOfDivision(Operation *op) {

@@ -36,6 +36,9 @@ Work workOfBuiltin(csl::Builtin kind, llvm::ArrayRef<DsdOperand> operands,
 /// The model takes it that no value is a NaN.
 bool testsForNaN(mlir::Value condition);
 
+/// The work of `@map` over `vectors` of `elements`, apart from its callback.
+Work workOfMapping(size_t vectors, double elements, Chip chip);
+
 /// The work of an op that computes, loads or stores one value at run time.
 Work workOfScalar(mlir::Operation *op);
 

@@ -47,8 +47,10 @@ private:
   bool isComptime(Value value);
   DsdOperand operandOf(Value value) const;
   Work workOf(Operation *op);
+  Work workOfCallback(Block &body);
   Work workOfCall(csl::CallOp call);
   Work workOfBroadcast(csl::CallOp call, RoutineCall &routine);
+  Work workOfMap(csl::MapOp map);
 
   /// The last broadcast along x and along y, if nothing else has followed.
   struct Wave {
@@ -109,6 +111,19 @@ DsdOperand PeWalker::operandOf(Value value) const {
   return operand;
 }
 
+Work PeWalker::workOfCallback(Block &body) {
+  phases.emplace_back();
+  run(body, 1);
+  return phases.pop_back_val();
+}
+
+Work PeWalker::workOfMap(csl::MapOp map) {
+  double elements = operandOf(map.getArguments().front()).elements;
+  Work work = workOfMapping(map.getArguments().size(), elements, chip);
+  work.add(workOfCallback(map.getCallback().front()), elements);
+  return work;
+}
+
 Work PeWalker::workOfCall(csl::CallOp call) {
   RoutineCall routine{call.getRoutine()};
   for (auto [parameter, argument] :
@@ -120,9 +135,7 @@ Work PeWalker::workOfCall(csl::CallOp call) {
     Block &body = call.getCallback().front();
     for (Value argument : body.getArguments())
       bind(argument, 0);
-    phases.emplace_back();
-    run(body, 1);
-    routine.callback = phases.pop_back_val();
+    routine.callback = workOfCallback(body);
   }
   if (&routine.routine == &csl::library::kBroadcast)
     return workOfBroadcast(call, routine);
@@ -160,6 +173,8 @@ Work PeWalker::workOf(Operation *op) {
   Work work;
   if (auto call = dyn_cast<csl::CallOp>(op))
     return workOfCall(call);
+  if (auto map = dyn_cast<csl::MapOp>(op))
+    return workOfMap(map);
   if (auto builtin = dyn_cast<csl::BuiltinOp>(op))
     return workOfBuiltin(
         builtin.getKind(),

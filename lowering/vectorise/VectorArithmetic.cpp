@@ -1,77 +1,67 @@
-// The DSD operations of a band.
-#include "lowering/lower/VectorWriter.h"
+// The DSD operations of a payload.
+#include "lowering/vectorise/VectorWriter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace stencil;
-
-/// Whether computing `value` would read what `store` writes.
-bool VectorWriter::reads(Value value, Operation *store) const {
-  SetVector<Value> needed;
-  needed.insert(value);
-  for (size_t i = 0; i < needed.size(); ++i) {
-    if (!isPending(needed[i], Role::Strided) &&
-        !isPending(needed[i], Role::Vector) &&
-        !isPending(needed[i], Role::Scalar))
-      continue;
-    Operation *op = needed[i].getDefiningOp();
-    if (Access(op) &&
-        mayOverlap(Access(op), Access(store), band.loop(), Iteration::Same))
-      return true;
-    needed.insert_range(op->getOperands());
-  }
-  return false;
-}
+using Form = Payload::Form;
 
 void VectorWriter::emit(VectorKind kind, Value destination,
                         ArrayRef<Value> operands, Location loc) {
-  VectorOp op{kind, destination, {operands.begin(), operands.end()}};
-  op.build(builder, loc);
-  double perCycle = op.folds()                 ? 1
-                    : kind == VectorKind::Move ? facts.movesPerCycle
-                    : kind == VectorKind::Add || kind == VectorKind::Subtract
-                        ? facts.addsPerCycle
-                        : 1;
-  // A short innermost run cannot fill the SIMD lanes.
-  perCycle = std::min<double>(perCycle, dimensions.back().strip.capacity);
-  cycles += repeats * (facts.startCycles + laneCount() / perCycle);
+  VectorOp{kind, destination, {operands.begin(), operands.end()}}.build(builder,
+                                                                        loc);
 }
 
-void VectorWriter::computeVectorOp(Operation *op, const Target &target) {
-  VectorKind kind = *vectorKindOf(op);
-  Location loc = op->getLoc();
-  SmallVector<Value, 3> operands(op->getOperands());
+/// Takes the uniform factors of `value` into `scale`, which may start as null,
+/// and gives what is left.
+Value VectorWriter::takeScale(Value value, Value &scale) {
+  auto product = value.getDefiningOp<arith::MulFOp>();
+  if (!product || !isPending(product, Form::Vector) ||
+      payload.varies(product.getLhs()) == payload.varies(product.getRhs()))
+    return value;
+  unsigned side = payload.varies(product.getLhs()) ? 1 : 0;
+  Value factor = operandOf(product->getOperand(side));
+  scale = scale ? builder.createOrFold<arith::MulFOp>(product.getLoc(), scale,
+                                                      factor)
+                : factor;
+  return takeScale(product->getOperand(1 - side), scale);
+}
+
+void VectorWriter::computeVectorOp(Operation *inner, const Target &target) {
+  VectorKind kind = *vectorKindOf(inner);
+  Location loc = inner->getLoc();
+  SmallVector<Value, 3> operands(inner->getOperands());
   Value scale;
   for (unsigned side : {1, 0}) {
     if (strict || !(kind == VectorKind::Add ||
                     (kind == VectorKind::Subtract && side == 1)))
       continue;
-    auto product = operands[side].getDefiningOp<arith::MulFOp>();
     Value addend = operands[1 - side];
-    if (!product || !isPending(product, Role::Vector) || !band.varies(addend) ||
-        band.varies(product.getLhs()) == band.varies(product.getRhs()))
+    Value term =
+        payload.varies(addend) ? takeScale(operands[side], scale) : Value();
+    if (!scale)
       continue;
-    unsigned factor = band.varies(product.getLhs()) ? 1 : 0;
-    scale = operandOf(product->getOperand(factor));
     if (kind == VectorKind::Subtract)
       scale = builder.createOrFold<arith::NegFOp>(loc, scale);
-    operands = {addend, product->getOperand(1 - factor)};
+    operands = {addend, term};
     kind = VectorKind::MultiplyAdd;
   }
 
   // One operand is built up in the target itself, unless the other still needs
   // what the target holds.
+  auto needsTarget = [&](Value value) {
+    return payload.readsOf(value).reset(saved).anyCommon(target.overlaps);
+  };
   SmallVector<Value, 3> inputs(operands.size());
   for (auto [i, operand] : llvm::enumerate(operands)) {
     bool isComputed =
-        isPending(operand, Role::Vector) || isPending(operand, Role::Scalar);
+        isPending(operand, Form::Vector) || isPending(operand, Form::Scalar);
     Value other = operands[operands.size() - 1 - i];
     if (!isComputed || !operand.hasOneUse() ||
-        (target.store && other != operand && reads(other, target.store)))
+        (other != operand && needsTarget(other)))
       continue;
     computeInto(operand, target);
     inputs[i] = target.view.build(builder, loc);
@@ -86,20 +76,20 @@ void VectorWriter::computeVectorOp(Operation *op, const Target &target) {
 }
 
 void VectorWriter::computeInto(Value value, const Target &target) {
-  Location loc = target.store ? target.store->getLoc() : value.getLoc();
-  if (isPending(value, Role::Vector)) {
-    Operation *op = value.getDefiningOp();
-    if (std::optional<Extremum> extremum = Extremum::match(op))
-      return computeExtremum(op, *extremum, target);
-    return computeVectorOp(op, target);
+  Location loc = target.loc;
+  if (isPending(value, Form::Vector)) {
+    Operation *inner = value.getDefiningOp();
+    if (std::optional<Extremum> extremum = Extremum::match(inner))
+      return computeExtremum(inner, *extremum, target);
+    return computeVectorOp(inner, target);
   }
-  if (!band.varies(value) || vectors.contains(value) ||
-      isPending(value, Role::Strided))
+  if ((!payload.varies(value) || vectors.contains(value)) &&
+      fitsElement(value.getType()))
     return emit(VectorKind::Move, target.view.build(builder, loc),
                 operandOf(value), loc);
   DenseSet<Value> seen;
   prepareScalar(value, seen);
-  computeByLane(value, target.view);
+  computeByLane(value, target);
 }
 
 Value VectorWriter::fold(VectorKind kind, Value start, Value terms,
@@ -135,14 +125,13 @@ void VectorWriter::unlessNaN(ArrayRef<Value> operands, Location loc,
   OpBuilder::InsertionGuard restore(builder);
   builder.setInsertionPointToStart(guard.elseBlock());
   vectorForm();
-  llvm::SaveAndRestore never(repeats, 0.0);
   builder.setInsertionPointToStart(guard.thenBlock());
   scalarForm();
 }
 
-void VectorWriter::computeExtremum(Operation *op, const Extremum &extremum,
+void VectorWriter::computeExtremum(Operation *inner, const Extremum &extremum,
                                    const Target &target) {
-  Location loc = op->getLoc();
+  Location loc = inner->getLoc();
   SmallVector<Value, 2> inputs;
   for (Value operand : extremum.operands)
     inputs.push_back(operandOf(operand));
@@ -159,34 +148,39 @@ void VectorWriter::computeExtremum(Operation *op, const Extremum &extremum,
     emit(VectorKind::Negate, result, result, loc);
   };
   unlessNaN(inputs, loc, vectorForm,
-            [&] { computeByLane(op->getResult(0), target.view); });
+            [&] { computeByLane(inner->getResult(0), target); });
 }
 
 Value VectorWriter::negated(Value operand, Location loc) {
   if (!isView(operand))
     return builder.createOrFold<arith::NegFOp>(loc, operand);
-  Value result = overBand(newTemporary(getElementTypeOrSelf(operand), loc))
-                     .build(builder, loc);
+  Value result =
+      newTemporary(getElementTypeOrSelf(operand), loc).view.build(builder, loc);
   emit(VectorKind::Negate, result, operand, loc);
   return result;
 }
 
-void VectorWriter::writeFold(Operation *op) {
-  Location loc = op->getLoc();
-  unsigned state = band.accumulatorOf(op->getOperand(0)) ? 0 : 1;
-  Value start = scalars.lookup(op->getOperand(state));
-  Value terms = operandOf(op->getOperand(1 - state));
-  Value result = op->getResult(0);
-  if (isa<arith::AddFOp>(op))
+void VectorWriter::writeFold(Operation *inner) {
+  Location loc = inner->getLoc();
+  unsigned state =
+      payload.accumulators().contains(inner->getOperand(0)) ? 0 : 1;
+  Value start = scalars.lookup(inner->getOperand(state));
+  Value terms = operandOf(inner->getOperand(1 - state));
+  Value result = inner->getResult(0);
+  if (isa<arith::AddFOp>(inner))
     return scalars.map(result, fold(VectorKind::Add, start, terms, loc));
+  if (isa<arith::SubFOp>(inner))
+    return scalars.map(
+        result,
+        negated(fold(VectorKind::Add, negated(start, loc), terms, loc), loc));
 
-  Value total = memref::AllocOp::create(builder, loc,
-                                        MemRefType::get({}, start.getType()));
+  Value total = memref::AllocaOp::create(builder, loc,
+                                         MemRefType::get({}, start.getType()));
   auto keep = [&](Value value) {
     memref::StoreOp::create(builder, loc, value, total);
   };
   auto mirrored = [&](Value value) {
-    return isa<arith::MaxNumFOp>(op) ? value : negated(value, loc);
+    return Extremum::match(inner)->isMaximum ? value : negated(value, loc);
   };
   unlessNaN(
       {start, terms}, loc,
@@ -195,7 +189,7 @@ void VectorWriter::writeFold(Operation *op) {
         keep(mirrored(fold(VectorKind::Maximum, first, mirrored(terms), loc)));
       },
       [&] {
-        writeScalarOp(op);
+        writeScalarOp(inner);
         keep(scalars.lookup(result));
       });
   scalars.map(result, memref::LoadOp::create(builder, loc, total));

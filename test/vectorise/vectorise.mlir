@@ -1,5 +1,7 @@
-// RUN: stencil-opt %s --csl-vectorise --csl-lower-vector-ops --canonicalize --cse | FileCheck %s
-// RUN: stencil-opt %s --csl-vectorise=strict --csl-lower-vector-ops --canonicalize | FileCheck %s --check-prefix=STRICT
+// RUN: stencil-opt %s --csl-loops-to-linalg --csl-tile-strips --csl-compose-views --csl-vectorise \
+// RUN:   --csl-lower-vector-ops --csl-linalg-to-loops --canonicalize --cse | FileCheck %s
+// RUN: stencil-opt %s --csl-loops-to-linalg=strict --csl-tile-strips=strict --csl-compose-views --csl-vectorise=strict \
+// RUN:   --csl-lower-vector-ops --csl-linalg-to-loops --canonicalize | FileCheck %s --check-prefix=STRICT
 
 !row = memref<64xf32>
 
@@ -52,7 +54,7 @@ func.func @swap(%as: !row, %bs: !row) {
 // CHECK:     csl.builtin fmuls
 // CHECK:     csl.builtin fadds({{.*}}) : memref<f32>, f32, memref<64xf32
 // STRICT-LABEL: @dot
-// STRICT-NOT: csl.builtin
+// STRICT-NOT: csl.builtin fadds
 func.func @dot(%as: !row, %bs: !row, %start: f32) -> f32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -85,26 +87,6 @@ func.func @recurrence(%a: memref<32x9xf32>) {
       %2 = arith.addf %0, %1 : f32
       memref.store %2, %a[%j, %k] : memref<32x9xf32>
     }
-  } {stencil.parallel}
-  return
-}
-
-// A whole temporary would not fit beside the arrays.
-// CHECK-LABEL: @strips
-// CHECK: scf.for
-// CHECK: memref.alloc() : memref<{{[0-9][0-9][0-9]}}xf32>
-!long = memref<5000xf32>
-func.func @strips(%as: !long, %bs: !long) {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %end = arith.constant 5000 : index
-  scf.for %k = %c0 to %end step %c1 {
-    %a = memref.load %as[%k] : !long
-    %b = memref.load %bs[%k] : !long
-    %0 = arith.addf %a, %b : f32
-    %1 = arith.subf %a, %b : f32
-    %2 = arith.mulf %0, %1 : f32
-    memref.store %2, %as[%k] : !long
   } {stencil.parallel}
   return
 }
@@ -149,4 +131,25 @@ func.func @least(%as: !row, %start: f32) -> f32 {
     scf.yield %0 : f32
   } {stencil.parallel}
   return %least : f32
+}
+
+// The sum of floats is a DSD operation, and the integers get ops of their own.
+// CHECK-LABEL: @mixed
+// CHECK-DAG: csl.builtin fadds({{.*}}) : memref<f32>, f32,
+// CHECK-DAG: csl.map
+// CHECK-DAG: arith.maxui
+// STRICT-LABEL: @mixed
+func.func @mixed(%as: !row, %bs: !row, %ns: memref<64xi32>, %start: f32, %least: i32) -> (f32, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %both:2 = scf.for %k = %c0 to %c64 step %c1 iter_args(%sum = %start, %most = %least) -> (f32, i32) {
+    %a = memref.load %as[%k] : !row
+    memref.store %a, %bs[%k] : !row
+    %n = memref.load %ns[%k] : memref<64xi32>
+    %0 = arith.addf %sum, %a : f32
+    %1 = arith.maxui %most, %n : i32
+    scf.yield %0, %1 : f32, i32
+  } {stencil.parallel}
+  return %both#0, %both#1 : f32, i32
 }

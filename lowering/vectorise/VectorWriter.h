@@ -1,0 +1,96 @@
+// Writes a linalg op as ops that are one DSD operation each.
+#ifndef STENCIL_LOWERING_VECTORISE_VECTORWRITER_H
+#define STENCIL_LOWERING_VECTORISE_VECTORWRITER_H
+
+#include "lowering/analysis/VectorOps.h"
+#include "lowering/vectorise/Payload.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace stencil {
+
+/// Replaces `op`, unless it reduces in a way that has no vector form.
+mlir::LogicalResult writeVectors(const LaneOp &op, bool strict);
+
+class VectorWriter {
+public:
+  VectorWriter(const LaneOp &op, const Payload &payload, bool strict)
+      : builder(op.op), op(op), payload(payload), strict(strict) {}
+
+  void run();
+
+private:
+  /// Where a result is written.
+  struct Target {
+    View view;
+    mlir::Location loc;
+    /// The operands that may lie there too.
+    llvm::BitVector overlaps;
+  };
+  /// An output that is still to be written.
+  struct Output {
+    Target target;
+    mlir::Value value;
+    /// The last op of the payload that must run before it, if any.
+    mlir::Operation *after = nullptr;
+  };
+
+  // VectorWriter.cpp: the order of the work, and where values are kept.
+  void findOutputs();
+  void writeOp(mlir::Operation *inner);
+  void writeFreeOutputs();
+  llvm::BitVector stillNeeded(const Output *except = nullptr) const;
+  bool isFree(const Output &output) const;
+  void save(llvm::BitVector operands);
+  Target placeFor(mlir::Value result);
+  Target newTemporary(mlir::Type element, mlir::Location loc);
+  /// A scalar for a uniform value, otherwise a view of its lanes.
+  mlir::Value operandOf(mlir::Value value);
+  View lanesOf(mlir::Value value);
+  bool isPending(mlir::Value value, Payload::Form form) const;
+
+  // VectorArithmetic.cpp
+  void computeInto(mlir::Value value, const Target &target);
+  mlir::Value takeScale(mlir::Value value, mlir::Value &scale);
+  void computeVectorOp(mlir::Operation *inner, const Target &target);
+  void computeExtremum(mlir::Operation *inner, const Extremum &extremum,
+                       const Target &target);
+  void writeFold(mlir::Operation *inner);
+  void unlessNaN(llvm::ArrayRef<mlir::Value> operands, mlir::Location loc,
+                 llvm::function_ref<void()> vectorForm,
+                 llvm::function_ref<void()> scalarForm);
+  mlir::Value fold(VectorKind kind, mlir::Value start, mlir::Value terms,
+                   mlir::Location loc);
+  mlir::Value negated(mlir::Value operand, mlir::Location loc);
+  void emit(VectorKind kind, mlir::Value destination,
+            llvm::ArrayRef<mlir::Value> operands, mlir::Location loc);
+
+  // ScalarLanes.cpp
+  void writeScalarOp(mlir::Operation *inner);
+  void computeByLane(mlir::Value value, const Target &target);
+  void prepareScalar(mlir::Value value, llvm::DenseSet<mlir::Value> &seen);
+  mlir::Value inLane(mlir::Value value, GenericBuilder &generic);
+  void finishByLane(GenericBuilder &generic, mlir::Location loc);
+
+  mlir::OpBuilder builder;
+  const LaneOp &op;
+  const Payload &payload;
+  bool strict;
+  /// The op of the payload that is being written, or was written last.
+  mlir::Operation *current = nullptr;
+  llvm::SmallVector<Output, 4> outputs;
+  /// For each operand, the last op of the payload that reads it.
+  llvm::SmallVector<mlir::Operation *> lastReaders;
+  /// The operands that have been copied out of harm's way.
+  llvm::BitVector saved;
+  /// Uniform values and accumulators.
+  mlir::IRMapping scalars;
+  /// The values that are in memory.
+  llvm::DenseMap<mlir::Value, View> vectors;
+  /// The values of the scalar op that is being written.
+  mlir::IRMapping laneValues;
+};
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_VECTORISE_VECTORWRITER_H
