@@ -41,8 +41,8 @@ static Expected<cslsim::Program> compile(const Kernel &kernel) {
       ArrayRef(kernel.manifest.cslc).drop_front(), options);
   if (!layout)
     return layout.takeError();
-  options.sdk =
-      kernel.manifest.sdk == "1.4" ? cslsim::Sdk::V1_4 : cslsim::Sdk::V2_10;
+  options.sdk = kernel.manifest.sdk == "1.4" ? cslsim::SdkRelease::V1_4
+                                             : cslsim::SdkRelease::V2_10;
   options.files = kernel.files;
   return cslsim::Program::compile(*layout, options);
 }

@@ -33,7 +33,7 @@ static void readFlag(StringRef flag, StringRef value, CompileOptions &options) {
   if (flag == "--arch") {
     if (value != "wse2" && value != "wse3")
       fail({}, "--arch must be wse2 or wse3, not '" + value + "'");
-    options.chip = value == "wse2" ? Chip::Wse2 : Chip::Wse3;
+    options.chip = value == "wse2" ? Arch::Wse2 : Arch::Wse3;
   } else if (flag == "--fabric-dims") {
     options.fabricDims = readPair(flag, value);
   } else if (flag == "--fabric-offsets") {
@@ -65,7 +65,7 @@ llvm::Expected<std::string>
 cslsim::parseCompilerFlags(ArrayRef<std::string> arguments,
                            CompileOptions &options, std::string *outputDir) {
   // The defaults of cslc, which are not those of CompileOptions.
-  options.chip = Chip::Wse2;
+  options.chip = Arch::Wse2;
   options.memcpy = false;
   std::string layout;
   try {

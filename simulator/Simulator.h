@@ -17,8 +17,8 @@
 
 namespace cslsim {
 
-enum class Chip { Wse2, Wse3 };
-enum class Sdk { V1_4, V2_10 };
+enum class Arch { Wse2, Wse3 };
+enum class SdkRelease { V1_4, V2_10 };
 
 struct Size {
   int64_t width = 0, height = 0;
@@ -31,8 +31,8 @@ struct Rectangle {
 
 /// What `cslc` takes from its command line.
 struct CompileOptions {
-  Chip chip = Chip::Wse3;
-  Sdk sdk = Sdk::V2_10;
+  Arch chip = Arch::Wse3;
+  SdkRelease sdk = SdkRelease::V2_10;
   /// `--fabric-dims`; without it, the least that memcpy allows.
   std::optional<Size> fabricDims;
   /// `--fabric-offsets`.

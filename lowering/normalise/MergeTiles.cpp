@@ -120,9 +120,9 @@ static bool isAccumulator(scf::ForOp loop, BlockArgument carried, bool strict) {
 
 namespace {
 /// A loop over tiles, and a loop inside it that may run along one tile.
-class Tiling {
+class TilePair {
 public:
-  Tiling(scf::ForOp outer, scf::ForOp inner) : outer(outer), inner(inner) {}
+  TilePair(scf::ForOp outer, scf::ForOp inner) : outer(outer), inner(inner) {}
 
   bool isTiling() { return findObservers() && isIntended(); }
   bool isLegal(bool strict);
@@ -147,7 +147,7 @@ private:
 } // namespace
 
 /// Also checks that each sees only the position across all tiles.
-bool Tiling::findObservers() {
+bool TilePair::findObservers() {
   width = constantTripCount(inner).value_or(0);
   outerStep = *constantOf(outer.getStep());
   innerStep = *constantOf(inner.getStep());
@@ -181,7 +181,7 @@ bool Tiling::findObservers() {
 
 /// Rows of a flat array look like tiles too, but nothing there crosses from one
 /// row to the next or treats the two counters as one index.
-bool Tiling::isIntended() {
+bool TilePair::isIntended() {
   if (outerStep > 1)
     return true;
   bool isInterleaved = inner->getParentOfType<scf::ForOp>() != outer &&
@@ -214,7 +214,7 @@ bool Tiling::isIntended() {
   return false;
 }
 
-bool Tiling::isLegal(bool strict) {
+bool TilePair::isLegal(bool strict) {
   if (passesStateStraight(outer, inner))
     return true;
   if (!llvm::all_of(outer.getRegionIterArgs(), [&](BlockArgument carried) {
@@ -259,7 +259,7 @@ static void absorbGuard(scf::ForOp loop) {
       conjunct.replaceAllUsesWith(builder.truth(true));
 }
 
-void Tiling::merge() {
+void TilePair::merge() {
   // Where the source's counters simply add, the sum becomes the new counter.
   Value tile = outer.getInductionVar(), counter = inner.getInductionVar();
   int64_t shift = outerStep == innerStep * width
@@ -293,7 +293,7 @@ static bool mergeOneTiling(func::FuncOp kernel, bool strict) {
       auto inner = dyn_cast<scf::ForOp>(op);
       if (!inner || outer.getInductionVar().use_empty())
         continue;
-      if (Tiling tiling(outer, inner);
+      if (TilePair tiling(outer, inner);
           tiling.isTiling() && tiling.isLegal(strict)) {
         tiling.merge();
         return true;

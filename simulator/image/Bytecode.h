@@ -73,7 +73,7 @@ struct Instruction {
   int32_t immediate = 0;
 };
 
-struct Routine {
+struct CompiledFunction {
   std::string name;
   Location at;
   std::vector<Instruction> code;

@@ -50,6 +50,6 @@ static constexpr ChipFacts wse3{.name = "WSE-3",
                                            .divide = 50,
                                            .transcendental = 100}};
 
-const ChipFacts &cslsim::factsOf(Chip chip) {
-  return chip == Chip::Wse2 ? wse2 : wse3;
+const ChipFacts &cslsim::factsOf(Arch chip) {
+  return chip == Arch::Wse2 ? wse2 : wse3;
 }

@@ -48,7 +48,7 @@ struct ChipFacts {
   CycleCosts cycles;
 };
 
-const ChipFacts &factsOf(Chip chip);
+const ChipFacts &factsOf(Arch chip);
 
 } // namespace cslsim
 

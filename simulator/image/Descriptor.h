@@ -68,11 +68,11 @@ struct Descriptor {
 
 /// The loops of a memory DSD, innermost first. As in CSL, an outer stride is
 /// the jump from the last element of the loops inside it.
-struct Shape {
+struct DsdShape {
   std::array<int32_t, 4> extents{1, 1, 1, 1}, strides{0, 0, 0, 0};
   unsigned rank = 1;
 
-  bool operator==(const Shape &) const = default;
+  bool operator==(const DsdShape &) const = default;
   int64_t elements() const {
     // Four extents of 16 bits could overflow; no such walk would ever end.
     return std::min<int64_t>(int64_t{extents[0]} * extents[1] * extents[2],

@@ -48,7 +48,7 @@ struct Route {
 using RouteSet = std::array<uint32_t, colorCount>;
 
 /// A variable with an address.
-struct Object {
+struct MemoryObject {
   std::string name;
   /// Pointers and DSDs are wider here than on the chip, so addresses agree
   /// with it only in their alignment.
@@ -62,7 +62,7 @@ struct Signal {
   Register task = noRegister;
 };
 
-struct Operand {
+struct BuiltinOperand {
   enum Kind : uint8_t { None, Dsd, Dsr, Scalar, ScalarPointer } kind = None;
   /// A register, or the index of a DSR.
   int32_t where = 0;
@@ -71,7 +71,7 @@ struct Operand {
 /// A DSD operation, or the load of a DSR, with its settings.
 struct Operation {
   const VectorBuiltin *builtin = nullptr;
-  std::array<Operand, 4> operands;
+  std::array<BuiltinOperand, 4> operands;
   bool isAsync = false, isUrgent = false, savesAddress = false;
   bool endsOnControl = false;
   Signal onCompletion, onControl;
@@ -101,13 +101,13 @@ struct ExportedSymbol {
 
 /// The program of all PEs that share a file and its parameters.
 struct Tile {
-  std::deque<Routine> routines;
+  std::deque<CompiledFunction> routines;
   /// Loads the DSRs that comptime blocks set.
   std::optional<unsigned> startup;
-  std::vector<Object> objects;
+  std::vector<MemoryObject> objects;
   std::vector<uint8_t> memory;
   std::vector<std::string> blobs;
-  std::vector<Shape> shapes;
+  std::vector<DsdShape> shapes;
   std::vector<Operation> operations;
   /// The object behind each FIFO.
   std::vector<unsigned> fifos;
@@ -134,8 +134,8 @@ struct ExportedName {
 };
 
 struct Image {
-  Chip chip = Chip::Wse3;
-  Sdk sdk = Sdk::V2_10;
+  Arch chip = Arch::Wse3;
+  SdkRelease sdk = SdkRelease::V2_10;
   Size size, fabricOffsets;
   std::deque<SourceFile> sources;
   std::deque<Tile> tiles;

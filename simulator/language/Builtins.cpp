@@ -76,7 +76,8 @@ Value Evaluator::evaluateBuiltin(const Node &node) {
   return builtin.evaluate(*this, node);
 }
 
-Settings::Settings(Evaluator &evaluator, Value settings, Location at)
+SettingsReader::SettingsReader(Evaluator &evaluator, Value settings,
+                               Location at)
     : evaluator(evaluator), at(at), value(std::move(settings)) {
   if (!value.is(Kind::Struct) ||
       (value.type->isTuple() && value.type->count > 0))
@@ -84,7 +85,7 @@ Settings::Settings(Evaluator &evaluator, Value settings, Location at)
   isUsed.resize(value.type->count);
 }
 
-const Value *Settings::find(StringRef name) {
+const Value *SettingsReader::find(StringRef name) {
   std::optional<unsigned> index = value.type->findField(name);
   if (!index)
     return nullptr;
@@ -92,14 +93,14 @@ const Value *Settings::find(StringRef name) {
   return &value.part(*index);
 }
 
-const Value &Settings::require(StringRef name) {
+const Value &SettingsReader::require(StringRef name) {
   const Value *field = find(name);
   if (!field)
     fail(at, "the setting '" + name + "' is missing");
   return *field;
 }
 
-std::optional<Value> Settings::get(StringRef name, const Type *type) {
+std::optional<Value> SettingsReader::get(StringRef name, const Type *type) {
   const Value *field = find(name);
   if (!field)
     return std::nullopt;
@@ -111,24 +112,25 @@ std::optional<Value> Settings::get(StringRef name, const Type *type) {
   }
 }
 
-std::optional<Value> Settings::known(StringRef name, const Type *type) {
+std::optional<Value> SettingsReader::known(StringRef name, const Type *type) {
   std::optional<Value> field = get(name, type);
   if (field && !field->isKnown())
     fail(at, "the setting '" + name + "' must be known at compile time");
   return field;
 }
 
-bool Settings::flag(StringRef name) {
+bool SettingsReader::flag(StringRef name) {
   std::optional<Value> field = known(name, evaluator.types.get(Kind::Bool));
   return field && field->bits;
 }
 
 std::optional<unsigned>
-Settings::choice(StringRef name, std::initializer_list<StringRef> choices) {
+SettingsReader::choice(StringRef name,
+                       std::initializer_list<StringRef> choices) {
   const Value *field = find(name);
   if (!field)
     return std::nullopt;
-  Settings inner(evaluator, *field, at);
+  SettingsReader inner(evaluator, *field, at);
   for (auto [index, candidate] : llvm::enumerate(choices))
     if (field->type->count == 1 && inner.flag(candidate))
       return index;
@@ -137,11 +139,11 @@ Settings::choice(StringRef name, std::initializer_list<StringRef> choices) {
                    name, llvm::iterator_range(choices)));
 }
 
-bool Settings::isUrgent() {
+bool SettingsReader::isUrgent() {
   return choice("priority", {"low", "medium", "high"}).value_or(0) > 0;
 }
 
-void Settings::rejectNotModelled(std::initializer_list<StringRef> names) {
+void SettingsReader::rejectNotModelled(std::initializer_list<StringRef> names) {
   for (StringRef name : names) {
     const Value *field = find(name);
     if (field && !(field->isKnown() && *field == evaluator.boolean(false)))
@@ -149,7 +151,7 @@ void Settings::rejectNotModelled(std::initializer_list<StringRef> names) {
   }
 }
 
-void Settings::finish() const {
+void SettingsReader::finish() const {
   for (auto [field, used] : llvm::zip(value.type->fields, isUsed))
     if (!used)
       fail(at, "the setting '" + field.name + "' is not allowed here");

@@ -35,9 +35,9 @@ ArrayRef<Builtin> intrinsics();
 const Builtin &vectorOperation();
 
 /// Reads a struct of settings, and rejects those that nobody asked for.
-class Settings {
+class SettingsReader {
 public:
-  Settings(Evaluator &evaluator, Value value, Location at);
+  SettingsReader(Evaluator &evaluator, Value value, Location at);
 
   /// Null if the field is absent.
   const Value *find(StringRef name);

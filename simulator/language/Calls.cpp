@@ -262,7 +262,7 @@ void Evaluator::compileRoutine(const PendingRoutine &pending) {
     bindConstant(*parameter, value.isKnown()
                                  ? value
                                  : code->allocate(value.type, parameter->at));
-  Target target{Target::Routine, "", false, pending.result};
+  Target target{Target::CompiledFunction, "", false, pending.result};
   TargetScope targetScope(*this, target);
   try {
     checkReturns(declaration, pending.result, evaluate(declaration[1]));

@@ -25,7 +25,7 @@ bool Evaluator::pointerCoerces(const Type *from, const Type *to) const {
     return from->pointsTo(Kind::Array) && from->element->element == to->element;
   return to->pointsTo(Kind::Array) && to->element->count == 1 &&
          to->element->element == from->element &&
-         compilation.options.sdk != Sdk::V1_4;
+         compilation.options.sdk != SdkRelease::V1_4;
 }
 
 std::optional<Value> Evaluator::coerceStruct(const Value &value,
@@ -90,13 +90,13 @@ const Type *Evaluator::peerType(const Type *a, const Type *b) {
   for (auto [from, to] : {std::pair{a, b}, {b, a}}) {
     if ((from->is(Kind::ComptimeInt) && to->is(Kind::Int)) ||
         (from->is(Kind::ComptimeFloat) && to->isFloat()) ||
-        (widens(from, to) && compilation.options.sdk != Sdk::V1_4) ||
+        (widens(from, to) && compilation.options.sdk != SdkRelease::V1_4) ||
         pointerCoerces(from, to))
       return to;
   }
   if (a->pointsTo(Kind::Array) && b->pointsTo(Kind::Array) &&
       a->element->element == b->element->element &&
-      compilation.options.sdk != Sdk::V1_4)
+      compilation.options.sdk != SdkRelease::V1_4)
     return types.pointer(a->element->element, a->isConst || b->isConst,
                          /*isMany=*/true);
   return nullptr;

@@ -47,9 +47,9 @@ const Node &Compilation::parse(std::string name, std::string text,
                                bool isLibrary) {
   const SourceFile &source = image.sources.emplace_back(
       SourceFile{std::move(name), std::move(text), isLibrary});
-  return *(
-      files[source.name] =
-          Parser(source, names, nodes, options.sdk != Sdk::V1_4).parseFile());
+  return *(files[source.name] =
+               Parser(source, names, nodes, options.sdk != SdkRelease::V1_4)
+                   .parseFile());
 }
 
 const Node &Compilation::find(StringRef name, Location from) {
@@ -109,7 +109,7 @@ const Value *Compilation::predefined(StringRef name, Location at) {
   if ((name[0] == 'i' || name[0] == 'u') &&
       !name.drop_front().getAsInteger(10, bits)) {
     bool isUsual = llvm::is_contained({8U, 16U, 32U, 64U}, bits);
-    if (!isUsual && options.sdk == Sdk::V1_4)
+    if (!isUsual && options.sdk == SdkRelease::V1_4)
       return nullptr;
     if (bits == 0 || bits > 64)
       fail(at, "'" + name +
@@ -119,7 +119,7 @@ const Value *Compilation::predefined(StringRef name, Location at) {
   }
   if (!type)
     return nullptr;
-  if (type->is(Kind::AnyStruct) && options.sdk != Sdk::V1_4 &&
+  if (type->is(Kind::AnyStruct) && options.sdk != SdkRelease::V1_4 &&
       !at.file->isLibrary)
     fail(at, "SDK 2.10 has removed comptime_struct");
   if (type->is(Kind::AnyOpaque))
@@ -143,6 +143,6 @@ void Compilation::spendSteps(int64_t count, Location at) {
 }
 
 void Compilation::requireSdk210(Location at, const Twine &feature) const {
-  if (options.sdk == Sdk::V1_4 && !at.file->isLibrary)
+  if (options.sdk == SdkRelease::V1_4 && !at.file->isLibrary)
     fail(at, "SDK 1.4 does not have " + feature);
 }

@@ -67,7 +67,7 @@ static Value flattenAccess(Evaluator &e, const Value &properties, Location at) {
 
 static Value coerceField(Evaluator &e, const Value &value, const Type *type,
                          StringRef name, Location at) {
-  return *Settings(e, e.makeStruct({{name, value}}), at).get(name, type);
+  return *SettingsReader(e, e.makeStruct({{name, value}}), at).get(name, type);
 }
 
 /// A field of a mem1d DSD: a number, or a tuple of one.
@@ -79,7 +79,7 @@ static Value singleField(Evaluator &e, const Value &value, const Type *type,
                      name, at);
 }
 
-static Shape readShape(Evaluator &e, Settings &settings) {
+static DsdShape readShape(Evaluator &e, SettingsReader &settings) {
   Location at = settings.at;
   const Value &extents = settings.require("extent");
   const Value *strides = settings.find("stride");
@@ -89,7 +89,7 @@ static Shape readShape(Evaluator &e, Settings &settings) {
                  list->type->count != rank || rank < 1 || rank > 4))
       fail(at, "the extents and strides of a mem4d DSD are tuples of equal "
                "length, from 1 to 4, known at compile time");
-  Shape shape{.rank = static_cast<unsigned>(rank)};
+  DsdShape shape{.rank = static_cast<unsigned>(rank)};
   for (int64_t loop = 0; loop < rank; ++loop) {
     shape.extents[loop] = static_cast<int32_t>(
         coerceField(e, extents.part(rank - 1 - loop), e.types.u16, "extent", at)
@@ -102,7 +102,8 @@ static Shape readShape(Evaluator &e, Settings &settings) {
   return shape;
 }
 
-static Value makeMemoryDsd(Evaluator &e, const Type *type, Settings settings) {
+static Value makeMemoryDsd(Evaluator &e, const Type *type,
+                           SettingsReader settings) {
   Location at = settings.at;
   Value base = settings.require("base_address");
   int64_t scale = elementBytes(base, at);
@@ -132,9 +133,9 @@ static Value makeMemoryDsd(Evaluator &e, const Type *type, Settings settings) {
 static void checkFabricNames(Evaluator &e, bool isInput, bool hasColor,
                              bool hasQueue, Location at) {
   const CompileOptions &options = e.compilation.options;
-  bool isWse2 = options.chip == Chip::Wse2;
+  bool isWse2 = options.chip == Arch::Wse2;
   bool needsColor =
-      options.sdk == Sdk::V1_4 || (isWse2 && (!isInput || !hasQueue));
+      options.sdk == SdkRelease::V1_4 || (isWse2 && (!isInput || !hasQueue));
   if (needsColor && !hasColor)
     fail(at, "the setting 'fabric_color' is missing");
   if (!isWse2 && !hasQueue)
@@ -144,7 +145,8 @@ static void checkFabricNames(Evaluator &e, bool isInput, bool hasColor,
            "SDK 2.10 deprecates 'fabric_color' where the queue has the colour");
 }
 
-static Value makeFabricDsd(Evaluator &e, const Type *type, Settings settings) {
+static Value makeFabricDsd(Evaluator &e, const Type *type,
+                           SettingsReader settings) {
   bool isInput = type->is(Kind::FabIn);
   Descriptor descriptor{.kind = isInput ? DsdKind::FabIn : DsdKind::FabOut};
   descriptor.setFabric(unnamed, unnamed);
@@ -167,7 +169,7 @@ static Value makeFabricDsd(Evaluator &e, const Type *type, Settings settings) {
     descriptor.advancesSwitch = settings.flag("advance_switch");
     descriptor.addsIndex = settings.flag("wavelet_index_offset");
   }
-  if (e.compilation.options.chip == Chip::Wse3)
+  if (e.compilation.options.chip == Arch::Wse3)
     descriptor.isUrgent = settings.isUrgent();
   settings.rejectNotModelled({"simd_mode", "control_transform", "zero"});
   settings.finish();
@@ -181,9 +183,10 @@ static Value getDsd(Evaluator &e, const Node &call) {
   Value properties = e.evaluate(call[1]);
   if (type->isMemoryDsd())
     return makeMemoryDsd(
-        e, type, Settings(e, flattenAccess(e, properties, call.at), call.at));
+        e, type,
+        SettingsReader(e, flattenAccess(e, properties, call.at), call.at));
   if (type->is(Kind::FabIn) || type->is(Kind::FabOut))
-    return makeFabricDsd(e, type, Settings(e, properties, call.at));
+    return makeFabricDsd(e, type, SettingsReader(e, properties, call.at));
   fail(call[0].at, "'" + type->name + "' is not a type of DSD");
 }
 
@@ -198,7 +201,7 @@ static Value evaluateDsd(Evaluator &e, const Node &call,
 
 /// A pointer to the tensor that `node` names or points at.
 static Value evaluateTensor(Evaluator &e, const Node &node) {
-  Place place = e.evaluatePlace(node);
+  LValue place = e.evaluatePlace(node);
   Value pointer = place.type->is(Kind::Array) ? e.addressOf(place, node.at)
                                               : e.read(place, node.at);
   if (!pointer.type->pointsTo(Kind::Array) && !pointer.type->isMany)
@@ -249,7 +252,7 @@ static Value allocateFifo(Evaluator &e, const Node &call) {
   if (e.builder.storage(Pointer::from(buffer.bits)).type !=
       buffer.type->element)
     failNotModelled(call[0].at, "a FIFO in anything but a whole variable");
-  Settings settings(
+  SettingsReader settings(
       e, call.operands.size() > 1 ? e.evaluate(call[1]) : e.makeStruct({}),
       call.at);
   settings.rejectNotModelled({"activate_push", "activate_pop", "empty_action",
@@ -258,7 +261,7 @@ static Value allocateFifo(Evaluator &e, const Node &call) {
   Descriptor descriptor{.base = static_cast<uint32_t>(e.tile.fifos.size()),
                         .kind = DsdKind::Fifo};
   descriptor.isUrgent =
-      e.compilation.options.chip == Chip::Wse3 && settings.isUrgent();
+      e.compilation.options.chip == Arch::Wse3 && settings.isUrgent();
   settings.finish();
   ++e.effects;
   e.tile.fifos.push_back(Pointer::from(buffer.bits).object);

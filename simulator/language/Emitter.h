@@ -9,7 +9,7 @@ namespace cslsim {
 class Emitter {
 public:
   /// Without a builder the code will be thrown away, and keeps no variable.
-  Emitter(Routine &routine, TileBuilder *builder)
+  Emitter(CompiledFunction &routine, TileBuilder *builder)
       : routine(routine), builder(builder) {}
 
   size_t emit(const Instruction &instruction, Location at);
@@ -35,7 +35,7 @@ public:
   /// Protects every register used so far, for a value that leaves its block.
   void keepRegisters() { next = static_cast<Register>(routine.registers); }
 
-  Routine &routine;
+  CompiledFunction &routine;
 
 private:
   TileBuilder *builder;

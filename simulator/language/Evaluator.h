@@ -60,7 +60,7 @@ struct Function {
 };
 
 /// Something that can be read, and perhaps assigned or addressed.
-struct Place {
+struct LValue {
   enum Form : uint8_t { Temporary, Constant, Slot, Variable, Memory };
   Form form = Temporary;
   const Type *type = nullptr;
@@ -126,13 +126,13 @@ public:
   Value computeFloat(const Instruction &instruction, const Type *type,
                      const Value &a, const Value &b, Location at);
 
-  // Places.cpp.
-  Place evaluatePlace(const Node &node);
-  Place memberOf(Place base, StringRef name, Location at);
-  Place pointee(const Value &pointer, const Type *type);
-  Value read(const Place &place, Location at);
-  void write(const Place &place, const Value &value, Location at);
-  Value addressOf(const Place &place, Location at);
+  // LValues.cpp.
+  LValue evaluatePlace(const Node &node);
+  LValue memberOf(LValue base, StringRef name, Location at);
+  LValue pointee(const Value &pointer, const Type *type);
+  Value read(const LValue &place, Location at);
+  void write(const LValue &place, const Value &value, Location at);
+  Value addressOf(const LValue &place, Location at);
 
   // Calls.cpp.
   Value call(const Value &callee, ArrayRef<Value> arguments, Location at);
@@ -178,7 +178,7 @@ public:
 private:
   struct Local {
     StringRef name;
-    Place::Form form;
+    LValue::Form form;
     const Type *type;
     Value value;
     unsigned branchDepth;
@@ -193,7 +193,7 @@ private:
 
   /// What `break`, `continue` and `return` can name.
   struct Target {
-    enum Role : uint8_t { Loop, Block, Call, Routine } role;
+    enum Role : uint8_t { Loop, Block, Call, CompiledFunction } role;
     StringRef label;
     bool isComptime;
     const Type *type = nullptr;
@@ -286,22 +286,22 @@ private:
   Value shift(Operator op, Value left, const Value &right, Location at);
   Value compare(Operator op, Value left, Value right, Location at);
 
-  // Places.cpp.
+  // LValues.cpp.
   Local *findLocal(StringRef name);
-  Place placeOfName(const Node &node);
-  Place placeOf(Global &global);
-  Place partOf(Place base, int64_t index, Location at);
-  Place evaluateIndex(const Node &node);
-  Place advance(Place place, const Value &index, int64_t scale, Location at);
-  Place inMemory(const Place &place, Location at);
-  Place allocateLocal(StringRef name, const Type *type, int64_t alignment,
-                      Location at);
+  LValue placeOfName(const Node &node);
+  LValue placeOf(Global &global);
+  LValue partOf(LValue base, int64_t index, Location at);
+  LValue evaluateIndex(const Node &node);
+  LValue advance(LValue place, const Value &index, int64_t scale, Location at);
+  LValue inMemory(const LValue &place, Location at);
+  LValue allocateLocal(StringRef name, const Type *type, int64_t alignment,
+                       Location at);
   Value readConstant(Pointer pointer, const Type *type, Location at);
-  void writeSlot(const Place &place, const Value &value, Location at);
+  void writeSlot(const LValue &place, const Value &value, Location at);
   Value evaluateAssignment(const Node &node);
 
   // Statements.cpp.
-  void bind(const Node &name, Place::Form form, const Type *type, Value value);
+  void bind(const Node &name, LValue::Form form, const Type *type, Value value);
   void bindConstant(const Node &name, Value value);
   Value declare(const Node &node);
   void checkLabel(const Node &node) const;
@@ -323,7 +323,7 @@ private:
   Value finishComptimeLoop();
   void emitLoopBody(Target &loop, const Node &body);
   Value closeLoop(Target &loop, int32_t top, Location at);
-  Value emitFor(const Node &node, const Place &sequence);
+  Value emitFor(const Node &node, const LValue &sequence);
 
   // Calls.cpp.
   Value makeFunction(const Node &declaration, Module &module);

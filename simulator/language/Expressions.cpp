@@ -9,7 +9,7 @@ Value Evaluator::evaluate(const Node &node, const Type *hint) {
     return *node.constant;
   if (node.kind == NodeKind::Name) {
     const Local *local = findLocal(node.name);
-    if (local && local->value.isKnown() && local->form != Place::Memory)
+    if (local && local->value.isKnown() && local->form != LValue::Memory)
       return local->value;
   }
   if (++depth > nestingLimit)
@@ -122,7 +122,7 @@ const Type *Evaluator::typeOf(const Node &node) {
   if (node.kind == NodeKind::Name)
     return placeOfName(node).type;
   compilation.spendStep(node.at);
-  Routine discarded;
+  CompiledFunction discarded;
   Emitter emitter(discarded, nullptr);
   SaveAndRestore emitting(code, &emitter);
   SaveAndRestore<Target *> noJumps(frame.target, nullptr);
@@ -221,7 +221,7 @@ Value Evaluator::evaluateTensorAccess(const Node &node) {
   if (rank != node[1].operands.size() || rank == 0 || rank > 4)
     fail(node.at, "a tensor access needs 1 to 4 variables, each with a length");
 
-  Place tensor = evaluatePlace(element[0]);
+  LValue tensor = evaluatePlace(element[0]);
   Value base = tensor.type->is(Kind::Pointer) ? read(tensor, element.at)
                                               : addressOf(tensor, element.at);
   if (!base.isKnown())

@@ -129,7 +129,7 @@ template <int64_t part> static Value rangePart(Evaluator &e, const Node &call) {
 }
 
 static Value field(Evaluator &e, const Node &call) {
-  Place base = e.evaluatePlace(call[0]);
+  LValue base = e.evaluatePlace(call[0]);
   StringRef name = e.compilation.names.save(e.evaluateString(call[1]));
   return e.read(e.memberOf(base, name, call.at), call.at);
 }
@@ -146,7 +146,7 @@ static Value hasField(Evaluator &e, const Node &call) {
 }
 
 static Value concatStructs(Evaluator &e, const Node &call) {
-  if (e.compilation.options.sdk != Sdk::V1_4)
+  if (e.compilation.options.sdk != SdkRelease::V1_4)
     fail(call.at, "SDK 2.10 has removed @concat_structs");
   Type type{.kind = Kind::Struct};
   std::vector<Value> values;
@@ -165,7 +165,7 @@ static Value concatStructs(Evaluator &e, const Node &call) {
 }
 
 static Value isSameType(Evaluator &e, const Node &call) {
-  if (e.compilation.options.sdk != Sdk::V1_4)
+  if (e.compilation.options.sdk != SdkRelease::V1_4)
     e.warn(call.at, "deprecated", "SDK 2.10 deprecates @is_same_type for '=='");
   return e.boolean(e.evaluateType(call[0]) == e.evaluateType(call[1]));
 }
@@ -175,7 +175,7 @@ static Value isArch(Evaluator &e, const Node &call) {
   if (name != "wse2" && name != "wse3")
     fail(call[0].at, "there is no architecture '" + name + "'");
   return e.boolean((name == "wse2") ==
-                   (e.compilation.options.chip == Chip::Wse2));
+                   (e.compilation.options.chip == Arch::Wse2));
 }
 
 static Value getInt(Evaluator &e, const Node &call) {

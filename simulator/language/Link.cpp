@@ -60,7 +60,7 @@ void Compilation::checkRoutes(const Tile &tile, const RouteSet &set,
     if ((tile.fromHost | tile.toHost) >> color & 1)
       fail(at, "memcpy streams on the colour " + Twine(color) +
                    " and sets its route");
-    if (options.chip == Chip::Wse2 && (tx & bitOf(Ramp)) &&
+    if (options.chip == Arch::Wse2 && (tx & bitOf(Ramp)) &&
         tile.tasks[color].kind == Task::Local)
       image.warnings.add(
           at, "task-id-is-colour",

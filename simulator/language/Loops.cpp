@@ -71,7 +71,7 @@ void Evaluator::bindLoopVariables(const Node &loop, Value element,
 
 Value Evaluator::evaluateFor(const Node &node) {
   checkLabel(node);
-  Place place = evaluatePlace(node[0]);
+  LValue place = evaluatePlace(node[0]);
   const Type *type = place.type;
   if (!type->is(Kind::Range) && !type->is(Kind::Array))
     fail(node[0].at, "cannot iterate over type '" + type->name + "'");
@@ -103,7 +103,7 @@ Value Evaluator::evaluateFor(const Node &node) {
   return finishComptimeLoop();
 }
 
-Value Evaluator::emitFor(const Node &node, const Place &sequence) {
+Value Evaluator::emitFor(const Node &node, const LValue &sequence) {
   const Type *type = sequence.type, *boolType = types.get(Kind::Bool);
   Location at = node.at;
   if (type->isComptimeOnly)
@@ -111,7 +111,7 @@ Value Evaluator::emitFor(const Node &node, const Place &sequence) {
                          "'; write 'comptime' before it");
   Value zero = Value::known(types.i64, 0), one = Value::known(types.i64, 1);
   Value start = zero, stop = Value::known(types.i64, type->count), step = one;
-  Place array;
+  LValue array;
   if (type->is(Kind::Range)) {
     Value range = code->copy(read(sequence, at), at);
     start = range.part(0), stop = range.part(1), step = range.part(2);

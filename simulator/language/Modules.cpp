@@ -216,7 +216,8 @@ void Evaluator::evaluateTile(TileRequest &tileRequest) {
   if (!startupActions.empty()) {
     tile.startup = tile.routines.size();
     Emitter emitter(
-        tile.routines.emplace_back(Routine{"start-up", request->at}), &builder);
+        tile.routines.emplace_back(CompiledFunction{"start-up", request->at}),
+        &builder);
     SaveAndRestore emitting(code, &emitter);
     for (const StartupAction &action : startupActions)
       action();

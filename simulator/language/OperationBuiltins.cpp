@@ -3,16 +3,17 @@
 
 using namespace cslsim;
 
-static Operand dsrOperand(Evaluator &e, const Value &dsr, Location at) {
+static BuiltinOperand dsrOperand(Evaluator &e, const Value &dsr, Location at) {
   if (!dsr.isKnown())
     fail(at, "a DSR must be known at compile time");
   e.tile.usesDsrs = true;
   unsigned file = static_cast<unsigned>(dsr.type->kind) -
                   static_cast<unsigned>(Kind::DsrDest);
-  return {Operand::Dsr, static_cast<int32_t>(file * dsrFileStride + dsr.bits)};
+  return {BuiltinOperand::Dsr,
+          static_cast<int32_t>(file * dsrFileStride + dsr.bits)};
 }
 
-static Signal readSignal(Evaluator &e, Settings &settings) {
+static Signal readSignal(Evaluator &e, SettingsReader &settings) {
   const Value *activate = settings.find("activate");
   const Value *unblock = settings.find("unblock");
   Location at = settings.at;
@@ -25,18 +26,18 @@ static Signal readSignal(Evaluator &e, Settings &settings) {
   return {};
 }
 
-static void readAsyncSettings(Evaluator &e, Settings &settings,
+static void readAsyncSettings(Evaluator &e, SettingsReader &settings,
                               Operation &operation) {
   operation.isAsync = settings.flag("async");
   operation.onCompletion = readSignal(e, settings);
   if (const Value *onControl = settings.find("on_control")) {
-    Settings action(e, *onControl, settings.at);
+    SettingsReader action(e, *onControl, settings.at);
     operation.onControl = readSignal(e, action);
     operation.endsOnControl =
         action.flag("terminate") || operation.onControl.kind != Signal::None;
     action.finish();
   }
-  if (e.compilation.options.chip == Chip::Wse2)
+  if (e.compilation.options.chip == Arch::Wse2)
     operation.isUrgent = settings.isUrgent();
   else if (auto id = settings.known("ut_id", e.types.get(Kind::Microthread)))
     operation.microthread = id->bits;
@@ -58,8 +59,9 @@ static const Type *scalarType(Evaluator &e, Element element, const Type *given,
   return e.types.integer(8 * bytesOf(element), given->isSigned || isNegative);
 }
 
-static Operand makeOperand(Evaluator &e, const Value &value, Element element,
-                           bool isDestination, Location at) {
+static BuiltinOperand makeOperand(Evaluator &e, const Value &value,
+                                  Element element, bool isDestination,
+                                  Location at) {
   const Type *type = value.type;
   if (type->is(isDestination ? Kind::FabIn : Kind::FabOut) ||
       type->is(isDestination ? Kind::DsrSrc1 : Kind::DsrDest))
@@ -70,16 +72,16 @@ static Operand makeOperand(Evaluator &e, const Value &value, Element element,
   if (type->is(Kind::Fifo) && !value.isKnown())
     fail(at, "a FIFO must be known at compile time");
   if (type->isDsd())
-    return {Operand::Dsd, e.code->use(value, at)};
+    return {BuiltinOperand::Dsd, e.code->use(value, at)};
   if (type->is(Kind::Pointer)) {
     const Type *wanted = e.types.pointer(
         scalarType(e, element, type->element, false), /*isConst=*/false);
-    return {Operand::ScalarPointer,
+    return {BuiltinOperand::ScalarPointer,
             e.code->use(e.coerce(value, wanted, at), at)};
   }
   const Type *wanted = scalarType(
       e, element, type, type->is(Kind::ComptimeInt) && value.integer() < 0);
-  return {Operand::Scalar, e.code->use(e.coerce(value, wanted, at), at)};
+  return {BuiltinOperand::Scalar, e.code->use(e.coerce(value, wanted, at), at)};
 }
 
 static void checkForm(const Node &call, const VectorBuiltin &builtin,
@@ -107,7 +109,7 @@ static void checkOperands(Evaluator &e, ArrayRef<Value> operands, bool isAsync,
   auto countKind = [&](Kind kind) {
     return count([&](const Value &value) { return value.is(kind); });
   };
-  if (countKind(Kind::FabIn) > 1 && e.compilation.options.chip == Chip::Wse3)
+  if (countKind(Kind::FabIn) > 1 && e.compilation.options.chip == Arch::Wse3)
     fail(at, "on the WSE-3 an operation can have one fabric input");
   if (operands.size() > 2 && operands[1].is(Kind::Fifo))
     fail(at, "a FIFO cannot be the first of two sources");
@@ -129,7 +131,7 @@ static Value operate(Evaluator &e, const Node &call) {
     values.push_back(e.evaluate(*argument));
   Operation operation{.builtin = &builtin};
   if (values.back().is(Kind::Struct)) {
-    Settings settings(e, values.pop_back_val(), call.at);
+    SettingsReader settings(e, values.pop_back_val(), call.at);
     readAsyncSettings(e, settings, operation);
     if (std::optional<Value> index = settings.get("index", e.types.u16))
       operation.index = e.code->use(*index, call.at);
@@ -164,8 +166,8 @@ static void emitLoad(Evaluator &e, const Value &dsr, const Value &dsd,
                      const Value &options, Location at) {
   Operation load;
   load.operands = {dsrOperand(e, dsr, at),
-                   {Operand::Dsd, e.code->use(dsd, at)}};
-  Settings settings(e, options, at);
+                   {BuiltinOperand::Dsd, e.code->use(dsd, at)}};
+  SettingsReader settings(e, options, at);
   if (dsd.type->isMemoryDsd())
     load.savesAddress = settings.flag("save_address");
   else
@@ -200,7 +202,7 @@ static Value load(Evaluator &e, const Node &call, const Value &dsd,
 
 static Value loadToDsr(Evaluator &e, const Node &call) {
   Value dsd = e.evaluate(call[1]);
-  if (dsd.is(Kind::Mem4d) && e.compilation.options.sdk != Sdk::V1_4)
+  if (dsd.is(Kind::Mem4d) && e.compilation.options.sdk != SdkRelease::V1_4)
     fail(call.at, "SDK 2.10 loads a mem4d DSD with @load_to_dsr_xdsr_sr");
   return load(e, call, dsd, 2);
 }

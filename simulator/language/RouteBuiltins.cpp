@@ -23,12 +23,12 @@ static uint8_t readDirections(const Value &value, Location at) {
 
 namespace {
 /// The directions of a route, or those that a switch position changes.
-struct Directions {
+struct RouteDirections {
   uint8_t rx = 0, tx = 0;
 };
 } // namespace
 
-static Directions readBits(Evaluator &e, const Value &value, Location at) {
+static RouteDirections readBits(Evaluator &e, const Value &value, Location at) {
   e.compilation.requireSdk210(at, "routes as bit vectors");
   if (value.bits >> (2 * directionCount))
     fail(at, "a route has 10 bits");
@@ -36,40 +36,42 @@ static Directions readBits(Evaluator &e, const Value &value, Location at) {
           static_cast<uint8_t>(value.bits >> directionCount)};
 }
 
-static Directions readDirections(Settings &settings) {
+static RouteDirections readDirections(SettingsReader &settings) {
   const Value *rx = settings.find("rx"), *tx = settings.find("tx");
   return {rx ? readDirections(*rx, settings.at) : uint8_t{0},
           tx ? readDirections(*tx, settings.at) : uint8_t{0}};
 }
 
-static void readPopMode(Settings &settings, Route &route) {
+static void readPopMode(SettingsReader &settings, Route &route) {
   if (std::optional<unsigned> mode =
           settings.choice("pop_mode", {"no_pop", "always_pop", "pop_on_advance",
                                        "pop_on_advance_nop"}))
     route.pop = static_cast<PopMode>(*mode);
 }
 
-static Directions readPosition(Evaluator &e, const Value &value, Location at) {
-  Directions change;
+static RouteDirections readPosition(Evaluator &e, const Value &value,
+                                    Location at) {
+  RouteDirections change;
   if (value.type->isInteger()) {
     change = readBits(e, value, at);
   } else {
-    Settings settings(e, value, at);
-    change = settings.flag("invalid") ? Directions() : readDirections(settings);
+    SettingsReader settings(e, value, at);
+    change =
+        settings.flag("invalid") ? RouteDirections() : readDirections(settings);
     settings.finish();
   }
   if (llvm::popcount(change.rx) > 1)
     fail(at, "a switch position receives from one direction");
-  if (change.rx && change.tx && e.compilation.options.chip == Chip::Wse2)
+  if (change.rx && change.tx && e.compilation.options.chip == Arch::Wse2)
     fail(at, "on the WSE-2 a switch position changes rx or tx, not both");
   return change;
 }
 
-static void readSwitches(Evaluator &e, Settings settings, Route &route) {
+static void readSwitches(Evaluator &e, SettingsReader settings, Route &route) {
   for (unsigned position = 1; position < 4; ++position) {
     const Value *value = settings.find("pos" + std::to_string(position));
-    Directions change =
-        value ? readPosition(e, *value, settings.at) : Directions();
+    RouteDirections change =
+        value ? readPosition(e, *value, settings.at) : RouteDirections();
     // A position keeps what it does not change.
     route.rx[position] = change.rx ? change.rx : route.rx[position - 1];
     route.tx[position] = change.tx ? change.tx : route.tx[position - 1];
@@ -85,7 +87,7 @@ static void readSwitches(Evaluator &e, Settings settings, Route &route) {
   settings.finish();
 }
 
-static Filter readFilter(Evaluator &e, Settings settings) {
+static Filter readFilter(Evaluator &e, SettingsReader settings) {
   auto number = [&](StringRef name) -> uint16_t {
     std::optional<Value> value = settings.known(name, e.types.u16);
     return value ? value->bits : 0;
@@ -117,14 +119,14 @@ static Filter readFilter(Evaluator &e, Settings settings) {
 }
 
 static Route readRoute(Evaluator &e, const Value &configuration, Location at) {
-  Settings settings(e, configuration, at);
+  SettingsReader settings(e, configuration, at);
   Route route;
-  Directions base;
+  RouteDirections base;
   const Value &routes = settings.require("routes");
   if (routes.type->isInteger()) {
     base = readBits(e, routes, at);
   } else {
-    Settings inner(e, routes, at);
+    SettingsReader inner(e, routes, at);
     base = readDirections(inner);
     route.swapsX = inner.flag("color_swap_x");
     route.swapsY = inner.flag("color_swap_y");
@@ -133,14 +135,14 @@ static Route readRoute(Evaluator &e, const Value &configuration, Location at) {
   }
   if (route.swapsX && route.swapsY)
     failNotModelled(at, "a colour swap in both directions");
-  if (llvm::popcount(base.rx) > 1 && e.compilation.options.chip == Chip::Wse3)
+  if (llvm::popcount(base.rx) > 1 && e.compilation.options.chip == Arch::Wse3)
     fail(at, "on the WSE-3 a colour receives from one direction");
   route.rx.fill(base.rx);
   route.tx.fill(base.tx);
   if (const Value *switches = settings.find("switches"))
-    readSwitches(e, Settings(e, *switches, at), route);
+    readSwitches(e, SettingsReader(e, *switches, at), route);
   if (const Value *filter = settings.find("filter"))
-    route.filter = readFilter(e, Settings(e, *filter, at));
+    route.filter = readFilter(e, SettingsReader(e, *filter, at));
   settings.rejectNotModelled({"teardown"});
   settings.finish();
   return route;

@@ -4,7 +4,7 @@
 using namespace cslsim;
 using llvm::SaveAndRestore;
 
-void Evaluator::bind(const Node &name, Place::Form form, const Type *type,
+void Evaluator::bind(const Node &name, LValue::Form form, const Type *type,
                      Value value) {
   if (name.name == "_")
     return;
@@ -17,7 +17,7 @@ void Evaluator::bind(const Node &name, Place::Form form, const Type *type,
 
 void Evaluator::bindConstant(const Node &name, Value value) {
   const Type *type = value.type;
-  bind(name, Place::Constant, type, std::move(value));
+  bind(name, LValue::Constant, type, std::move(value));
 }
 
 /// What a local without an initialiser holds: nothing that passes for a zero.
@@ -54,7 +54,7 @@ Value Evaluator::declare(const Node &node) {
     return voidValue();
   }
   if (isComptime()) {
-    bind(node, Place::Slot, type, std::move(value));
+    bind(node, LValue::Slot, type, std::move(value));
     return voidValue();
   }
   if (type->isComptimeOnly)
@@ -65,16 +65,16 @@ Value Evaluator::declare(const Node &node) {
       llvm::any_of((*frame.function)[2].operands,
                    [&](const Node *name) { return name->name == node.name; });
   if (isAddressed || type->isAggregate()) {
-    Place place =
+    LValue place =
         allocateLocal(node.name, type, evaluateAlignment(node), node.at);
     write(place, value, node.at);
     code->next = firstTemporary;
-    bind(node, Place::Memory, type, place.value);
+    bind(node, LValue::Memory, type, place.value);
   } else {
     code->next = firstTemporary;
     Value variable = code->allocate(type, node.at);
     code->move(variable, value, node.at);
-    bind(node, Place::Variable, type, variable);
+    bind(node, LValue::Variable, type, variable);
   }
   return voidValue();
 }
@@ -269,7 +269,7 @@ Value Evaluator::evaluateJump(const Node &node) {
     target->result = std::move(value);
   } else if (node.kind == NodeKind::Continue) {
     target->continues.push_back(code->emit({.op = Op::Jump}, node.at));
-  } else if (target->role == Target::Routine) {
+  } else if (target->role == Target::CompiledFunction) {
     emitReturn(value, node.at);
   } else {
     addExit(target->exits, std::move(value), node.at);

@@ -4,7 +4,7 @@
 using namespace cslsim;
 
 static bool isWse2(Evaluator &e) {
-  return e.compilation.options.chip == Chip::Wse2;
+  return e.compilation.options.chip == Arch::Wse2;
 }
 
 static Value makeIdentifier(Evaluator &e, const Node &call, Kind kind,
@@ -170,7 +170,7 @@ static Value initializeQueue(Evaluator &e, const Node &call) {
   if (queue.bits < (isInput ? e.chip.memcpyInputQueues : 1))
     warnReserved(e, call.at, name);
 
-  Settings settings(
+  SettingsReader settings(
       e, call.operands.size() > 1 ? e.evaluate(call[1]) : e.makeStruct({}),
       call.at);
   if (isInput || !isWse2(e)) {
@@ -193,7 +193,7 @@ static Value setControlTaskTable(Evaluator &e, const Node &call) {
   if (isWse2(e) || std::exchange(e.hasControlTaskTable, true))
     fail(call.at, "only the WSE-3 has a table of control tasks, and only one");
   if (!call.operands.empty()) {
-    Settings settings(e, e.evaluate(call[0]), call.at);
+    SettingsReader settings(e, e.evaluate(call[0]), call.at);
     settings.known("instructions", e.types.u16);
     settings.known("stride", e.types.u16);
     settings.finish();

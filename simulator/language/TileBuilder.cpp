@@ -58,7 +58,7 @@ int32_t TileBuilder::addBlob(std::string bytes) {
   return static_cast<int32_t>(tile.blobs.size() - 1);
 }
 
-uint16_t TileBuilder::addShape(const Shape &shape, Location at) {
+uint16_t TileBuilder::addShape(const DsdShape &shape, Location at) {
   size_t index = llvm::find(tile.shapes, shape) - tile.shapes.begin();
   if (index > UINT16_MAX)
     failNotModelled(at, "more than 65536 shapes of mem4d DSDs");
@@ -72,12 +72,12 @@ uint16_t TileBuilder::addShape(const Shape &shape, Location at) {
 static int64_t codeBytes(const Tile &tile) {
   constexpr int64_t instructionBytes = 4;
   int64_t instructions = 0;
-  for (const Routine &routine : tile.routines)
+  for (const CompiledFunction &routine : tile.routines)
     for (const Instruction &instruction : routine.code)
       instructions += instruction.cycles > 0 || instruction.op == Op::Operate;
   for (const Operation &operation : tile.operations)
-    for (const Operand &operand : operation.operands)
-      instructions += operand.kind == Operand::Dsd;
+    for (const BuiltinOperand &operand : operation.operands)
+      instructions += operand.kind == BuiltinOperand::Dsd;
   return instructions * instructionBytes;
 }
 
@@ -101,7 +101,7 @@ static int64_t stackBytes(const Tile &tile) {
 void TileBuilder::finish(int64_t systemBytes, Location at) {
   int64_t data = 0, end = 0;
   for (const Storage &variable : variables) {
-    Object &object = tile.objects.emplace_back();
+    MemoryObject &object = tile.objects.emplace_back();
     if (!variable.isUsed)
       continue;
     int64_t alignment = std::max(variable.alignment, variable.type->alignment);

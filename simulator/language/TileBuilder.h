@@ -38,7 +38,7 @@ public:
   StringRef contents(Pointer pointer);
 
   int32_t addBlob(std::string bytes);
-  uint16_t addShape(const Shape &shape, Location at);
+  uint16_t addShape(const DsdShape &shape, Location at);
 
   /// Lays out the memory, and fails if it exceeds a PE's.
   void finish(int64_t systemBytes, Location at);

@@ -7,7 +7,7 @@
 namespace cslsim {
 
 struct Pe;
-struct Transfer;
+struct RunningOperation;
 
 using Time = uint64_t;
 constexpr Time never = UINT64_MAX;
@@ -96,7 +96,7 @@ struct Channel {
   bool isToHost = false, isQueuedToDrain = false, stallsWriter = false;
   uint16_t filterCount = 0;
   /// The operations that are using its queues.
-  Transfer *reader = nullptr, *writer = nullptr;
+  RunningOperation *reader = nullptr, *writer = nullptr;
   /// Across each link, the channel that it feeds and the one that feeds it.
   /// They differ when a router swaps colours.
   std::array<Channel *, 4> next{}, previous{};

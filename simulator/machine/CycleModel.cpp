@@ -22,13 +22,13 @@ static unsigned halfWordWidth(const Walk &walk) {
   return stride <= 1 ? 8 : widths[stride % 8];
 }
 
-unsigned cslsim::modelCycles(Transfer &transfer, Chip chip) {
+unsigned cslsim::modelCycles(RunningOperation &transfer, Arch chip) {
   const CycleCosts &costs = factsOf(chip).cycles;
   const auto &[result, a, b] = transfer.streams;
   auto moves = [](const Stream &stream) {
     return stream.kind == Stream::Memory && stream.walk.steps[0] != 0;
   };
-  unsigned width = transfer.builtin->width[chip == Chip::Wse3];
+  unsigned width = transfer.builtin->width[chip == Arch::Wse3];
   double cycles = 1.0 / width;
 
   if (moves(a) && moves(b)) {

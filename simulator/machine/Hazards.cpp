@@ -7,7 +7,7 @@ void Machine::checkBounds(Pe &pe, const Walk &walk, const char *what,
                           Location at) {
   if (walk.object == 0 || walk.object >= pe.tile->objects.size())
     fault(pe, at, Twine(what) + " goes through a pointer to no variable");
-  const Object &object = pe.tile->objects[walk.object];
+  const MemoryObject &object = pe.tile->objects[walk.object];
   auto [low, high] = walk.bounds();
   if (low < 0 || high > object.size)
     fault(pe, at,
@@ -16,9 +16,9 @@ void Machine::checkBounds(Pe &pe, const Walk &walk, const char *what,
                   what, low, high - 1, object.name, object.size));
 }
 
-void Machine::checkOverlap(Pe &pe, const Transfer &transfer) {
+void Machine::checkOverlap(Pe &pe, const RunningOperation &transfer) {
   const Walk &written = transfer.streams[0].walk;
-  const Object &object = pe.tile->objects[written.object];
+  const MemoryObject &object = pe.tile->objects[written.object];
   if (object.isConstant)
     fault(pe, transfer.at, "this writes to the constant '" + object.name + "'");
   for (const Stream &source : llvm::drop_begin(transfer.streams))
@@ -49,7 +49,7 @@ void Machine::checkRace(Pe &pe, const Walk &walk, bool isWrite, Location at) {
   }
 }
 
-void Machine::claim(Pe &pe, const Transfer &transfer) {
+void Machine::claim(Pe &pe, const RunningOperation &transfer) {
   for (auto [index, stream] : llvm::enumerate(transfer.streams)) {
     if (stream.kind != Stream::Memory || !stream.next)
       continue;
@@ -66,7 +66,8 @@ template <typename IsOver> static void dropClaims(Pe &pe, IsOver isOver) {
     pe.claimedObjects |= uint64_t{1} << (claim.walk.object % 64);
 }
 
-void Machine::releaseClaims(Pe &pe, const Transfer &transfer, Notice notice) {
+void Machine::releaseClaims(Pe &pe, const RunningOperation &transfer,
+                            Notice notice) {
   // A task that never starts must not let claims pile up.
   constexpr size_t claimLimit = 64;
   bool isAwaited = notice.kind != Signal::None &&

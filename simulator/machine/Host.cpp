@@ -48,7 +48,7 @@ Machine::exportedBytes(Pe &pe, const ExportedName &name, size_t wanted) {
          "memcpy copies through a pointer, which '" + name.name + "' is not");
   Pointer pointer;
   std::memcpy(&pointer, pe.address(symbol.object), sizeof pointer);
-  const std::vector<Object> &objects = pe.tile->objects;
+  const std::vector<MemoryObject> &objects = pe.tile->objects;
   if (pointer.object == 0 || pointer.object >= objects.size() ||
       pointer.offset < 0 ||
       std::cmp_greater(+pointer.offset, objects[pointer.object].size))
@@ -174,7 +174,7 @@ LaunchStatistics Machine::launch(StringRef function,
 std::vector<uint8_t> Machine::readSymbol(int64_t x, int64_t y, StringRef name) {
   std::vector<uint8_t> bytes;
   forEachPe({x, y}, 0, [&](Pe &pe, size_t, size_t) {
-    for (const Object &object : pe.tile->objects) {
+    for (const MemoryObject &object : pe.tile->objects) {
       if (object.isGlobal && object.name == name) {
         const uint8_t *first = pe.memory.data() + object.address;
         bytes.assign(first, first + object.size);

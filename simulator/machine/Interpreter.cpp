@@ -11,7 +11,7 @@ constexpr size_t callDepthLimit = 1000;
 /// The cycles after which a loop gives way, with and without microthreads.
 constexpr Time sharedSlice = 256, lonelySlice = 16384;
 
-void Machine::pushFrame(Pe &pe, const Routine &routine, Location at) {
+void Machine::pushFrame(Pe &pe, const CompiledFunction &routine, Location at) {
   if (pe.frames.size() == callDepthLimit)
     fault(pe, at, "calls nest more than " + Twine(callDepthLimit) + " deep");
   if (routine.stackBytes > 0 &&
@@ -38,7 +38,7 @@ void Machine::call(Pe &pe, const Instruction &instruction, Location at) {
     if (callee >= pe.tile->routines.size())
       fault(pe, at, "this function pointer points at no function");
   }
-  const Routine &routine = pe.tile->routines[callee];
+  const CompiledFunction &routine = pe.tile->routines[callee];
   size_t arguments = pe.frames.back().base + instruction.a;
   pushFrame(pe, routine, at);
   std::copy_n(pe.registers.data() + arguments,
@@ -48,7 +48,7 @@ void Machine::call(Pe &pe, const Instruction &instruction, Location at) {
 
 void Machine::leaveRoutine(Pe &pe, const Instruction &instruction) {
   const uint64_t *results = frameRegisters(pe) + instruction.a;
-  const Routine &routine = *pe.frames.back().routine;
+  const CompiledFunction &routine = *pe.frames.back().routine;
   pe.frames.pop_back();
   if (!pe.frames.empty()) {
     const CallFrame &caller = pe.frames.back();
@@ -91,11 +91,11 @@ static void store(uint8_t *address, unsigned bits, uint64_t value) {
 
 void Machine::interpret(Pe &pe) {
   Time sliceEnd = pe.clock + (pe.runningThreads ? sharedSlice : lonelySlice);
-  ArrayRef<Object> objects = pe.tile->objects;
+  ArrayRef<MemoryObject> objects = pe.tile->objects;
   uint8_t *memory = pe.memory.data();
   while (!pe.frames.empty()) {
     // Kept in locals until an instruction needs the PE's own state.
-    const Routine &routine = *pe.frames.back().routine;
+    const CompiledFunction &routine = *pe.frames.back().routine;
     const Instruction *code = routine.code.data();
     const Instruction *next = code + pe.frames.back().next;
     uint64_t *r = frameRegisters(pe);

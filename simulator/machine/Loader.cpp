@@ -29,8 +29,8 @@ static uint64_t availableMemory() {
 void Machine::checkHostMemory() const {
   // Registers and claims for each PE; wavelets and a microthread for a colour.
   constexpr uint64_t perPe = sizeof(Pe) + 4096;
-  constexpr uint64_t perColor =
-      sizeof(Channel) + sizeof(Transfer) + 3 * runLimit * sizeof(Wavelet);
+  constexpr uint64_t perColor = sizeof(Channel) + sizeof(RunningOperation) +
+                                3 * runLimit * sizeof(Wavelet);
   uint64_t needed = 0;
   for (auto [tile, set] : llvm::zip(image->tileOf, image->routeSetOf))
     needed += perPe + image->tiles[tile].memory.size() +
@@ -82,7 +82,7 @@ void Machine::loadPe(Pe &pe, size_t index) {
     channel.tx = channel.route->tx[channel.position];
     channel.filterCount = channel.route->filter.start;
     auto queueId = static_cast<uint8_t>(queue - tile.inputColor.begin());
-    bool isWse2 = image->chip == Chip::Wse2;
+    bool isWse2 = image->chip == Arch::Wse2;
     if (isWse2 || hasQueue) {
       channel.taskId = isWse2 ? color : queueId;
       channel.inputDepth =

@@ -75,7 +75,7 @@ private:
   void notify(Pe &pe, Notice notice, Location at);
 
   // Interpreter.cpp.
-  void pushFrame(Pe &pe, const Routine &routine, Location at);
+  void pushFrame(Pe &pe, const CompiledFunction &routine, Location at);
   uint64_t *frameRegisters(Pe &pe) {
     return pe.registers.data() + pe.frames.back().base;
   }
@@ -96,33 +96,33 @@ private:
   Dsr &loadedDsr(Pe &pe, unsigned index, Location at);
   void loadDsr(Pe &pe, const Operation &operation, Location at);
   static int64_t lengthOf(const Pe &pe, Descriptor dsd, Location at);
-  int64_t chooseLength(Pe &pe, const Transfer &transfer);
+  int64_t chooseLength(Pe &pe, const RunningOperation &transfer);
   bool usesFabric(Pe &pe, const Operation &operation);
   void operate(Pe &pe, const Operation &operation, Location at);
   void accessElement(Pe &pe, const Instruction &instruction, Location at);
   Walk walkOf(Pe &pe, Descriptor dsd, int64_t count, unsigned bytes,
               Location at);
-  void openMemory(Pe &pe, Transfer &transfer, bool hasIndex);
+  void openMemory(Pe &pe, RunningOperation &transfer, bool hasIndex);
   Channel &resolveChannel(Pe &pe, Descriptor dsd, bool isAsync, Location at);
-  void openFold(Pe &pe, Transfer &transfer);
+  void openFold(Pe &pe, RunningOperation &transfer);
   static void saveAddress(Pe &pe, Descriptor &dsd, const Stream &stream,
                           int64_t count);
-  Transfer &spawn(Pe &pe, const Transfer &transfer);
-  void start(Pe &pe, Transfer &prepared);
+  RunningOperation &spawn(Pe &pe, const RunningOperation &transfer);
+  void start(Pe &pe, RunningOperation &prepared);
 
   // Transfers.cpp.
-  int64_t readyElements(Pe &pe, Transfer &transfer, int64_t limit);
+  int64_t readyElements(Pe &pe, RunningOperation &transfer, int64_t limit);
   /// Computes up to `limit` elements, and tells whether it got anywhere.
-  bool advance(Pe &pe, Transfer &transfer, int64_t limit);
-  void compute(Pe &pe, Transfer &transfer, int64_t count);
-  void finish(Pe &pe, Transfer &transfer);
+  bool advance(Pe &pe, RunningOperation &transfer, int64_t limit);
+  void compute(Pe &pe, RunningOperation &transfer, int64_t count);
+  void finish(Pe &pe, RunningOperation &transfer);
 
   // Hazards.cpp.
   void checkBounds(Pe &pe, const Walk &walk, const char *what, Location at);
-  void checkOverlap(Pe &pe, const Transfer &transfer);
+  void checkOverlap(Pe &pe, const RunningOperation &transfer);
   void checkRace(Pe &pe, const Walk &walk, bool isWrite, Location at);
-  void claim(Pe &pe, const Transfer &transfer);
-  void releaseClaims(Pe &pe, const Transfer &transfer, Notice notice);
+  void claim(Pe &pe, const RunningOperation &transfer);
+  void releaseClaims(Pe &pe, const RunningOperation &transfer, Notice notice);
   void releaseClaims(Pe &pe, uint8_t startedTask);
 
   // Routers.cpp.
@@ -171,7 +171,7 @@ private:
 };
 
 /// Sets the speed of a transfer, and gives its extra cycles of start-up.
-unsigned modelCycles(Transfer &transfer, Chip chip);
+unsigned modelCycles(RunningOperation &transfer, Arch chip);
 
 } // namespace cslsim
 

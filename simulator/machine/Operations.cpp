@@ -47,7 +47,7 @@ int64_t Machine::lengthOf(const Pe &pe, Descriptor dsd, Location at) {
 
 /// The documents do not say what unequal extents do. Cerebras's programs work
 /// if the first memory operand decides.
-int64_t Machine::chooseLength(Pe &pe, const Transfer &transfer) {
+int64_t Machine::chooseLength(Pe &pe, const RunningOperation &transfer) {
   std::optional<int64_t> memory, fabric, fifo;
   llvm::SmallVector<int64_t, 3> lengths;
   for (auto [index, stream] : llvm::enumerate(transfer.streams)) {
@@ -81,7 +81,7 @@ Walk Machine::walkOf(Pe &pe, Descriptor dsd, int64_t count, unsigned bytes,
     walk.steps[0] = count > 1 ? int64_t{dsd.stride} * bytes : 0;
     return walk;
   }
-  const Shape &shape = pe.tile->shapes[dsd.extent];
+  const DsdShape &shape = pe.tile->shapes[dsd.extent];
   if (count > shape.elements())
     fault(pe, at, "a mem4d operand is shorter than the operation");
   if (shape.elements() >> 32)
@@ -89,7 +89,7 @@ Walk Machine::walkOf(Pe &pe, Descriptor dsd, int64_t count, unsigned bytes,
   return Walk::of(dsd.pointer(), shape, bytes);
 }
 
-void Machine::openMemory(Pe &pe, Transfer &transfer, bool hasIndex) {
+void Machine::openMemory(Pe &pe, RunningOperation &transfer, bool hasIndex) {
   for (auto [index, stream] : llvm::enumerate(transfer.streams)) {
     if (stream.dsd.addsIndex && !hasIndex)
       fault(pe, transfer.at, "a DSD with wavelet_index_offset needs an .index");
@@ -113,7 +113,7 @@ void Machine::openMemory(Pe &pe, Transfer &transfer, bool hasIndex) {
 
 Channel &Machine::resolveChannel(Pe &pe, Descriptor dsd, bool isAsync,
                                  Location at) {
-  bool isInput = dsd.kind == DsdKind::FabIn, isWse2 = image->chip == Chip::Wse2;
+  bool isInput = dsd.kind == DsdKind::FabIn, isWse2 = image->chip == Arch::Wse2;
   const char *side = isInput ? "input" : "output";
   const auto &colors = isInput ? pe.tile->inputColor : pe.tile->outputColor;
   unsigned queue = dsd.queue(), color = dsd.color();
@@ -125,7 +125,7 @@ Channel &Machine::resolveChannel(Pe &pe, Descriptor dsd, bool isAsync,
 
   std::optional<uint8_t> bound =
       queue < queueCount ? colors[queue] : std::nullopt;
-  bool bindsItself = isWse2 && (!isInput || image->sdk == Sdk::V1_4);
+  bool bindsItself = isWse2 && (!isInput || image->sdk == SdkRelease::V1_4);
   if (!bound && !bindsItself)
     fault(pe, at,
           Twine("the ") + side +
@@ -170,7 +170,7 @@ Channel &Machine::resolveChannel(Pe &pe, Descriptor dsd, bool isAsync,
 }
 
 /// Gives an asynchronous operation its microthread.
-Transfer &Machine::spawn(Pe &pe, const Transfer &transfer) {
+RunningOperation &Machine::spawn(Pe &pe, const RunningOperation &transfer) {
   const Stream *fabric =
       llvm::find_if(transfer.streams,
                     [](const Stream &stream) { return stream.dsd.isFabric(); });
@@ -179,7 +179,7 @@ Transfer &Machine::spawn(Pe &pe, const Transfer &transfer) {
   if (fabric->dsd.queue() >= queueCount)
     fault(pe, transfer.at, "an asynchronous operation must name its queues");
   uint8_t id = transfer.manner.microthread.value_or(fabric->dsd.queue());
-  std::unique_ptr<Transfer> &thread = pe.threads[id];
+  std::unique_ptr<RunningOperation> &thread = pe.threads[id];
   if (pe.runningThreads >> id & 1)
     fault(pe, transfer.at,
           formatv("the operation at {0} is still using the microthread {1}",
@@ -190,7 +190,7 @@ Transfer &Machine::spawn(Pe &pe, const Transfer &transfer) {
   if (thread)
     *thread = transfer;
   else
-    thread = std::make_unique<Transfer>(transfer);
+    thread = std::make_unique<RunningOperation>(transfer);
   thread->manner.microthread = id;
 
   bool isUrgent = transfer.manner.isUrgent;
@@ -205,7 +205,7 @@ Transfer &Machine::spawn(Pe &pe, const Transfer &transfer) {
   return *thread;
 }
 
-void Machine::start(Pe &pe, Transfer &prepared) {
+void Machine::start(Pe &pe, RunningOperation &prepared) {
   pe.clock += modelCycles(prepared, image->chip);
   prepared.startedAt = pe.clock;
   auto count = [&](Stream::Kind kind) {
@@ -227,7 +227,7 @@ void Machine::start(Pe &pe, Transfer &prepared) {
   prepared.drainsInput =
       inputs == 1 && fifos == 0 && !prepared.manner.endsOnControl;
   pe.isWaiting = !prepared.manner.isAsync;
-  Transfer &transfer =
+  RunningOperation &transfer =
       pe.isWaiting ? (pe.waited = prepared) : spawn(pe, prepared);
   for (Stream &stream : transfer.streams) {
     if (!stream.dsd.isFabric())
@@ -243,10 +243,10 @@ void Machine::start(Pe &pe, Transfer &prepared) {
 }
 
 bool Machine::usesFabric(Pe &pe, const Operation &operation) {
-  return llvm::any_of(operation.operands, [&](Operand operand) {
-    if (operand.kind == Operand::Dsr)
+  return llvm::any_of(operation.operands, [&](BuiltinOperand operand) {
+    if (operand.kind == BuiltinOperand::Dsr)
       return pe.dsrs[operand.where].dsd.isFabric();
-    return operand.kind == Operand::Dsd &&
+    return operand.kind == BuiltinOperand::Dsd &&
            Descriptor::from(frameRegisters(pe)[operand.where]).isFabric();
   });
 }
@@ -261,28 +261,28 @@ static void attach(Stream &stream, Descriptor dsd) {
 
 void Machine::operate(Pe &pe, const Operation &operation, Location at) {
   const uint64_t *r = frameRegisters(pe);
-  Transfer transfer{.builtin = operation.builtin,
-                    .manner = mannerOf(pe, operation, at),
-                    .at = at};
+  RunningOperation transfer{.builtin = operation.builtin,
+                            .manner = mannerOf(pe, operation, at),
+                            .at = at};
   if (operation.index != noRegister)
     transfer.index = r[operation.index];
-  if (operation.operands[3].kind == Operand::Scalar)
+  if (operation.operands[3].kind == BuiltinOperand::Scalar)
     transfer.factor = r[operation.operands[3].where];
 
   // Backwards, as the settings of the first DSR prevail.
   for (unsigned index = 3; index-- > 0;) {
-    Operand operand = operation.operands[index];
+    BuiltinOperand operand = operation.operands[index];
     Stream &stream = transfer.streams[index];
     stream.bytes = bytesOf(operation.builtin->elements[index]);
-    if (operand.kind == Operand::Dsd) {
+    if (operand.kind == BuiltinOperand::Dsd) {
       attach(stream, Descriptor::from(r[operand.where]));
-    } else if (operand.kind == Operand::Scalar) {
+    } else if (operand.kind == BuiltinOperand::Scalar) {
       stream.kind = Stream::Scalar;
       stream.scalar = r[operand.where];
-    } else if (operand.kind == Operand::ScalarPointer) {
+    } else if (operand.kind == BuiltinOperand::ScalarPointer) {
       stream.kind = Stream::Memory;
       stream.walk = Walk::scalar(Pointer::from(r[operand.where]), stream.bytes);
-    } else if (operand.kind == Operand::Dsr) {
+    } else if (operand.kind == BuiltinOperand::Dsr) {
       const Dsr &dsr = loadedDsr(pe, operand.where, at);
       attach(stream, dsr.dsd);
       if (dsr.manner.isAsync)
@@ -295,19 +295,20 @@ void Machine::operate(Pe &pe, const Operation &operation, Location at) {
   }
   transfer.remaining = chooseLength(pe, transfer);
   openMemory(pe, transfer, operation.index != noRegister);
-  if (operation.operands[0].kind == Operand::ScalarPointer &&
-      operation.operands[2].kind != Operand::Scalar &&
-      operation.operands[2].kind != Operand::None)
+  if (operation.operands[0].kind == BuiltinOperand::ScalarPointer &&
+      operation.operands[2].kind != BuiltinOperand::Scalar &&
+      operation.operands[2].kind != BuiltinOperand::None)
     openFold(pe, transfer);
   for (auto [operand, stream] : llvm::zip(operation.operands, transfer.streams))
-    if (operand.kind == Operand::Dsr && pe.dsrs[operand.where].savesAddress)
+    if (operand.kind == BuiltinOperand::Dsr &&
+        pe.dsrs[operand.where].savesAddress)
       saveAddress(pe, pe.dsrs[operand.where].dsd, stream, transfer.remaining);
   start(pe, transfer);
 }
 
 /// `@fadds(&sum, sum, dsd)` accumulates, as Cerebras's programs rely on. The
 /// documents would have the scalar stay the same, so only that use is safe.
-void Machine::openFold(Pe &pe, Transfer &transfer) {
+void Machine::openFold(Pe &pe, RunningOperation &transfer) {
   Stream &sum = transfer.streams[0], &first = transfer.streams[1];
   if (transfer.remaining == 0)
     return;
@@ -325,7 +326,7 @@ void Machine::saveAddress(Pe &pe, Descriptor &dsd, const Stream &stream,
                           int64_t count) {
   int64_t elements = count * dsd.stride;
   if (dsd.kind == DsdKind::Mem4d) {
-    const Shape &shape = pe.tile->shapes[dsd.extent];
+    const DsdShape &shape = pe.tile->shapes[dsd.extent];
     elements = shape.steps()[shape.rank - 1] * shape.extents[shape.rank - 1];
   }
   dsd.base = dsd.pointer().plus(elements * stream.bytes).bits();
@@ -356,10 +357,10 @@ void Machine::accessElement(Pe &pe, const Instruction &instruction,
   // The move counts the element itself.
   --pe.elementOps;
   dsd.advancesSwitch &= r[instruction.b] + 1 == dsd.extent;
-  Transfer transfer{.builtin =
-                        findVectorBuiltin(bytes == 2 ? "mov16" : "mov32"),
-                    .remaining = 1,
-                    .at = at};
+  RunningOperation transfer{
+      .builtin = findVectorBuiltin(bytes == 2 ? "mov16" : "mov32"),
+      .remaining = 1,
+      .at = at};
   transfer.streams[0].bytes = transfer.streams[1].bytes = bytes;
   attach(transfer.streams[!isWrite], dsd);
   transfer.streams[isWrite].kind = Stream::Scalar;

@@ -42,7 +42,7 @@ struct Manner {
 };
 
 /// A DSD operation under way.
-struct Transfer {
+struct RunningOperation {
   const VectorBuiltin *builtin = nullptr;
   int64_t remaining = 0;
   double cyclesPerElement = 1;
@@ -76,7 +76,7 @@ struct Dsr {
 };
 
 struct CallFrame {
-  const Routine *routine;
+  const CompiledFunction *routine;
   uint32_t next, base;
 };
 
@@ -115,8 +115,8 @@ struct Pe {
   std::array<std::array<Channel *, queueCount>, 2> queueUser{};
   std::array<Link, directionCount> links;
   /// The main thread's operation while `isWaiting`.
-  Transfer waited;
-  std::array<std::unique_ptr<Transfer>, microthreadCount> threads;
+  RunningOperation waited;
+  std::array<std::unique_ptr<RunningOperation>, microthreadCount> threads;
 
   std::vector<Dsr> dsrs;
   std::vector<FifoState> fifos;

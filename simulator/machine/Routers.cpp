@@ -93,7 +93,7 @@ int64_t Machine::roomToward(const Channel &channel, unsigned direction,
   if (channel.isToHost)
     return wanted;
   int64_t room = channel.inputDepth - channel.inbox.size();
-  const Transfer *reader = channel.reader;
+  const RunningOperation *reader = channel.reader;
   if (room < wanted && reader && reader->drainsInput) {
     int64_t taken = std::min(reader->remaining, 2 * runLimit);
     if (const Channel *out = reader->streams[0].channel)

@@ -121,7 +121,7 @@ unsigned Machine::pickTask(Pe &pe, uint64_t ready) {
 
 void Machine::enterTask(Pe &pe, const Task &task,
                         ArrayRef<uint32_t> arguments) {
-  const Routine &routine = pe.tile->routines[task.routine];
+  const CompiledFunction &routine = pe.tile->routines[task.routine];
   pe.taskStartedAt = pe.clock;
   pe.clock += chip.cycles.taskStart;
   pushFrame(pe, routine, routine.at);

@@ -3,7 +3,7 @@
 
 using namespace cslsim;
 
-static std::string describeWait(const Transfer &transfer) {
+static std::string describeWait(const RunningOperation &transfer) {
   for (const Stream &stream : transfer.streams)
     if (stream.kind == Stream::FabIn && stream.channel->inbox.empty())
       return formatv("waits for {0} more wavelets on the colour {1}",
@@ -44,7 +44,7 @@ void Machine::describe(Pe &pe,
       add(thread->at,
           "the microthread " + Twine(id) + " " + describeWait(*thread));
   for (uint64_t rest = pe.active & pe.blocked; rest; rest &= rest - 1) {
-    const Routine &task =
+    const CompiledFunction &task =
         pe.tile->routines[pe.tile->tasks[llvm::countr_zero(rest)].routine];
     add(task.at, "the task '" + task.name + "' is active but blocked");
   }

@@ -58,7 +58,7 @@ static void skip(Pe &pe, Stream &stream, bool isDestination, int64_t count) {
   }
 }
 
-void Machine::compute(Pe &pe, Transfer &transfer, int64_t count) {
+void Machine::compute(Pe &pe, RunningOperation &transfer, int64_t count) {
   pe.elementOps += count;
   transfer.remaining -= count;
   Stretch stretch{.scalar = transfer.builtin->name == "addc16"
@@ -83,7 +83,8 @@ void Machine::compute(Pe &pe, Transfer &transfer, int64_t count) {
 }
 
 /// How many elements can be computed now. Ends an operation that must not wait.
-int64_t Machine::readyElements(Pe &pe, Transfer &transfer, int64_t limit) {
+int64_t Machine::readyElements(Pe &pe, RunningOperation &transfer,
+                               int64_t limit) {
   int64_t count = std::min<int64_t>(
       transfer.remaining, isShuffling() ? 1 + randomBelow(limit) : limit);
   for (unsigned index = 3; index-- > 0 && count > 0;) {
@@ -116,8 +117,8 @@ int64_t Machine::readyElements(Pe &pe, Transfer &transfer, int64_t limit) {
   return count;
 }
 
-static void stamp(Wavelet *wavelets, int64_t count, const Transfer &transfer,
-                  Time start) {
+static void stamp(Wavelet *wavelets, int64_t count,
+                  const RunningOperation &transfer, Time start) {
   const Stream &out = transfer.streams[0];
   uint32_t index =
       out.dsd.addsIndex && out.bytes == 2 ? transfer.index << 16 : 0;
@@ -133,7 +134,7 @@ static void stamp(Wavelet *wavelets, int64_t count, const Transfer &transfer,
       out.dsd.isControl ? count : wavelets[count - 1].advancesSwitch;
 }
 
-bool Machine::advance(Pe &pe, Transfer &transfer, int64_t limit) {
+bool Machine::advance(Pe &pe, RunningOperation &transfer, int64_t limit) {
   int64_t count = readyElements(pe, transfer, limit);
   if (transfer.remaining == 0 || transfer.endedEarly) {
     finish(pe, transfer);
@@ -186,7 +187,7 @@ bool Machine::advance(Pe &pe, Transfer &transfer, int64_t limit) {
   return true;
 }
 
-void Machine::finish(Pe &pe, Transfer &transfer) {
+void Machine::finish(Pe &pe, RunningOperation &transfer) {
   for (const Stream &stream : transfer.streams)
     if (stream.channel)
       (stream.kind == Stream::FabIn ? stream.channel->reader

@@ -5,7 +5,7 @@
 
 using namespace cslsim;
 
-Walk Walk::of(Pointer base, const Shape &shape, unsigned elementBytes) {
+Walk Walk::of(Pointer base, const DsdShape &shape, unsigned elementBytes) {
   Walk walk = scalar(base, elementBytes);
   std::array<int64_t, 4> steps = shape.steps();
   unsigned rank = 0;

@@ -18,7 +18,7 @@ struct Walk {
   std::array<int64_t, 4> extents{1, 1, 1, 1}, steps{};
   unsigned object = 0, elementBytes = 0;
 
-  static Walk of(Pointer base, const Shape &shape, unsigned elementBytes);
+  static Walk of(Pointer base, const DsdShape &shape, unsigned elementBytes);
   static Walk scalar(Pointer base, unsigned elementBytes) {
     return {.start = base.offset,
             .object = base.object,

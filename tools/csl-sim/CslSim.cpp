@@ -29,10 +29,10 @@ static Error usageError(const Twine &message) {
   return createStringError("csl-sim: error: " + message + "\n" + usage.rtrim());
 }
 
-static Expected<Sdk> parseSdk(StringRef version) {
+static Expected<SdkRelease> parseSdk(StringRef version) {
   if (version != "2.10" && version != "1.4")
     return usageError("the SDK must be 2.10 or 1.4, not '" + version + "'");
-  return version == "1.4" ? Sdk::V1_4 : Sdk::V2_10;
+  return version == "1.4" ? SdkRelease::V1_4 : SdkRelease::V2_10;
 }
 
 static Expected<Program> compile(StringRef layout, CompileOptions &options,

@@ -49,7 +49,8 @@ static ElementSize sizeOf(bool isHalf) {
 static Program compile(const std::vector<std::string> &flags,
                        const std::string &sdk,
                        std::map<std::string, std::string> sources) {
-  CompileOptions options{.sdk = sdk == "1.4" ? Sdk::V1_4 : Sdk::V2_10,
+  CompileOptions options{.sdk = sdk == "1.4" ? SdkRelease::V1_4
+                                             : SdkRelease::V2_10,
                          .files = std::move(sources)};
   std::string layout = take(parseCompilerFlags(flags, options));
   return take(Program::compile(layout, options));

@@ -26,8 +26,9 @@ static llvm::Error run(const CompileOptions &options) {
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   llvm::StringRef text(data, size);
   // The low limit keeps endless loops from taking all of the time.
-  CompileOptions options{.chip = size % 2 ? Chip::Wse2 : Chip::Wse3,
-                         .sdk = text.contains(" 1.4") ? Sdk::V1_4 : Sdk::V2_10,
+  CompileOptions options{.chip = size % 2 ? Arch::Wse2 : Arch::Wse3,
+                         .sdk = text.contains(" 1.4") ? SdkRelease::V1_4
+                                                      : SdkRelease::V2_10,
                          .params = {{"pes", text.contains("pes=") ? 2 : 1}},
                          .files = {{"input.csl", text.str()},
                                    {"layout.csl", kLayout.str()},

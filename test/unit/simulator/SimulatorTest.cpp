@@ -181,7 +181,7 @@ TEST(Simulator, LocatesTheErrorInAnyDamagedProgram) {
 TEST(Walk, AgreesWithEnumeration) {
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   auto makeWalk = [&](std::set<int64_t> &bytes) {
-    Shape shape;
+    DsdShape shape;
     for (unsigned loop = 0; loop < 3; ++loop) {
       shape.extents[loop] = static_cast<int32_t>(1 + random() % 3);
       shape.strides[loop] = static_cast<int32_t>(random() % 9) - 4;

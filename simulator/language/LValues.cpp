@@ -5,7 +5,7 @@
 
 using namespace cslsim;
 
-static Place temporary(Value value) {
+static LValue temporary(Value value) {
   return {.type = value.type, .value = std::move(value)};
 }
 
@@ -16,35 +16,35 @@ Evaluator::Local *Evaluator::findLocal(StringRef name) {
   return nullptr;
 }
 
-Place Evaluator::pointee(const Value &pointer, const Type *type) {
-  return {.form = Place::Memory,
+LValue Evaluator::pointee(const Value &pointer, const Type *type) {
+  return {.form = LValue::Memory,
           .type = type,
           .value = pointer,
           .isConst = pointer.type->isConst};
 }
 
-Place Evaluator::placeOf(Global &global) {
+LValue Evaluator::placeOf(Global &global) {
   resolve(global);
   if (global.isVariable())
     return pointee(Value::known(types.pointer(global.type, /*isConst=*/false),
                                 addressOf(global).bits()),
                    global.type);
-  return {.form = Place::Constant,
+  return {.form = LValue::Constant,
           .type = global.type,
           .value = global.value,
           .global = &global};
 }
 
-Place Evaluator::placeOfName(const Node &node) {
+LValue Evaluator::placeOfName(const Node &node) {
   if (node.constant)
     return temporary(*node.constant);
   if (Local *local = findLocal(node.name)) {
-    if (local->form == Place::Memory)
+    if (local->form == LValue::Memory)
       return pointee(local->value, local->type);
     return {.form = local->form,
             .type = local->type,
-            .value = local->form == Place::Slot ? Value() : local->value,
-            .isConst = local->form == Place::Constant,
+            .value = local->form == LValue::Slot ? Value() : local->value,
+            .isConst = local->form == LValue::Constant,
             .local = static_cast<size_t>(local - locals.data())};
   }
   auto global = frame.module->globals.find(node.name.begin());
@@ -58,8 +58,8 @@ Place Evaluator::placeOfName(const Node &node) {
   return temporary(*value);
 }
 
-Place Evaluator::advance(Place place, const Value &index, int64_t scale,
-                         Location at) {
+LValue Evaluator::advance(LValue place, const Value &index, int64_t scale,
+                          Location at) {
   auto add = [&](const Value &count, int64_t bytes, uint8_t cycles) {
     place.value = compute({.op = Op::Advance,
                            .cycles = cycles,
@@ -78,12 +78,12 @@ Place Evaluator::advance(Place place, const Value &index, int64_t scale,
   return place;
 }
 
-Place Evaluator::partOf(Place base, int64_t index, Location at) {
+LValue Evaluator::partOf(LValue base, int64_t index, Location at) {
   int64_t offset = base.type->partOffset(index);
   base.type = base.type->partType(index);
-  if (base.form == Place::Memory)
+  if (base.form == LValue::Memory)
     return advance(std::move(base), integer(offset), 1, at);
-  if (base.form == Place::Slot) {
+  if (base.form == LValue::Slot) {
     base.path.push_back(index);
   } else {
     base.value = Value(base.value.part(index));
@@ -92,7 +92,7 @@ Place Evaluator::partOf(Place base, int64_t index, Location at) {
   return base;
 }
 
-Place Evaluator::memberOf(Place base, StringRef name, Location at) {
+LValue Evaluator::memberOf(LValue base, StringRef name, Location at) {
   if (base.type->is(Kind::Module)) {
     auto &module = read(base, at).object<Module>();
     auto global = module.globals.find(name.begin());
@@ -114,8 +114,8 @@ Place Evaluator::memberOf(Place base, StringRef name, Location at) {
   return partOf(std::move(base), *index, at);
 }
 
-Place Evaluator::allocateLocal(StringRef name, const Type *type,
-                               int64_t alignment, Location at) {
+LValue Evaluator::allocateLocal(StringRef name, const Type *type,
+                                int64_t alignment, Location at) {
   if (type->chipSize > peMemoryBytes)
     fail(at, "a value of type '" + type->name + "' does not fit a PE");
   Pointer address = builder.add({.name = name.str(),
@@ -129,8 +129,8 @@ Place Evaluator::allocateLocal(StringRef name, const Type *type,
       type);
 }
 
-Place Evaluator::inMemory(const Place &place, Location at) {
-  if (place.form == Place::Memory)
+LValue Evaluator::inMemory(const LValue &place, Location at) {
+  if (place.form == LValue::Memory)
     return place;
   const Type *pointer = types.pointer(place.type, /*isConst=*/true);
   if (place.global)
@@ -142,13 +142,13 @@ Place Evaluator::inMemory(const Place &place, Location at) {
   if (value.isKnown())
     return pointee(Value::known(pointer, builder.addConstant(value, at).bits()),
                    place.type);
-  Place copy = allocateLocal("a temporary", place.type, 1, at);
+  LValue copy = allocateLocal("a temporary", place.type, 1, at);
   write(copy, value, at);
   return pointee(copy.value.as(pointer), place.type);
 }
 
-Place Evaluator::evaluateIndex(const Node &node) {
-  Place base = evaluatePlace(node[0]);
+LValue Evaluator::evaluateIndex(const Node &node) {
+  LValue base = evaluatePlace(node[0]);
   const Type *type = base.type;
   llvm::SmallVector<Value, 4> indices;
   for (const Node *index : node.from(1))
@@ -181,7 +181,7 @@ Place Evaluator::evaluateIndex(const Node &node) {
   if (type->isTuple())
     fail(node.at, "this subscript must be known at compile time");
 
-  Place element = inMemory(base, node.at);
+  LValue element = inMemory(base, node.at);
   // An access checks the bounds of the whole variable in any case.
   bool isWholeVariable =
       indices.size() == 1 && element.value.isKnown() && !element.index.type &&
@@ -201,9 +201,9 @@ Place Evaluator::evaluateIndex(const Node &node) {
   return element;
 }
 
-Place Evaluator::evaluatePlace(const Node &node) {
+LValue Evaluator::evaluatePlace(const Node &node) {
   if (node.kind == NodeKind::Name) {
-    Place place = placeOfName(node);
+    LValue place = placeOfName(node);
     // A signature can ask only for the type of such a parameter.
     if (place.type->isComptimeOnly && place.value.where != noRegister)
       fail(node.at, "'" + node.name + "' must be a comptime parameter");
@@ -247,14 +247,14 @@ Value Evaluator::readConstant(Pointer pointer, const Type *type, Location at) {
   });
 }
 
-Value Evaluator::read(const Place &place, Location at) {
-  if (place.form == Place::Slot) {
+Value Evaluator::read(const LValue &place, Location at) {
+  if (place.form == LValue::Slot) {
     const Value *part = &locals[place.local].value;
     for (int64_t index : place.path)
       part = &part->part(index);
     return *part;
   }
-  if (place.form != Place::Memory) {
+  if (place.form != LValue::Memory) {
     if (isComptime() && !place.value.isKnown())
       fail(at, "this value is not known at compile time");
     return place.value;
@@ -268,7 +268,7 @@ Value Evaluator::read(const Place &place, Location at) {
     fail(at,
          "the variable '" + storage.name + "' cannot be read at compile time");
   return buildValue(place.type, [&](const Type *type, int64_t offset) {
-    Place scalar = advance(place, integer(offset), 1, at);
+    LValue scalar = advance(place, integer(offset), 1, at);
     Instruction load = accessOf(Op::Load, type);
     load.a = code->use(scalar.value, at);
     load.b = scalar.index.type ? scalar.index.where : code->constant(0);
@@ -277,7 +277,8 @@ Value Evaluator::read(const Place &place, Location at) {
   });
 }
 
-void Evaluator::writeSlot(const Place &place, const Value &value, Location at) {
+void Evaluator::writeSlot(const LValue &place, const Value &value,
+                          Location at) {
   Local &local = locals[place.local];
   if (local.branchDepth != branchDepth)
     fail(at, "a store to the comptime variable '" + local.name +
@@ -293,16 +294,16 @@ void Evaluator::writeSlot(const Place &place, const Value &value, Location at) {
   *part = value;
 }
 
-void Evaluator::write(const Place &place, const Value &value, Location at) {
+void Evaluator::write(const LValue &place, const Value &value, Location at) {
   if (place.isConst)
     fail(at, "cannot assign to a constant");
-  if (place.form == Place::Slot) {
+  if (place.form == LValue::Slot) {
     writeSlot(place, value, at);
     return;
   }
   if (isComptime())
     fail(at, "a run-time variable cannot be assigned at compile time");
-  if (place.form == Place::Variable) {
+  if (place.form == LValue::Variable) {
     code->move(place.value, value, at);
     return;
   }
@@ -316,7 +317,7 @@ void Evaluator::write(const Place &place, const Value &value, Location at) {
     return;
   }
   forEachScalar(value, [&](const Value &part, int64_t offset) {
-    Place scalar = advance(place, integer(offset), 1, at);
+    LValue scalar = advance(place, integer(offset), 1, at);
     Instruction store = accessOf(Op::Store, part.type);
     store.result = code->use(part, at);
     store.a = code->use(scalar.value, at);
@@ -326,15 +327,15 @@ void Evaluator::write(const Place &place, const Value &value, Location at) {
   });
 }
 
-Value Evaluator::addressOf(const Place &place, Location at) {
+Value Evaluator::addressOf(const LValue &place, Location at) {
   if (place.type->is(Kind::Function))
     return coerce(read(place, at), types.pointer(place.type, /*isConst=*/true),
                   at);
-  if (place.form == Place::Temporary)
+  if (place.form == LValue::Temporary)
     fail(at, "only a variable has an address");
-  if (place.form == Place::Slot)
+  if (place.form == LValue::Slot)
     fail(at, "a comptime variable has no address");
-  Place memory = inMemory(place, at);
+  LValue memory = inMemory(place, at);
   Value pointer = memory.value.as(types.pointer(place.type, memory.isConst));
   if (!memory.index.type)
     return pointer;
@@ -345,7 +346,7 @@ Value Evaluator::addressOf(const Place &place, Location at) {
 }
 
 Value Evaluator::evaluateAssignment(const Node &node) {
-  Place place = evaluatePlace(node[0]);
+  LValue place = evaluatePlace(node[0]);
   Value value = evaluate(node[1], place.type);
   if (value.is(Kind::NoReturn))
     return value;
