@@ -3,6 +3,7 @@
 #include "frontend/Types.h"
 #include "frontend/stdlib/StandardCode.h"
 
+#include "clang/AST/StmtCXX.h"
 #include "clang/AST/StmtOpenACC.h"
 #include "clang/AST/StmtOpenMP.h"
 
@@ -51,6 +52,31 @@ bool contains(const Stmt *statement,
     pending.append(parts.rbegin(), parts.rend());
   }
   return false;
+}
+
+std::string describeKind(const Stmt *statement) {
+  if (const auto *binary = dyn_cast<BinaryOperator>(statement))
+    return ("this use of '" + binary->getOpcodeStr() + "'").str();
+  if (const auto *unary = dyn_cast<UnaryOperator>(statement))
+    return ("this use of '" + UnaryOperator::getOpcodeStr(unary->getOpcode()) +
+            "'")
+        .str();
+  auto called = [](const char *name) { return [=](auto *) { return name; }; };
+  return llvm::TypeSwitch<const Stmt *, std::string>(statement)
+      .Case<AsmStmt>(called("inline assembly"))
+      .Case<CXXTryStmt>(called("a 'try' block"))
+      .Case<CoroutineBodyStmt, CoreturnStmt, CoroutineSuspendExpr>(
+          called("a coroutine"))
+      .Case<AtomicExpr>(called("an atomic operation"))
+      .Case<CXXTypeidExpr>(called("'typeid'"))
+      .Case<VAArgExpr>(called("'va_arg'"))
+      .Case<AddrLabelExpr>(called("the address of a label"))
+      .Case<DesignatedInitUpdateExpr>(
+          called("an initialiser that overrides part of another"))
+      .Case<OffsetOfExpr>(called("'offsetof' with a variable index"))
+      .Default([](const Stmt *other) {
+        return std::string("what Clang calls a ") + other->getStmtClassName();
+      });
 }
 
 bool isLoop(const Stmt *statement) {

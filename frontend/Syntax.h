@@ -22,6 +22,9 @@ llvm::SmallVector<const clang::Stmt *> partsOf(const clang::Stmt *statement);
 bool contains(const clang::Stmt *statement,
               llvm::function_ref<bool(const clang::Stmt *)> predicate);
 
+/// What a programmer calls it: "a 'try' block".
+std::string describeKind(const clang::Stmt *statement);
+
 bool isLoop(const clang::Stmt *statement);
 /// Whether every path through `statement` ends in a jump.
 bool alwaysJumps(const clang::Stmt *statement);

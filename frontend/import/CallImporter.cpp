@@ -98,8 +98,10 @@ Operand CallImporter::callMethod(const CallExpr *call,
   else if (isa<CXXOperatorCallExpr>(call) &&
            !method->isExplicitObjectMemberFunction())
     object = arguments.consume_front();
-  if (object && !method->isInstance())
-    expressions.discard(object);
+  const auto *access =
+      dyn_cast<MemberExpr>(call->getCallee()->IgnoreParenImpCasts());
+  if (!method->isInstance() && (object || access))
+    expressions.discard(object ? object : access->getBase());
   if (!object || !method->isInstance())
     return callFunction(call, method, std::nullopt, arguments);
 
@@ -109,12 +111,13 @@ Operand CallImporter::callMethod(const CallExpr *call,
   QualType own = method->getFunctionObjectParameterType();
   if (shapeOf(own) == Shape::Opaque)
     refuseCallOn(own);
-  if (isa<CXXConversionDecl>(method) && method->getParent()->isLambda())
+  if (isa<CXXConversionDecl>(method) && method->getParent()->isLambda()) {
+    expressions.discard(object);
     return Address{.function = method->getParent()->getLambdaCallOperator()};
+  }
 
   Address address =
       isArrow ? expressions.pointer(object) : expressions.place(object);
-  const auto *access = dyn_cast<MemberExpr>(call->getCallee()->IgnoreParens());
   if (method->isVirtual() && !(access && access->hasQualifier()) &&
       method->getDevirtualizedMethod(object, false) != method)
     method = devirtualise(method, address);

@@ -158,17 +158,25 @@ Operand ComplexImporter::evaluateBinary(const BinaryOperator *binary) {
   const Expr *left = binary->getLHS(), *right = binary->getRHS();
   QualType type = binary->getType();
   if (const auto *compound = dyn_cast<CompoundAssignOperator>(binary)) {
-    if (!isComplex(type))
-      expressions.refuse(binary);
     QualType common = compound->getComputationResultType();
+    BinaryOperatorKind kind =
+        BinaryOperator::getOpForCompoundAssignment(binary->getOpcode());
     ComplexMath math(parts, common), own(parts, type);
     ComplexMath::Number operand = math.evaluate(right);
     Address target = expressions.place(left);
-    Address result =
-        math.hold(math.apply(BinaryOperator::getOpForCompoundAssignment(
-                                 binary->getOpcode()),
-                             math.read(target, type), operand),
-                  common, binary);
+    if (!isComplex(type)) {
+      Value old = ir.convert(storage.load(target, type).scalar, type,
+                             elementOf(common));
+      ComplexMath::Number result = math.apply(kind, {old}, operand);
+      Value value =
+          type->isBooleanType()
+              ? ir.negate(math.equal(result, {ir.zeroOf(elementOf(common))}))
+              : ir.convert(result.real, elementOf(common), type);
+      storage.store(target, type, value);
+      return binary->isGLValue() ? Operand(target) : value;
+    }
+    Address result = math.hold(
+        math.apply(kind, math.read(target, type), operand), common, binary);
     aggregates.transfer(target,
                         own.hold(own.read(result, common), type, binary), type,
                         CopyKind::CopyAssign);

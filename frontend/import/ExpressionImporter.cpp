@@ -17,10 +17,8 @@ using namespace clang;
 
 namespace stencil::frontend {
 
-Operand ExpressionImporter::evaluate(const Expr *expression) {
-  At at(ir, expression);
-  llvm::SaveAndRestore deeper(expressionDepth, expressionDepth + 1);
-  if (expressionDepth > kMaxExpressionDepth)
+llvm::SaveAndRestore<unsigned> ExpressionImporter::descend() {
+  if (expressionDepth >= kMaxExpressionDepth)
     context.refuse("expressions nest more than " + Twine(kMaxExpressionDepth) +
                        " deep here, which is the limit",
                    "split the expression into several statements");
@@ -28,6 +26,12 @@ Operand ExpressionImporter::evaluate(const Expr *expression) {
     context.refuse("the region has more than " + Twine(kMaxExpressions) +
                        " expressions after inlining, which is the limit",
                    "split it into several regions");
+  return {expressionDepth, expressionDepth + 1};
+}
+
+Operand ExpressionImporter::evaluate(const Expr *expression) {
+  At at(ir, expression);
+  auto deeper = descend();
   if (!roundsToNearest(expression, ast.getLangOpts()))
     context.refuse("the device rounds only to the nearest number",
                    "remove '#pragma STDC FENV_ROUND'");
@@ -62,8 +66,10 @@ static const Expr *wrapped(const Expr *expression) {
 }
 
 Operand ExpressionImporter::evaluateNode(const Expr *expression) {
-  if (const Expr *inner = wrapped(expression))
+  if (const Expr *inner = wrapped(expression)) {
+    auto usingDefault = context.enterDefault(expression);
     return evaluate(inner);
+  }
   if (auto found = standIns.find(expression); found != standIns.end())
     return found->second;
   if (std::optional<Operand> complex = complexes.evaluate(expression))
@@ -84,6 +90,10 @@ Operand ExpressionImporter::evaluateNode(const Expr *expression) {
     return evaluateUnary(unary);
   if (const auto *choice = dyn_cast<ConditionalOperator>(expression))
     return evaluateConditional(choice, /*wantsValue=*/false);
+  if (const auto *choice = dyn_cast<BinaryConditionalOperator>(expression))
+    return evaluateWith(choice->getOpaqueValue(), choice->getCommon(), [&] {
+      return evaluateConditional(choice, /*wantsValue=*/false);
+    });
   if (const auto *call = dyn_cast<CallExpr>(expression))
     return calls.evaluate(call);
   if (isa<CXXThisExpr>(expression))
@@ -101,6 +111,7 @@ Operand ExpressionImporter::evaluateNode(const Expr *expression) {
   if (const auto *held = dyn_cast<MaterializeTemporaryExpr>(expression))
     return storage.temporary(type, held, evaluate(held->getSubExpr()));
   if (const auto *literal = dyn_cast<CompoundLiteralExpr>(expression)) {
+    extents.evaluate(type);
     Operand value = evaluate(literal->getInitializer());
     return literal->isGLValue() ? storage.temporary(type, literal, value)
                                 : value;
@@ -139,6 +150,12 @@ Operand ExpressionImporter::evaluateNode(const Expr *expression) {
       place(size->getArgumentExpr());
     return ir.fromIndex(extents.bytesOf(size->getTypeOfArgument()), type);
   }
+  if (const auto *line = dyn_cast<SourceLocExpr>(expression);
+      line && line->isIntType())
+    return ir.integer(line->EvaluateInContext(ast, context.frame->defaultUse)
+                          .getInt()
+                          .getExtValue(),
+                      ir.convertType(type));
   if (std::optional<Operand> constant = evaluateConstant(expression))
     return *constant;
   if (const auto *folded = dyn_cast<ConstantExpr>(expression))
@@ -168,7 +185,7 @@ void ExpressionImporter::refuse(const Expr *expression) {
   if (!expression->getType()->isVoidType() &&
       shapeOf(expression->getType()) == Shape::Opaque)
     context.refuseType(expression->getType());
-  context.refuse("this kind of expression is not supported in a region",
+  context.refuse(describeKind(expression) + " is not supported in a region",
                  "compute its value before the region");
 }
 
@@ -184,8 +201,13 @@ static bool isEffect(const Stmt *part) {
   const auto *call = dyn_cast<CallExpr>(part);
   const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
   const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee);
+  if (llvm::is_contained<StringRef>({"advance", "copy", "copy_n", "exchange",
+                                     "fill_n", "memcpy", "memmove", "memset"},
+                                    libraryName(callee)))
+    return true;
   return callee && callee->hasBody() &&
-         !(method && method->isConst() && !method->getParent()->isLambda()) &&
+         !(method && method->isConst() && !method->getParent()->isLambda() &&
+           !method->getParent()->hasMutableFields()) &&
          !callee->getASTContext().getSourceManager().isInSystemHeader(
              callee->getLocation());
 }
@@ -242,10 +264,21 @@ Value ExpressionImporter::indexOf(const Expr *expression) {
   return ir.toIndex(scalar(expression), expression->getType());
 }
 
+/// Clang does not count a jump, a cleanup, or what a type's extents do.
+static bool hidesEffect(const Stmt *part) {
+  return isa<StmtExpr>(part) ||
+         (isa<ExplicitCastExpr, CompoundLiteralExpr>(part) &&
+          cast<Expr>(part)->getType()->isVariablyModifiedType()) ||
+         (isa<UnaryExprOrTypeTraitExpr>(part) &&
+          cast<UnaryExprOrTypeTraitExpr>(part)
+              ->getTypeOfArgument()
+              ->isVariableArrayType());
+}
+
 void ExpressionImporter::discard(const Expr *expression) {
-  // Clang does not count a jump or a cleanup as an effect.
-  if (expression->HasSideEffects(ast) ||
-      contains(expression, llvm::IsaPred<StmtExpr>))
+  if (library.checkDiscardedAt(expression))
+    return;
+  if (expression->HasSideEffects(ast) || contains(expression, hidesEffect))
     evaluate(expression);
 }
 
@@ -254,10 +287,16 @@ ExpressionImporter::evaluateFirst(const Expr *operand,
                                   function_ref<Operand(const Expr *)> use) {
   OpaqueValueExpr standIn(operand->getExprLoc(), operand->getType(),
                           operand->getValueKind());
+  return evaluateWith(&standIn, operand, [&] { return use(&standIn); });
+}
+
+Operand ExpressionImporter::evaluateWith(const OpaqueValueExpr *standIn,
+                                         const Expr *operand,
+                                         function_ref<Operand()> use) {
   Operand result = evaluate(operand);
   llvm::SaveAndRestore outer(standIns);
-  standIns[&standIn] = std::move(result);
-  return use(&standIn);
+  standIns[standIn] = std::move(result);
+  return use();
 }
 
 Operand ExpressionImporter::evaluateCast(const CastExpr *cast) {
@@ -336,15 +375,17 @@ Address ExpressionImporter::evaluateSubscript(const ArraySubscriptExpr *access,
   const Expr *base = access->getBase();
   if (!base->getType()->isPointerType())
     context.refuseType(base->getType());
+  // In `index[array]` the index still comes first.
+  Value early = base == access->getRHS() ? indexOf(access->getIdx()) : Value();
+  auto index = [&] { return early ? early : indexOf(access->getIdx()); };
   const auto *decayed = dyn_cast<ImplicitCastExpr>(base->IgnoreParens());
   if (!decayed || decayed->getCastKind() != CK_ArrayToPointerDecay) {
     Address start = pointer(base);
-    return pointers.advance(start, access->getType(),
-                            indexOf(access->getIdx()));
+    return pointers.advance(start, access->getType(), index());
   }
   QualType type = decayed->getSubExpr()->getType();
   Address array = place(decayed->getSubExpr());
-  Value position = indexOf(access->getIdx());
+  Value position = index();
   if (mayBeEnd && constantOf(position) && !type->isIncompleteArrayType() &&
       constantOf(position) == constantOf(extents.lengthOf(type)))
     return pointers.advance(pointers.decay(array), access->getType(), position);

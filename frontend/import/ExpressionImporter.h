@@ -40,6 +40,10 @@ public:
                         function_ref<Operand(const Expr *)> use);
 
 private:
+  /// Counts one more level of an expression against the limits.
+  llvm::SaveAndRestore<unsigned> descend();
+  Operand evaluateWith(const clang::OpaqueValueExpr *standIn,
+                       const Expr *operand, function_ref<Operand()> use);
   /// A scalar or a pointer, or else where the object is.
   Operand evaluate(const Expr *expression);
   Operand evaluateNode(const Expr *expression);
@@ -53,7 +57,7 @@ private:
   void checkEscape(const Address &place, const Expr *value);
   Operand evaluateAssignment(const Expr *expression, const BinaryForm &binary);
   Operand evaluateIncrement(const Expr *expression, const IncrementForm &form);
-  Operand evaluateConditional(const clang::ConditionalOperator *choice,
+  Operand evaluateConditional(const clang::AbstractConditionalOperator *choice,
                               bool wantsValue);
   /// Half-precision arithmetic as the host does it: in float, rounded once.
   Value evaluateInFloat(const Expr *expression);

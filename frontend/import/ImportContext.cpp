@@ -67,6 +67,13 @@ std::string ImportContext::quote(QualType type) const {
          "'";
 }
 
+llvm::SaveAndRestore<const Expr *>
+ImportContext::enterDefault(const Expr *use) {
+  bool isOutermost =
+      !frame->defaultUse && isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(use);
+  return {frame->defaultUse, isOutermost ? use : frame->defaultUse};
+}
+
 void ImportContext::noteOmission(StringRef message) {
   if (!isModelling)
     omissions.try_emplace(message, ast.getSourceManager().getFileLoc(point));

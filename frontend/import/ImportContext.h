@@ -34,6 +34,8 @@ struct Frame {
   std::optional<Address> self;
   /// The aggregate whose default member initialiser is being imported.
   std::optional<Address> initialising;
+  /// Where a default argument or initialiser that is being imported is used.
+  const Expr *defaultUse = nullptr;
   llvm::DenseMap<const clang::Decl *, Address> variables{};
   llvm::SmallVector<JumpScope *> scopes;
   /// What a return that ends the function's own block gave.
@@ -69,6 +71,9 @@ public:
   /// Warns, once, that the kernel leaves out something other than a value.
   void noteOmission(StringRef message);
   void reportOmissions() const;
+  /// While the result lives, `__builtin_LINE` means this use, if it is the
+  /// outermost of a default.
+  llvm::SaveAndRestore<const Expr *> enterDefault(const Expr *use);
 
   const SourceRegion &region;
   const Instance &instance;

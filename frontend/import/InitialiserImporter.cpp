@@ -51,6 +51,7 @@ void InitialiserImporter::initialiseFrom(const Address &target, QualType type,
                                          const Expr *init) {
   if (type->isReferenceType())
     return storage.initialise(target, type, expressions.place(init));
+  auto usingDefault = context.enterDefault(init);
   init = constructionIn(init);
   At at(ir, init);
   if (isa<NoInitExpr>(init))
@@ -88,6 +89,13 @@ void InitialiserImporter::initialiseFrom(const Address &target, QualType type,
   }
 
   Operand value = expressions.valueOf(init);
+  // A function without a prototype converts its arguments itself.
+  if (bool(value.scalar) != (shapeOf(type) == Shape::Scalar))
+    context.refuse("a value of type " + context.quote(init->getType()) +
+                       " is passed as a " + context.quote(type),
+                   "give the function a prototype");
+  if (value.scalar)
+    value = ir.convert(value.scalar, init->getType(), type);
   if (shapeOf(type) == Shape::Scalar || shapeOf(type) == Shape::Pointer)
     storage.initialise(target, type, value);
   else

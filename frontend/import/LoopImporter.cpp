@@ -14,7 +14,13 @@ using namespace clang;
 
 namespace stencil::frontend {
 
+constexpr size_t kMaxLoopDepth = 256;
+
 void LoopImporter::import(const Stmt *statement) {
+  if (context.enclosingLoops.size() == kMaxLoopDepth)
+    context.refuse("loops nest more than " + Twine(kMaxLoopDepth) +
+                       " deep here, which is the limit",
+                   "merge some of them");
   if (const auto *loop = dyn_cast<ForStmt>(statement))
     statements.import(loop->getInit());
   // A pointer may get, late in the body, a target that an earlier use of it

@@ -57,8 +57,9 @@ public:
     if (ast.getLangOpts().OpenMPSimd == 0)
       for (const auto *clause :
            directive->getClausesOfKind<OMPFirstprivateClause>())
-        for (const Expr *item : clause->varlist())
-          copyIn(item);
+        for (auto [item, copy, source] : llvm::zip(
+                 clause->varlist(), clause->private_copies(), clause->inits()))
+          copyIn(item, declarationOf(copy), declarationOf(source));
     for (const VarDecl *counter : privateCountersOf(directive))
       if (!declares(body, counter))
         meanings[counter] = makeBlank(counter, directive);
@@ -93,23 +94,31 @@ private:
                        variable->getName()));
   }
 
-  void copyIn(const Expr *item) {
+  /// `copy` is initialised from the name `source`.
+  void copyIn(const Expr *item, const VarDecl *copy, const VarDecl *source) {
     const VarDecl *variable = variableIn(item);
     QualType type = item->getType();
-    bool isSmall =
-        shapeOf(type) == Shape::Scalar || shapeOf(type) == Shape::Pointer;
-    if (!hasCopyIn(directive, variable) ||
-        !(isSmall || uses.mayModify(body, variable)))
+    if (!hasCopyIn(directive, variable))
       return;
     At at(ir, item);
-    if (!isMemberwise(type))
-      context.refuseType(type);
+    if (!isMemberwise(type)) {
+      if (type->isArrayType())
+        context.refuseType(type);
+      meanings[source] = expressions.place(item);
+      Address address = make(copy);
+      meanings[variable] = address;
+      return;
+    }
+    bool isSmall =
+        shapeOf(type) == Shape::Scalar || shapeOf(type) == Shape::Pointer;
+    if (!isSmall && !uses.mayModify(body, variable))
+      return;
     variables.checkDestructor(type);
-    Address copy = makeBlank(variable, item);
+    Address address = makeBlank(variable, item);
     if (firstAccess(body, variable) == FirstAccess::MayRead)
-      aggregates.transfer(copy, expressions.place(item), type,
+      aggregates.transfer(address, expressions.place(item), type,
                           CopyKind::CopyInit);
-    meanings[variable] = copy;
+    meanings[variable] = address;
   }
 
   template <class Clause> void openReductions() {

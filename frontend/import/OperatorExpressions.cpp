@@ -183,9 +183,8 @@ Operand ExpressionImporter::evaluateIncrement(const Expr *expression,
   return form.isPrefix ? next : old;
 }
 
-Operand
-ExpressionImporter::evaluateConditional(const ConditionalOperator *choice,
-                                        bool wantsValue) {
+Operand ExpressionImporter::evaluateConditional(
+    const AbstractConditionalOperator *choice, bool wantsValue) {
   const Expr *ifTrue = choice->getTrueExpr(), *ifFalse = choice->getFalseExpr();
   QualType type = choice->getType();
   if (!ifTrue->HasSideEffects(ast) && dropAssertion(choice->getCond(), ifFalse))
@@ -234,6 +233,7 @@ static const BinaryOperator *asHalfArithmetic(const Expr *expression) {
 }
 
 Value ExpressionImporter::evaluateInFloat(const Expr *expression) {
+  auto deeper = descend();
   QualType half = expression->getType();
   if (const auto *unary = dyn_cast<UnaryOperator>(expression->IgnoreParens());
       unary && unary->getOpcode() == UO_Minus)

@@ -54,7 +54,7 @@ bool StatementImporter::import(const Stmt *statement) {
         "set a flag instead, and test it in the time loop or after the "
         "region");
   } else {
-    context.refuse("this kind of statement is not supported in a region",
+    context.refuse(describeKind(statement) + " is not supported in a region",
                    "move it out of the region");
   }
   return false;
@@ -100,7 +100,7 @@ void StatementImporter::importBody(ArrayRef<const Stmt *> statements) {
 }
 
 const Stmt *StatementImporter::passLabels(const Stmt *statement) {
-  for (; statement != withoutLabels(statement);
+  for (const Stmt *inner = withoutLabels(statement); statement != inner;
        statement = partsOf(statement).back())
     if (const auto *attributed = dyn_cast<AttributedStmt>(statement))
       context.refuseIf(unmodelledAttributeOf(attributed));

@@ -1,5 +1,6 @@
 #include "frontend/stdlib/Containers.h"
 
+#include "dialects/stencil/Stencil.h"
 #include "frontend/host/HostView.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/CallImporter.h"
@@ -115,6 +116,18 @@ static bool isAllocatorOf(QualType container, QualType type) {
       vector->getTemplateArgs()[1].getAsType(), type);
 }
 
+static bool isOwnMemoryResource(const Stmt *part) {
+  const auto *cast = dyn_cast<CastExpr>(part);
+  if (!cast || cast->getCastKind() != CK_DerivedToBase)
+    return false;
+  const CXXRecordDecl
+      *base = cast->getType()->getPointeeCXXRecordDecl(),
+      *own = cast->getSubExpr()->getType()->getPointeeCXXRecordDecl();
+  return base && base->getName() == "memory_resource" &&
+         !own->getASTContext().getSourceManager().isInSystemHeader(
+             own->getLocation());
+}
+
 void Containers::constructContainer(const Address &target,
                                     const CXXConstructExpr *construction) {
   QualType type = ast.getBaseElementType(construction->getType());
@@ -124,6 +137,9 @@ void Containers::constructContainer(const Address &target,
         target, expressions.place(construction->getArg(0)), type,
         CopyKind::MoveInit);
   SmallVector<const Expr *> arguments;
+  if (!context.isModelling && contains(construction, isOwnMemoryResource))
+    context.refuse("a kernel does not call the program's own memory resource",
+                   "create the container before the region");
   for (const Expr *argument : construction->arguments())
     if (!isa<CXXDefaultArgExpr>(argument) &&
         !isAllocatorOf(type, argument->getType()))
@@ -203,6 +219,13 @@ void Containers::constructContainer(const Address &target,
                             count);
 }
 
+static bool isSumOrProduct(Value value) {
+  while (isa_and_nonnull<mlir::CastOpInterface>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp>(
+      value.getDefiningOp());
+}
+
 Address Containers::takeSubspan(const CallExpr *call, StringRef name,
                                 const Address &span, QualType type) {
   SmallVector<Value> given;
@@ -221,6 +244,9 @@ Address Containers::takeSubspan(const CallExpr *call, StringRef name,
   // A length of std::dynamic_extent takes the rest.
   if (name == "subspan" && constantOf(length) == -1)
     length = rest();
+  else if (name == "subspan" && !constantOf(length) && !isSumOrProduct(length))
+    length = ir.select(ir.compare(BO_EQ, length, ir.index(-1), true), rest(),
+                       length);
   Address part = tree.addressOf(tree.makeLocal(call->getType(), call));
   setContainer(part, call->getType(),
                pointers.advance(beginOf(span, type), elementOf(type), start),
@@ -238,6 +264,25 @@ void Containers::assignContainer(const CXXMethodDecl *assignment,
   else
     algorithms.applyToElements(assignment, ElementOperation::Assign, {to, from},
                                type, ir.index(1));
+}
+
+bool Containers::checkDiscardedAt(const Expr *expression) {
+  const auto *call = dyn_cast<CXXMemberCallExpr>(bare(expression));
+  const CXXMethodDecl *method = call ? call->getMethodDecl() : nullptr;
+  if (!method || method->getNameAsString() != "at" || !isStandard(method))
+    return false;
+  QualType type = method->getFunctionObjectParameterType();
+  if (shapeOf(type) != Shape::Array && !hasSize(type))
+    return false;
+  const Expr *object = call->getImplicitObjectArgument();
+  Address range = object->getType()->isPointerType()
+                      ? expressions.pointer(object)
+                      : expressions.place(object);
+  Value position = expressions.indexOf(call->getArg(0));
+  RequireOp::create(
+      ir, ir.compare(BO_LT, position, countOf(range, type), false),
+      "this index is out of range, and 'at' cannot throw from a kernel");
+  return true;
 }
 
 Operand Containers::callContainer(const CallExpr *call, StringRef name,

@@ -29,6 +29,7 @@ public:
   Operand callContainer(const clang::CallExpr *call, StringRef name,
                         const Address &object, QualType type,
                         ArrayRef<const Expr *> arguments);
+  bool checkDiscardedAt(const Expr *expression);
 
 private:
   Value rowLength(const Address &row);

@@ -48,6 +48,11 @@ public:
                         ArrayRef<const Expr *> arguments) {
     return containers.callContainer(call, name, object, type, arguments);
   }
+  /// Whether this unused expression calls `at`, which then only checks its
+  /// index.
+  bool checkDiscardedAt(const Expr *expression) {
+    return containers.checkDiscardedAt(expression);
+  }
   void checkMovesInLoops() { ownership.checkMovesInLoops(); }
   void transferContainer(const Address &to, const Address &from, QualType type,
                          CopyKind how,

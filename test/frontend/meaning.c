@@ -36,6 +36,14 @@ struct __attribute__((packed)) Packed {
 } packed[N][M];
 typedef int Half __attribute__((mode(HI)));
 
+static int old_style(narrow, real)
+unsigned char narrow;
+float real;
+{
+  real *= __builtin_complex(3.0f, 1.0f);
+  return narrow + real;
+}
+
 static int table[3] = {1, 2, 3};
 extern int same_table[3] __attribute__((alias("table")));
 
@@ -46,7 +54,7 @@ int main(void) {
     packed[i][j] = (struct Packed){i, j * 1000};
   }
   same_table[1] = 7;
-  int kept = 3, lost = 4;
+  int kept = 3, lost = 4, extent = 7;
 
 #pragma stencil
   {
@@ -94,7 +102,9 @@ int main(void) {
 
     GRID laid[i][j] = padded[(a[i][j] & 1) + 1].y + packed[i][j].value +
                       packed[i][j].tag + (Half)(j * 20000) + letter + size +
-                      table[1];
+                      table[1] + old_style(j * 100, 0.5f * i);
+
+    (void)(int (*)[extent++])a;
 
     // This flag obeys `simd`, and no other directive.
 #pragma omp simd private(kept)
@@ -104,7 +114,7 @@ int main(void) {
     lost = 5;
   }
 
-  printf("%d %d %d\n", trail, kept, lost);
+  printf("%d %d %d %d\n", trail, kept, lost, extent);
   GRID printf("%d %d %d %d\n", a[i][j], picked[i][j], wrapped[i][j],
               laid[i][j]);
 }

@@ -22,6 +22,12 @@ struct Range {
                                                        : omp_out.high})        \
     initializer(omp_priv = {99, -99})
 
+struct Generation {
+  int number = 0;
+  Generation() = default;
+  Generation(const Generation &other) : number(other.number + 1) {}
+};
+
 struct Solver {
   int scratch = 5;
   void sweep() {
@@ -36,10 +42,11 @@ struct Solver {
 
 int main() {
   int rows = N, i = -1, j = -2, x = 42, first = 3, last = 0, lane = 0, at = 0;
-  int sum = 1, whole = 100, most = 7, total = 0, task = 8, after = 0;
+  int sum = 1, whole = 100, most = 7, total = 0, task = 8, after = 0, copied = 0;
   int weights[3] = {1, 2, 3};
   Range range = {4, 5};
   Solver solver;
+  Generation generation;
 #pragma stencil
   {
 #pragma omp parallel for private(j, x) shared(rows) reduction(+ : sum)
@@ -76,6 +83,8 @@ int main() {
         range.low = a[p][q] < range.low ? a[p][q] : range.low;
         range.high = a[p][q] > range.high ? a[p][q] : range.high;
       }
+#pragma omp task firstprivate(generation) shared(copied)
+    copied = generation.number;
 #pragma omp task
     task = 9;
 #pragma omp taskwait
@@ -92,8 +101,8 @@ int main() {
   // CHECK: sum=442 whole=541 most=51 total=441 range=0,21
   printf("sum=%d whole=%d most=%d total=%d range=%d,%d\n", sum, whole, most,
          total, range.low, range.high);
-  // CHECK: task=8 scratch=5 after=4
-  printf("task=%d scratch=%d after=%d\n", task, solver.scratch, after);
+  // CHECK: task=8 scratch=5 after=4 copied=1
+  printf("task=%d scratch=%d after=%d copied=%d\n", task, solver.scratch, after, copied);
   for (int p = 0; p < N; p++)
     for (int q = 0; q < M; q++)
       printf("%d\n", b[p][q]);

@@ -78,7 +78,7 @@ void escapes() {
 // CHECK: :[[#@LINE+1]]:{{.*}} error: an exception cannot be thrown
 [[stencil::kernel]] void throws() { throw 1; }
 
-// CHECK: :[[#@LINE+1]]:{{.*}} error: this kind of statement is not supported
+// CHECK: :[[#@LINE+1]]:{{.*}} error: a 'try' block is not supported
 [[stencil::kernel]] void catches() { try { a[0][0] = 1; } catch (...) {} }
 
 // CHECK: :[[#@LINE+1]]:{{.*}} error: text is not supported
@@ -206,8 +206,8 @@ float silent() {}
 // CHECK: :[[#@LINE+1]]:{{.*}} error: a conversion from 'float *' to 'long'
 [[stencil::kernel]] long casts(float *p) { return (long)p; }
 
-// CHECK: :[[#@LINE+1]]:{{.*}} error: this kind of expression is not supported
-[[stencil::kernel]] int shortens(int n) { return n ?: 1; }
+// CHECK: :[[#@LINE+1]]:{{.*}} error: this use of '<=>' is not supported
+[[stencil::kernel]] void orders(int n) { (void)(n++ <=> 1); }
 
 // CHECK: :[[#@LINE+1]]:{{.*}} error: the limits of this rotation are not known
 [[stencil::kernel]] void turns(float *p, float *q, int n) { float *all[] = {p, q}; std::rotate(all, n ? all : all + 1, all + 2); }
