@@ -11,8 +11,8 @@ stencil_library(StencilFrontend CLANG OBJECT
     import/ExpressionImporter.cpp import/Extents.cpp import/ImportContext.cpp
     import/Importer.cpp import/InitialiserImporter.cpp import/KernelBuilder.cpp
     import/Language.cpp import/LoopImporter.cpp import/LoopSyntax.cpp
-    import/ObjectStorage.cpp import/ObjectTree.cpp import/OpenMpImporter.cpp
-    import/OperatorExpressions.cpp import/Pointers.cpp
+    import/ObjectStorage.cpp import/ObjectTree.cpp import/Objects.cpp
+    import/OpenMpImporter.cpp import/OperatorExpressions.cpp import/Pointers.cpp
     import/StatementImporter.cpp import/Switches.cpp import/VariableImporter.cpp
     regions/DirectiveSyntax.cpp regions/Instantiations.cpp regions/Liveness.cpp
     regions/Markers.cpp regions/RegionFinder.cpp regions/UseCollector.cpp

@@ -94,7 +94,7 @@ std::string Signature::addPointerResult(const Address &address,
     result.hostType = "i32";
     std::string id = addResult(pointers.selectorOf(address), std::move(result));
     for (const Object *object : address.objects) {
-      std::string saved = save(object->host->address());
+      std::string saved = save(object->ifReachable(object->host->address()));
       now += formatv("{0} == {1} ? {2} : ", id, object->id, saved);
     }
     return captures.results[first].pointer = "(" + now + "(void *)0)";
@@ -141,7 +141,7 @@ static Captures::Result resultFor(const Object &object) {
            object.variable->getStorageClass() == SC_Register)
     result.registerVariable = object.host->value(object.type);
   else
-    result.holder = {object.host->address()};
+    result.holder = {object.ifReachable(object.host->address())};
   return result;
 }
 
@@ -196,10 +196,14 @@ bool Signature::isShared(const Object &object) const {
 /// left alone.
 std::string Signature::ifChanged(const Object &scalar, StringRef result) {
   std::string before = formatv("__stencil_saved{0}", savedCount++);
+  std::string value = scalar.host->value(scalar.type);
   // As a volatile read, it is what memory holds even if that was never set.
   captures.setup.push_back(
-      formatv("__STENCIL_AUTO {0} = *(volatile __typeof__({1}) *){2};", before,
-              scalar.host->value(scalar.type), scalar.host->address()));
+      formatv("__STENCIL_AUTO {0} = {1};", before,
+              scalar.ifReachable(formatv("*(volatile __typeof__({0}) *){1}",
+                                         value, scalar.host->address())
+                                     .str(),
+                                 "(__typeof__(" + value + "))0")));
   initialValues[&scalar] = before;
   return formatv(scalar.type->isRealFloatingType()
                      ? "if (__stencil_differ((__stencil_real){0}, {1})) "
@@ -220,6 +224,10 @@ void Signature::addWriteBack(Object &object) {
     std::string guard = object.shape == Shape::Scalar && isShared(object)
                             ? ifChanged(object, result)
                             : "";
+    // The run has changed a scalar only if it reached it.
+    if (std::string test = object.reachability();
+        guard.empty() && !test.empty())
+      guard = "if (" + test + ") ";
     captures.writeBack.push_back(guard + place.assign(object.type, result));
   } else if (isOwner(container->type)) {
     owners.emplace_back(container, result);

@@ -74,7 +74,7 @@ std::string Signature::startOf(const Object &array) {
     if (start.empty() || !array.host->isNamed())
       context.refuse("the number of rows in '" + array.name + "' is not known",
                      "keep the rows in a std::vector");
-    tables[&array] = save(start);
+    tables[&array] = save(array.ifReachable(start));
   }
   return tables[&array];
 }
@@ -118,6 +118,13 @@ Captures::Argument Signature::describeBuffer(const Object &array,
   return argument;
 }
 
+/// A scoped enum cannot share a `?:` with a number.
+static std::string asNumber(const Object &object, const std::string &value) {
+  return object.shape == Shape::Scalar && object.type->isEnumeralType()
+             ? "(long long)" + value
+             : value;
+}
+
 void Signature::describeArguments() {
   mlir::func::FuncOp kernel = ir.getKernel();
   mlir::Block &entry = kernel.front();
@@ -134,6 +141,10 @@ void Signature::describeArguments() {
                                  .hostType = hostTypeOf(object->type, ast),
                                  .expression =
                                      object->host->value(object->type)};
+    argument.count = object->ifReachable(argument.count);
+    if (!tables.contains(object))
+      argument.expression =
+          object->ifReachable(asNumber(*object, argument.expression));
     if (initialValues.contains(object))
       argument.expression = initialValues[object];
     while (!names.insert(argument.name).second)
@@ -161,14 +172,17 @@ void Signature::describeVariables() {
       continue;
     if (object.assumed &&
         (object.isRead || object.isWritten || facts.bound.contains(object.key)))
-      host.addCheck(object.name, object.host->value(object.type),
-                    *object.assumed);
+      host.addCheck(
+          object.name,
+          object.ifReachable(asNumber(object, object.host->value(object.type)),
+                             std::to_string(*object.assumed)),
+          *object.assumed);
     if ((!object.isRead && !object.isWritten) || object.isInContainer() ||
         object.type->isReferenceType())
       continue;
     if (isShared(object))
       captures.variables.push_back(
-          {object.name, object.host->address(),
+          {object.name, object.ifReachable(object.host->address()),
            ast.getTypeSizeInChars(object.type).getQuantity(),
            object.isWritten});
   }

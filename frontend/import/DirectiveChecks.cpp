@@ -2,7 +2,8 @@
 
 #include "frontend/Syntax.h"
 #include "frontend/regions/Liveness.h"
-#include "frontend/regions/Uses.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 using namespace llvm::omp;
@@ -44,7 +45,7 @@ constexpr Clause kHarmlessClauses[] = {
     OMPC_use_device_ptr, OMPC_weak, OMPC_write};
 
 /// Clang spells out what the defaults imply as more of the others. With one
-/// thread, a `lastprivate` copy ends as the variable itself would.
+/// thread, a plain `lastprivate` copy ends as the variable itself would.
 constexpr Clause kModelledClauses[] = {
     OMPC_default, OMPC_defaultmap, OMPC_firstprivate, OMPC_private,
     OMPC_lastprivate, OMPC_reduction, OMPC_task_reduction, OMPC_in_reduction};
@@ -123,56 +124,92 @@ std::optional<Refusal> findUnmodelled(const OMPExecutableDirective *directive,
   return std::nullopt;
 }
 
-/// Visits the sums and products that `statement` is sure to make, with whether
-/// each is atomic or critical. Work that is shared out is left alone.
-static void
-forEachSureUpdate(const Stmt *statement, bool isGuarded,
-                  llvm::function_ref<void(const Expr *, bool)> visit) {
-  if (const auto *expression = dyn_cast<Expr>(statement)) {
-    const Expr *target = targetOf(bare(expression));
-    const VarDecl *variable = target ? variableIn(target) : nullptr;
-    if (variable && (isFold(bare(expression), variable, "+") ||
-                     isFold(bare(expression), variable, "*")))
-      visit(bare(expression), isGuarded);
-    return;
-  }
-  bool guards = isa<OMPAtomicDirective, OMPCriticalDirective>(statement);
-  if (isLoop(statement))
-    forEachSureUpdate(partsOf(statement).back(), isGuarded, visit);
-  else if (guards || isa<CompoundStmt>(statement))
-    for (const Stmt *part : partsOf(statement))
-      forEachSureUpdate(part, isGuarded || guards, visit);
-}
+namespace {
 
-std::optional<Refusal>
-findCountOfThreads(const OMPExecutableDirective *directive, const Uses &uses) {
-  const Stmt *body = directive->getRawStmt();
-  // A thread's own share of the work reaches a sum through a call or a
-  // variable.
-  auto isSameInEachThread = [&](const Expr *update, const VarDecl *sum) {
-    return !contains(update, [&](const Stmt *part) {
+/// Looks among the sums and products that every thread is sure to make. Work
+/// that is shared out is left alone.
+class RepeatedUpdateFinder {
+public:
+  explicit RepeatedUpdateFinder(const OMPExecutableDirective *directive)
+      : directive(directive), body(directive->getRawStmt()) {}
+
+  /// `isGuarded` says that the statement is atomic or critical.
+  const Expr *search(const Stmt *statement, bool isGuarded = false) {
+    if (const auto *expression = dyn_cast<Expr>(statement))
+      return tellsCount(bare(expression), isGuarded) ? bare(expression)
+                                                     : nullptr;
+    if (const auto *loop = dyn_cast<ForStmt>(statement))
+      return searchLoop(loop, isGuarded);
+    bool guards = isa<OMPAtomicDirective, OMPCriticalDirective>(statement);
+    if (guards || isa<CompoundStmt>(statement))
+      for (const Stmt *part : partsOf(statement))
+        if (const Expr *found = search(part, isGuarded || guards))
+          return found;
+    return nullptr;
+  }
+
+private:
+  const Expr *searchLoop(const ForStmt *loop, bool isGuarded) {
+    const Expr *step =
+        loop->getInc() ? targetOf(bare(loop->getInc())) : nullptr;
+    if (!step || !loop->getInit() || !loop->getCond() ||
+        leavesLoop(loop->getBody()))
+      return nullptr;
+    llvm::SaveAndRestore outer(counters);
+    counters.push_back(variableIn(step));
+    if (!isa<OMPLoopDirective>(directive) &&
+        (differs(loop->getInit()) || differs(loop->getCond()) ||
+         differs(loop->getInc())))
+      return nullptr;
+    return search(loop->getBody(), isGuarded);
+  }
+
+  bool isThreadsOwn(const VarDecl *variable) const {
+    return declares(body, variable) || hasCopyIn(directive, variable) ||
+           variable->getTLSKind() != VarDecl::TLS_None ||
+           variable->hasAttr<OMPThreadPrivateDeclAttr>();
+  }
+
+  /// A thread's share of the work reaches code through a call or its own
+  /// variable.
+  bool differs(const Stmt *code, const VarDecl *sum = nullptr) const {
+    return contains(code, [&](const Stmt *part) {
       const auto *name = dyn_cast<DeclRefExpr>(part);
       const auto *read = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-      return isa<CallExpr, MemberExpr>(part) ||
-             (read && read != sum && !uses.isNeverModified(read)) ||
-             (read && read != sum && !read->evaluateValue());
+      return isa<CallExpr>(part) ||
+             (read && read != sum && !llvm::is_contained(counters, read) &&
+              (isThreadsOwn(read) || isReducedBy(directive, read)));
     });
-  };
-  const Expr *found = nullptr;
-  forEachSureUpdate(body, false, [&](const Expr *update, bool isGuarded) {
+  }
+
+  bool tellsCount(const Expr *update, bool isGuarded) const {
     const Expr *target = targetOf(update);
-    const VarDecl *sum = variableIn(target);
-    bool counts = false;
-    if (isa<OMPParallelDirective, OMPTeamsDirective, OMPTargetParallelDirective,
-            OMPTargetTeamsDirective>(directive))
-      counts = (isGuarded || isReducedBy(directive, sum)) &&
-               isSameInEachThread(update, sum);
-    else if (isa<OMPLoopDirective>(directive))
-      counts = isListedBy(directive, {OMPC_firstprivate}, sum) &&
-               isa<DeclRefExpr>(bare(target)) &&
-               firstAccess(body, sum) == FirstAccess::MayRead;
-    found = counts && !found ? update : found;
-  });
+    const VarDecl *sum = target ? variableIn(target) : nullptr;
+    if (!sum || !(isFold(update, sum, "+") || isFold(update, sum, "*")))
+      return false;
+    if (isa<OMPLoopDirective>(directive))
+      return isListedBy(directive, {OMPC_firstprivate}, sum) &&
+             isa<DeclRefExpr>(bare(target)) &&
+             firstAccess(body, sum) == FirstAccess::MayRead;
+    return isa<OMPParallelDirective, OMPTeamsDirective,
+               OMPTargetParallelDirective, OMPTargetTeamsDirective>(
+               directive) &&
+           (isGuarded ? !isThreadsOwn(sum) : isReducedBy(directive, sum)) &&
+           !differs(update, sum);
+  }
+
+  const OMPExecutableDirective *directive;
+  const Stmt *body;
+  /// Those of the enclosing loops, which every thread runs in full.
+  SmallVector<const VarDecl *> counters;
+};
+
+} // namespace
+
+std::optional<Refusal>
+findCountOfThreads(const OMPExecutableDirective *directive) {
+  const Expr *found =
+      RepeatedUpdateFinder(directive).search(directive->getRawStmt());
   if (!found)
     return std::nullopt;
   return Refusal{found->getExprLoc(),

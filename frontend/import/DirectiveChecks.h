@@ -8,8 +8,6 @@
 
 namespace stencil::frontend {
 
-class Uses;
-
 /// A part of the directive whose meaning is not modelled.
 std::optional<Refusal>
 findUnmodelled(const clang::OMPExecutableDirective *directive,
@@ -17,8 +15,7 @@ findUnmodelled(const clang::OMPExecutableDirective *directive,
 
 /// An update whose result tells how many threads there are.
 std::optional<Refusal>
-findCountOfThreads(const clang::OMPExecutableDirective *directive,
-                   const Uses &uses);
+findCountOfThreads(const clang::OMPExecutableDirective *directive);
 
 /// Under -fopenmp-simd, Clang obeys `private` on any directive and GCC only on
 /// `simd`. This finds a place where the two would differ.

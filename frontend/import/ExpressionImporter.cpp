@@ -124,23 +124,8 @@ Operand ExpressionImporter::evaluateNode(const Expr *expression) {
         shapeOf(type) == Shape::Scalar || shapeOf(type) == Shape::Pointer;
     return isValue ? storage.load(object, type) : object;
   }
-  if (const auto *block = dyn_cast<StmtExpr>(expression)) {
-    ArrayRef<Stmt *> body(block->getSubStmt()->body_begin(),
-                          block->getSubStmt()->size());
-    if (leavesLoop(block) || continuesLoop(block))
-      context.refuse("a jump out of an expression is not supported in a region",
-                     "move the statements into a function");
-    if (!type->isVoidType() && llvm::any_of(body, [](const Stmt *statement) {
-          return !cleanedUpIn(statement).empty();
-        }))
-      context.refuse(
-          "a variable with a 'cleanup' attribute cannot be declared here",
-          "move the statements into a function");
-    statements.importSequence(body.drop_back(!type->isVoidType()));
-    return type->isVoidType()
-               ? Operand()
-               : evaluate(cast<Expr>(statements.passLabels(body.back())));
-  }
+  if (const auto *block = dyn_cast<StmtExpr>(expression))
+    return statements.evaluate(block);
   if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(expression);
       size && size->getKind() == UETT_SizeOf &&
       size->getTypeOfArgument()->isVariableArrayType()) {

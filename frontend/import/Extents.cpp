@@ -60,6 +60,9 @@ void Extents::evaluate(QualType type) {
       Value extent = expressions.indexOf(array->getSizeExpr());
       known[array->getSizeExpr()] = extent;
     }
+  if (const auto *copied = dyn_cast<TypeOfExprType>(type);
+      copied && type->isVariablyModifiedType())
+    expressions.discard(copied->getUnderlyingExpr());
 }
 
 /// The extents of a variable-length array were fixed where it was declared. The

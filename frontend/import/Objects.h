@@ -143,6 +143,14 @@ struct Object {
   /// The slot that says whether it is empty, where only the run can tell.
   mlir::Value emptyFlag;
 
+  /// The host's test that no pointer on the way to it is null; empty if there
+  /// is none. The region may never reach it, and the launch must not then
+  /// crash.
+  std::string reachability() const;
+  /// `expression`, or `otherwise` where the host cannot reach this object.
+  std::string ifReachable(llvm::StringRef expression,
+                          llvm::StringRef otherwise = "0") const;
+
   bool isHosts() const { return host.has_value(); }
   bool isElement() const { return parent && parent->shape == Shape::Array; }
   bool isInContainer() const {

@@ -52,7 +52,8 @@ public:
       for (auto [item, copy] :
            llvm::zip(clause->varlist(), clause->private_copies()))
         if (mentions(body, variableIn(item)))
-          meanings[variableIn(item)] = make(declarationOf(copy));
+          meanings.insert_or_assign(variableIn(item),
+                                    make(declarationOf(copy)));
     // Under -fopenmp-simd, only the clauses of `simd` itself count.
     if (ast.getLangOpts().OpenMPSimd == 0)
       for (const auto *clause :
@@ -63,6 +64,7 @@ public:
     for (const VarDecl *counter : privateCountersOf(directive))
       if (!declares(body, counter))
         meanings[counter] = makeBlank(counter, directive);
+    openLastCopies();
     openReductions<OMPReductionClause>();
     openReductions<OMPTaskReductionClause>();
     openReductions<OMPInReductionClause>();
@@ -119,6 +121,33 @@ private:
       aggregates.transfer(address, expressions.place(item), type,
                           CopyKind::CopyInit);
     meanings[variable] = address;
+  }
+
+  /// Where a class's own code would run, a `lastprivate` copy is really made,
+  /// and is assigned back as a reduction is combined.
+  void openLastCopies() {
+    for (const auto *clause :
+         directive->getClausesOfKind<OMPLastprivateClause>())
+      for (auto [item, copy, from, to, assign] :
+           llvm::zip(clause->varlist(), clause->private_copies(),
+                     clause->source_exprs(), clause->destination_exprs(),
+                     clause->assignment_ops())) {
+        QualType type = item->getType();
+        const VarDecl *variable = variableIn(item);
+        bool isAlsoFirst = isListedBy(directive, {OMPC_firstprivate}, variable);
+        if (shapeOf(innermostOf(type)) != Shape::Record ||
+            (isMemberwise(type) &&
+             (isAlsoFirst || innermostOf(type).isTrivialType(ast))))
+          continue;
+        At at(ir, item);
+        if (isAlsoFirst || !copy || type->isArrayType())
+          context.refuseType(type);
+        Address original = expressions.place(item),
+                own = make(declarationOf(copy));
+        meanings[variable] = own;
+        reductions.push_back(
+            {original, own, declarationOf(to), declarationOf(from), assign});
+      }
   }
 
   template <class Clause> void openReductions() {
@@ -277,7 +306,7 @@ void OpenMpImporter::import(const OMPExecutableDirective *directive) {
   if (directive->isStandaloneDirective())
     return;
   if (team == Team::Many)
-    context.refuseIf(findCountOfThreads(directive, uses));
+    context.refuseIf(findCountOfThreads(directive));
 
   Moment start = storage.now();
   DataSharing(parts, directive).import();

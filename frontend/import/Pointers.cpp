@@ -276,7 +276,8 @@ Value Pointers::isNonNull(const Address &pointer) {
                   "&" + HostPlace::of(pointer.function).getText() + " != 0", 1);
   for (Object *origin : originsOf(pointer))
     if (origin->host && origin->type.isNull())
-      host.addCheck(origin->name + " != NULL", origin->host->start() + " != 0",
+      host.addCheck(origin->name + " != NULL",
+                    origin->ifReachable(origin->host->start() + " != 0", "1"),
                     1);
     else if (origin->host && origin->variable && origin->variable->isWeak())
       host.addCheck("&" + origin->name + " != NULL",

@@ -90,6 +90,33 @@ bool StatementImporter::importSequence(ArrayRef<const Stmt *> statements) {
   return false;
 }
 
+Operand StatementImporter::evaluate(const StmtExpr *block) {
+  if (leavesLoop(block) || continuesLoop(block))
+    context.refuse("a jump out of an expression is not supported in a region",
+                   "move the statements into a function");
+  SmallVector<const Stmt *> body = partsOf(block->getSubStmt());
+  Operand result;
+  if (block->getType()->isVoidType()) {
+    importSequence(body);
+    return result;
+  }
+  const auto *last = cast<Expr>(passLabels(body.pop_back_val()));
+  // A struct would be read only after its cleanup.
+  bool mayCleanUp = !block->getType()->isRecordType();
+  SmallVector<const VarDecl *> cleaned;
+  for (const Stmt *statement : body) {
+    if (mayCleanUp && !cleanedUpIn(statement).empty())
+      importDeclarations(cast<DeclStmt>(passLabels(statement)));
+    else
+      import(statement);
+    llvm::append_range(cleaned, cleanedUpIn(statement));
+  }
+  result = expressions.valueOf(last);
+  for (const VarDecl *variable : llvm::reverse(cleaned))
+    calls.cleanUp(variable);
+  return result;
+}
+
 void StatementImporter::importBody(ArrayRef<const Stmt *> statements) {
   if (!context.frame->caller &&
       context.region.kind != SourceRegion::Kind::Function)

@@ -20,10 +20,12 @@ public:
   bool importSequence(ArrayRef<const Stmt *> statements);
   /// Those of the region, or of an inlined call.
   void importBody(ArrayRef<const Stmt *> statements);
-  const Stmt *passLabels(const Stmt *statement);
+  /// GNU's `({ ... })`.
+  Operand evaluate(const clang::StmtExpr *block);
   void importInScope(JumpScope scope, function_ref<void()> body);
 
 private:
+  const Stmt *passLabels(const Stmt *statement);
   void importDeclarations(const clang::DeclStmt *group);
   bool importIf(const clang::IfStmt *branch, ArrayRef<const Stmt *> rest);
   void jump(const Stmt *statement);

@@ -105,6 +105,12 @@ int main(void) {
                       table[1] + old_style(j * 100, 0.5f * i);
 
     (void)(int (*)[extent++])a;
+    int (*rows)[extent - 1] = a;
+    __typeof__(rows[extent++ - 8]) *same = rows;
+    lost += ({
+      __attribute__((cleanup(leave))) int mark = 9;
+      trail;
+    });
 
     // This flag obeys `simd`, and no other directive.
 #pragma omp simd private(kept)

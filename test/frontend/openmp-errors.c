@@ -38,6 +38,13 @@ _Thread_local float gain = 1;
   count++;
 }
 
+[[stencil::kernel]] void each_adds_all(float *more) {
+#pragma omp parallel
+#pragma omp critical
+  // CHECK: :[[#@LINE+1]]:{{.*}} error: what this leaves in 'a' depends on the number of threads
+  ROW a[i] += more[i];
+}
+
 [[stencil::kernel]] void one_thread(void) {
 #pragma omp parallel num_threads(1) reduction(+ : count)
   count++;

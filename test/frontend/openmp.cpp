@@ -26,6 +26,7 @@ struct Generation {
   int number = 0;
   Generation() = default;
   Generation(const Generation &other) : number(other.number + 1) {}
+  void operator=(const Generation &other) { number = other.number + 100; }
 };
 
 struct Solver {
@@ -83,6 +84,9 @@ int main() {
         range.low = a[p][q] < range.low ? a[p][q] : range.low;
         range.high = a[p][q] > range.high ? a[p][q] : range.high;
       }
+#pragma omp parallel for lastprivate(generation)
+    for (int p = 0; p < 4; p++)
+      generation.number = p;
 #pragma omp task firstprivate(generation) shared(copied)
     copied = generation.number;
 #pragma omp task
@@ -101,7 +105,7 @@ int main() {
   // CHECK: sum=442 whole=541 most=51 total=441 range=0,21
   printf("sum=%d whole=%d most=%d total=%d range=%d,%d\n", sum, whole, most,
          total, range.low, range.high);
-  // CHECK: task=8 scratch=5 after=4 copied=1
+  // CHECK: task=8 scratch=5 after=4 copied=104
   printf("task=%d scratch=%d after=%d copied=%d\n", task, solver.scratch, after, copied);
   for (int p = 0; p < N; p++)
     for (int q = 0; q < M; q++)

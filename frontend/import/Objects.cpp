@@ -1,0 +1,26 @@
+#include "frontend/import/Objects.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace stencil::frontend {
+
+std::string Object::reachability() const {
+  if (!parent || !parent->host)
+    return "";
+  std::string test = parent->reachability();
+  bool isPointedAt =
+      parent->type.isNull() && !parent->parent->type->isReferenceType();
+  if (isPointedAt)
+    test += (test.empty() ? "" : " && ") + parent->host->start() + " != 0";
+  return test;
+}
+
+std::string Object::ifReachable(llvm::StringRef expression,
+                                llvm::StringRef otherwise) const {
+  std::string test = reachability();
+  if (test.empty() || expression.empty())
+    return expression.str();
+  return llvm::formatv("({0} ? {1} : {2})", test, expression, otherwise);
+}
+
+} // namespace stencil::frontend
