@@ -112,7 +112,8 @@ private:
     return formatv("@as({0}, {1})", type, value);
   }
   Expression fromUnsigned(StringRef value) const {
-    return {formatv("@bitcast({0}, {1})", typeNameOf(result), value)};
+    return {.text = formatv("@bitcast({0}, {1})", typeNameOf(result), value),
+            .unsignedText = value.str()};
   }
   std::string shiftCount() const {
     return operands[1].isLiteral ? text(1) : as("u16", text(1));
@@ -145,6 +146,8 @@ std::string Speller::unsignedTerm(unsigned i) const {
     return as(unsignedNameOf(typeOf(i)),
               std::to_string(
                   constant.zextOrTrunc(widthOf(typeOf(i))).getZExtValue()));
+  if (!operands[i].unsignedText.empty())
+    return "(" + operands[i].unsignedText + ")";
   return formatv("@bitcast({0}, {1})", unsignedNameOf(typeOf(i)), text(i));
 }
 
@@ -344,7 +347,10 @@ std::optional<Expression> Speller::spell() {
                    ? convert(false)
                    : fromUnsigned(as(unsignedNameOf(result), text(0)));
       })
-      .Case([&](BitcastOp) { return fromUnsigned(typed(0)); })
+      .Case([&](BitcastOp) {
+        return Expression{
+            formatv("@bitcast({0}, {1})", typeNameOf(result), typed(0))};
+      })
       .Case<math::AbsFOp, math::AbsIOp>([&](auto) { return library("abs"); })
       .Case([&](math::RsqrtOp) { return library("invsqrt"); })
       .Case([&](math::PowFOp) { return library("pow"); })

@@ -22,6 +22,8 @@ struct Expression {
   bool isCompound = false;
   /// Whether it is a literal, which has no type of its own.
   bool isLiteral = false;
+  /// The unsigned expression that it reinterprets, if any.
+  std::string unsignedText;
 };
 
 std::string typeNameOf(mlir::Type type);

@@ -190,16 +190,22 @@ def tiles(bench: Bench) -> Table:
 
 
 def reduce(bench: Bench) -> Table:
-    """Modelled cycles of an all-reduce of one value"""
-    yield ("PEs", "Chip", "Cycles", "Goal", "Prediction")
+    """Modelled cycles of a step that is one all-reduce, with the prediction's error"""
+    kinds = {"Float sum": 1, "Integer sum": 2, "Integer maximum": 4, "All three": 7}
+    yield ("PEs", "Chip", "Goal", *kinds)
     case = Case(PROGRAMS / "all_reduce.cpp", options=COLUMN_A_PE)
     for side in (8, 32, 100):
         for chip, slope in zip(CHIPS, (6, 9), strict=True):
-            step = bench.step(case.sized(NX=side, NY=side).given(f"--target={chip}"))
+            sized = case.sized(NX=side, NY=side).given(f"--target={chip}")
+            steps = [bench.step(sized.sized(KINDS=bits)) for bits in kinds.values()]
             goal = slope * 2 * side + 200
             yield (
-                *(f"{side}x{side}", chip, at_most(step.cycles, goal), f"{goal:,}"),
-                change(step.predicted, step.cycles, 0.1),
+                *(f"{side}x{side}", chip, f"{goal:,}"),
+                *(
+                    f"{at_most(step.cycles, goal)} "
+                    f"({change(step.predicted, step.cycles, 0.1)})"
+                    for step in steps
+                ),
             )
 
 

@@ -62,6 +62,31 @@ static int count(void) {
   return rises;
 }
 
+// On one column a PE: the multicast and its switches, streamed or buffered sums,
+// and every kind of all-reduce.
+static unsigned columns(void) {
+  float total = 0;
+  unsigned any = 0, most = 0;
+#pragma stencil name(columns)
+  for (int t = 0; t < 2; t++) {
+    for (int i = 1; i < NX - 1; i++)
+      for (int j = 1; j < NY - 1; j++)
+        for (int k = 0; k < NZ; k++)
+          b[i][j][k] = 0.25f * (a[i - 1][j][k] + a[i + 1][j][k] +
+                                a[i][j - 1][k] + a[i][j + 1][k]);
+    for (int i = 2; i < NX - 2; i++)
+      for (int j = 0; j < NY; j++) {
+        for (int k = 0; k < NZ; k++)
+          a[i][j][k] = 0.5f * (b[i - 2][j][k] + b[i + 2][j][k]);
+        unsigned cell = (unsigned)cells[i][j];
+        total += fabsf(a[i][j][0]);
+        any |= cell << 12;
+        most = cell > most ? cell : most;
+      }
+  }
+  return any ^ most ^ (total > 0);
+}
+
 // Doubles, which the PEs do in 64-bit integers, and a large angle.
 static int ticks(double dt) {
   int digits = 0;
@@ -93,6 +118,8 @@ int main(int argc, char **argv) {
       box();
     else if (strcmp(argv[1], "converge") == 0)
       converge(0.1f / (float)(launch * launch));
+    else if (strcmp(argv[1], "columns") == 0)
+      columns();
     else if (strcmp(argv[1], "ticks") == 0)
       ticks(0.1 * launch);
     else

@@ -103,7 +103,8 @@ static void distribute(OpPassManager &module, const Options &options) {
   // The passes that follow know a coefficient by its standing outside the loop.
   kernel.addPass(createHoistInvariantsPass());
   kernel.addPass(createCSEPass());
-  kernel.addPass(createDistributePass({.columns = options.optimise,
+  kernel.addPass(createDistributePass({.chip = options.chip,
+                                       .columns = options.optimise,
                                        .sums = !options.strictFloats,
                                        .forced = options.forcesExchange(),
                                        .chunks = options.chunks}));
@@ -138,16 +139,16 @@ static void vectorise(OpPassManager &module, const Options &options) {
 static void lower(OpPassManager &module, const Options &options) {
   OpPassManager &kernel = module.nest<func::FuncOp>();
   kernel.addPass(createLowerBufferedExchangePass());
-  kernel.addPass(createLowerExchangesPass());
   if (options.optimise)
     kernel.addPass(createLowerVectorOpsPass({.chip = options.chip}));
   kernel.addPass(createLinalgToLoopsPass());
   kernel.addPass(createComposeViewsPass());
   // What a linalg op reduces is in a slot.
   kernel.addPass(createPromoteSlots());
-  // Last, since an all-reduce brings arithmetic of its own.
   kernel.addPass(createLegaliseMathPass({.strict = options.strictFloats}));
   kernel.addPass(createGuardUndefinedPass());
+  // Last, since an all-reduce's conversions are in range and need no guard.
+  kernel.addPass(createLowerExchangesPass());
   cleanUp(kernel);
   // Before outlining, while lifetimes can be read from structured code.
   module.addPass(createAllocateMemoryPass(

@@ -1,6 +1,13 @@
 stencil_passes(Distribute)
 stencil_library(StencilDistribute
-  SOURCES Distribute.cpp Fetches.cpp FoldLinearTerms.cpp HoistInvariants.cpp
-          NeighbourSums.cpp PlaceExchanges.cpp TransposeTables.cpp
-          WeightedSum.cpp
-  LINK CslStencilDialect StencilAnalysis StencilTarget)
+  SOURCES
+    Distribute.cpp
+    ExchangeSums.cpp
+    Fetches.cpp
+    FoldLinearTerms.cpp
+    HoistInvariants.cpp
+    NeighbourSums.cpp
+    PlaceExchanges.cpp
+    TransposeTables.cpp
+    WeightedSum.cpp
+  LINK StencilModel)

@@ -3,6 +3,7 @@
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/Tiling.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -240,8 +241,7 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
     SmallVector<SweepOp> sweeps = pruneSweeps(function);
     SmallVector<NeighbourSum> neighbourSums;
     if (tiling.columns && sums)
-      for (SweepOp sweep : sweeps)
-        neighbourSums.append(extractNeighbourSums(sweep, forced));
+      neighbourSums = extractNeighbourSums(sweeps, forced, chip);
     FailureOr<SmallVector<Footprint>> footprints = footprintsIn(function);
     if (failed(footprints))
       return signalPassFailure();

@@ -1,6 +1,7 @@
 #ifndef STENCIL_LOWERING_DISTRIBUTE_DISTRIBUTEPASSES_H
 #define STENCIL_LOWERING_DISTRIBUTE_DISTRIBUTEPASSES_H
 
+#include "dialects/Target.h"
 #include "dialects/csl_stencil/CslStencil.h"
 
 #include "mlir/Pass/Pass.h"

@@ -1,4 +1,4 @@
-include "mlir/Pass/PassBase.td"
+include "lowering/model/ChipOption.td"
 
 def HoistInvariantsPass : Pass<"stencil-hoist-invariants", "mlir::func::FuncOp"> {
   let summary = "Moves unchanging arithmetic and table reads out of loops and sweeps";
@@ -18,7 +18,7 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
     neighbours' columns. With `sums`, weighted sums of such columns are formed
     as they arrive. Reductions end in an all-reduce.
   }];
-  let options = [
+  let options = [chip,
     Option<"columns", "columns", "bool", "true",
            "Give tiles of one column no halo">,
     Option<"sums", "sums", "bool", "true", "Reorder sums over neighbours">,
@@ -27,7 +27,8 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
     Option<"chunks", "chunks", "int64_t", "0",
            "Buffer those sums in this many chunks; 0 streams them">];
   let dependentDialects = [
-    "csl_stencil::CslStencilDialect", "mlir::arith::ArithDialect",
+    "csl_stencil::CslStencilDialect", "mlir::affine::AffineDialect",
+    "mlir::arith::ArithDialect",
     "mlir::linalg::LinalgDialect", "mlir::math::MathDialect",
     "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
 }

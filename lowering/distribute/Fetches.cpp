@@ -233,7 +233,8 @@ static void nameRead(const Footprint &read) {
                      suffixOf(read.offset().value_or(Neighbour{}));
   for (auto [axis, index] : llvm::enumerate(read.access.indices())) {
     LinearForm form = linearFormOf(index);
-    if (!read.isLocal(axis) || form.terms.size() != 1 || form.constant == 0)
+    if (!read.isLocal(axis) || form.terms.size() != 1 ||
+        form.terms[0].coefficient != 1 || form.constant == 0)
       continue;
     if (scf::ForOp loop = scf::getForInductionVarOwner(form.terms[0].atom))
       name +=

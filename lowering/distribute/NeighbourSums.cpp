@@ -1,14 +1,17 @@
-// Sums over the arms of a star, formed as the columns arrive.
+// Finds the sums over the arms of a star that are best formed as the columns
+// arrive.
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
-#include "lowering/analysis/VectorOps.h"
 #include "lowering/distribute/Tiling.h"
 #include "lowering/distribute/WeightedSum.h"
+#include "lowering/model/ColumnCosts.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace stencil;
@@ -194,164 +197,141 @@ static void collectRoots(Block &block, const WeightedSums &sums,
     collectRoots(*loop.getBody(), sums, roots);
 }
 
-/// The cycles for each element: an arm of radius r takes r + 1 operations.
-static double cyclesToStream(const Group &group) {
-  std::array<int64_t, 2 * kGridRank> arms{};
-  for (const ColumnTerm &term : group)
-    for (auto [dim, offset] : llvm::enumerate(term.neighbour))
-      if (int64_t &arm = arms[2 * dim + (offset > 0)]; offset)
-        arm = std::max(arm, std::abs(offset) + 1);
-  return double(llvm::sum_of(arms));
-}
-
-/// Whether one fetch of every neighbour's column of `array` beats streaming
-/// `groups`, as it does when many sums or other reads share the columns.
-static bool isBetterBuffered(Value array, ArrayRef<Group> groups,
-                             SweepOp sweep) {
-  DenseSet<Operation *> streamed;
-  double streaming = 0, adding = 0;
-  int64_t length = 1;
-  for (const Group &group : groups) {
-    streaming += cyclesToStream(group);
-    adding += 0.75 * double(group.size() - 1);
-    if (scf::ForOp loop = group[0].column.loop)
-      length = std::max(length, unitRangeOf(loop)->size());
-    for (const ColumnTerm &term : group)
-      streamed.insert(term.load.getDefiningOp());
-  }
+namespace {
+/// The two ways for a sweep to get the columns of one array.
+struct Choice {
+  SweepOp sweep;
+  Column column;
+  /// The columns to fetch if no sum is streamed, and if all are.
   SmallVector<Neighbour> all, others;
+  /// The cycles that each way takes beside that fetch.
+  double adding = 0, streaming = 0;
+  int64_t length = 1, sums = 0;
+};
+} // namespace
+
+static Choice choiceOf(ArrayRef<Group> groups, SweepOp sweep, Chip chip) {
+  Choice choice{sweep, groups[0][0].column};
+  choice.sums = std::ssize(groups);
+  DenseSet<Operation *> streamed;
+  for (const Group &group : groups) {
+    scf::ForOp loop = group[0].column.loop;
+    int64_t length = loop ? unitRangeOf(loop)->size() : 1;
+    choice.length = std::max(choice.length, length);
+    auto columns = llvm::map_to_vector(
+        group, [](const ColumnTerm &term) { return term.neighbour; });
+    choice.streaming +=
+        model::cyclesToStreamColumns(columns, double(length), chip) +
+        model::cyclesToAddColumn(double(length), chip);
+    for (auto [i, term] : llvm::enumerate(group)) {
+      // Terms of like weights are added before they are scaled.
+      const Weight &weight = term.weight;
+      bool isScaled = !weight.isUnit() &&
+                      llvm::none_of(ArrayRef(group).take_front(i),
+                                    [&](const ColumnTerm &earlier) {
+                                      return weight.isLike(earlier.weight);
+                                    });
+      choice.adding += model::cyclesToAddColumn(double(length), chip, isScaled);
+      streamed.insert(term.load.getDefiningOp());
+    }
+  }
   for (Access access : accessesIn(sweep)) {
-    if (access.buffer() != array)
+    if (access.buffer() != choice.column.array)
       continue;
     FailureOr<Footprint> read = Footprint::of(access);
     if (failed(read) || !read->offset())
       continue;
-    all.push_back(*read->offset());
+    choice.all.push_back(*read->offset());
     if (!streamed.contains(access.operation()))
-      others.push_back(all.back());
+      choice.others.push_back(*read->offset());
   }
-  // Each further column is sent once and received once.
-  int64_t columns = std::ssize(csl_stencil::withRelays(all)) -
-                    std::ssize(csl_stencil::withRelays(others));
-  return 2 * double(columns) + adding < streaming &&
-         (columns - std::ssize(groups)) * length <= kSpareElements;
+  choice.all = csl_stencil::withRelays(choice.all);
+  choice.others = csl_stencil::withRelays(choice.others);
+  return choice;
 }
 
-SmallVector<NeighbourSum> stencil::extractNeighbourSums(SweepOp sweep,
-                                                        bool always) {
-  WeightedSums sums(sweep);
-  SmallVector<Operation *> roots;
-  collectRoots(*sweep.getBody(), sums, roots);
-  llvm::MapVector<Value, SmallVector<Group>> streams;
-  for (Operation *root : roots)
-    for (const Group &group : groupsOf(sums.termsOf(root), sweep))
-      streams[group[0].column.array].push_back(group);
-  streams.remove_if([&](const auto &entry) {
-    return !always && isBetterBuffered(entry.first, entry.second, sweep);
-  });
+/// Whether the fetch for one sweep would still serve a later one.
+static bool canShareFetch(const Choice &earlier, const Choice &later) {
+  if (earlier.sweep->getBlock() != later.sweep->getBlock() ||
+      earlier.column.array != later.column.array ||
+      earlier.column.start != later.column.start ||
+      earlier.length != later.length || earlier.all != later.all)
+    return false;
+  for (Operation *op = earlier.sweep; op != later.sweep; op = op->getNextNode())
+    if (mayWrite(op, later.column.array))
+      return false;
+  return true;
+}
 
+/// Whether one fetch of every column beats streaming for all of `sharers`, as
+/// it does when many sums or other reads want the same columns.
+static bool isBetterFetched(ArrayRef<Choice> sharers, Chip chip) {
+  const Choice &first = sharers[0];
+  auto fetch = [&](ArrayRef<Neighbour> columns) {
+    return model::cyclesToFetchColumns(columns, double(first.length), chip);
+  };
+  double fetching = fetch(first.all), streaming = 0;
+  int64_t extraColumns = std::ssize(first.all);
+  std::set<SmallVector<Neighbour>> fetchedAnyway;
+  for (const Choice &choice : sharers) {
+    fetching += choice.adding;
+    streaming += choice.streaming;
+    if (fetchedAnyway.insert(choice.others).second)
+      streaming += fetch(choice.others);
+    extraColumns =
+        std::min(extraColumns, std::ssize(choice.all) -
+                                   std::ssize(choice.others) - choice.sums);
+  }
+  return fetching < streaming && extraColumns * first.length <= kSpareElements;
+}
+
+/// Each sweep with each array whose sums it should not stream.
+static DenseSet<std::pair<Operation *, Value>>
+chooseFetches(ArrayRef<SweepOp> sweeps, Chip chip) {
+  std::vector<std::vector<Choice>> fetches;
+  for (SweepOp sweep : sweeps) {
+    WeightedSums sums(sweep);
+    SmallVector<Operation *> roots;
+    collectRoots(*sweep.getBody(), sums, roots);
+    llvm::MapVector<Value, SmallVector<Group>> streams;
+    for (Operation *root : roots)
+      for (const Group &group : groupsOf(sums.termsOf(root), sweep))
+        streams[group[0].column.array].push_back(group);
+    for (ArrayRef<Group> groups : llvm::make_second_range(streams)) {
+      Choice choice = choiceOf(groups, sweep, chip);
+      auto shared = llvm::find_if(fetches, [&](ArrayRef<Choice> sharers) {
+        return canShareFetch(sharers.back(), choice);
+      });
+      (shared == fetches.end() ? fetches.emplace_back() : *shared)
+          .push_back(choice);
+    }
+  }
+  DenseSet<std::pair<Operation *, Value>> fetched;
+  for (ArrayRef<Choice> sharers : fetches)
+    if (isBetterFetched(sharers, chip))
+      for (Choice choice : sharers)
+        fetched.insert({choice.sweep, choice.column.array});
+  return fetched;
+}
+
+SmallVector<NeighbourSum>
+stencil::extractNeighbourSums(ArrayRef<SweepOp> sweeps, bool always,
+                              Chip chip) {
+  auto fetched = chooseFetches(always ? ArrayRef<SweepOp>() : sweeps, chip);
   SmallVector<NeighbourSum> found;
-  for (Operation *root : roots) {
-    SmallVector<WeightedTerm> terms = sums.termsOf(root);
-    size_t before = found.size();
-    for (Group &group : groupsOf(terms, sweep))
-      if (streams.contains(group[0].column.array))
-        found.push_back(extract(group, root, terms, sums, sweep));
-    if (found.size() > before)
-      sums.replace(root, terms);
+  for (SweepOp sweep : sweeps) {
+    WeightedSums sums(sweep);
+    SmallVector<Operation *> roots;
+    collectRoots(*sweep.getBody(), sums, roots);
+    for (Operation *root : roots) {
+      SmallVector<WeightedTerm> terms = sums.termsOf(root);
+      size_t before = found.size();
+      for (Group &group : groupsOf(terms, sweep))
+        if (!fetched.contains({sweep, group[0].column.array}))
+          found.push_back(extract(group, root, terms, sums, sweep));
+      if (found.size() > before)
+        sums.replace(root, terms);
+    }
   }
   return found;
-}
-
-/// Sets one chunk of the sum to the PE's own term plus all that was received.
-static void buildReceiveChunk(csl_stencil::ApplyOp apply,
-                              const NeighbourSum &sum, const View &field) {
-  OpBuilder builder(apply.getContext());
-  Location loc = apply.getLoc();
-  int64_t chunk = apply.getChunkSize();
-  auto rows = MemRefType::get({std::ssize(apply.getSwaps()), chunk},
-                              builder.getF32Type());
-  Block *block = builder.createBlock(
-      &apply.getReceiveChunk(), {},
-      {rows, builder.getIndexType(), sum.sum.getType()}, {loc, loc, loc});
-  LinearForm offset = LinearForm::atom(block->getArgument(1));
-  Value part = View::of(block->getArgument(2))
-                   .slice(0, offset, chunk)
-                   .build(builder, loc);
-  if (sum.centre)
-    VectorOp{VectorKind::Multiply,
-             part,
-             {field.slice(0, offset, chunk).build(builder, loc), sum.centre}}
-        .build(builder, loc);
-  else
-    VectorOp{VectorKind::Move,
-             part,
-             {arith::ConstantOp::create(builder, loc,
-                                        builder.getF32FloatAttr(-0.0f))}}
-        .build(builder, loc);
-  for (Neighbour neighbour : csl_stencil::neighboursOf(apply.getSwaps())) {
-    if (!llvm::is_contained(sum.neighbours, neighbour))
-      continue;
-    Value received = csl_stencil::AccessOp::create(
-        builder, withName(loc, nameIn(loc) + suffixOf(neighbour)),
-        MemRefType::get({chunk}, builder.getF32Type()), block->getArgument(0),
-        IndexAttr::get(builder.getContext(), neighbour), IndexAttr());
-    VectorOp{VectorKind::Add, part, {part, received}}.build(builder, loc);
-  }
-  csl_stencil::YieldOp::create(builder, loc, ValueRange());
-}
-
-Block *NeighbourSum::build(int64_t chunks) const {
-  OpBuilder builder(sweep);
-  Location loc = withName(sum.getLoc(), bufferNameOf(array));
-  csl_stencil::TileAttr tile = csl_stencil::tileOf(array.getType());
-  int64_t size = View::of(sum).size(0);
-
-  View field = View::of(array);
-  for (unsigned at = 0; at < field.rank(); ++at) {
-    const int64_t *dim = llvm::find(tile.getGrid().getAxes(), int64_t(at));
-    LinearForm index =
-        dim == tile.getGrid().getAxes().end()
-            ? clampedTo(field.size(at), start[at], builder, loc)
-            : tile.getBefore()[dim - tile.getGrid().getAxes().begin()];
-    field = field.slice(at, index, axis == at ? size : 1);
-  }
-  field = field.collapsed();
-
-  MLIRContext *context = builder.getContext();
-  if (chunks == 0) {
-    csl_stencil::StreamOp::create(builder, loc, field.build(builder, loc), sum,
-                                  weights, centre,
-                                  csl_stencil::swapsOf(context, neighbours));
-    return nullptr;
-  }
-
-  // The multicast brings the adjacent PEs first. A shift is quickest when it
-  // sends the row before its own, so the rest go arm by arm.
-  SmallVector<Neighbour> swaps = csl_stencil::withRelays(neighbours);
-  auto isAdjacent = [](Neighbour n) { return std::abs(n[0] + n[1]) == 1; };
-  auto armOf = [](Neighbour n) {
-    return std::pair(n[1] != 0, n[0] + n[1] > 0);
-  };
-  llvm::stable_sort(
-      llvm::drop_begin(swaps, llvm::count_if(swaps, isAdjacent) == 4 ? 4 : 0),
-      [&](Neighbour a, Neighbour b) { return armOf(a) < armOf(b); });
-  Value one =
-      arith::ConstantOp::create(builder, loc, builder.getF32FloatAttr(1));
-  auto scales = llvm::map_to_vector(swaps, [&](Neighbour swap) {
-    const Neighbour *term = llvm::find(neighbours, swap);
-    return term == neighbours.end() ? one : weights[term - neighbours.begin()];
-  });
-  Value column = field.build(builder, loc);
-  auto apply = csl_stencil::ApplyOp::create(
-      builder, loc, TypeRange(), column, sum, ValueRange(), ValueRange(),
-      ValueRange(), scales, csl_stencil::swapsOf(context, swaps), Attribute(),
-      builder.getI64IntegerAttr(std::min(chunks, size)), BoundsAttr(),
-      ArrayAttr());
-  buildReceiveChunk(apply, *this, field);
-  Block *done =
-      builder.createBlock(&apply.getDoneExchange(), {},
-                          {column.getType(), sum.getType()}, {loc, loc});
-  csl_stencil::YieldOp::create(builder, loc, ValueRange());
-  return done;
 }

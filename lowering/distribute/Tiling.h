@@ -2,6 +2,7 @@
 #ifndef STENCIL_LOWERING_DISTRIBUTE_TILING_H
 #define STENCIL_LOWERING_DISTRIBUTE_TILING_H
 
+#include "dialects/Target.h"
 #include "lowering/analysis/ReadPlan.h"
 #include "lowering/analysis/View.h"
 
@@ -32,10 +33,10 @@ struct NeighbourSum {
   mlir::Block *build(int64_t chunks) const;
 };
 
-/// Takes such sums out of a sweep on tiles of one column: `always`, or where
-/// that is quicker than fetching the columns.
-llvm::SmallVector<NeighbourSum> extractNeighbourSums(SweepOp sweep,
-                                                     bool always);
+/// Takes such sums out of sweeps on tiles of one column: `always`, or where the
+/// model finds that quicker than fetching the columns.
+llvm::SmallVector<NeighbourSum>
+extractNeighbourSums(llvm::ArrayRef<SweepOp> sweeps, bool always, Chip chip);
 
 /// Gives each array the type of its tile, with the halo that `reads` need.
 void retypeAsTiles(mlir::func::FuncOp function, const Tiling &tiling,

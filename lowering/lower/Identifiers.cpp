@@ -24,25 +24,31 @@ static std::string greekNameOf(UTF16 letter) {
   return name;
 }
 
+std::string stencil::asciiOf(StringRef text) {
+  SmallVector<UTF16> letters;
+  // Text in another encoding is taken byte by byte.
+  if (!convertUTF8ToUTF16String(text, letters))
+    letters.assign(text.bytes_begin(), text.bytes_end());
+  std::string ascii;
+  for (UTF16 letter : letters) {
+    std::string greek = greekNameOf(letter);
+    ascii += letter == '\t' ? " "
+             : letter < 128 && isPrint(char(letter))
+                 ? std::string(1, char(letter))
+             : greek.empty() ? "?"
+                             : greek;
+  }
+  return ascii;
+}
+
 std::string stencil::identifierOf(StringRef name) {
   constexpr size_t kLongest = 40;
-  SmallVector<UTF16> letters;
-  convertUTF8ToUTF16String(name, letters);
   std::string identifier;
-  auto separate = [&] {
-    if (!identifier.empty() && identifier.back() != '_')
+  for (char letter : asciiOf(name).substr(0, kLongest))
+    if (isAlpha(letter) || (isDigit(letter) && !identifier.empty()))
+      identifier += letter;
+    else if (!identifier.empty() && identifier.back() != '_')
       identifier += '_';
-  };
-  for (UTF16 letter : ArrayRef(letters).take_front(kLongest)) {
-    char ascii = letter < 128 ? char(letter) : '?';
-    if (isAlpha(ascii) || (isDigit(ascii) && !identifier.empty())) {
-      identifier += ascii;
-      continue;
-    }
-    separate();
-    identifier += greekNameOf(letter);
-    separate();
-  }
   return identifier.empty() ? "v" : StringRef(identifier).rtrim('_').str();
 }
 

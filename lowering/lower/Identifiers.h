@@ -13,6 +13,8 @@ namespace stencil {
 /// Equal DSDs are merged, although they may stand for different things.
 constexpr llvm::StringLiteral kOperandNamesAttr = "csl.operand_names";
 
+/// `text` as one line of ASCII: Greek letters by name, and '?' for the rest.
+std::string asciiOf(llvm::StringRef text);
 /// An identifier that resembles `name`, but is no keyword once it has a suffix.
 std::string identifierOf(llvm::StringRef name);
 

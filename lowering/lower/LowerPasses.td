@@ -1,9 +1,4 @@
-include "mlir/Pass/PassBase.td"
-
-defvar chip = Option<"chip", "chip", "stencil::Chip", "stencil::Chip::Wse3",
-    "The chip", [{llvm::cl::values(
-        clEnumValN(stencil::Chip::Wse2, "wse2", "WSE-2"),
-        clEnumValN(stencil::Chip::Wse3, "wse3", "WSE-3"))}]>;
+include "lowering/model/ChipOption.td"
 
 def LowerBufferedExchangePass
     : Pass<"csl-lower-buffered-exchange", "mlir::func::FuncOp"> {

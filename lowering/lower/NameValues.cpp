@@ -33,12 +33,15 @@ static bool isPrintedWithIf(Operation *op) {
          (isa<CastOpInterface>(op) && op->getOperand(0).getType().isInteger(1));
 }
 
-static bool repeatsOperands(Operation *op) {
+/// Whether the text of an expression has the operand `use` more than once.
+static bool isRepeated(OpOperand &use) {
   using enum arith::CmpFPredicate;
+  Operation *op = use.getOwner();
+  if (auto dsd = dyn_cast<csl::DsdOp>(op))
+    return !dsd.isMem1d() && &use != &dsd.getOffsetMutable();
   auto test = dyn_cast<arith::CmpFOp>(op);
-  return isa<csl::DsdOp>(op) || isExtreme(op) ||
-         (test &&
-          llvm::is_contained({ONE, ORD, UEQ, UNO}, test.getPredicate()));
+  return isExtreme(op) || (test && llvm::is_contained({ONE, ORD, UEQ, UNO},
+                                                      test.getPredicate()));
 }
 
 /// Whether `op` may leave an operand unevaluated.
@@ -57,7 +60,7 @@ static bool canJoinUser(Operation *op) {
       isPrintedWithIf(op))
     return false;
   Operation *user = *op->user_begin();
-  if (user->getBlock() != op->getBlock() || repeatsOperands(user))
+  if (user->getBlock() != op->getBlock() || isRepeated(*op->use_begin()))
     return false;
   for (Operation *at = op->getNextNode(); at != user; at = at->getNextNode())
     if (!isExpression(at))
@@ -92,6 +95,16 @@ static std::string nameOfClip(csl::ClipOp clip) {
   return llvm::formatv("{0}_before_{1}", axis, clip.getCoordinate());
 }
 
+static std::string describeIndex(Operation *op) {
+  for (OpOperand &use : op->getUses())
+    if (auto dsd = dyn_cast<csl::DsdOp>(use.getOwner());
+        dsd && &use != &dsd.getOffsetMutable())
+      return "count";
+  // An address has the location of the access that it was made for.
+  StringRef element = nameIn(op->getLoc());
+  return element.empty() ? "index" : (element + "_index").str();
+}
+
 /// A word for a value that the source has no name for.
 static std::string describe(Operation *op) {
   using namespace arith;
@@ -105,7 +118,7 @@ static std::string describe(Operation *op) {
   if (type.isInteger(1))
     return "holds";
   if (type.isIndex())
-    return "index";
+    return describeIndex(op);
   if (isExtreme(op))
     return ruleOf(op)->noun.str();
   return TypeSwitch<Operation *, StringRef>(op)
@@ -159,7 +172,7 @@ static StringRef nameOfVariable(Value value) {
 }
 
 static StringRef nameOfCounter(scf::ForOp loop) {
-  for (Location loc : {loop.getInductionVar().getLoc(), loop.getLoc()})
+  for (Location loc : {loop.getLoc(), loop.getInductionVar().getLoc()})
     if (StringRef name = counterNameIn(loc); !name.empty())
       return name;
   for (Operation *user : loop.getInductionVar().getUsers())
@@ -278,8 +291,7 @@ void Namer::nameSwappedValues(scf::ForOp loop) {
     bool isLost = llvm::any_of(
         changed, [&, value = value](Value old) { return reads(value, old); });
     copies.push_back(
-        isLost ? visible.claim(("next_" + nameOfVariable(variable)).str())
-               : "");
+        isLost ? visible.claim(("new_" + nameOfVariable(variable)).str()) : "");
     if (value != variable)
       changed.push_back(variable);
   }

@@ -1,9 +1,9 @@
+#include "lowering/lower/Identifiers.h"
 #include "lowering/lower/LowerPasses.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -47,18 +47,17 @@ ArrayRef<std::string> Quoter::linesOf(StringRef path) {
 
 std::string Quoter::quoteOf(FileLineColLoc place) {
   constexpr size_t kLongest = 80;
-  std::string quote =
-      llvm::formatv("{0}:{1}", llvm::sys::path::filename(place.getFilename()),
-                    place.getLine());
+  // Nothing is documented of what but ASCII a CSL comment may hold.
+  std::string quote = llvm::formatv(
+      "{0}:{1}", asciiOf(llvm::sys::path::filename(place.getFilename())),
+      place.getLine());
   ArrayRef<std::string> lines = linesOf(place.getFilename());
-  if (place.getLine() > 0 && place.getLine() <= lines.size()) {
-    StringRef text = lines[place.getLine() - 1];
-    quote += llvm::formatv(": {0}{1}", text.take_front(kLongest),
-                           text.size() > kLongest ? " ..." : "");
-  }
-  // Nothing is documented of what else a CSL comment may hold.
-  std::ranges::replace_if(quote, [](char c) { return !llvm::isPrint(c); }, '?');
-  return StringRef(quote).rtrim("\\ ").str();
+  if (place.getLine() == 0 || place.getLine() > lines.size())
+    return quote;
+  std::string text =
+      asciiOf(StringRef(lines[place.getLine() - 1]).rtrim("\\ "));
+  return quote + ": " + text.substr(0, kLongest) +
+         (text.size() > kLongest ? " ..." : "");
 }
 
 void Quoter::quoteBlock(Block &block, StringRef around) {

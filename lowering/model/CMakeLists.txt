@@ -1,4 +1,4 @@
 stencil_library(StencilModel
-  SOURCES CodeCost.cpp Costs.cpp Estimate.cpp MemoryUse.cpp Prediction.cpp
-          Routines.cpp SweepCost.cpp Walker.cpp
+  SOURCES CodeCost.cpp ColumnCosts.cpp Costs.cpp Estimate.cpp MemoryUse.cpp
+          Prediction.cpp Routines.cpp SweepCost.cpp Walker.cpp
   LINK CslDialect StencilAnalysis StencilTarget)

@@ -3,6 +3,7 @@
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/model/CodeCost.h"
+#include "lowering/model/ColumnCosts.h"
 #include "lowering/model/MemoryUse.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -118,26 +119,11 @@ static bool maybeSummed(const Footprint &read, const SweepCost &sweep) {
   return isa<arith::AddFOp, arith::SubFOp>(user) || sweep.scales(user);
 }
 
-/// Whether the multicast can bring four of `columns`.
-static bool hasCross(ArrayRef<Neighbour> columns) {
-  return llvm::count_if(columns, [](Neighbour column) {
-           return std::abs(column[0]) + std::abs(column[1]) == 1;
-         }) == 4;
-}
-
-static double cyclesToFetch(ArrayRef<Neighbour> columns, double elements,
-                            Chip chip) {
-  bool multicasts = hasCross(columns);
-  return multicasts * cyclesToGatherCross(elements, chip) +
-         double(columns.size() - (multicasts ? 4 : 0)) *
-             cyclesToShift(elements, chip);
-}
-
 void Estimate::priceColumns(PricedFetch &fetch) const {
   const ReadPlan &plan = fetch.plan;
   fetch.keptColumns = std::ssize(plan.neighbours());
   fetch.autoCycles = fetch.bufferedCycles =
-      cyclesToFetch(plan.neighbours(), fetch.window, chip);
+      cyclesToFetchColumns(plan.neighbours(), fetch.window, chip);
   auto sweep = llvm::find_if(sweeps, [&](const PricedSweep &priced) {
     return priced.sweep == plan.first().anchor;
   });
@@ -145,43 +131,27 @@ void Estimate::priceColumns(PricedFetch &fetch) const {
     return;
 
   SmallVector<Neighbour> summed, others;
-  Depths arms{};
   for (const Footprint *read : plan.reads) {
     Neighbour offset = *read->offset();
-    if (!maybeSummed(*read, sweep->cost)) {
-      others.push_back(offset);
-      continue;
-    }
-    summed.push_back(offset);
-    widen(arms, {-offset[0], offset[0], -offset[1], offset[1]});
+    (maybeSummed(*read, sweep->cost) ? summed : others).push_back(offset);
   }
   if (summed.empty())
     return;
-  double streaming = 0;
-  for (int64_t radius : arms)
-    streaming += radius ? cyclesToStream(radius, fetch.window, chip) : 0;
-  if (arms == Depths{1, 1, 1, 1})
-    streaming = std::min(streaming, cyclesToStreamCross(fetch.window, chip));
+  double streaming = cyclesToStreamColumns(summed, fetch.window, chip);
   // Columns that several sums share are streamed for each.
   int64_t sums = 0;
   for (Neighbour offset : summed)
     sums = std::max<int64_t>(sums, llvm::count(summed, offset));
   streaming *= double(sums);
   // The sweep no longer adds these terms itself.
-  DsdOperand column{
-      .kind = DsdOperand::Memory, .elements = fetch.window, .stride = 1};
-  double addition =
-      std::min(cyclesOfVector(VectorKind::Add, {column, column, column}, chip),
-               fetch.window * (1 + kAccessCycles));
+  double addition = cyclesToAddColumn(fetch.window, chip);
   others = csl_stencil::withRelays(others);
-  SmallVector<Neighbour> rows = csl_stencil::withRelays(summed);
-  double rest = cyclesToFetch(others, fetch.window, chip) -
+  double rest = cyclesToFetchColumns(others, fetch.window, chip) -
                 double(std::ssize(summed) - sums) * addition;
   fetch.isStreamed = rest + streaming < fetch.autoCycles;
   fetch.autoCycles = std::min(fetch.autoCycles, rest + streaming);
   fetch.bufferedCycles =
-      rest + double(sums) * cyclesToBuffer(std::ssize(rows), fetch.window, chip,
-                                           hasCross(rows));
+      rest + double(sums) * cyclesToBufferColumns(summed, fetch.window, chip);
   fetch.keptColumns = std::min(fetch.keptColumns, std::ssize(others) + 1);
 }
 

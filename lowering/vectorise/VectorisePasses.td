@@ -1,4 +1,4 @@
-include "mlir/Pass/PassBase.td"
+include "lowering/model/ChipOption.td"
 
 class VectorisationPass<string name> : Pass<name, "mlir::func::FuncOp"> {
   let dependentDialects = ["mlir::affine::AffineDialect",
@@ -7,10 +7,6 @@ class VectorisationPass<string name> : Pass<name, "mlir::func::FuncOp"> {
     "mlir::scf::SCFDialect"];
 }
 
-defvar chip = Option<"chip", "chip", "stencil::Chip", "stencil::Chip::Wse3",
-    "The chip", [{llvm::cl::values(
-        clEnumValN(stencil::Chip::Wse2, "wse2", "WSE-2"),
-        clEnumValN(stencil::Chip::Wse3, "wse3", "WSE-3"))}]>;
 defvar strict =
     Option<"strict", "strict", "bool", "false", "Neither fuse nor reorder">;
 

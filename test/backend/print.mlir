@@ -37,7 +37,7 @@ func.func @run() {
   // CHECK: var [[A:carried]]: i32 = @bitcast(i32, @bitcast(u32, [[N:element]]) + @as(u32, 4294967294))
   %wraps = arith.addi %n, %big : i32
   // CHECK: var [[B:carried_2]]: i32 = [[N]] + 1;
-  // CHECK: const [[OLD:next_carried]]: i32 = [[A]];
+  // CHECK: const [[OLD:new_carried]]: i32 = [[A]];
   // CHECK-NEXT: [[A]] = [[B]];
   // CHECK-NEXT: [[B]] = [[OLD]];
   %exact = arith.addi %n, %one overflow<nsw> : i32

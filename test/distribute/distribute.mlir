@@ -1,6 +1,6 @@
 // RUN: split-file %s %t
-// RUN: stencil-opt %t/arms.mlir --stencil-distribute --canonicalize | FileCheck %s --check-prefix=STREAM
-// RUN: stencil-opt %t/arms.mlir --stencil-distribute=chunks=4 --canonicalize | FileCheck %s --check-prefix=BUFFER
+// RUN: stencil-opt %t/arms.mlir --stencil-distribute=forced=true --canonicalize | FileCheck %s --check-prefix=STREAM
+// RUN: stencil-opt %t/arms.mlir --stencil-distribute="chunks=4 forced=true" --canonicalize | FileCheck %s --check-prefix=BUFFER
 // RUN: stencil-opt %t/arms.mlir --stencil-distribute=sums=false --canonicalize | FileCheck %s --check-prefix=COLUMNS
 // RUN: stencil-opt %t/arms.mlir --stencil-distribute=columns=false --canonicalize | FileCheck %s --check-prefix=HALO
 // RUN: stencil-opt %t/tiles.mlir --stencil-distribute --canonicalize | FileCheck %s --check-prefix=TILES

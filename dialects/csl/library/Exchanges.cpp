@@ -72,6 +72,7 @@ void library::measureBroadcast(Meter &meter) {
 }
 
 void library::measureAllReduce(Meter &meter) {
+  unsigned groups = 0;
   // The groups follow each other down the same chains, so they share the wait.
   for (auto [size, values] :
        {std::pair("sum_count", "sums"), std::pair("maximum_count", "maxima"),
@@ -82,6 +83,8 @@ void library::measureAllReduce(Meter &meter) {
     meter.operate(fadds, {kFabric, kFabric, values}, count);
     meter.operate(mov32, {values, kFabric}, count);
     meter.spend(Meter::Instruction, 30);
+    // The middle PE takes four chains, one after another.
+    meter.spend(Meter::Wait, 3 * double(count - 1) + (groups++ ? 12 : 0));
   }
   int64_t hopsToMiddle = meter.fabric[0] / 2 + meter.fabric[1] / 2;
   meter.spend(Meter::Wait,
@@ -95,12 +98,12 @@ void library::measureCommunicate(Meter &meter) {
   if (meter.number("multicasts")) {
     measureTurns(meter, "field", chunk, chunks);
     meter.operate(fmuls, {"buffer", kFabric, "size"}, chunk, 4 * chunks);
-    meter.spend(Meter::Instruction, 12 * chunks);
+    meter.spend(Meter::Instruction, 16 * chunks);
   }
   double shifts = chunks * double(meter.number("shifts"));
   meter.operate(fmovs, {kFabric, "field"}, chunk, shifts);
   meter.operate(fmuls, {"buffer", kFabric, "size"}, chunk, shifts);
-  meter.spend(Meter::Instruction, 35 * shifts + 20 * chunks);
+  meter.spend(Meter::Instruction, 46 * shifts + 20 * chunks);
   meter.spend(Meter::Descriptor, shifts + chunks - 1);
   // The last is the one that takes a loop round again.
   meter.spend(Meter::Task, shifts + 2);
