@@ -100,6 +100,7 @@ static void exportFields(OpPassManager &module, const Options &) {
 
 static void distribute(OpPassManager &module, const Options &options) {
   OpPassManager &kernel = module.nest<func::FuncOp>();
+  kernel.addPass(createMarkWriteOnlyPass());
   // The passes that follow know a coefficient by its standing outside the loop.
   kernel.addPass(createHoistInvariantsPass());
   kernel.addPass(createCSEPass());

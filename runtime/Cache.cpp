@@ -105,6 +105,8 @@ static Expected<Files> readTree(const std::string &folder) {
     std::string name = entry->path().substr(folder.size() + 1);
     if (sys::fs::is_directory(entry->path()))
       files[name + "/"];
+    else if (!sys::fs::is_regular_file(entry->path()))
+      return failure("'{0}' is not a file", entry->path());
     else if (Error error = readFile(entry->path()).moveInto(files[name]))
       return error;
   }

@@ -87,6 +87,19 @@ double Comparison::scalarTypical() {
   return *knownScalarTypical;
 }
 
+std::vector<size_t> Comparison::floatInputs() const {
+  std::vector<size_t> positions;
+  size_t position = 0;
+  for (const Scalar &input : inputs) {
+    if (input.type.kind == HostType::Float && input.type.bytes >= 4 &&
+        input.words == 1 &&
+        std::isnormal(std::bit_cast<float>(sent.inputs[position])))
+      positions.push_back(position);
+    position += input.words;
+  }
+  return positions;
+}
+
 const Comparison::Scale &Comparison::scale() {
   if (knownScale)
     return *knownScale;
@@ -104,14 +117,19 @@ const Comparison::Scale &Comparison::scale() {
     });
     found.total = std::max(found.total, total);
   }
+  found.largestOfAll = found.largest;
+  for (size_t position : floatInputs())
+    found.largestOfAll =
+        std::max<double>(found.largestOfAll,
+                         std::abs(std::bit_cast<float>(sent.inputs[position])));
   return found;
 }
 
 /// Equal values stay equal, and so do the copies of an element.
-const std::optional<Payload> &Comparison::nudgedRun(Nudge nudge) {
+const std::optional<LaunchData> &Comparison::nudgedRun(Nudge nudge) {
   if (auto known = reruns.find(nudge); known != reruns.end())
     return known->second;
-  Payload nudged = sent;
+  LaunchData nudged = sent;
   for (const HostArray &array : make_filter_range(arrays, holdsFloats)) {
     if (array.layout().type.bytes < 4)
       continue;
@@ -127,21 +145,27 @@ const std::optional<Payload> &Comparison::nudgedRun(Nudge nudge) {
       changed = grows ? word + kNudgeUlps : word - kNudgeUlps;
     }
   }
-  if (nudged.symbols == sent.symbols)
+  if (nudge == Nudge::Everything)
+    for (size_t position : floatInputs())
+      nudged.inputs[position] += kNudgeUlps - position % 2;
+  if (nudged.symbols == sent.symbols && nudged.inputs == sent.inputs)
     return reruns[nudge];
   return reruns[nudge] = rerun(nudged);
 }
 
-double Comparison::noiseOf(function_ref<double(const Payload &)> distanceTo,
+double Comparison::noiseOf(function_ref<double(const LaunchData &)> distanceTo,
                            double blindGuess) {
   // A user who asks for less than the usual tolerance gets less of this too.
   double share = std::min(1.0, relativeTolerance / Tolerance().relative);
   if (share == 0)
     return 0;
   auto movement = [&](Nudge nudge) {
-    const std::optional<Payload> &run = nudgedRun(nudge);
+    const std::optional<LaunchData> &run = nudgedRun(nudge);
     double moved = run ? distanceTo(*run) : 0;
-    return moved < kJump * scale().largest ? moved : 0;
+    return moved < kJump * (nudge == Nudge::Everything ? scale().largestOfAll
+                                                       : scale().largest)
+               ? moved
+               : 0;
   };
   double moved = std::max(movement(Nudge::Scattered), movement(Nudge::Upwards));
   if (moved == 0)
@@ -157,12 +181,12 @@ static std::string describeDifference(StringRef name, HostType type,
 
 Error Comparison::compareScalar(
     StringRef name, HostType type, uint64_t expected,
-    function_ref<uint64_t(const Payload &)> valueIn) {
+    function_ref<uint64_t(const LaunchData &)> valueIn) {
   uint64_t actual = valueIn(received);
   Tolerance tolerance{relativeTolerance, scalarTypical()};
   if (type.kind == HostType::Float && !tolerance.admits(type, expected, actual))
     tolerance.noise = noiseOf(
-        [&](const Payload &run) {
+        [&](const LaunchData &run) {
           return distance(type, actual, valueIn(run));
         },
         kBlindShare * scale().largest + kBlindShareOfTotal * scale().total);
@@ -179,6 +203,7 @@ Error Comparison::compareArray(const HostArray &array) {
   Tolerance tolerance{relativeTolerance, typicalMagnitude(array)};
 
   std::string first;
+  bool differsOnlyAsZero = true;
   int64_t differing = 0, total = 0;
   auto allAgree = [&] {
     differing = total = 0;
@@ -186,14 +211,17 @@ Error Comparison::compareArray(const HostArray &array) {
       ++total;
       uint64_t expected = bytesAt(type, element.address);
       uint64_t actual = bytesOfWord(type, words[element.word]);
-      if (!tolerance.admits(type, expected, actual) && differing++ == 0)
+      if (tolerance.admits(type, expected, actual))
+        return;
+      differsOnlyAsZero &= magnitudeOf(type, actual) == 0;
+      if (differing++ == 0)
         first =
             describeDifference(array.nameOf(element), type, expected, actual);
     });
     return differing == 0;
   };
   // What agrees in every bit, such as a huge fill value, has no say.
-  auto distanceTo = [&](const Payload &run) {
+  auto distanceTo = [&](const LaunchData &run) {
     const std::vector<uint32_t> &moved = run.symbols.at(symbol);
     double furthest = 0;
     array.forEachElement([&](const HostArray::Element &element) {
@@ -210,6 +238,16 @@ Error Comparison::compareArray(const HostArray &array) {
     return Error::success();
   if (holdsFloats(array)) {
     tolerance.noise = noiseOf(distanceTo, kBlindShare * scale().largest);
+    // Noise moves with the data, unless it is zero. What does not is made of
+    // other things, and the size of the data is no excuse for it.
+    auto isUnmoved = [&](Nudge nudge) {
+      const std::optional<LaunchData> &run = nudgedRun(nudge);
+      return !run || distanceTo(*run) == 0;
+    };
+    if (tolerance.noise > 0 && !differsOnlyAsZero &&
+        isUnmoved(Nudge::Scattered) && isUnmoved(Nudge::Upwards) &&
+        nudgedRun(Nudge::Everything) && isUnmoved(Nudge::Everything))
+      tolerance.noise = 0;
     if (allAgree())
       return Error::success();
   }

@@ -25,12 +25,13 @@ struct Tolerance {
 class Comparison {
 public:
   /// Runs the kernel on other data. Gives nothing if that fails.
-  using Rerun = std::function<std::optional<Payload>(const Payload &)>;
+  using Rerun = std::function<std::optional<LaunchData>(const LaunchData &)>;
 
   /// `arrays` hold what the original code left.
-  Comparison(llvm::ArrayRef<HostArray> arrays, const Payload &sent,
-             const Payload &received, double relativeTolerance, Rerun rerun)
-      : arrays(arrays), sent(sent), received(received),
+  Comparison(llvm::ArrayRef<HostArray> arrays, llvm::ArrayRef<Scalar> inputs,
+             const LaunchData &sent, const LaunchData &received,
+             double relativeTolerance, Rerun rerun)
+      : arrays(arrays), inputs(inputs), sent(sent), received(received),
         relativeTolerance(relativeTolerance), rerun(std::move(rerun)) {}
 
   /// Fails with the first element that differs.
@@ -38,7 +39,7 @@ public:
   /// `valueIn` gives the bytes of the scalar as a run left it.
   llvm::Error
   compareScalar(llvm::StringRef name, HostType type, uint64_t expected,
-                llvm::function_ref<uint64_t(const Payload &)> valueIn);
+                llvm::function_ref<uint64_t(const LaunchData &)> valueIn);
 
 private:
   /// How the data is changed for a rerun.
@@ -47,29 +48,34 @@ private:
     Scattered,
     /// All upwards, so that a sum moves with the magnitudes of its terms.
     Upwards,
-    /// Round numbers too. These may be flags, so this is a last resort.
+    /// Round numbers and scalars too. These may be flags or limits, so this is
+    /// a last resort.
     Everything
   };
   /// Of the floats that went in or came out.
   struct Scale {
-    double largest = 0;
+    /// In the arrays, and in the scalars too.
+    double largest = 0, largestOfAll = 0;
     /// The greatest sum of magnitudes that any array has.
     double total = 0;
   };
 
-  const std::optional<Payload> &nudgedRun(Nudge nudge);
+  const std::optional<LaunchData> &nudgedRun(Nudge nudge);
   const Scale &scale();
+  /// The positions among the input words of those that are floats.
+  std::vector<size_t> floatInputs() const;
   double scalarTypical();
   /// `distanceTo` says how far a rerun moved the values in question. If none
   /// does, the noise is `blindGuess`.
-  double noiseOf(llvm::function_ref<double(const Payload &)> distanceTo,
+  double noiseOf(llvm::function_ref<double(const LaunchData &)> distanceTo,
                  double blindGuess);
 
   llvm::ArrayRef<HostArray> arrays;
-  const Payload &sent, &received;
+  llvm::ArrayRef<Scalar> inputs;
+  const LaunchData &sent, &received;
   double relativeTolerance;
   Rerun rerun;
-  std::map<Nudge, std::optional<Payload>> reruns;
+  std::map<Nudge, std::optional<LaunchData>> reruns;
   std::optional<Scale> knownScale;
   std::optional<double> knownScalarTypical;
 };

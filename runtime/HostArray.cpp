@@ -115,7 +115,7 @@ void HostArray::forEachElement(
     walk(index, 0, 0, array.host.offset, array.offset, visit);
 }
 
-Error HostArray::scatter(Payload &transfer) const {
+Error HostArray::scatter(LaunchData &transfer) const {
   std::vector<uint32_t> &words = transfer.symbols[array.symbol];
   words.resize(symbolWords);
   std::string problem;
@@ -131,7 +131,8 @@ Error HostArray::scatter(Payload &transfer) const {
   return Error::success();
 }
 
-void HostArray::gather(const Payload &sent, const Payload &received) const {
+void HostArray::gather(const LaunchData &sent,
+                       const LaunchData &received) const {
   const std::vector<uint32_t> &before = sent.symbols.at(array.symbol);
   const std::vector<uint32_t> &after = received.symbols.at(array.symbol);
   // Only the low bits of a narrow value count.
@@ -139,8 +140,11 @@ void HostArray::gather(const Payload &sent, const Payload &received) const {
       maskTrailingOnes<uint32_t>(array.type.kind == HostType::Bool
                                      ? 1
                                      : std::min<int>(8 * array.type.bytes, 32));
+  auto stored = received.stored.find(array.symbol);
   forEachElement([&](const Element &element) {
-    if ((before[element.word] ^ after[element.word]) & bits)
+    if (stored != received.stored.end()
+            ? stored->second[element.word]
+            : (before[element.word] ^ after[element.word]) & bits)
       array.type.fromWord(after[element.word], element.address);
   });
 }

@@ -31,10 +31,10 @@ public:
   void forEachElement(llvm::function_ref<void(const Element &)> visit) const;
 
   /// Refuses an integer that does not fit the device.
-  llvm::Error scatter(Payload &transfer) const;
+  llvm::Error scatter(LaunchData &transfer) const;
   /// Stores only what the kernel changed. Other threads may be using the rest,
   /// and an untouched double keeps its precision.
-  void gather(const Payload &sent, const Payload &received) const;
+  void gather(const LaunchData &sent, const LaunchData &received) const;
 
   /// If the array started at the address `from`, it now starts at `to`.
   void follow(intptr_t from, intptr_t to);

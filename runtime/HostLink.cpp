@@ -6,9 +6,6 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
-/// A float NaN that no operation makes from other numbers.
-constexpr uint32_t kUnwritten = 0x7fe5a3c1;
-
 void HostLink::close() {
   // After a fork, the SDK's session still belongs to the parent.
   if (owner != getpid())
@@ -52,19 +49,24 @@ Error HostLink::load(const Kernel &kernel, const DeviceSettings &wanted,
   return Error::success();
 }
 
-/// Whether the kernel could copy the mark, or its like, from what it reads.
-static bool holdsMark(const Payload &sent) {
-  auto isMark = [](uint32_t word) {
+/// A NaN that no operation makes from other numbers, and that the kernel cannot
+/// copy from what it reads.
+static uint32_t chooseMark(const LaunchData &sent) {
+  uint32_t mark = 0x7fe5a3c1;
+  auto holdsMark = [&](ArrayRef<uint32_t> words) {
     // Arithmetic may change the sign of a NaN, and make it quiet.
-    return (word | 0x80400000) == (kUnwritten | 0x80400000);
+    return any_of(words, [&](uint32_t word) {
+      return (word | 0x80400000) == (mark | 0x80400000);
+    });
   };
-  return any_of(sent.inputs, isMark) ||
-         any_of(make_second_range(sent.symbols),
-                [&](const auto &words) { return any_of(words, isMark); });
+  while (holdsMark(sent.inputs) ||
+         any_of(make_second_range(sent.symbols), holdsMark))
+    ++mark;
+  return mark;
 }
 
-Expected<Payload> HostLink::launch(const Payload &sent, LaunchCosts &costs,
-                                   uint64_t cycleLimit) {
+Expected<LaunchData> HostLink::launch(const LaunchData &sent,
+                                      LaunchCosts &costs, uint64_t cycleLimit) {
   const Manifest &manifest = loaded->manifest;
   auto everywhere = [&](const Symbol &symbol) {
     return SymbolWindow{.symbol = symbol.name,
@@ -86,13 +88,12 @@ Expected<Payload> HostLink::launch(const Payload &sent, LaunchCosts &costs,
   // What is only written is not sent. One row of marks stands in for it, and
   // shows afterwards which elements the kernel left alone.
   std::map<std::string, std::vector<uint32_t>> marked;
-  if (!loaded->isTuned)
-    for (const Symbol &symbol : manifest.symbols)
-      if (manifest.onlyWritesFloatsTo(symbol.name))
-        marked[symbol.name].assign(manifest.width * symbol.elements,
-                                   kUnwritten);
-  if (!marked.empty() && holdsMark(sent))
-    marked.clear();
+  for (const Symbol &symbol : manifest.symbols)
+    if (!loaded->isTuned && manifest.onlyWritesFloatsTo(symbol.name))
+      marked[symbol.name].resize(manifest.width * symbol.elements);
+  uint32_t mark = marked.empty() ? 0 : chooseMark(sent);
+  for (std::vector<uint32_t> &row : make_second_range(marked))
+    fill(row, mark);
   for (const auto &[name, words] : sent.symbols)
     write(everywhere(*manifest.findSymbol(name)),
           marked.contains(name) ? marked[name] : words);
@@ -107,7 +108,7 @@ Expected<Payload> HostLink::launch(const Payload &sent, LaunchCosts &costs,
   device->limitCycles(cycleLimit);
   device->run(manifest.entry);
 
-  Payload received;
+  LaunchData received;
   read({.symbol = "outputs", .elements = manifest.outputWords},
        received.outputs);
   for (const std::string &name : make_first_range(sent.symbols))
@@ -118,11 +119,15 @@ Expected<Payload> HostLink::launch(const Payload &sent, LaunchCosts &costs,
     return error;
   }
 
-  for (const std::string &name : make_first_range(marked))
+  for (const std::string &name : make_first_range(marked)) {
+    std::vector<bool> &stored = received.stored[name];
     for (auto [word, before] :
-         zip(received.symbols.at(name), sent.symbols.at(name)))
-      if (word == kUnwritten)
+         zip(received.symbols.at(name), sent.symbols.at(name))) {
+      stored.push_back(word != mark);
+      if (word == mark)
         word = before;
+    }
+  }
   return received;
 }
 

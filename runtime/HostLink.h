@@ -10,10 +10,12 @@
 namespace stencil::runtime {
 
 /// What crosses to the device or back, one value to a 32-bit word.
-struct Payload {
+struct LaunchData {
   /// By symbol, as `[height][width][elements]`. Only those that hold a written
   /// array come back.
   std::map<std::string, std::vector<uint32_t>> symbols;
+  /// Which words the kernel stored to, for the symbols where that is known.
+  std::map<std::string, std::vector<bool>> stored;
   std::vector<uint32_t> inputs;
   /// The fault word, then the outputs.
   std::vector<uint32_t> outputs;
@@ -32,8 +34,8 @@ public:
                    llvm::StringRef location, LaunchCosts &costs);
 
   /// Runs the loaded kernel once. A `cycleLimit` of 0 is none.
-  llvm::Expected<Payload> launch(const Payload &sent, LaunchCosts &costs,
-                                 uint64_t cycleLimit = 0);
+  llvm::Expected<LaunchData> launch(const LaunchData &sent, LaunchCosts &costs,
+                                    uint64_t cycleLimit = 0);
 
   void close();
 

@@ -229,14 +229,14 @@ Expected<void *> Launch::bufferResult(int64_t result) const {
   return bufferAt(received.outputs[output->firstWord])->address;
 }
 
-std::optional<Payload> Launch::rerun(const Payload &other) const {
+std::optional<LaunchData> Launch::rerun(const LaunchData &other) const {
   std::lock_guard turn(shared().turn);
   LaunchCosts uncounted;
   if (errorToBool(shared().link.load(*kernel, environment.device,
                                      embedded.__location, uncounted)))
     return std::nullopt;
   // On other data, a loop may never converge.
-  std::optional<Payload> result = expectedToOptional(
+  std::optional<LaunchData> result = expectedToOptional(
       shared().link.launch(other, uncounted, 4 * costs.cycles));
   return result && result->outputs.front() == 0 ? result : std::nullopt;
 }
@@ -265,7 +265,7 @@ Error Launch::compareResult(size_t position, Comparison &comparison) const {
   if (!isPointer)
     return comparison.compareScalar(
         name, output.type, bits,
-        [&](const Payload &run) { return output.valueIn(run.outputs); });
+        [&](const LaunchData &run) { return output.valueIn(run.outputs); });
   if (bits == reinterpret_cast<uintptr_t>(pointer->second))
     return Error::success();
   return failure("STENCIL_CHECK: {0} points to one place on the device, but "
@@ -278,8 +278,9 @@ Error Launch::compare() {
     for (HostArray &array : arrays)
       array.follow(reinterpret_cast<intptr_t>(elements),
                    container.read(container.address));
-  Comparison comparison(arrays, sent, received, environment.tolerance,
-                        [&](const Payload &other) { return rerun(other); });
+  Comparison comparison(arrays, kernel->manifest.inputs, sent, received,
+                        environment.tolerance,
+                        [&](const LaunchData &other) { return rerun(other); });
   for (const HostArray &array : arrays)
     if (array.layout().written)
       if (Error error = comparison.compareArray(array))

@@ -65,12 +65,12 @@ private:
                                       HostType type) const;
   llvm::Expected<std::vector<TypedValue>> evaluateFormulas() const;
   const Buffer *bufferAt(int64_t argument) const;
-  std::optional<Payload> rerun(const Payload &other) const;
+  std::optional<LaunchData> rerun(const LaunchData &other) const;
   llvm::Error compareResult(size_t position, Comparison &comparison) const;
 
   const Kernel *kernel = nullptr;
   std::vector<HostArray> arrays;
-  Payload sent, received;
+  LaunchData sent, received;
   LaunchCosts costs;
 };
 

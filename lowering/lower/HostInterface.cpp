@@ -4,6 +4,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/View.h"
+#include "lowering/analysis/WriteOnly.h"
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/Memory.h"
 
@@ -19,7 +20,9 @@ class Connector {
 public:
   Connector(func::FuncOp function, const Placements &placements)
       : function(function), placements(placements),
-        builder(&function.getBody().front().front()) {}
+        builder(&function.getBody().front().front()) {
+    builder.setLoc(function.getLoc());
+  }
   DictionaryAttr run();
 
 private:
@@ -100,6 +103,8 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
                  {"host", function.getArgAttr(argument, attr::kHost)},
                  {"shape", builder.getDenseI64ArrayAttr(shape)},
                  {"written", builder.getBoolAttr(written)},
+                 {"read", builder.getBoolAttr(!function.getArgAttr(
+                              argument, attr::kWriteOnly))},
                  {"grid", builder.getArrayAttr(grid)},
                  {"symbol", placement.global.getSymNameAttr()},
                  {"offset", number(placement.offset)},

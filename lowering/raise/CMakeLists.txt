@@ -2,7 +2,7 @@ stencil_passes(Raise)
 stencil_library(StencilRaise
                 SOURCES Arrays.cpp BufferPool.cpp Carried.cpp
                         EdgeRule.cpp GhostLines.cpp GridLoops.cpp
-                        HoistIndices.cpp Directions.cpp Mapper.cpp Raise.cpp Reads.cpp
+                        HoistIndices.cpp Directions.cpp Mapper.cpp MarkWriteOnly.cpp Raise.cpp Reads.cpp
                         Schedule.cpp Scratch.cpp Series.cpp
                         SplitWrappedStores.cpp SharedValues.cpp Statement.cpp
                         SweepBuilder.cpp Sweeps.cpp TidySweeps.cpp Tiles.cpp Trials.cpp

@@ -67,3 +67,12 @@ def TidySweepsPass : Pass<"stencil-tidy-sweeps", "mlir::func::FuncOp"> {
     `memref.alloc` at the top of the function. Refuses nothing.
   }];
 }
+
+def MarkWriteOnlyPass : Pass<"stencil-mark-write-only", "mlir::func::FuncOp"> {
+  let summary = "Marks the arrays that the host need not send";
+  let description = [{
+    Expects a function at the stencil stage. Gives `stencil.write_only` to just
+    those array arguments that are stored to and used in no other way. Refuses
+    nothing.
+  }];
+}

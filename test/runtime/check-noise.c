@@ -7,12 +7,13 @@
 // RUN: ./source | count 13
 //
 // RUN: stencil-translate %s -o lost --fabric=2x2 -- -DLOST=1
-// RUN: (set +x; for part in 0 1 2 3; do \
+// RUN: (set +x; for part in 0 1 2 3 4; do \
 // RUN:   not env STENCIL_KERNEL_DIR=lost ./a.out $part || exit; done) 2>&1 | FileCheck %s
 // CHECK:      kernel 'quiet': STENCIL_CHECK: p[
 // CHECK-NEXT: kernel 'converge': STENCIL_CHECK: {{u|residual}}[
 // CHECK-NEXT: kernel 'symmetric': STENCIL_CHECK: curl[
 // CHECK-NEXT: kernel 'scales': STENCIL_CHECK: tracer[
+// CHECK-NEXT: kernel 'unrelated': STENCIL_CHECK: solid[
 #include <math.h>
 #include <stdlib.h>
 
@@ -75,6 +76,15 @@ void scales(void) {
   }
 }
 
+// A ramp that owes nothing to the large array beside it has the wrong slope.
+void unrelated(void) {
+#pragma stencil
+  INSIDE {
+    heat[i][j] = 2 * speed[i][j];
+    solid[i][j] = (0.125f - 0.0625f * LOST) * i;
+  }
+}
+
 int main(int argc, char **argv) {
   for (int i = 0; i < N; i++)
     for (int j = 0; j < N; j++) {
@@ -87,8 +97,8 @@ int main(int argc, char **argv) {
       heat[i][j] = 300.1f + i;
       tracer[i][j] = solid[i][j] ? 1e20f : 1.1e-9f * (1 + j);
     }
-  void (*parts[])(void) = {quiet, converge, symmetric, scales};
-  for (int part = 0; part < 4; part++)
+  void (*parts[])(void) = {quiet, converge, symmetric, scales, unrelated};
+  for (int part = 0; part < 5; part++)
     if (argc == 1 || atoi(argv[1]) == part)
       parts[part]();
 }

@@ -4,6 +4,22 @@ using namespace clang;
 
 namespace stencil {
 
+std::vector<std::string> wordsIn(SourceRange range,
+                                 const Preprocessor &preprocessor) {
+  const SourceManager &sources = preprocessor.getSourceManager();
+  auto [file, offset] = sources.getDecomposedLoc(range.getBegin());
+  StringRef text = sources.getBufferData(file);
+  Lexer lexer(sources.getLocForStartOfFile(file), preprocessor.getLangOpts(),
+              text.begin(), text.begin() + offset, text.end());
+  std::vector<std::string> words;
+  Token token;
+  for (lexer.LexFromRawLexer(token);
+       token.isNot(tok::eof) && token.getLocation() < range.getEnd();
+       lexer.LexFromRawLexer(token))
+    words.push_back(preprocessor.getSpelling(token));
+  return words;
+}
+
 std::vector<Directive> scanDirectives(FileID file,
                                       const Preprocessor &preprocessor) {
   const SourceManager &sources = preprocessor.getSourceManager();

@@ -30,6 +30,10 @@ struct Directive {
   bool is(llvm::StringRef other) const { return name.spelling == other; }
 };
 
+/// The tokens in a range of one file, as they are spelt.
+std::vector<std::string> wordsIn(clang::SourceRange range,
+                                 const clang::Preprocessor &preprocessor);
+
 std::vector<Directive> scanDirectives(clang::FileID file,
                                       const clang::Preprocessor &preprocessor);
 

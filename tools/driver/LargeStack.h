@@ -4,14 +4,32 @@
 #define STENCIL_TOOLS_DRIVER_LARGESTACK_H
 
 #include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/Support/thread.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
 
 namespace stencil {
 
 /// Only the pages that are reached take memory.
+/// Under a `ulimit` that allows no such thread, the usual stack must do.
 inline void runOnLargeStack(llvm::function_ref<void()> work) {
-  constexpr std::optional<unsigned> kBytes = 512 << 20;
-  llvm::thread(kBytes, work).join();
+  constexpr size_t kBytes = 512 << 20;
+  rlimit memory{};
+  getrlimit(RLIMIT_AS, &memory);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kBytes);
+  auto start = [](void *task) -> void * {
+    (*static_cast<decltype(work) *>(task))();
+    return nullptr;
+  };
+  pthread_t thread;
+  if (memory.rlim_cur / 8 >= kBytes &&
+      pthread_create(&thread, &attributes, start, &work) == 0)
+    pthread_join(thread, nullptr);
+  else
+    work();
+  pthread_attr_destroy(&attributes);
 }
 
 } // namespace stencil

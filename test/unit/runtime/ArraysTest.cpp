@@ -40,8 +40,8 @@ llvm::Expected<HostArray> bind(const Manifest &manifest, void *address,
   return HostArray::bind(manifest, manifest.arrays.front(), buffer);
 }
 
-Payload scattered(const HostArray &array) {
-  Payload transfer;
+LaunchData scattered(const HostArray &array) {
+  LaunchData transfer;
   cantFail(array.scatter(transfer));
   return transfer;
 }
@@ -125,7 +125,7 @@ TEST(HostArray, StoresOnlyWhatTheKernelChanged) {
   Manifest manifest = manifestWith("i32", "f64");
   std::vector<double> values(6, 0.1);
   HostArray array = cantFail(bind(manifest, values.data()));
-  Payload sent = scattered(array), received = sent;
+  LaunchData sent = scattered(array), received = sent;
   received.symbols["data"][4] = std::bit_cast<uint32_t>(2.5F);
   values[3] = 7; // As another thread might.
   array.gather(sent, received);

@@ -192,6 +192,55 @@ MacroChecks::sameOutcome(const Directive &test) const {
                         name, test.text, outcome->second ? "true" : "false")};
 }
 
+static bool isAssignment(StringRef word) {
+  return word == "++" || word == "--" ||
+         (word.ends_with('=') &&
+          !llvm::is_contained({"==", "!=", "<=", ">="}, word));
+}
+
+/// Whether the words after a name, past any subscripts and members, store to
+/// it.
+static bool goesOnToStore(ArrayRef<std::string> words) {
+  int depth = 0;
+  for (auto [position, word] : llvm::enumerate(words)) {
+    depth += word == "[";
+    if (depth == 0 && word != "." &&
+        (position == 0 || words[position - 1] != "."))
+      return isAssignment(word);
+    depth -= word == "]";
+  }
+  return false;
+}
+
+/// Whether text, which may never have been parsed, looks as if it changes what
+/// a name in the kernel stands for.
+static bool mayChangeMeaning(ArrayRef<std::string> words, const Reach &reach) {
+  bool hasTemplate = llvm::is_contained(words, "template");
+  for (size_t i = 1; i + 1 < words.size(); ++i) {
+    StringRef before = words[i - 1], name = words[i], after = words[i + 1];
+    bool followsType =
+        (isAsciiIdentifierStart(before.front()) || before == ">") &&
+        !llvm::is_contained({"return", "else", "do", "endif"}, before) &&
+        !(i > 1 &&
+          llvm::is_contained({"if", "ifdef", "ifndef", "elif"}, words[i - 2]));
+    if (reach.overloadable.contains(name) &&
+        (name == "operator" ||
+         (followsType && (after == "(" || (after == "<" && hasTemplate)))))
+      return true;
+
+    bool isAggregate = reach.heldAggregates.contains(name);
+    if ((!isAggregate && !reach.heldScalars.contains(name)) || before == "." ||
+        before == "->")
+      continue;
+    if (llvm::is_contained({"&", "++", "--", ">>"}, before) ||
+        (isAggregate ? goesOnToStore(words.drop_front(i + 1)) ||
+                           (after != "[" && after != ".")
+                     : isAssignment(after) && before != "*"))
+      return true;
+  }
+  return false;
+}
+
 void MacroChecks::assumeSameText(const Reach &reach,
                                  ArrayRef<Expansion> expanded,
                                  SourceLocation region,
@@ -212,13 +261,17 @@ void MacroChecks::assumeSameText(const Reach &reach,
       return isWithin(place, group.range);
     };
     // A compile that leaves out the region has no use for its kernel.
-    if (!group.holdsCode || llvm::any_of(wayToRegion, isInside) ||
-        (!reach.covers(group.range.getBegin()) &&
-         llvm::none_of(places, isInside)))
+    if (!group.holdsCode || llvm::any_of(wayToRegion, isInside))
       continue;
+    std::vector<Assumption> tests;
     for (const Directive *test : group.tests)
       if (std::optional<Assumption> assumption = sameOutcome(*test))
-        assumptions.push_back(std::move(*assumption));
+        tests.push_back(std::move(*assumption));
+    if (!tests.empty() &&
+        (reach.covers(group.range.getBegin()) ||
+         llvm::any_of(places, isInside) ||
+         mayChangeMeaning(wordsIn(group.range, preprocessor), reach)))
+      llvm::append_range(assumptions, tests);
   }
 }
 

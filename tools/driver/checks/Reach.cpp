@@ -3,7 +3,6 @@
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace clang;
 
@@ -68,6 +67,21 @@ void ReachFinder::addRange(SourceRange range) {
 }
 
 void ReachFinder::meet(const Decl *declaration) {
+  const auto *named = dyn_cast_or_null<NamedDecl>(declaration);
+  if (named && home->getASTContext().getLangOpts().CPlusPlus &&
+      isa<FunctionDecl, ClassTemplateSpecializationDecl,
+          VarTemplateSpecializationDecl>(named)) {
+    if (named->getIdentifier())
+      reach.overloadable.insert(named->getName());
+    else if (named->getDeclName().getNameKind() ==
+                 DeclarationName::CXXOperatorName &&
+             !sources.isInSystemHeader(named->getLocation()))
+      reach.overloadable.insert("operator");
+  }
+  // A member may come from a specialisation that nothing else names.
+  if (declaration)
+    meet(dyn_cast<ClassTemplateSpecializationDecl>(
+        declaration->getDeclContext()));
   if (declaration && !sources.isInSystemHeader(declaration->getLocation()))
     declarations.insert(declaration);
 }
@@ -141,7 +155,23 @@ bool ReachFinder::VisitStmt(const Stmt *statement) {
 void ReachFinder::followVariable(const VarDecl *variable) {
   if (const VarDecl *definition = variable->getDefinition())
     variable = definition;
-  if (!variable->getIdentifier() || !fetched.contains(variable->getName())) {
+  bool isFetched =
+      variable->getIdentifier() && fetched.contains(variable->getName());
+  QualType type = variable->getType();
+  if (variable->getIdentifier() &&
+      !type.isConstant(variable->getASTContext()) &&
+      !reach.covers(sources.getExpansionLoc(variable->getLocation()))) {
+    // The kernel may take a pointer to be the array that it starts at.
+    const Expr *start = variable->getInit();
+    if (type->isPointerType()
+            ? start && !isa<CallExpr, CXXNewExpr>(start->IgnoreParenCasts()) &&
+                  !start->isNullPointerConstant(variable->getASTContext(),
+                                                Expr::NPC_ValueDependentIsNull)
+            : !isFetched && start)
+      (type->isScalarType() ? reach.heldScalars : reach.heldAggregates)
+          .insert(variable->getName());
+  }
+  if (!isFetched) {
     addRange(variable->getSourceRange());
     TraverseDecl(variable);
     return;

@@ -5,6 +5,7 @@
 #include "frontend/Frontend.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace stencil {
 
@@ -17,6 +18,11 @@ struct Reach {
   std::vector<const clang::Stmt *> statements;
   /// The types whose size, or whose members' offsets, the kernel may hold.
   llvm::SetVector<clang::QualType> layouts;
+
+  /// Names whose meaning the kernel holds, and that code elsewhere could
+  /// change: by an overload or a specialisation, by a store, or by pointing it
+  /// elsewhere.
+  llvm::StringSet<> overloadable, heldScalars, heldAggregates;
 
   static Reach of(clang::ASTContext &ast, const SourceRegion &region,
                   const Instance &instance, const Captures &captures);
