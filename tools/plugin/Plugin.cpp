@@ -181,8 +181,11 @@ static bool offload(CompilerInstance &compiler, StringRef file,
   Output output;
   NestedAction action(settings, output);
   if (!runNested(compiler, action) ||
-      failed(output.deliver(settings), compiler))
+      failed(output.deliver(settings), compiler)) {
+    // Clang's own stack may be too small for the code that was refused.
+    install({.main = "\n"}, compiler.getSourceManager());
     return false;
+  }
   install(action.edited, compiler.getSourceManager());
   // Launches are macros, which Clang leaves alone in preprocessed input.
   if (!action.edited.main.empty())
