@@ -210,6 +210,10 @@ Expression Speller::compare(arith::CmpFPredicate predicate) const {
                                            "!({0} == {1})",
                                            "!(({0} == {0}) and ({1} == {1}))",
                                            "true"};
+  // One comparison finds a NaN.
+  if (op->getOperand(0) == op->getOperand(1) &&
+      predicate == arith::CmpFPredicate::UNO)
+    predicate = arith::CmpFPredicate::UNE;
   return {formatv(/*Validate=*/false, kForms[unsigned(predicate)], term(0),
                   term(1)),
           true};

@@ -18,4 +18,5 @@ stencil_library(StencilLower
     OutlineTasks.cpp
     QuoteSource.cpp
     SpecialiseRotations.cpp
+    ValueWords.cpp
   LINK StencilModel)

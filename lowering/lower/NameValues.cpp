@@ -2,12 +2,12 @@
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/lower/Identifiers.h"
 #include "lowering/lower/LowerPasses.h"
+#include "lowering/lower/ValueWords.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 #include <map>
 
@@ -50,10 +50,6 @@ static bool isLazy(Operation *op) {
                                       op->getResult(0).getType().isInteger(1));
 }
 
-static bool isExpression(Operation *op) {
-  return op->getNumResults() == 1 && !isa<RegionBranchOpInterface>(op);
-}
-
 /// Whether `op` can be written where its value is used.
 static bool canJoinUser(Operation *op) {
   if (!op->hasOneUse() || isa<csl::DsdOp, csl::ClipOp>(op) ||
@@ -88,97 +84,6 @@ static bool isAssignedAtOnce(Operation *op) {
   auto load = dyn_cast<memref::LoadOp>(op);
   return (load && load.getIndices().empty()) ||
          isa<scf::YieldOp>(*op->user_begin());
-}
-
-static std::string nameOfClip(csl::ClipOp clip) {
-  StringRef axis = clip.getDim() ? "rows" : "columns";
-  return llvm::formatv("{0}_before_{1}", axis, clip.getCoordinate());
-}
-
-static std::string describeIndex(Operation *op) {
-  for (OpOperand &use : op->getUses())
-    if (auto dsd = dyn_cast<csl::DsdOp>(use.getOwner());
-        dsd && &use != &dsd.getOffsetMutable())
-      return "count";
-  // An address has the location of the access that it was made for.
-  StringRef element = nameIn(op->getLoc());
-  return element.empty() ? "index" : (element + "_index").str();
-}
-
-/// A word for a value that the source has no name for.
-static std::string describe(Operation *op) {
-  using namespace arith;
-  Type type = op->getResult(0).getType();
-  if (auto clip = dyn_cast<csl::ClipOp>(op))
-    return nameOfClip(clip);
-  if (auto own = dyn_cast<csl::CoordinateOp>(op))
-    return own.getDim() ? "pe_y" : "pe_x";
-  if (auto call = dyn_cast<csl::CallOp>(op))
-    return call.getCallee().split('.').second.str();
-  if (type.isInteger(1))
-    return "holds";
-  if (type.isIndex())
-    return describeIndex(op);
-  if (isExtreme(op))
-    return ruleOf(op)->noun.str();
-  return TypeSwitch<Operation *, StringRef>(op)
-      .Case<AddFOp, AddIOp>([](auto) { return "sum"; })
-      .Case<SubFOp, SubIOp>([](auto) { return "difference"; })
-      .Case<MulFOp, MulIOp>([](auto) { return "product"; })
-      .Case<DivFOp, DivSIOp, DivUIOp>([](auto) { return "quotient"; })
-      .Case<AndIOp, OrIOp, XOrIOp, ShLIOp, ShRUIOp, ShRSIOp>(
-          [](auto) { return "bits"; })
-      .Case([](SelectOp) { return "chosen"; })
-      .Case([](memref::LoadOp) { return "element"; })
-      .Default(op->getName().getDialectNamespace() == "math"
-                   ? op->getName().stripDialect()
-                   : "value")
-      .str();
-}
-
-/// The first name of the source's among what flows into `value`.
-static StringRef carriedNameOf(Value value, DenseSet<Value> &seen) {
-  if (!seen.insert(value).second)
-    return "";
-  Operation *owner = value.getDefiningOp();
-  if (owner && isExpression(owner))
-    return nameIn(owner->getLoc());
-  // Pointers yield each other, so each has been given its own name.
-  StringRef own = nameIn(value.getLoc());
-  if (!own.empty() &&
-      (owner ? owner->getNumResults() == 1 : value.getType().isIndex()))
-    return own;
-  owner = owner ? owner : value.getParentBlock()->getParentOp();
-  auto branch = dyn_cast<RegionBranchOpInterface>(owner);
-  if (!branch)
-    return own;
-  RegionBranchInverseSuccessorMapping sources;
-  branch.getSuccessorInputOperandMapping(sources);
-  // What a loop yields is more its own than what it starts from.
-  for (bool yielded : {true, false})
-    for (OpOperand *source : sources.lookup(value))
-      if ((source->getOwner() != owner) == yielded)
-        if (StringRef name = carriedNameOf(source->get(), seen); !name.empty())
-          return name;
-  return own;
-}
-
-static StringRef nameOfVariable(Value value) {
-  DenseSet<Value> seen;
-  StringRef name = carriedNameOf(value, seen);
-  return !name.empty()                  ? name
-         : value.getType().isInteger(1) ? "holds"
-                                        : "carried";
-}
-
-static StringRef nameOfCounter(scf::ForOp loop) {
-  for (Location loc : {loop.getLoc(), loop.getInductionVar().getLoc()})
-    if (StringRef name = counterNameIn(loc); !name.empty())
-      return name;
-  for (Operation *user : loop.getInductionVar().getUsers())
-    if (isa<CastOpInterface>(user) && !nameIn(user->getLoc()).empty())
-      return nameIn(user->getLoc());
-  return "counter";
 }
 
 namespace {
@@ -270,7 +175,7 @@ void Namer::nameExpression(Operation *op) {
       (variable.empty() || isAssignedAtOnce(op) || mayBeSkipped(op)))
     joined[value] = size;
   else
-    record(op, visible.claim(variable.empty() ? describe(op) : variable.str()));
+    record(op, visible.claim(variable.empty() ? wordFor(op) : variable.str()));
 }
 
 bool Namer::reads(Value expression, Value variable) const {
