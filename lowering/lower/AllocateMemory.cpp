@@ -81,9 +81,8 @@ static memref::GlobalOp addStorage(func::FuncOp function,
                    MemRefType::get({size}, storage), values);
 }
 
-static Placements placeBuffers(func::FuncOp function,
-                               const TargetFacts &facts) {
-  DenseMap<Value, int64_t> skews = chooseSkews(function, facts);
+static Placements placeBuffers(func::FuncOp function, Chip chip) {
+  DenseMap<Value, int64_t> skews = chooseSkews(function, chip);
   Placements placements;
   ScratchPlan scratch = planScratch(function);
   DenseMap<Type, memref::GlobalOp> arenas;
@@ -308,7 +307,7 @@ struct AllocateMemory : stencil::impl::AllocateMemoryPassBase<AllocateMemory> {
         module.getOps<memref::GlobalOp>(),
         [](memref::GlobalOp global) { return !global->hasAttr(kTableAttr); });
 
-    Placements placements = placeBuffers(function, factsOf(chip));
+    Placements placements = placeBuffers(function, chip);
     SmallVector<OpOperand *> uses = bufferUsesIn(function);
     SmallVector<Value> buffers = buffersOf(function);
     keepNames(uses, buffers);

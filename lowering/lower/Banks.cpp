@@ -4,6 +4,7 @@
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/View.h"
+#include "lowering/model/Costs.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -48,7 +49,21 @@ static SmallVector<int64_t> residuesOf(const LinearForm &lead) {
   return llvm::to_vector(residues);
 }
 
-static void addPairings(csl::BuiltinOp op, const TargetFacts &facts,
+/// The cycles for each element, if two sources start `words` apart.
+static double cyclesWhenApart(int64_t words, csl::Builtin kind, Chip chip) {
+  constexpr double kLong = 1024;
+  model::DsdOperand first{.kind = model::DsdOperand::Memory,
+                          .elements = kLong,
+                          .stride = 1,
+                          .address = 0};
+  model::DsdOperand second = first;
+  second.address = 4 * words;
+  return model::workOfBuiltin(kind, {first, first, second}, chip)
+             .cycles[model::Clashes] /
+         kLong;
+}
+
+static void addPairings(csl::BuiltinOp op, Chip chip,
                         SmallVectorImpl<Pairing> &pairings) {
   SmallVector<View, 2> sources;
   for (Value source : op.getArguments().drop_front())
@@ -64,15 +79,12 @@ static void addPairings(csl::BuiltinOp op, const TargetFacts &facts,
   SmallVector<Value> seconds = rootsOf(sources[1].base);
   double share =
       elementsOf(sources[0], op) / double(firsts.size() * seconds.size());
-  bool multiplies = op.getKind() == csl::Builtin::fmuls ||
-                    op.getKind() == csl::Builtin::fmacs;
+  std::array<double, kBankWords> loss{};
+  for (int64_t words = 0; words < kBankWords; ++words)
+    loss[words] = share * cyclesWhenApart(words, op.getKind(), chip);
   for (Value first : firsts)
     for (Value second : seconds) {
-      Pairing pairing{first, second};
-      if (multiplies)
-        pairing.loss[0] = share;
-      else if (facts.addsNeedPairedBanks)
-        pairing.loss = {share / 2, share / 2, 0, share / 2};
+      Pairing pairing{first, second, 0, loss};
       // The slowest PE sets the pace, so each lead counts in full.
       for (int64_t lead : leads) {
         pairing.lead = lead;
@@ -83,9 +95,9 @@ static void addPairings(csl::BuiltinOp op, const TargetFacts &facts,
 }
 
 DenseMap<Value, int64_t> stencil::chooseSkews(func::FuncOp function,
-                                              const TargetFacts &facts) {
+                                              Chip chip) {
   SmallVector<Pairing> pairings;
-  function.walk([&](csl::BuiltinOp op) { addPairings(op, facts, pairings); });
+  function.walk([&](csl::BuiltinOp op) { addPairings(op, chip, pairings); });
   llvm::MapVector<Value, SmallVector<const Pairing *>> involved;
   for (const Pairing &pairing : pairings)
     for (Value buffer : {pairing.first, pairing.second})

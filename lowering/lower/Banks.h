@@ -10,7 +10,7 @@ namespace stencil {
 /// For each argument and allocation, the words from a whole row of banks at
 /// which it should start. Every skew is less than kBankWords.
 llvm::DenseMap<mlir::Value, int64_t> chooseSkews(mlir::func::FuncOp function,
-                                                 const TargetFacts &facts);
+                                                 Chip chip);
 
 } // namespace stencil
 

@@ -18,6 +18,8 @@ constexpr size_t kMostMisfits = 8;
 constexpr std::array kWorthTrying{1.15, 1.05, 1.0};
 /// A mapping that takes this many times its estimate may owe that to strides.
 constexpr double kSurprising = 1.2;
+/// To take the lead, it must gain more than the prediction's usual error.
+constexpr double kClearGain = 0.97;
 /// No estimate is so far below the truth, so one that is this many times the
 /// leader's cannot win.
 constexpr double kHopeless = 3;
@@ -136,7 +138,7 @@ Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
     Trial trial = tryMapping(rival);
     if (trial.outcome != Outcome::Lowered)
       return;
-    if (double cycles = predict(trial); cycles < least) {
+    if (double cycles = predict(trial); cycles < kClearGain * least) {
       least = cycles;
       leader = std::move(trial);
     }
