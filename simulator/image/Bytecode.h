@@ -48,6 +48,8 @@ enum class Op : uint8_t {
   SetFifoLength,
   // The Service `immediate`.
   Service,
+  // Gives the Setting `immediate` of the colour or task id `a` the value `b`.
+  Configure,
 };
 
 enum class MathFunction : uint8_t {
@@ -57,7 +59,16 @@ enum class MathFunction : uint8_t {
 /// What the libraries ask of the PE.
 enum class Service : uint8_t {
   X, Y, UnblockCommands, EnableClock, DisableClock, ResetClock, Timestamp,
-  Random, Seed, PrintText, PrintDecimal, PrintHex, PrintBinary, PrintFloat,
+  Random, Seed, TornDown, PrintText, PrintDecimal, PrintHex, PrintBinary,
+  PrintFloat,
+};
+
+/// What <tile_config> changes. Directions are the ten bits of a route.
+enum class Setting : uint8_t {
+  Directions, AddDirections, ClearDirections, ToggleDirections,
+  // Directions, and above them the number of a switch position.
+  Switch,
+  NoSwitches, Position, Ring, Pop, ExitTeardown, TaskPriority,
 };
 // clang-format on
 

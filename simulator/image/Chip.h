@@ -13,7 +13,7 @@ constexpr unsigned colorCount = 24;
 constexpr unsigned queueCount = 8;
 constexpr unsigned microthreadCount = 8;
 constexpr unsigned taskIdCount = 64;
-constexpr unsigned lastLocalTaskId = 30;
+constexpr unsigned teardownTaskId = 29, lastLocalTaskId = 30;
 constexpr int64_t peMemoryBytes = 48 * 1024;
 /// The wavelets of one colour that a router holds for each neighbour.
 constexpr unsigned routerDepth = 2;

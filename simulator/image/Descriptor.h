@@ -33,6 +33,10 @@ struct Pointer {
 
 enum class DsdKind : uint8_t { None, Mem1d, Mem4d, FabIn, FabOut, Fifo };
 
+/// With any but Off a wavelet holds two values of 16 bits. A receive with Pairs
+/// takes wavelets two at a time.
+enum class SimdMode : uint8_t { Off, Packed, Pairs };
+
 /// Stands for a colour or a queue that a fabric DSD does not name.
 constexpr uint8_t unnamed = 0xff;
 
@@ -41,6 +45,7 @@ struct Descriptor {
   uint32_t base = 0;
   /// For a mem4d DSD, an index into Tile::shapes.
   uint16_t extent = 0;
+  /// For a fabric DSD, its SimdMode.
   int8_t stride = 0;
   DsdKind kind : 3 = DsdKind::None;
   bool addsIndex : 1 = false;
@@ -63,6 +68,9 @@ struct Descriptor {
   Pointer pointer() const { return Pointer::from(base); }
   uint8_t queue() const { return base & 0xff; }
   uint8_t color() const { return base >> 8 & 0xff; }
+  SimdMode simdMode() const {
+    return isFabric() ? static_cast<SimdMode>(stride) : SimdMode::Off;
+  }
   void setFabric(uint8_t queue, uint8_t color) { base = queue | color << 8; }
 };
 

@@ -36,12 +36,27 @@ struct Filter {
 struct Route {
   /// Sets of directions, for each switch position.
   std::array<uint8_t, 4> rx{}, tx{};
-  uint8_t validPositions = 1, startPosition = 0;
+  /// The positions that have an rx, and a tx, of their own, one bit each.
+  uint8_t ownRx = 1, ownTx = 1;
+  uint8_t startPosition = 0;
   bool isRing = false, swapsX = false, swapsY = false;
+  bool startsInTeardown = false;
   PopMode pop = PopMode::Never;
   Filter filter;
 
   auto operator<=>(const Route &) const = default;
+  uint8_t validPositions() const { return ownRx | ownTx; }
+  /// A later position keeps what it does not change, which an empty set says.
+  void setPosition(unsigned position, uint8_t newRx, uint8_t newTx) {
+    rx[position] = newRx;
+    tx[position] = newTx;
+    ownRx = (ownRx & ~(1 << position)) | (newRx != 0) << position | 1;
+    ownTx = (ownTx & ~(1 << position)) | (newTx != 0) << position | 1;
+    for (unsigned later = 1; later < 4; ++later) {
+      rx[later] = rx[ownRx >> later & 1 ? later : later - 1];
+      tx[later] = tx[ownTx >> later & 1 ? later : later - 1];
+    }
+  }
 };
 
 /// For each colour an index into Image::routes; 0 is no route.
@@ -112,6 +127,8 @@ struct Tile {
   /// The object behind each FIFO.
   std::vector<unsigned> fifos;
   std::array<Task, taskIdCount> tasks, controlTasks;
+  /// For each colour, the routine that runs when it is torn down.
+  std::array<std::optional<unsigned>, colorCount> teardownHandlers;
   /// One bit for each task id.
   uint64_t active = 0, blocked = 0;
   /// The colour of each queue that @initialize_queue has bound.

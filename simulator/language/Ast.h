@@ -72,7 +72,8 @@ struct Node {
   Operator op = Operator::Add;
   bool isConst : 1 = false, isParam : 1 = false, isComptime : 1 = false,
                  isTask : 1 = false, isInline : 1 = false, isMany : 1 = false,
-                 isExport : 1 = false, isColor : 1 = false;
+                 isExport : 1 = false, isExtern : 1 = false,
+                 isColor : 1 = false, hasLinkName : 1 = false;
   Location at;
   /// An identifier, a label or the bytes of a string. Equal names share their
   /// storage.

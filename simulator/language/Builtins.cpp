@@ -4,27 +4,27 @@
 using namespace cslsim;
 
 /// Documented, but outside the simulator.
-static constexpr llvm::StringLiteral notModelled[] = {"bind_rotating_tasks",
-                                                      "dfilt",
-                                                      "export",
-                                                      "fnormh",
-                                                      "fnorms",
-                                                      "get_config",
-                                                      "get_config_unchecked",
-                                                      "get_filter_id",
-                                                      "get_symbol_id",
-                                                      "get_symbol_value",
-                                                      "get_tensor_ptr",
-                                                      "has_exported_tensors",
-                                                      "load_to_dsr_xdsr",
-                                                      "queue_flush",
-                                                      "rpc",
-                                                      "set_active_prng",
-                                                      "set_config",
-                                                      "set_config_unchecked",
-                                                      "set_dsr_base_addr",
-                                                      "set_empty_queue_handler",
-                                                      "set_teardown_handler"};
+static constexpr llvm::StringLiteral notModelled[] = {
+    "bind_rotating_tasks",
+    "dfilt",
+    "export",
+    "fnormh",
+    "fnorms",
+    "get_config",
+    "get_config_unchecked",
+    "get_filter_id",
+    "get_symbol_id",
+    "get_symbol_value",
+    "get_tensor_ptr",
+    "has_exported_tensors",
+    "load_to_dsr_xdsr",
+    "queue_flush",
+    "rpc",
+    "set_active_prng",
+    "set_config",
+    "set_config_unchecked",
+    "set_dsr_base_addr",
+    "set_empty_queue_handler"};
 
 static const Builtin &findBuiltin(const Node &call) {
   for (ArrayRef<Builtin> table :

@@ -8,7 +8,11 @@ static int64_t elementBytes(const Value &base, Location at) {
   if (!base.is(Kind::Pointer) || base.type->element->isComptimeOnly)
     fail(at, "expected a pointer to data, got '" + base.type->name + "'");
   const Type *element = base.type->element;
-  return (element->is(Kind::Array) ? element->element : element)->size;
+  if (element->is(Kind::Array))
+    element = element->element;
+  if (element->is(Kind::Int) && element->size == 1)
+    fail(at, "a DSD cannot walk over elements of type '" + element->name + "'");
+  return element->size;
 }
 
 static Value change(Evaluator &e, Op op, const Value &dsd, const Value &operand,
@@ -114,7 +118,8 @@ static Value makeMemoryDsd(Evaluator &e, const Type *type,
     changes.emplace_back(Op::Advance, *offset, scale);
   if (type->is(Kind::Mem4d)) {
     if (!base.isKnown())
-      fail(at, "the base of a mem4d DSD must be known at compile time");
+      e.warn(at, "undocumented",
+             "the documents ask for the base of a mem4d DSD at compile time");
     descriptor.kind = DsdKind::Mem4d;
     descriptor.extent = e.builder.addShape(readShape(e, settings), at);
   } else {
@@ -145,6 +150,21 @@ static void checkFabricNames(Evaluator &e, bool isInput, bool hasColor,
            "SDK 2.10 deprecates 'fabric_color' where the queue has the colour");
 }
 
+static SimdMode readSimdMode(Evaluator &e, SettingsReader &settings) {
+  const CompileOptions &options = e.compilation.options;
+  if (options.chip == Arch::Wse3 && options.sdk != SdkRelease::V1_4) {
+    // The second is the default, for which a wavelet is taken to hold one
+    // value.
+    settings.choice("simd_mode", {"simd_off", "simd_max"});
+    return SimdMode::Off;
+  }
+  std::optional<unsigned> mode =
+      settings.choice("simd_mode", {"simd_64", "simd_32", "simd_32_or_64"});
+  if (!mode)
+    return SimdMode::Off;
+  return *mode == 0 ? SimdMode::Pairs : SimdMode::Packed;
+}
+
 static Value makeFabricDsd(Evaluator &e, const Type *type,
                            SettingsReader settings) {
   bool isInput = type->is(Kind::FabIn);
@@ -171,7 +191,8 @@ static Value makeFabricDsd(Evaluator &e, const Type *type,
   }
   if (e.compilation.options.chip == Arch::Wse3)
     descriptor.isUrgent = settings.isUrgent();
-  settings.rejectNotModelled({"simd_mode", "control_transform", "zero"});
+  descriptor.stride = static_cast<int8_t>(readSimdMode(e, settings));
+  settings.rejectNotModelled({"control_transform", "zero"});
   settings.finish();
   return build(e, Value::known(type, descriptor.bits()), changes, settings.at);
 }

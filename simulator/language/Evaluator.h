@@ -78,7 +78,7 @@ struct LValue {
   int64_t offset = 0;
 };
 
-/// A DSR that a comptime block loads; compiled once every task is bound.
+/// A register that a comptime block sets; compiled once every task is bound.
 using StartupAction = std::function<void()>;
 
 class Evaluator {
@@ -172,6 +172,7 @@ public:
   uint64_t explicitlyUnblocked = 0;
   uint8_t initialisedInputs = 0, initialisedOutputs = 0;
   bool hasControlTaskTable = false;
+  std::optional<Location> teardownHandlerAt;
   /// Ids that must turn out to be bound to a local task.
   std::vector<std::pair<unsigned, Location>> activatedIds;
 
@@ -261,6 +262,7 @@ private:
   void evaluateBlocks(NodeKind kind, Module &module);
   void evaluateComptimeBlocks();
   void resolveVariable(Global &global);
+  Global &definitionOf(const Global &external);
   void checkDeclaredName(const Node &node);
   int64_t evaluateAlignment(const Node &variable);
   void finishTasks();
@@ -323,6 +325,7 @@ private:
   Value finishComptimeLoop();
   void emitLoopBody(Target &loop, const Node &body);
   Value closeLoop(Target &loop, int32_t top, Location at);
+  Value unrollFor(const Node &node, const LValue &sequence);
   Value emitFor(const Node &node, const LValue &sequence);
 
   // Calls.cpp.

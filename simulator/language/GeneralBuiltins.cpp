@@ -79,8 +79,8 @@ static const Type *arrayType(Evaluator &e, const Node &node) {
 
 static Value zeros(Evaluator &e, const Node &call) {
   const Type *type = arrayType(e, call[0]), *element = type->element;
-  if (!element->isInteger() && !element->isFloat() && !element->is(Kind::Bool))
-    fail(call.at, "@zeros needs an array of numbers");
+  if (!element->isInteger() && !element->isFloat())
+    fail(call.at, "@zeros needs an array of numbers; use @constants");
   return Value::zero(type);
 }
 

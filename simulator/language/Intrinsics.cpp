@@ -3,13 +3,16 @@
 
 using namespace cslsim;
 
-/// In the order of MathFunction and of Service.
+/// In the order of MathFunction, of Service and of Setting.
 static constexpr llvm::StringLiteral mathNames[] = {
     "ceil", "floor", "tanh", "fscale", "sqrt", "invsqrt",
     "exp",  "log",   "pow",  "sin",    "cos"};
 static constexpr llvm::StringLiteral serviceNames[] = {
     "x",           "y",         "unblock", "enable_clock", "disable_clock",
-    "reset_clock", "timestamp", "random",  "seed"};
+    "reset_clock", "timestamp", "random",  "seed",         "torn_down"};
+static constexpr llvm::StringLiteral settingNames[] = {
+    "directions", "add",  "clear", "toggle", "switch",  "no_switches",
+    "position",   "ring", "pop",   "exit",   "priority"};
 
 static Value math(Evaluator &e, const Node &call) {
   StringRef name = e.evaluateString(call[0]);
@@ -40,14 +43,14 @@ static Value math(Evaluator &e, const Node &call) {
 
 static Value emitService(Evaluator &e, Service service, const Value &argument,
                          Location at) {
-  return e.code->produce({.op = Op::Service,
-                          .bits = static_cast<uint8_t>(argument.type->bits),
-                          .cycles = service == Service::Timestamp
-                                        ? e.chip.cycles.timestamp
-                                        : uint8_t{1},
-                          .a = e.code->use(argument, at),
-                          .immediate = static_cast<int32_t>(service)},
-                         e.types.u16, at);
+  return e.code->produce(
+      {.op = Op::Service,
+       .bits = static_cast<uint8_t>(argument.type->bits),
+       .cycles =
+           service == Service::Timestamp ? e.chip.cycles.timestamp : uint8_t{1},
+       .a = e.code->use(argument, at),
+       .immediate = static_cast<int32_t>(service)},
+      service == Service::TornDown ? e.types.u32 : e.types.u16, at);
 }
 
 static Value service(Evaluator &e, const Node &call) {
@@ -57,6 +60,34 @@ static Value service(Evaluator &e, const Node &call) {
                      call.operands.size() > 1 ? e.evaluate(call[1])
                                               : e.boolean(false),
                      call.at);
+}
+
+/// In a comptime block, the change is made when the program starts.
+static Value configure(Evaluator &e, const Node &call) {
+  auto setting = static_cast<int32_t>(
+      llvm::find(settingNames, e.evaluateString(call[0])) - settingNames);
+  auto action = [&e, setting, target = e.evaluate(call[1]),
+                 value = e.evaluateAs(call[2], e.types.u16), at = call.at] {
+    e.code->emit({.op = Op::Configure,
+                  .cycles = e.chip.cycles.registerLoad,
+                  .a = e.code->use(target, at),
+                  .b = e.code->use(value, at),
+                  .immediate = setting},
+                 at);
+  };
+  if (e.isComptime())
+    e.startupActions.emplace_back(action);
+  else
+    action();
+  return e.voidValue();
+}
+
+/// Keeps a variable in memory, under the name by which the host reads it.
+static Value publish(Evaluator &e, const Node &call) {
+  Pointer variable = Pointer::from(e.evaluateKnown(call[0]).bits);
+  e.builder.rename(variable, e.evaluateString(call[1]));
+  e.builder.markUsed(variable);
+  return e.voidValue();
 }
 
 static void printText(Evaluator &e, StringRef text, Location at) {
@@ -130,6 +161,8 @@ ArrayRef<Builtin> cslsim::intrinsics() {
   static constexpr Builtin table[] = {
       {"sim_math", 2, 3, Builtin::Anywhere, math},
       {"sim_service", 1, 2, Builtin::AtRunTime, service},
+      {"sim_configure", 3, 3, Builtin::InComptimeBlockOrAtRunTime, configure},
+      {"sim_publish", 2, 2, Builtin::InComptimeBlock, publish},
       {"sim_print", 1, 2, Builtin::AtRunTime, print},
       {"sim_stream", 2, 2, Builtin::InComptimeBlock, stream},
       {"sim_join_memcpy", 2, 2, Builtin::InComptimeBlock, joinMemcpy}};

@@ -70,7 +70,8 @@ private:
           token.itemComment = here();
         if (rest.starts_with("//!"))
           token.fileComment = here();
-        take(rest.find('\n'));
+        take(rest.find_if(
+            [](char c) { return c == '\n' || !llvm::isASCII(c); }));
       } else {
         return;
       }
@@ -159,7 +160,9 @@ private:
       fail(token.at, "CSL has no block comments");
     if (rest.starts_with("\xEF\xBB\xBF"))
       fail(token.at,
-           "CSL has no byte order mark; save the file as plain UTF-8");
+           "CSL has no byte order mark; save the file as plain ASCII");
+    if (!llvm::isASCII(rest.front()))
+      fail(token.at, "only a string may hold characters that are not ASCII");
     for (StringRef symbol : punctuation) {
       if (rest.consume_front(symbol)) {
         token.kind = Token::Symbol;

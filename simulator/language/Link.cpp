@@ -22,9 +22,8 @@ void Compilation::checkFabric() const {
   Size offsets = options.fabricOffsets, size = image.size;
   Size least{offsets.width + size.width, offsets.height + size.height};
   if (options.memcpy) {
-    if (offsets.width < 4 + options.westBuffer || offsets.height < 1)
-      fail(*rectangleAt, formatv("memcpy needs --fabric-offsets of at least "
-                                 "{0},1",
+    if (offsets.width != 4 + options.westBuffer || offsets.height != 1)
+      fail(*rectangleAt, formatv("memcpy needs --fabric-offsets={0},1",
                                  4 + options.westBuffer));
     least = {least.width + 3 + options.eastBuffer, least.height + 1};
     if (options.channels < 1 ||

@@ -69,6 +69,16 @@ void Evaluator::bindLoopVariables(const Node &loop, Value element,
     bindConstant(loop[2], std::move(index));
 }
 
+/// An element of a range that is known, unless the range ends before it.
+static std::optional<Value> elementOfRange(const Value &range, int64_t index) {
+  __int128 step = range.part(2).integer();
+  __int128 next = range.part(0).integer() + index * step;
+  int64_t stop = range.part(1).integer();
+  if (step == 0 || (step > 0 ? next >= stop : next <= stop))
+    return std::nullopt;
+  return Value::known(range.type->element, static_cast<uint64_t>(next));
+}
+
 Value Evaluator::evaluateFor(const Node &node) {
   checkLabel(node);
   LValue place = evaluatePlace(node[0]);
@@ -76,31 +86,60 @@ Value Evaluator::evaluateFor(const Node &node) {
   if (!type->is(Kind::Range) && !type->is(Kind::Array))
     fail(node[0].at, "cannot iterate over type '" + type->name + "'");
   if (!isComptime())
-    return emitFor(node, place);
+    return node.isInline ? unrollFor(node, place) : emitFor(node, place);
 
   Value sequence = read(place, node.at);
   Target loop{Target::Loop, node.name, true, types.get(Kind::Void)};
   TargetScope targetScope(*this, loop);
   for (int64_t index = 0;; ++index) {
-    Value element;
-    if (type->is(Kind::Range)) {
-      __int128 step = sequence.part(2).integer();
-      __int128 next = sequence.part(0).integer() + index * step;
-      int64_t stop = sequence.part(1).integer();
-      if (step == 0 || (step > 0 ? next >= stop : next <= stop))
-        break;
-      element = Value::known(type->element, static_cast<uint64_t>(next));
-    } else if (index < type->count) {
+    std::optional<Value> element;
+    if (type->is(Kind::Range))
+      element = elementOfRange(sequence, index);
+    else if (index < type->count)
       element = sequence.part(index);
-    } else {
+    if (!element)
       break;
-    }
     Scope scope(*this);
-    bindLoopVariables(node, std::move(element), Value::known(types.u16, index));
+    bindLoopVariables(node, std::move(*element),
+                      Value::known(types.u16, index));
     if (!iterate(loop, node[3]))
       break;
   }
   return finishComptimeLoop();
+}
+
+Value Evaluator::unrollFor(const Node &node, const LValue &sequence) {
+  Location at = node.at;
+  bool isRange = sequence.type->is(Kind::Range);
+  Value range = isRange ? read(sequence, at) : Value();
+  if (!range.isKnown())
+    fail(node[0].at, "'inline for' needs a range known at compile time");
+  Target loop{Target::Loop, node.name, false, types.get(Kind::Void)};
+  TargetScope targetScope(*this, loop);
+  for (int64_t index = 0;; ++index) {
+    compilation.spendStep(at);
+    SaveAndRestore temporaries(code->next);
+    std::optional<Value> element;
+    if (isRange)
+      element = elementOfRange(range, index);
+    else if (index < sequence.type->count)
+      element = read(partOf(sequence, index, at), at);
+    if (!element) {
+      addExit(loop.exits, voidValue(), at);
+      break;
+    }
+    // After a `break`, whether a turn happens is decided at run time.
+    SaveAndRestore inBranch(branchDepth, branchDepth + !loop.exits.empty());
+    Scope scope(*this);
+    bindLoopVariables(node, std::move(*element),
+                      Value::known(types.u16, index));
+    if (evaluate(node[3], types.get(Kind::Void)).is(Kind::NoReturn) &&
+        loop.continues.empty())
+      break;
+    for (size_t jump : std::exchange(loop.continues, {}))
+      code->land(jump);
+  }
+  return join(loop.exits, nullptr);
 }
 
 Value Evaluator::emitFor(const Node &node, const LValue &sequence) {

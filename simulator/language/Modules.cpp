@@ -112,7 +112,42 @@ Global &Evaluator::resolve(Global &global) {
   return global;
 }
 
+static bool isImport(const Node &node) {
+  if (node.kind != NodeKind::Variable)
+    return false;
+  const Node *initialiser = node.operands[2];
+  return initialiser && initialiser->kind == NodeKind::BuiltinCall &&
+         initialiser->name == "import_module";
+}
+
+/// The exported variable that an `extern` one stands for.
+Global &Evaluator::definitionOf(const Global &external) {
+  const Node &wanted = *external.declaration;
+  // The search appends the modules that it imports.
+  for (size_t index = 0; index < modules.size(); ++index) {
+    Module &module = modules[index];
+    auto found = module.globals.find(wanted.name.begin());
+    if (found != module.globals.end() && found->second.declaration->isExport) {
+      Global &global = resolve(found->second);
+      if (wanted.hasLinkName || global.declaration->hasLinkName)
+        break;
+      if (!global.isVariable() || global.type != external.type)
+        fail(wanted.at, "'" + wanted.name + "' is exported at " +
+                            global.declaration->at.str() + " as another type");
+      return global;
+    }
+    for (const Node *node : module.file->operands)
+      if (isImport(*node) &&
+          module.globals[node->name.data()].state == Global::Unvisited)
+        resolve(module.globals[node->name.data()]);
+  }
+  fail(wanted.at, "no module exports a variable '" + wanted.name +
+                      "'; the simulator does not follow 'linkname'");
+}
+
 Pointer Evaluator::addressOf(Global &global) {
+  if (!global.address && global.declaration->isExtern)
+    global.address = addressOf(definitionOf(global));
   if (!global.address) {
     const Node &node = *global.declaration;
     FrameScope scope(*this, global.module, nullptr);
@@ -155,12 +190,7 @@ void Evaluator::evaluateBlocks(NodeKind kind, Module &module) {
 
 /// An import takes effect, and an exported variable exists, even if unused.
 static bool isEager(const Node &node) {
-  if (node.kind != NodeKind::Variable)
-    return false;
-  const Node *initialiser = node.operands[2];
-  return node.isExport ||
-         (initialiser && initialiser->kind == NodeKind::BuiltinCall &&
-          initialiser->name == "import_module");
+  return isImport(node) || (node.kind == NodeKind::Variable && node.isExport);
 }
 
 void Evaluator::evaluateComptimeBlocks() {
@@ -191,6 +221,10 @@ void Evaluator::evaluateLayout(const Node &file, const Value &parameters) {
 }
 
 void Evaluator::finishTasks() {
+  if (teardownHandlerAt && tile.tasks[teardownTaskId].kind != Task::Unbound)
+    fail(*teardownHandlerAt,
+         "a teardown handler needs the task id that is bound at " +
+             taskAt[teardownTaskId].str());
   for (auto [id, at] : activatedIds)
     if (tile.tasks[id].kind != Task::Local)
       fail(at, "no local task is bound to the id " + Twine(id));

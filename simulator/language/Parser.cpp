@@ -95,8 +95,8 @@ const Node *Parser::parseTopLevel() {
     expect(";");
     return color;
   }
-  if (sees("extern"))
-    failNotModelled(at, "'extern' declarations");
+  if (accept("extern"))
+    return parseExtern();
   bool isExport = accept("export");
   bool isInline = !isExport && accept("inline");
   bool mustBeFunction = isInline || (!isExport && accept("noinline"));
@@ -112,10 +112,23 @@ const Node *Parser::parseTopLevel() {
   return declaration;
 }
 
-/// Sections and symbol names change nothing that a program can observe.
-void Parser::skipLinkAttributes() {
-  while (accept("linksection") || accept("linkname"))
+Node *Parser::parseExtern() {
+  if (!sees("var"))
+    failNotModelled(peek().at, "'extern' on anything but a 'var'");
+  Node *variable = parseVariable();
+  if (variable->operands[2])
+    fail(variable->at, "an 'extern' variable cannot have an initialiser");
+  variable->isExtern = true;
+  return variable;
+}
+
+/// Sections change nothing that a program can observe, and symbol names only
+/// what `extern` finds.
+void Parser::parseLinkAttributes(Node *declaration) {
+  while (sees("linksection") || sees("linkname")) {
+    declaration->hasLinkName |= take().text == "linkname";
     parseParenthesised();
+  }
 }
 
 Node *Parser::parseVariable() {
@@ -125,9 +138,9 @@ Node *Parser::parseVariable() {
   variable->isParam = keyword == "param";
   variable->name = expectName();
   const Node *type = accept(":") ? parseType() : nullptr;
-  skipLinkAttributes();
+  parseLinkAttributes(variable);
   const Node *alignment = accept("align") ? parseParenthesised() : nullptr;
-  skipLinkAttributes();
+  parseLinkAttributes(variable);
   const Node *initialiser = accept("=") ? parseExpression() : nullptr;
   if (!initialiser && variable->isConst)
     fail(variable->at, "a constant needs an initialiser");
@@ -157,11 +170,11 @@ Node *Parser::parseFunction() {
   function->name = expectName();
   expect("(");
   parseList(function, ")", [&] { return parseParameter(); });
-  skipLinkAttributes();
+  parseLinkAttributes(function);
   if (sees("{"))
     failExpected("a return type");
   function->operands[0] = parseType();
-  skipLinkAttributes();
+  parseLinkAttributes(function);
   function->operands[1] = parseBlock();
   addressed = nullptr;
   return function;
@@ -194,8 +207,6 @@ static bool endsInBrace(const Node &node) {
 }
 
 const Node *Parser::parseStatement() {
-  if (sees("inline") && sees("for", 1))
-    failNotModelled(peek().at, "'inline for'");
   bool isComptime = sees("comptime") && (sees("var", 1) || sees("const", 1));
   if (isComptime)
     take();
@@ -237,7 +248,8 @@ const Node *Parser::parseAssignment() {
 bool Parser::seesControl() const {
   size_t ahead = peek().kind == Token::Name && sees(":", 1) ? 2 : 0;
   return sees("{", ahead) || sees("while", ahead) || sees("for", ahead) ||
-         sees("if") || sees("switch");
+         (sees("inline", ahead) && sees("for", ahead + 1)) || sees("if") ||
+         sees("switch");
 }
 
 const Node *Parser::parseControl() {
@@ -250,10 +262,12 @@ const Node *Parser::parseControl() {
     label = take().text;
     expect(":");
   }
+  bool isInline = sees("for", 1) && accept("inline");
   Node *node = sees("while") ? parseWhile()
                : sees("for") ? parseFor()
                              : parseBlock();
   node->name = label;
+  node->isInline = isInline;
   return node;
 }
 

@@ -52,9 +52,10 @@ private:
 
   const Node *parseTopLevel();
   Node *parseVariable();
+  Node *parseExtern();
   Node *parseFunction();
   const Node *parseParameter();
-  void skipLinkAttributes();
+  void parseLinkAttributes(Node *declaration);
   const Node *parseStatement();
   const Node *parseAssignment();
   const Node *parseBranch();

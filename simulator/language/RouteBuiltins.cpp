@@ -72,14 +72,11 @@ static void readSwitches(Evaluator &e, SettingsReader settings, Route &route) {
     const Value *value = settings.find("pos" + std::to_string(position));
     RouteDirections change =
         value ? readPosition(e, *value, settings.at) : RouteDirections();
-    // A position keeps what it does not change.
-    route.rx[position] = change.rx ? change.rx : route.rx[position - 1];
-    route.tx[position] = change.tx ? change.tx : route.tx[position - 1];
-    route.validPositions |= (change.rx || change.tx) << position;
+    route.setPosition(position, change.rx, change.tx);
   }
   route.isRing = settings.flag("ring_mode");
   if (auto start = settings.known("current_switch_pos", e.types.u8)) {
-    if (start->bits > 3 || !(route.validPositions >> start->bits & 1))
+    if (start->bits > 3 || !(route.validPositions() >> start->bits & 1))
       fail(settings.at, "current_switch_pos is not a valid position");
     route.startPosition = start->bits;
   }
@@ -137,13 +134,12 @@ static Route readRoute(Evaluator &e, const Value &configuration, Location at) {
     failNotModelled(at, "a colour swap in both directions");
   if (llvm::popcount(base.rx) > 1 && e.compilation.options.chip == Arch::Wse3)
     fail(at, "on the WSE-3 a colour receives from one direction");
-  route.rx.fill(base.rx);
-  route.tx.fill(base.tx);
+  route.setPosition(0, base.rx, base.tx);
   if (const Value *switches = settings.find("switches"))
     readSwitches(e, SettingsReader(e, *switches, at), route);
   if (const Value *filter = settings.find("filter"))
     route.filter = readFilter(e, SettingsReader(e, *filter, at));
-  settings.rejectNotModelled({"teardown"});
+  route.startsInTeardown = settings.flag("teardown");
   settings.finish();
   return route;
 }
@@ -162,7 +158,7 @@ static std::pair<unsigned, uint32_t> evaluateRoute(Evaluator &e,
 
   if (color >= firstMemcpyColor)
     warnReserved(e, call.at, "the colour " + Twine(color));
-  if (compilation.image.routes[entry->second].validPositions != 1 &&
+  if (compilation.image.routes[entry->second].validPositions() != 1 &&
       !(e.chip.switchableColors >> color & 1))
     fail(call.at, formatv("on the {0} the colour {1} has no switch",
                           e.chip.name, color));
@@ -186,9 +182,27 @@ static Value setLocalColorConfig(Evaluator &e, const Node &call) {
   return e.voidValue();
 }
 
+static Value setTeardownHandler(Evaluator &e, const Node &call) {
+  Value handler = e.evaluate(call[0]);
+  const Type *type = handler.type;
+  if (!type->is(Kind::Function) || type->isTask || !type->fields.empty() ||
+      !type->element->is(Kind::Void))
+    fail(call[0].at, "expected a 'fn() void', got '" + type->name + "'");
+  unsigned color = e.evaluateKnown(call[1], e.types.get(Kind::Color)).bits;
+  if (e.tile.teardownHandlers[color])
+    fail(call.at,
+         "the colour " + Twine(color) + " has a teardown handler already");
+  e.tile.teardownHandlers[color] =
+      e.routineOf(handler.object<Function>(), call.at);
+  e.teardownHandlerAt = call.at;
+  return e.voidValue();
+}
+
 ArrayRef<Builtin> cslsim::routeBuiltins() {
   static constexpr Builtin table[] = {
       {"set_color_config", 4, 4, Builtin::InLayout, setColorConfig},
+      {"set_teardown_handler", 2, 2, Builtin::InComptimeBlock,
+       setTeardownHandler},
       {"set_local_color_config", 2, 2, Builtin::InComptimeBlock,
        setLocalColorConfig}};
   return table;

@@ -9,9 +9,12 @@ void Evaluator::bind(const Node &name, LValue::Form form, const Type *type,
   if (name.name == "_")
     return;
   checkDeclaredName(name);
-  for (size_t index = firstInScope; index < locals.size(); ++index)
-    if (locals[index].name.data() == name.name.data())
-      fail(name.at, "'" + name.name + "' is declared twice");
+  // A global may be shadowed: Cerebras's examples do it.
+  if (const Local *other = findLocal(name.name))
+    fail(name.at, "'" + name.name +
+                      (other >= locals.data() + firstInScope
+                           ? "' is declared twice"
+                           : "' shadows a name of an enclosing block"));
   locals.push_back({name.name, form, type, std::move(value), branchDepth});
 }
 

@@ -101,6 +101,8 @@ static Value bindTask(Evaluator &e, const Node &call) {
   boundAt = call.at;
   if (!isControl)
     function.taskId = idValue;
+  if (id == 21 && !isControl && e.compilation.options.memcpy)
+    fail(call.at, "memcpy binds the task id 21 itself");
   if ((id >= 27 && id <= 30) || (id >= 33 && id <= 37) ||
       (isWse2(e) && id >= 21 && id <= 23))
     warnReserved(e, call.at, "the task id " + Twine(id));

@@ -30,6 +30,9 @@ public:
   const Storage &storage(Pointer pointer) const {
     return variables[pointer.object];
   }
+  void rename(Pointer pointer, StringRef name) {
+    variables[pointer.object].name = name;
+  }
   /// Keeps every variable that a known value points at.
   void markUsed(const Value &value);
   void markUsed(Pointer pointer);

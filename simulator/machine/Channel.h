@@ -85,7 +85,11 @@ private:
 struct Channel {
   Pe *pe = nullptr;
   const Route *route = nullptr;
-  /// The directions of the current switch position.
+  /// What `route` points at once the program has changed it.
+  std::unique_ptr<Route> changedRoute;
+  /// When it last left teardown; nothing passes sooner.
+  Time openedAt = 0;
+  /// The directions of the current switch position; none in teardown.
   uint8_t rx = 0, tx = 0;
   uint8_t position = 0, color = 0;
   /// The ports that hold wavelets, one bit for each direction.
@@ -94,6 +98,7 @@ struct Channel {
   /// The id of its data task, which also blocks its control wavelets.
   std::optional<uint8_t> taskId;
   bool isToHost = false, isQueuedToDrain = false, stallsWriter = false;
+  bool isTornDown = false;
   uint16_t filterCount = 0;
   /// The operations that are using its queues.
   RunningOperation *reader = nullptr, *writer = nullptr;
@@ -104,6 +109,11 @@ struct Channel {
   WaveletQueue inbox;
   /// What waits to enter the router. The ramp's port is the output queue.
   std::array<WaveletQueue, directionCount> ports;
+
+  void followRoute() {
+    rx = isTornDown ? 0 : route->rx[position];
+    tx = isTornDown ? 0 : route->tx[position];
+  }
 };
 
 } // namespace cslsim

@@ -44,7 +44,7 @@ unsigned cslsim::modelCycles(RunningOperation &transfer, Arch chip) {
   double strided = 0;
   for (const Stream &stream : transfer.streams) {
     if (stream.dsd.isFabric())
-      cycles = std::max(cycles, 1.0);
+      cycles = std::max(cycles, stream.valuesPerWavelet() == 2 ? 0.5 : 1.0);
     if (stream.kind != Stream::Memory || !stream.next)
       continue;
     if (stream.bytes == 4)

@@ -260,6 +260,9 @@ bool Machine::executeRare(Pe &pe, const Instruction &i, Location at) {
   case Op::Service:
     r[i.result] = serve(pe, i, r[i.a], at);
     return true;
+  case Op::Configure:
+    configure(pe, static_cast<Setting>(i.immediate), r[i.a], r[i.b], at);
+    return true;
   default:
     llvm_unreachable("interpret() executes this itself");
   }
@@ -312,6 +315,12 @@ uint64_t Machine::serve(Pe &pe, const Instruction &instruction,
   case Service::Seed:
     pe.random = argument;
     break;
+  case Service::TornDown: {
+    uint32_t colors = 0;
+    for (const Channel &channel : pe.channels)
+      colors |= channel.isTornDown << channel.color;
+    return colors;
+  }
   case Service::PrintText:
     print(pe, pe.tile->blobs[argument]);
     break;

@@ -78,8 +78,8 @@ void Machine::loadPe(Pe &pe, size_t index) {
                     : isToHost ? &toHost
                                : &image->routes[routes[color]];
     channel.position = channel.route->startPosition;
-    channel.rx = channel.route->rx[channel.position];
-    channel.tx = channel.route->tx[channel.position];
+    channel.isTornDown = channel.route->startsInTeardown;
+    channel.followRoute();
     channel.filterCount = channel.route->filter.start;
     auto queueId = static_cast<uint8_t>(queue - tile.inputColor.begin());
     bool isWse2 = image->chip == Arch::Wse2;

@@ -107,6 +107,7 @@ private:
   void openFold(Pe &pe, RunningOperation &transfer);
   static void saveAddress(Pe &pe, Descriptor &dsd, const Stream &stream,
                           int64_t count);
+  void checkPacking(Pe &pe, RunningOperation &transfer);
   RunningOperation &spawn(Pe &pe, const RunningOperation &transfer);
   void start(Pe &pe, RunningOperation &prepared);
 
@@ -139,6 +140,14 @@ private:
                int64_t count, Time time);
   void consume(Channel &channel, int64_t count, Time time);
   Location routeLocation(const Channel &channel) const;
+
+  // Teardown.cpp.
+  void enterTeardown(Channel &channel, Time time);
+  /// Whether a handler can start now. A task bound in their place is activated.
+  bool isTeardownHandlerReady(Pe &pe);
+  void startTeardownHandler(Pe &pe);
+  void configure(Pe &pe, Setting setting, uint64_t target, uint64_t value,
+                 Location at);
 
   // Stalls.cpp.
   [[noreturn]] void failStalled(Location at, const Twine &problem);

@@ -169,6 +169,36 @@ Channel &Machine::resolveChannel(Pe &pe, Descriptor dsd, bool isAsync,
   return *channel;
 }
 
+/// Finds how many elements must move together, and checks the length.
+void Machine::checkPacking(Pe &pe, RunningOperation &transfer) {
+  bool relaysHalves = false, hasFifo = false;
+  const Stream &out = transfer.streams[0];
+  for (const Stream &stream : transfer.streams) {
+    bool isInput = stream.kind == Stream::FabIn;
+    bool takesPairs = isInput && stream.dsd.simdMode() == SimdMode::Pairs;
+    transfer.group = std::max<int64_t>(
+        transfer.group, stream.valuesPerWavelet() * (takesPairs ? 2 : 1));
+    relaysHalves |= isInput && stream.bytes == 2 &&
+                    out.kind == Stream::FabOut && out.bytes == 2;
+    hasFifo |= stream.kind == Stream::Fifo;
+  }
+  if (transfer.group > 1 && (hasFifo || out.dsd.addsIndex || out.dsd.isControl))
+    failNotModelled(transfer.at,
+                    "'simd_mode' beside a FIFO, an index or control wavelets");
+  if (relaysHalves && transfer.remaining % 2 != 0)
+    warn(pe, transfer.at, "odd-relay", [&] {
+      return formatv("this relays {0} values of 16 bits from the fabric to the "
+                     "fabric; make the length even",
+                     transfer.remaining);
+    });
+  else if (transfer.remaining % transfer.group != 0)
+    warn(pe, transfer.at, "undocumented", [&] {
+      return formatv("this 'simd_mode' moves {0} values at a time, and the "
+                     "length is {1}",
+                     +transfer.group, transfer.remaining);
+    });
+}
+
 /// Gives an asynchronous operation its microthread.
 RunningOperation &Machine::spawn(Pe &pe, const RunningOperation &transfer) {
   const Stream *fabric =
@@ -224,8 +254,9 @@ void Machine::start(Pe &pe, RunningOperation &prepared) {
     return;
   }
 
-  prepared.drainsInput =
-      inputs == 1 && fifos == 0 && !prepared.manner.endsOnControl;
+  checkPacking(pe, prepared);
+  prepared.drainsInput = inputs == 1 && fifos == 0 && prepared.group == 1 &&
+                         !prepared.manner.endsOnControl;
   pe.isWaiting = !prepared.manner.isAsync;
   RunningOperation &transfer =
       pe.isWaiting ? (pe.waited = prepared) : spawn(pe, prepared);
@@ -354,6 +385,8 @@ void Machine::accessElement(Pe &pe, const Instruction &instruction,
   }
   if (dsd.kind != (isWrite ? DsdKind::FabOut : DsdKind::FabIn))
     fault(pe, at, "this fabric DSD points the wrong way");
+  if (dsd.simdMode() != SimdMode::Off)
+    failNotModelled(at, "'simd_mode' in @map");
   // The move counts the element itself.
   --pe.elementOps;
   dsd.advancesSwitch &= r[instruction.b] + 1 == dsd.extent;

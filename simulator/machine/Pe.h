@@ -26,6 +26,10 @@ struct Stream {
   uint8_t *next = nullptr;
   std::array<int64_t, 4> turns{};
   Walk walk;
+
+  int64_t valuesPerWavelet() const {
+    return bytes == 2 && dsd.simdMode() != SimdMode::Off ? 2 : 1;
+  }
 };
 
 /// A Signal with its task id.
@@ -51,6 +55,8 @@ struct RunningOperation {
   /// the fabric may run ahead.
   bool drainsInput = false;
   bool endedEarly = false;
+  /// Under a SIMD mode, elements go in groups of this many.
+  uint8_t group = 1;
   uint16_t index = 0;
   uint32_t factor = 0;
   Location at;
@@ -92,7 +98,7 @@ struct Pe {
   /// When its one datapath is next free, and when it is next looked at.
   Time clock = 0, wakeAt = never;
   /// One bit for each task id, each microthread and each channel.
-  uint64_t active = 0, blocked = 0;
+  uint64_t active = 0, blocked = 0, urgentTasks = 0;
   uint8_t runningThreads = 0, urgentThreads = 0;
   uint32_t filledInboxes = 0;
   uint8_t lastThread = 0, lastTask = 0;
@@ -100,6 +106,10 @@ struct Pe {
   /// The host has launched a function that has not started, and that has not
   /// unblocked the command stream.
   bool mustLaunch = false, holdsCommands = false;
+  /// The colours whose teardown the program has yet to hear of, and when the
+  /// last of them was torn down.
+  uint32_t newTeardowns = 0;
+  Time teardownAt = 0;
   uint32_t x = 0, y = 0;
   uint64_t elementOps = 0, waveletsIn = 0;
   /// One bit for each claimed object, modulo 64.

@@ -36,7 +36,7 @@ static uint32_t popCommand(uint32_t data) {
 
 static unsigned nextPosition(const Channel &channel) {
   for (unsigned next = channel.position + 1; next < 4; ++next)
-    if (channel.route->validPositions >> next & 1)
+    if (channel.route->validPositions() >> next & 1)
       return next;
   return channel.route->isRing ? 0 : channel.position;
 }
@@ -159,6 +159,7 @@ void Machine::deliver(Channel &channel, unsigned direction,
 
 void Machine::drain(Channel &channel, Time time) {
   const Route &route = *channel.route;
+  time = std::max(time, channel.openedAt);
   while (unsigned ports = channel.tx ? channel.filledPorts & channel.rx : 0) {
     if (ports & (ports - 1))
       warn(*channel.pe, routeLocation(channel), "simultaneous-arrival", [] {
@@ -182,8 +183,6 @@ void Machine::drain(Channel &channel, Time time) {
     // A control wavelet follows the old position, and then moves the switch.
     auto command = static_cast<Command>(
         head.isControl ? head.data >> opcodeShift[0] & 3 : Nop);
-    if (command == Teardown)
-      failNotModelled(routeLocation(channel), "teardown");
     unsigned position = command == Reset ? 0
                         : command == Advance || head.advancesSwitch
                             ? nextPosition(channel)
@@ -202,10 +201,11 @@ void Machine::drain(Channel &channel, Time time) {
       countInFilter(channel, head);
     if (position != channel.position) {
       channel.position = position;
-      channel.rx = route.rx[position];
-      channel.tx = route.tx[position];
+      channel.followRoute();
       time = std::max(time, head.time + 1);
     }
+    if (command == Teardown)
+      enterTeardown(channel, std::max(time, head.time + 1));
 
     queue.pop(count, pool);
     if (queue.empty())

@@ -151,7 +151,11 @@ bool Machine::startTask(Pe &pe) {
   // Bits 0 to 31 stand for channels, and the others for local task ids.
   constexpr unsigned firstLocal = 32;
   do {
-    uint64_t ready = (pe.active & ~pe.blocked) << firstLocal;
+    bool hasHandler = pe.newTeardowns && isTeardownHandlerReady(pe);
+    uint64_t ready =
+        ((pe.active & ~pe.blocked) | uint64_t{hasHandler} << teardownTaskId)
+        << firstLocal;
+    uint64_t urgent = pe.urgentTasks << firstLocal;
     for (uint32_t rest = pe.filledInboxes; rest; rest &= rest - 1) {
       const Channel &channel = pe.channels[llvm::countr_zero(rest)];
       if (channel.reader || !channel.taskId ||
@@ -160,6 +164,8 @@ bool Machine::startTask(Pe &pe) {
       const Wavelet &head = *channel.inbox.front();
       if (!head.isControl && pe.tile->tasks[*channel.taskId].kind != Task::Data)
         continue;
+      if (pe.urgentTasks >> *channel.taskId & 1)
+        urgent |= rest & -rest;
       if (head.time > pe.clock)
         retryAt = std::min(retryAt, head.time);
       else
@@ -173,12 +179,16 @@ bool Machine::startTask(Pe &pe) {
     }
     if (!ready)
       return false;
-    unsigned choice = pickTask(pe, ready);
+    unsigned choice = pickTask(pe, ready & urgent ? ready & urgent : ready);
     if (choice < firstLocal) {
       startWaveletTask(pe, pe.channels[choice]);
       continue;
     }
     unsigned id = choice - firstLocal;
+    if (hasHandler && id == teardownTaskId) {
+      startTeardownHandler(pe);
+      continue;
+    }
     pe.active &= ~(uint64_t{1} << id);
     releaseClaims(pe, id);
     enterTask(pe, pe.tile->tasks[id], {});

@@ -27,8 +27,9 @@ static void describeWavelets(const Channel &channel,
       add(formatv(
           "{0} wavelets of the colour {1} from {2} wait at the router{3}",
           queue.size(), +channel.color, directionNames[port],
-          channel.rx & bitOf(port) ? ""
-                                   : ", which does not receive from there"));
+          channel.isTornDown         ? ", where the colour is in teardown"
+          : channel.rx & bitOf(port) ? ""
+                                     : ", which does not receive from there"));
 }
 
 void Machine::describe(Pe &pe,

@@ -82,18 +82,42 @@ void Machine::compute(Pe &pe, RunningOperation &transfer, int64_t count) {
     });
 }
 
+static int64_t waveletsFor(const Stream &stream, int64_t values) {
+  return stream.valuesPerWavelet() == 2 ? (values + 1) / 2 : values;
+}
+
+/// Operations see a wavelet for each value, so packed ones go through a copy.
+static Wavelet *unpack(const Wavelet *packed, int64_t values,
+                       std::vector<Wavelet> &copy) {
+  for (int64_t index = 0; index < values; ++index)
+    copy.emplace_back(packed[index / 2]).data >>= index % 2 * 16;
+  return copy.data();
+}
+
+static void pack(ArrayRef<Wavelet> values, Wavelet *packed) {
+  for (auto [index, value] : llvm::enumerate(values)) {
+    uint32_t low = index % 2 ? packed[index / 2].data : 0;
+    packed[index / 2] = value;
+    packed[index / 2].data = low | value.data << index % 2 * 16;
+  }
+}
+
 /// How many elements can be computed now. Ends an operation that must not wait.
 int64_t Machine::readyElements(Pe &pe, RunningOperation &transfer,
                                int64_t limit) {
   int64_t count = std::min<int64_t>(
-      transfer.remaining, isShuffling() ? 1 + randomBelow(limit) : limit);
+      transfer.remaining,
+      std::max<int64_t>(isShuffling() ? 1 + randomBelow(limit) : limit,
+                        transfer.group));
   for (unsigned index = 3; index-- > 0 && count > 0;) {
     Stream &stream = transfer.streams[index];
     if (stream.kind == Stream::FabIn) {
       WaveletQueue &inbox = stream.channel->inbox;
-      count = std::min(count, inbox.size());
+      int64_t each = stream.valuesPerWavelet();
+      count = std::min(count, each * inbox.size());
       if (count > 0 && transfer.manner.endsOnControl) {
-        count = inbox.plainPrefix(count);
+        count = std::min(count,
+                         each * inbox.plainPrefix(waveletsFor(stream, count)));
         if (count == 0) {
           pe.clock = std::max(pe.clock, inbox.front()->time);
           consume(*stream.channel, 1, pe.clock);
@@ -101,8 +125,11 @@ int64_t Machine::readyElements(Pe &pe, RunningOperation &transfer,
         }
       }
     } else if (stream.kind == Stream::FabOut) {
-      count = std::min(count, roomToSend(*stream.channel, count));
-      stream.channel->stallsWriter = count == 0;
+      count = std::min(
+          count, stream.valuesPerWavelet() *
+                     roomToSend(*stream.channel, waveletsFor(stream, count)));
+      stream.channel->stallsWriter =
+          count < std::min<int64_t>(transfer.group, transfer.remaining);
     } else if (stream.kind == Stream::Fifo) {
       FifoState &fifo = pe.fifos[stream.dsd.base];
       count = std::min(count, (index == 0 ? capacityOf(pe, stream) - fifo.filled
@@ -114,7 +141,8 @@ int64_t Machine::readyElements(Pe &pe, RunningOperation &transfer,
       }
     }
   }
-  return count;
+  bool isWhole = transfer.group == 1 || count == transfer.remaining;
+  return isWhole ? count : count - count % transfer.group;
 }
 
 static void stamp(Wavelet *wavelets, int64_t count,
@@ -150,12 +178,15 @@ bool Machine::advance(Pe &pe, RunningOperation &transfer, int64_t limit) {
                                           transfer.cyclesPerElement));
   };
   Time ready = 0;
-  for (Stream &stream : transfer.streams) {
+  std::array<std::vector<Wavelet>, 3> unpacked;
+  for (auto [stream, copy] : llvm::zip(transfer.streams, unpacked)) {
     if (stream.kind != Stream::FabIn)
       continue;
     Wavelet *first = stream.channel->inbox.front();
+    if (stream.valuesPerWavelet() == 2)
+      first = unpack(first, count, copy);
     Time horizon = std::max(first->time, pe.clock) + 2 * runLimit;
-    while (first[count - 1].time > horizon)
+    while (transfer.group == 1 && first[count - 1].time > horizon)
       count = (count + 1) / 2;
     Time last = first[count - 1].time;
     ready = std::max(
@@ -169,17 +200,23 @@ bool Machine::advance(Pe &pe, RunningOperation &transfer, int64_t limit) {
 
   Time start = pe.clock;
   Channel *out = transfer.streams[0].channel;
+  Wavelet *sent = nullptr;
   if (out) {
-    Wavelet *wavelets = out->ports[Ramp].append(count, pool);
+    sent =
+        out->ports[Ramp].append(waveletsFor(transfer.streams[0], count), pool);
+    if (transfer.streams[0].valuesPerWavelet() == 2)
+      unpacked[0].resize(count);
+    Wavelet *wavelets = unpacked[0].empty() ? sent : unpacked[0].data();
     stamp(wavelets, count, transfer, start + chip.cycles.ramp);
     transfer.streams[0].next = reinterpret_cast<uint8_t *>(wavelets);
     out->filledPorts |= bitOf(Ramp);
   }
   compute(pe, transfer, count);
+  pack(unpacked[0], sent);
   pe.clock += std::max<Time>(cyclesFor(count), 1);
   for (const Stream &stream : transfer.streams)
     if (stream.kind == Stream::FabIn)
-      consume(*stream.channel, count, start);
+      consume(*stream.channel, waveletsFor(stream, count), start);
   if (out)
     flow(*out, start);
   if (transfer.remaining == 0)

@@ -89,6 +89,10 @@ static Error standInForCompiler(ArrayRef<std::string> arguments) {
     return error;
   if (!options.fabricDims)
     return createStringError("csl-sim: error: cslc needs --fabric-dims");
+  if (options.memcpy && none_of(arguments, [](StringRef argument) {
+        return argument.starts_with("--fabric-offsets");
+      }))
+    return createStringError("csl-sim: error: --memcpy needs --fabric-offsets");
   Expected<Program> program = compile(layout, options, sdk);
   if (!program)
     return program.takeError();

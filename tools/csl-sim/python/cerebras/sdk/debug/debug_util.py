@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,28 @@ class debug_util:
     ) -> NDArray[Any]:
         x, y = self._runtime.coord_logical_to_physical((0, 0))
         return self._runtime.read_symbol(col - x, row - y, symbol, dtype)
+
+    def read_trace(self, px: int, py: int, name: str) -> list[Any]:
+        """What <debug> has recorded under a key; its source gives the format."""
+        words = self.get_symbol(px, py, f"<debug> {name}", np.uint16)
+        if words[1]:
+            print(
+                f"csl-sim: warning: the trace '{name}' at ({px}, {py}) is cut short; "
+                "give it a larger buffer_size",
+                file=sys.stderr,
+            )
+        rest = words[2 : 2 + words[0]].tobytes()
+        values: list[Any] = []
+        while rest:
+            letter, size = chr(rest[0]), rest[1]
+            entry, rest = rest[2 : 2 + size], rest[2 + size + size % 2 :]
+            if letter == "S":
+                values.append(entry.decode(errors="replace"))
+            elif letter == "T":
+                values.append(int.from_bytes(entry, "little"))
+            else:
+                values.append(np.frombuffer(entry, letter)[0].item())
+        return values
 
     def get_symbol_rect(
         self,
