@@ -60,9 +60,9 @@ struct Sharing {
 };
 
 /// Decides which loops of a kernel to unroll.
-class Choice {
+class UnrollChoice {
 public:
-  explicit Choice(func::FuncOp kernel);
+  explicit UnrollChoice(func::FuncOp kernel);
   bool contains(Operation *loop) const { return chosen.contains(loop); }
 
 private:
@@ -131,7 +131,7 @@ static bool isShort(scf::ForOp loop, int64_t limit) {
          !carriesBuffers(loop);
 }
 
-void Choice::findSharings(Access access) {
+void UnrollChoice::findSharings(Access access) {
   for (Value index : access.indices()) {
     SmallVector<Part> parts;
     for (auto [atom, coefficient] :
@@ -172,7 +172,7 @@ void Choice::findSharings(Access access) {
 }
 
 /// Whether the counter of `loop` alone picks an index of everything stored.
-bool Choice::placesStores(scf::ForOp loop) const {
+bool UnrollChoice::placesStores(scf::ForOp loop) const {
   Value counter = loop.getInductionVar();
   bool stores = false;
   for (Access access : accessesIn(loop)) {
@@ -189,7 +189,7 @@ bool Choice::placesStores(scf::ForOp loop) const {
   return stores;
 }
 
-bool Choice::formsOffset(scf::ForOp loop) const {
+bool UnrollChoice::formsOffset(scf::ForOp loop) const {
   SetVector<Operation *> partners;
   for (const Sharing &sharing : sharings) {
     if (!sharing.first.loops.contains(loop))
@@ -220,7 +220,7 @@ static bool movesWith(Access access, Operation *loop) {
   });
 }
 
-bool Choice::onlyReadsTables(scf::ForOp loop) const {
+bool UnrollChoice::onlyReadsTables(scf::ForOp loop) const {
   bool readsTable = false;
   for (Access access : accessesIn(loop)) {
     if (!movesWith(access, loop))
@@ -235,7 +235,7 @@ bool Choice::onlyReadsTables(scf::ForOp loop) const {
 
 /// Loops over the directions of a lattice go together: once one is unrolled, so
 /// are those that index the same tables and per-point arrays.
-void Choice::followTables(func::FuncOp kernel) {
+void UnrollChoice::followTables(func::FuncOp kernel) {
   SmallVector<std::pair<Value, Operation *>> uses;
   DenseSet<Value> byDirection;
   for (Access access : accessesIn(kernel)) {
@@ -273,7 +273,7 @@ static bool movesStores(scf::ForOp loop) {
   });
 }
 
-Choice::Choice(func::FuncOp kernel) : roles(kernel) {
+UnrollChoice::UnrollChoice(func::FuncOp kernel) : roles(kernel) {
   for (Access access : accessesIn(kernel))
     findSharings(access);
   SmallVector<scf::ForOp> loops = loopsIn(kernel);
@@ -316,7 +316,7 @@ struct UnrollPass : stencil::impl::UnrollBase<UnrollPass> {
     int64_t added = 0;
     // Unrolling reveals constants, and so perhaps more loops to unroll.
     for (bool changed = true; changed;) {
-      Choice choice(kernel);
+      UnrollChoice choice(kernel);
       SmallVector<scf::ForOp> loops =
           llvm::filter_to_vector(loopsIn(kernel), [&](scf::ForOp loop) {
             return choice.contains(loop);

@@ -1,5 +1,5 @@
 // Neighbours' columns are summed backwards, beside a sum that runs forwards.
-// flags: --distribute=0,1 --tile=1x1
+// flags: --distribute=0,1 --tile=1x1 --fabric=6x5
 #include <stdio.h>
 
 enum { NX = 6, NY = 5, NZ = 37 };
