@@ -20,6 +20,7 @@ constexpr std::array kWorthTrying{1.15, 1.05, 1.0};
 constexpr double kSurprising = 1.2;
 /// To take the lead, it must gain more than the prediction's usual error.
 constexpr double kClearGain = 0.97;
+constexpr int64_t kManyPes = 10000;
 /// No estimate is so far below the truth, so one that is this many times the
 /// leader's cannot win.
 constexpr double kHopeless = 3;
@@ -144,6 +145,9 @@ Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
     }
   };
 
+  // On a large grid the fixed costs, in which estimates err most, count little.
+  Extents pes = leader.mapping.tiling.pes;
+  bool isLarge = pes[0] * pes[1] > kManyPes;
   // An equal estimate means a mirror image, which differs only in its strides.
   SmallVector<const Mapping *> twins;
   for (const Mapping &rival : rivals) {
@@ -151,7 +155,8 @@ Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
     if (shortfalls.contains(rival.tiling.cycles))
       twins.push_back(&rival);
     else if (tried < kWorthTrying.size() &&
-             promiseOf(rival) <= kWorthTrying[tried] * least)
+             promiseOf(rival) <=
+                 (isLarge ? kClearGain : kWorthTrying[tried]) * least)
       tryRival(rival);
   }
   auto *twin = llvm::find_if(twins, [&](const Mapping *rival) {
