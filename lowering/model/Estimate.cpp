@@ -166,10 +166,15 @@ static bool isBroadcast(const Footprint &read, unsigned dim) {
 }
 
 static double cyclesToSpread(const ReadPlan &plan, unsigned dim,
-                             double elements, const Tiling &tiling, Chip chip) {
+                             double elements, const Tiling &tiling,
+                             bool isAlone, Chip chip) {
   const Footprint &first = plan.first();
   const LinearForm &index = *first.along(dim)->uniform;
   int64_t distance = typicalDistance(tiling.fabric[dim]);
+  // With no other owner to wait for, each follows close behind the last.
+  Interval receivers = plan.receivers(dim, tiling);
+  if (isAlone)
+    return cyclesToBroadcast(0, 0, 1, elements, chip);
   // In a loop over lines, each broadcast waits only until the last has passed.
   if (auto loop = first.anchor->getParentOfType<scf::ForOp>();
       loop && llvm::any_of(index.terms, [&](const LinearForm::Term &term) {
@@ -182,7 +187,6 @@ static double cyclesToSpread(const ReadPlan &plan, unsigned dim,
       index.isConstant()
           ? (index.constant + first.grid.getOrigin()[dim]) / tiling.tile[dim]
           : distance;
-  Interval receivers = plan.receivers(dim, tiling);
   return cyclesToBroadcast(owner, receivers.min, receivers.max, elements, chip);
 }
 
@@ -197,7 +201,20 @@ double Estimate::cyclesOf(const PricedFetch &fetch,
     int64_t size = tiling.tile[dim], pes = tiling.fabric[dim];
     if (isBroadcast(first, dim)) {
       line /= double(size);
-      total += cyclesToSpread(fetch.plan, dim, line, tiling, chip);
+      bool isAlone = fetch.runs > 1 &&
+                     llvm::all_of(sweeps,
+                                  [](const PricedSweep &priced) {
+                                    return priced.sweep->use_empty();
+                                  }) &&
+                     llvm::all_of(fetchesFor(tiling),
+                                  [&](const PricedFetch &other) {
+                                    const Footprint &read = other.plan.first();
+                                    return !isBroadcast(read, dim) ||
+                                           read.along(dim)->uniform ==
+                                               first.along(dim)->uniform;
+                                  }) &&
+                     first.along(dim)->uniform->isConstant();
+      total += cyclesToSpread(fetch.plan, dim, line, tiling, isAlone, chip);
       // The owner and the line within its tile are a quotient and a remainder.
       if (!first.along(dim)->uniform->isConstant() &&
           !llvm::isPowerOf2_64(size))

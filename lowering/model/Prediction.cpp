@@ -52,10 +52,12 @@ private:
   Work workOfBroadcast(csl::CallOp call, RoutineCall &routine);
   Work workOfMap(csl::MapOp map);
 
-  /// The last broadcast along x and along y, if nothing else has followed.
+  /// The last broadcast along x and along y, if only shifts have followed.
   struct Wave {
     csl::CallOp call;
     Known owner;
+    /// Whether any has.
+    bool isFollowed = false;
   };
   std::array<Wave, 2> waves;
   Chip chip;
@@ -139,8 +141,10 @@ Work PeWalker::workOfCall(csl::CallOp call) {
   }
   if (&routine.routine == &csl::library::kBroadcast)
     return workOfBroadcast(call, routine);
-  if (routine.routine.isCollective())
+  if (routine.routine.isCollective() && &routine.routine != &csl::library::kShift)
     waves = {};
+  for (Wave &wave : waves)
+    wave.isFollowed |= routine.routine.isCollective();
   return workOfRoutine(routine, chip, fabric);
 }
 
@@ -154,7 +158,8 @@ Work PeWalker::workOfBroadcast(csl::CallOp call, RoutineCall &routine) {
       owner.value_or(typicalDistance(fabric[dim]));
   Work work = workOfRoutine(routine, chip, fabric);
   Wave before = std::exchange(waves[dim], {call, owner});
-  if (!before.call)
+  // A shift holds back only a neighbour, so a lone owner keeps its lead.
+  if (!before.call || (before.isFollowed && (!owner || owner != before.owner)))
     return work;
   int64_t apart = owner && before.owner ? std::abs(*owner - *before.owner)
                                         : typicalDistance(fabric[dim]);
