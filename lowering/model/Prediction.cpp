@@ -141,7 +141,8 @@ Work PeWalker::workOfCall(csl::CallOp call) {
   }
   if (&routine.routine == &csl::library::kBroadcast)
     return workOfBroadcast(call, routine);
-  if (routine.routine.isCollective() && &routine.routine != &csl::library::kShift)
+  if (routine.routine.isCollective() &&
+      &routine.routine != &csl::library::kShift)
     waves = {};
   for (Wave &wave : waves)
     wave.isFollowed |= routine.routine.isCollective();

@@ -44,10 +44,12 @@ def measure(bench, case, steps):
     for name, launches in Counter(run.kernels).items():
         kernel = kernels[name]
         step = kernel["step"]["cycles"]
-        known += launches * (kernel["other_cycles"] + step * (kernel["steps"] or 0))
+        # A loop that ends early takes fewer steps than the report gives.
+        own = None if steps and len(kernels) == 1 else kernel["steps"]
+        known += launches * (kernel["other_cycles"] + step * (own or 0))
         if kernel["step"]["has_open_loop"]:
             return {"cycles": run.cycles, "steps": "", "error": ""}
-        if kernel["steps"] is None:
+        if own is None:
             open_steps += [step] * launches
     if open_steps:
         step = sum(open_steps) / len(open_steps)
