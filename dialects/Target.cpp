@@ -11,9 +11,7 @@ const TargetFacts &stencil::factsOf(Chip chip) {
                                     .addsPerCycle = 2,
                                     .movesPerCycle = 2,
                                     .addsNeedPairedBanks = true,
-                                    .startCycles = 15,
-                                    .hopCycles = 1,
-                                    .relayCycles = 6};
+                                    .hopCycles = 1};
   static constexpr TargetFacts wse3{.name = "wse3",
                                     .width = 755,
                                     .height = 1170,
@@ -22,9 +20,7 @@ const TargetFacts &stencil::factsOf(Chip chip) {
                                     .addsPerCycle = 2,
                                     .movesPerCycle = 4,
                                     .addsNeedPairedBanks = false,
-                                    .startCycles = 17,
-                                    .hopCycles = 2,
-                                    .relayCycles = 9};
+                                    .hopCycles = 2};
   return chip == Chip::Wse2 ? wse2 : wse3;
 }
 

@@ -23,9 +23,8 @@ struct TargetFacts {
   int64_t addsPerCycle, movesPerCycle;
   /// Whether adds reach that rate only from sources 8 bytes apart, modulo 16.
   bool addsNeedPairedBanks;
-  /// Cycles to start a DSD operation, to cross a router, and to pass a value
-  /// through a PE.
-  int64_t startCycles, hopCycles, relayCycles;
+  /// Cycles to cross a router.
+  int64_t hopCycles;
 };
 
 const TargetFacts &factsOf(Chip chip);

@@ -309,7 +309,7 @@ chooseFetches(ArrayRef<SweepOp> sweeps, Chip chip) {
   DenseSet<std::pair<Operation *, Value>> fetched;
   for (ArrayRef<Choice> sharers : fetches)
     if (isBetterFetched(sharers, chip))
-      for (Choice choice : sharers)
+      for (const Choice &choice : sharers)
         fetched.insert({choice.sweep, choice.column.array});
   return fetched;
 }

@@ -108,7 +108,7 @@ std::shared_ptr<Raising> Mapper::cutSeries(const Raising &whole,
 }
 
 std::vector<Mapping>
-Mapper::mappingsOf(std::shared_ptr<const Raising> raising) const {
+Mapper::mappingsOf(const std::shared_ptr<const Raising> &raising) const {
   const model::Estimate &estimate = *raising->estimate;
   Extents fabric = fabricOf(options);
   bool hasTwoAxes = raising->directions.size() == kGridRank;

@@ -58,7 +58,8 @@ private:
   std::shared_ptr<Raising> raise(const Choice &choice);
   std::shared_ptr<Raising> cutSeries(const Raising &whole, size_t cuts) const;
   void finish(Raising &raising) const;
-  std::vector<Mapping> mappingsOf(std::shared_ptr<const Raising> raising) const;
+  std::vector<Mapping>
+  mappingsOf(const std::shared_ptr<const Raising> &raising) const;
   std::string describe(const Choice &choice) const;
   void reportObstacle();
 

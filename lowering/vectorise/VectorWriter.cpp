@@ -67,7 +67,7 @@ bool VectorWriter::isFree(const Output &output) const {
          !output.target.overlaps.anyCommon(stillNeeded(&output));
 }
 
-void VectorWriter::save(BitVector operands) {
+void VectorWriter::save(const BitVector &operands) {
   for (unsigned number : operands.set_bits()) {
     Value element = op.payload().getArgument(number);
     Target copy = newTemporary(element.getType(), element.getLoc());

@@ -41,7 +41,7 @@ private:
   void writeFreeOutputs();
   llvm::BitVector stillNeeded(const Output *except = nullptr) const;
   bool isFree(const Output &output) const;
-  void save(llvm::BitVector operands);
+  void save(const llvm::BitVector &operands);
   Target placeFor(mlir::Value result);
   Target newTemporary(mlir::Type element, mlir::Location loc);
   /// A scalar for a uniform value, otherwise a view of its lanes.
