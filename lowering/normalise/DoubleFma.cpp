@@ -44,3 +44,29 @@ void stencil::expandDoubleFma(math::FmaOp fma) {
       arith::SelectOp::create(builder, isNumber, fused, sum).getResult());
   fma.erase();
 }
+
+static Value magnitudeOf(Value value) {
+  auto negation = value.getDefiningOp<arith::NegFOp>();
+  return negation ? negation.getOperand() : value;
+}
+
+void stencil::widenIfProductError(math::FmaOp fma) {
+  auto product = magnitudeOf(fma.getC()).getDefiningOp<arith::MulFOp>();
+  if (!fma.getType().isF32() || !product ||
+      !std::ranges::is_permutation(
+          std::array{magnitudeOf(fma.getA()), magnitudeOf(fma.getB())},
+          std::array{magnitudeOf(product.getLhs()),
+                     magnitudeOf(product.getRhs())}))
+    return;
+  ImplicitLocOpBuilder builder(fma.getLoc(), fma);
+  auto wide = llvm::map_to_vector(fma->getOperands(), [&](Value operand) {
+    return Value(arith::ExtFOp::create(builder, builder.getF64Type(), operand));
+  });
+  Value sum = arith::AddFOp::create(
+      builder, arith::MulFOp::create(builder, wide[0], wide[1]), wide[2]);
+  // A stated rounding mode keeps the double exact.
+  auto error = arith::TruncFOp::create(builder, fma.getType(), sum);
+  error.setRoundingmode(arith::RoundingMode::to_nearest_even);
+  fma.replaceAllUsesWith(error.getResult());
+  fma.erase();
+}

@@ -10,6 +10,10 @@ namespace stencil {
 /// last place of C's.
 void expandDoubleFma(mlir::math::FmaOp fma);
 
+/// Rewrites `fmaf(a, b, -(a * b))`, which asks for the product's rounding error
+/// and is 0 unless it is fused, as exact double arithmetic.
+void widenIfProductError(mlir::math::FmaOp fma);
+
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_NORMALISE_DOUBLEFMA_H

@@ -416,6 +416,8 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
 
   void runOnOperation() override {
     DenseSet<Operation *> exactTables;
+    if (!strictFloats)
+      getOperation().walk(widenIfProductError);
     for (auto kernel : getOperation().getOps<func::FuncOp>())
       if (llvm::any_of(valuesIn(kernel),
                        [](Value value) {

@@ -13,9 +13,9 @@
 using namespace mlir;
 using namespace stencil;
 
-/// The most doubles in a local array that stays f64. A longer one may have to
-/// be spread over the PEs.
-constexpr int64_t kMostKeptElements = 64;
+/// The most doubles in a local array that stays f64, at a point and in control
+/// code. A longer one may have to be spread over the PEs.
+constexpr int64_t kMostKeptAtPoint = 64, kMostKeptInControl = 1024;
 
 SmallVector<Value, 2> stencil::valuesFedBy(OpOperand &use) {
   Operation *user = use.getOwner();
@@ -181,7 +181,9 @@ void Precision::findArrays() {
     if (!root || group.roots.size() > 1 || group.isTable())
       return group.isTable();
     return group.type().hasStaticShape() &&
-           group.type().getNumElements() <= kMostKeptElements &&
+           group.type().getNumElements() <= (roles.nestAround(root)
+                                                 ? kMostKeptAtPoint
+                                                 : kMostKeptInControl) &&
            llvm::all_of(group.accesses, [&](Access access) {
              return roles.nestAround(access.operation()) ==
                     roles.nestAround(root);

@@ -60,6 +60,7 @@ Spreader::Spreader(const ArrayGroup &group, func::FuncOp function)
 
 bool Spreader::isPossible() {
   return group.values.size() == 1 && !group.isTable() && !leading.empty() &&
+         !group.type().getElementType().isF64() &&
          !(argument &&
            function.getArgAttr(argument.getArgNumber(), attr::kGhosts)) &&
          llvm::none_of(group.accesses, [](Access access) {

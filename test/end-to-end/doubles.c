@@ -138,6 +138,25 @@ static void epoch(double now, double start, double huge, double tiny) {
   show("epoch");
 }
 
+static void history(void) {
+#pragma stencil name(history)
+  {
+    double times[100];
+    times[0] = 0;
+    for (int s = 1; s <= 10; s++) {
+      times[s] = times[s - 1] + 0.1;
+      if (times[s] < 1)
+        GRID out[i][j][0]++;
+    }
+    GRID {
+      float square = a[i][j] * a[i][j];
+      // CHECK: doubles.c:[[@LINE+1]]:{{.*}} warning: double arithmetic at each point
+      b[i][j] = fmaf(a[i][j], a[i][j], -square);
+    }
+  }
+  show("history");
+}
+
 // Columns are long enough for vectors, which must leave the doubles alone.
 static void columns(double h) {
   enum { K = 32 };
@@ -176,5 +195,6 @@ int main(int argc, char **argv) {
   reductions(0, NAN, 0.69999998, 0.10000000150);
   points(0.1);
   epoch(1.7e9, 1.7e9, 0x1p600, 0x1p-600);
+  history();
   columns(0.1);
 }
