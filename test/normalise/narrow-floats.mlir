@@ -64,9 +64,9 @@ func.func @f(%a: memref<f64>) {
 
 //--- local.mlir
 func.func @f(%x: f64, %i: index, %j: index) -> i32 {
-  %long = memref.alloca() : memref<100xf64>
-  memref.store %x, %long[%i] : memref<100xf64>
-  %y = memref.load %long[%j] : memref<100xf64>
+  %long = memref.alloca() : memref<2000xf64>
+  memref.store %x, %long[%i] : memref<2000xf64>
+  %y = memref.load %long[%j] : memref<2000xf64>
   // expected-error @below {{a local array of double}}
   // expected-note @below {{declare the array as float}}
   %whole = arith.fptosi %y : f64 to i32
