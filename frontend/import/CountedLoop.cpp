@@ -1,5 +1,6 @@
 // Imports as scf.for any loop that steps a counter once in each iteration and
 // compares it with a bound that the loop leaves alone.
+#include "dialects/stencil/Counters.h"
 #include "frontend/import/LoopImporter.h"
 
 #include "dialects/stencil/Stencil.h"
@@ -20,9 +21,6 @@ constexpr int64_t kMaxUnrolled = 32;
 
 /// The most iterations of a nest that may idle after a `break`.
 constexpr int64_t kMaxIdleIterations = 64;
-
-/// With longer steps, a loop of ordinary length may span more than INT_MAX.
-constexpr int64_t kMaxOrdinaryStride = 1024;
 
 /// Whether the index of some load or store is computed from `counter`.
 static bool reachesIndex(Value counter) {
@@ -122,13 +120,11 @@ public:
         giveUp();
     }
     if (needsCheck)
-      RequireOp::create(
-          ir,
-          leftFlag ? ir.createOrFold<arith::OrIOp>(ir.loadSlot(leftFlag),
-                                                   endsOnCount)
-                   : endsOnCount,
-          "the counter of this loop steps past its bound, or wraps round; "
-          "count with an 'int' that stops at the bound");
+      RequireOp::create(ir,
+                        leftFlag ? ir.createOrFold<arith::OrIOp>(
+                                       ir.loadSlot(leftFlag), endsOnCount)
+                                 : endsOnCount,
+                        kMissedBound);
     if (!isDeclaredByLoop(step.counter))
       loops.unlessLeft(leftFlag, [&] {
         storage.storeObject(*counter, valueAt(finalPosition()));
@@ -361,7 +357,7 @@ private:
     };
     return isLarge(lower) || isLarge(upper) || isLarge(stride) ||
            (!tripCount() &&
-            constantOf(stride).value_or(INT64_MAX) > kMaxOrdinaryStride);
+            constantOf(stride).value_or(INT64_MAX) > kLongestOrdinaryStep);
   }
 
   Value asCounter(Value index) {

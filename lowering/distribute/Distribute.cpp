@@ -230,7 +230,8 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     auto tile = function->getAttrOfType<DenseI64ArrayAttr>(attr::kTile);
-    if (!tile || tile.size() != kGridRank || tile[0] < 1 || tile[1] < 1) {
+    // The dialect's verifier has checked the tile, if there is one.
+    if (!tile) {
       function.emitOpError("needs a positive ")
           << attr::kTile << " for x and y";
       return signalPassFailure();

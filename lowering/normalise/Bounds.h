@@ -9,6 +9,9 @@
 
 namespace stencil {
 
+/// The values of the device's integers and indices.
+constexpr Interval kSigned{INT32_MIN, INT32_MAX};
+
 /// Builds in the control code nearest to an op: before the grid loops around
 /// it.
 class CheckBuilder : public IndexBuilder {

@@ -13,7 +13,7 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 
-constexpr Interval kSigned{INT32_MIN, INT32_MAX}, kUnsigned{0, UINT32_MAX};
+constexpr Interval kUnsigned{0, UINT32_MAX};
 
 static bool isModular(Operation *op) {
   return isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op);

@@ -1,3 +1,4 @@
+#include "dialects/stencil/Counters.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Slices.h"
@@ -20,8 +21,6 @@ using enum arith::CmpIPredicate;
 /// A loop that may end early idles through the rest of its count, so the count
 /// must be small.
 constexpr int64_t kMostIdleTrips = 1 << 16;
-/// With longer steps, a loop of ordinary length may span more than INT_MAX.
-constexpr int64_t kLongestOrdinaryStep = 1024;
 
 namespace {
 /// A test `counter + lead <predicate> bound` of an `scf.while`.
@@ -241,9 +240,7 @@ static bool countWhile(scf::WhileOp loop) {
   if (!sound.value_or(movesAddress && !mayEndEarly))
     return false;
   if (!sound)
-    RequireOp::create(builder, isSound,
-                      "the counter of this loop steps past its bound, or wraps "
-                      "round; count with an 'int' that stops at the bound");
+    RequireOp::create(builder, isSound, kMissedBound);
   if (mayEndEarly)
     replaceIdling(loop, trips, tests);
   else

@@ -18,7 +18,7 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 
-constexpr Interval kSigned{INT32_MIN, INT32_MAX}, kNatural{0, INT32_MAX};
+constexpr Interval kNatural{0, INT32_MAX};
 /// The square root of the largest 32-bit integer.
 constexpr int64_t kLargestFactor = 46340;
 
