@@ -42,6 +42,8 @@ StringRef csl::spellingOf(ValueKind kind) {
     return "i32";
   case F64:
     return "u64";
+  case Pair:
+    return "i64";
   case F16:
     return "f16";
   case F32:
@@ -78,6 +80,8 @@ Type csl::scalarTypeOf(ValueKind kind, MLIRContext *context) {
     return builder.getI32Type();
   case F64:
     return builder.getF64Type();
+  case Pair:
+    return builder.getI64Type();
   case F16:
     return builder.getF16Type();
   case F32:

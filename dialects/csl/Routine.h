@@ -26,6 +26,9 @@ enum class ValueKind {
   F32,
   /// CSL has no such type, and holds its bits in a u64.
   F64,
+  /// Two floats that stand for their sum, with the larger in the upper half of
+  /// an i64.
+  Pair,
   /// A mem1d DSD. A view stands for any DSD until memory is allocated.
   I16Vector,
   F32Vector,

@@ -130,9 +130,9 @@ def CslStencil_AllReduceOp : CslStencil_Op<"all_reduce",
     [RangedTypesMatchWith<"one result for each value", "values", "results",
                           "llvm::make_range($_self.begin(), $_self.end())">]> {
   let summary = "Combines values over all PEs, in a fixed order";
-  let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$values,
+  let arguments = (ins Variadic<AnyTypeOf<[F32, F64, I32]>>:$values,
                        CslStencil_Combiners:$combiners);
-  let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
+  let results = (outs Variadic<AnyTypeOf<[F32, F64, I32]>>:$results);
   let assemblyFormat = "$combiners $values attr-dict `:` type($values)";
   let hasVerifier = 1;
 }

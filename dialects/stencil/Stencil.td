@@ -60,11 +60,11 @@ def Stencil_SweepOp : Stencil_Op<"sweep", [RecursiveMemoryEffects,
     }
     ```
   }];
-  let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$inits,
+  let arguments = (ins Variadic<AnyTypeOf<[F32, F64, I32]>>:$inits,
                        DenseI64ArrayAttr:$lower, DenseI64ArrayAttr:$upper,
                        TypedArrayAttrBase<Stencil_CombinerAttr,
                                           "combiners">:$combiners);
-  let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
+  let results = (outs Variadic<AnyTypeOf<[F32, F64, I32]>>:$results);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "llvm::ArrayRef<int64_t>":$lower,
@@ -114,7 +114,7 @@ def Stencil_ReduceOp : Stencil_Op<"reduce", [
     stencil.reduce <maxnumf> %v into %peak[%k] keeps_nan : memref<12xf32>
     ```
   }];
-  let arguments = (ins AnyTypeOf<[F32, I32]>:$value,
+  let arguments = (ins AnyTypeOf<[F32, F64, I32]>:$value,
                        Arg<AnyMemRef, "", [MemRead, MemWrite]>:$memref,
                        Variadic<Index>:$indices, Stencil_CombinerAttr:$combiner,
                        UnitAttr:$keeps_nan);
@@ -123,6 +123,24 @@ def Stencil_ReduceOp : Stencil_Op<"reduce", [
     attr-dict `:` type($memref)
   }];
   let hasVerifier = 1;
+}
+
+def Stencil_JoinOp : Stencil_Op<"join", [Pure]> {
+  let summary = "The double that a pair of floats stands for";
+  let description = [{
+    Gives `high + low`, where `high` is the float nearest to that sum. What is
+    computed from it at a point needs only the precision of a pair.
+  }];
+  let arguments = (ins F32:$high, F32:$low);
+  let results = (outs F64:$result);
+  let assemblyFormat = "$high `,` $low attr-dict";
+}
+
+def Stencil_SplitOp : Stencil_Op<"split", [Pure]> {
+  let summary = "The pair of floats that stands for a double";
+  let arguments = (ins F64:$value);
+  let results = (outs F32:$high, F32:$low);
+  let assemblyFormat = "$value attr-dict";
 }
 
 def Stencil_SubscriptOp : Stencil_Op<"subscript", [Pure]> {

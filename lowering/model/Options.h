@@ -22,6 +22,7 @@ struct Options {
   std::vector<int64_t> tile;
   bool strictFloats = false;
   bool demoteDouble = false;
+  bool emulateDouble = false;
   /// False for -O0: the general path alone.
   bool optimise = true;
   Exchange exchange = Exchange::Auto;

@@ -1,6 +1,8 @@
 // The DSD operations of a payload.
 #include "lowering/vectorise/VectorWriter.h"
 
+#include "dialects/stencil/Pairs.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -19,7 +21,7 @@ void VectorWriter::emit(VectorKind kind, Value destination,
 /// and gives what is left.
 Value VectorWriter::takeScale(Value value, Value &scale) {
   auto product = value.getDefiningOp<arith::MulFOp>();
-  if (!product || !isPending(product, Form::Vector) ||
+  if (!product || isAsWritten(product) || !isPending(product, Form::Vector) ||
       payload.varies(product.getLhs()) == payload.varies(product.getRhs()))
     return value;
   unsigned side = payload.varies(product.getLhs()) ? 1 : 0;
