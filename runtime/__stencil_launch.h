@@ -2,8 +2,9 @@
    the arguments in order, __stencil_run, the results and __stencil_end.
 
    No call returns an error: a launch that fails prints why and ends the program
-   with status 1, having changed none of its data. Launches may come from any
-   thread. This header includes no other, so it may precede feature macros.
+   with status 1. Only host statements can have changed its data by then.
+   Launches may come from any thread. This header includes no other, so it may
+   precede feature macros.
 
    Every name here is reserved, those of parameters and members too, so none can
    meet a name or a macro of the user's. Host sources are stored and compiled
@@ -90,6 +91,43 @@ void __stencil_pass_size(struct __stencil_launch *, const char *__name,
 void __stencil_note_variable(struct __stencil_launch *, const char *__name,
                              const void *__address, long long __bytes,
                              int __written);
+
+/* Host statements. A kernel that has any calls this until it gives -1, and then
+   __stencil_run. It runs the kernel up to its next host statement, and gives
+   that statement's number. Under STENCIL_CHECK it gives -1 at once. */
+int __stencil_next(struct __stencil_launch *);
+
+/* What the statement reads of the kernel's scalars and pointers. */
+long long __stencil_integer_value(struct __stencil_launch *, int __value);
+__stencil_real __stencil_real_value(struct __stencil_launch *, int __value);
+void *__stencil_buffer_value(struct __stencil_launch *, int __value);
+/* What it leaves in the scalars that it may set. */
+void __stencil_give_integer(struct __stencil_launch *, int __reply,
+                            long long __value);
+void __stencil_give_real(struct __stencil_launch *, int __reply,
+                         __stencil_real __value);
+
+/* The statement may read, and perhaps write, `__count` runs of `__bytes` that
+   start `__stride` bytes apart. If `__bytes` is -1, that is the whole array at
+   the address. Memory that the kernel does not hold is ignored. */
+void __stencil_touch(struct __stencil_launch *, const volatile void *__address,
+                     long long __bytes, long long __count, long long __stride,
+                     int __written);
+/* It may touch the whole of every array that the kernel lists for it. */
+void __stencil_touch_all(struct __stencil_launch *);
+/* Brings what has been touched up to date. __stencil_next sends it back. */
+void __stencil_fetch(struct __stencil_launch *);
+/* The statement has written these bytes, which need not have been fetched. */
+void __stencil_wrote(struct __stencil_launch *, const volatile void *__address,
+                     long long __bytes, long long __count, long long __stride);
+/* Brings every array up to date. __stencil_end and `exit` do so too. */
+void __stencil_write_back(struct __stencil_launch *);
+
+/* For STENCIL_CHECK: the original code has just run a statement that gives
+   something to the kernel, and will say what with the calls above. Null unless
+   this thread is checking a launch of that kernel, or of any if it is null. */
+struct __stencil_launch *__stencil_record(const struct __stencil_kernel *,
+                                          int __statement);
 
 /* Runs the kernel, updates the arrays and gives 1. Under STENCIL_CHECK it
    changes nothing and gives 0: the caller then runs the original code. */

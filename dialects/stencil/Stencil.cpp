@@ -172,3 +172,13 @@ LogicalResult RequireOp::canonicalize(RequireOp op, PatternRewriter &rewriter) {
   rewriter.eraseOp(op);
   return success();
 }
+
+LogicalResult HostOp::verify() {
+  if (getValueTypes().size() != getValues().size() ||
+      getReplyTypes().size() != getNumResults())
+    return emitOpError("needs a host type for each value and each result");
+  if (getLogged() &&
+      (getNumResults() || getNumOperands() != getValues().size()))
+    return emitOpError("cannot be logged, since it has results or arrays");
+  return success();
+}

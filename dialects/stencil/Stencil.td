@@ -165,3 +165,44 @@ def Stencil_RequireOp : Stencil_Op<"require"> {
   let assemblyFormat = "$condition `,` $message attr-dict";
   let hasCanonicalizeMethod = 1;
 }
+
+def Stencil_HostOp : Stencil_Op<"host", [AttrSizedOperandSegments,
+    MemoryEffects<[MemWrite]>]> {
+  let summary = "Has the host run one of the program's statements";
+  let description = [{
+    Stands in control code. The host gets `values`, runs the statement with that
+    number, and gives the results. A memref among the values only says which
+    array a pointer is on. `value_types` and `reply_types` are their types on
+    the host, as in `stencil.host_type`.
+
+    The statement may read the arrays in `reads` and `writes`, and store to the
+    latter. It names the elements when it runs; `elements` is an estimate of
+    their number, without which it is taken to touch them all. It may also leave
+    the region, so every argument must then hold what the source says.
+
+    A `logged` statement has no effect but its output. It may run later, though
+    in order with the others.
+
+    ```mlir
+    stencil.host 0 logged (%step : i32) {reply_types = [], value_types = ["i32"]}
+    %n = stencil.host 1 () writes(%u : memref<70xf32>) -> i32
+        {reply_types = ["i32"], value_types = []}
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$statement,
+                       Variadic<AnyTypeOf<[AnySignlessIntegerOrIndex, F16, F32,
+                                           F64, AnyMemRef]>>:$values,
+                       Arg<Variadic<AnyMemRef>, "", [MemRead]>:$reads,
+                       Arg<Variadic<AnyMemRef>, "", [MemRead, MemWrite]>:$writes,
+                       StrArrayAttr:$value_types, StrArrayAttr:$reply_types,
+                       UnitAttr:$logged, OptionalAttr<I64Attr>:$elements);
+  let results = (outs Variadic<AnyTypeOf<[AnySignlessIntegerOrIndex, F16, F32,
+                                          F64]>>:$replies);
+  let assemblyFormat = [{
+    $statement (`logged` $logged^)? ` ` `(` ($values^ `:` type($values))? `)`
+    (`reads` `(` $reads^ `:` type($reads) `)`)?
+    (`writes` `(` $writes^ `:` type($writes) `)`)?
+    (`->` type($replies)^)? attr-dict
+  }];
+  let hasVerifier = 1;
+}

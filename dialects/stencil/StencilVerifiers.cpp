@@ -93,7 +93,7 @@ LogicalResult stencil::verifyPoints(SweepOp sweep) {
     if (failed(verifyAccumulator(sweep, number)))
       return failure();
   WalkResult walk = sweep.walk([&](Operation *op) -> WalkResult {
-    if (isa<RequireOp>(op))
+    if (isa<RequireOp, HostOp>(op))
       return op->emitOpError("must be in control code");
     auto store = dyn_cast<memref::StoreOp>(op);
     return store ? verifyOwnership(sweep, store) : success();
