@@ -136,6 +136,20 @@ static double cyclesOfDivision(Operation *op) {
              : kDivideCycles;
 }
 
+/// Whether float arithmetic needs the result of the instruction before it.
+static bool stalls(Operation *op) {
+  // An operand with one use is printed in place, so the last such comes last.
+  for (Value operand : llvm::reverse(op->getOperands()))
+    if (Operation *source = operand.getDefiningOp();
+        source && source->getBlock() == op->getBlock() && operand.hasOneUse())
+      return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(source);
+  return false;
+}
+
+static bool isIndexed(ValueRange indices) {
+  return !llvm::all_of(indices, csl::isComptime);
+}
+
 Work model::workOfScalar(Operation *op) {
   using namespace arith;
   Work work;
@@ -144,7 +158,15 @@ Work model::workOfScalar(Operation *op) {
           .Case<DivFOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp, math::SqrtOp,
                 math::RsqrtOp>(cyclesOfDivision)
           .Case<math::ExpOp, math::LogOp, math::PowFOp, math::SinOp,
-                math::CosOp, math::TanhOp>([](auto) { return 100; })
+                math::CosOp, math::TanhOp>([](auto) { return 150; })
+          .Case<AddFOp, SubFOp, MulFOp>(
+              [](Operation *op) { return 1 + stalls(op); })
+          .Case([](memref::LoadOp load) {
+            return isIndexed(load.getIndices()) ? 4 : 1;
+          })
+          .Case([](memref::StoreOp store) {
+            return isIndexed(store.getIndices()) ? 2 : 1;
+          })
           .Case<math::CeilOp, math::FloorOp>([](auto) { return 8; })
           .Case<MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>([](auto) { return 2; })
           .Case<IndexCastOp, IndexCastUIOp, BitcastOp, ExtSIOp,

@@ -17,7 +17,7 @@ constexpr double kBackEdgeCycles = 10, kCallCycles = 2, kTaskCycles = 8;
 constexpr double kDescriptorCycles = 19;
 constexpr double kDivideCycles = 50;
 /// A load or a store in a loop, with the arithmetic of its address.
-constexpr double kAccessCycles = 2;
+constexpr double kAccessCycles = 4;
 
 /// An operand of a DSD operation.
 struct DsdOperand {

@@ -23,8 +23,10 @@ static constexpr ChipFacts wse2{.name = "WSE-2",
                                            .call = 2,
                                            .descriptorUpdate = 19,
                                            .registerLoad = 5,
+                                           .indexedLoad = 4,
+                                           .indexedStore = 2,
                                            .divide = 50,
-                                           .transcendental = 100}};
+                                           .transcendental = 150}};
 
 static constexpr ChipFacts wse3{.name = "WSE-3",
                                 .fabric = {762, 1172},
@@ -47,8 +49,10 @@ static constexpr ChipFacts wse3{.name = "WSE-3",
                                            .call = 2,
                                            .descriptorUpdate = 19,
                                            .registerLoad = 6,
+                                           .indexedLoad = 4,
+                                           .indexedStore = 2,
                                            .divide = 50,
-                                           .transcendental = 100}};
+                                           .transcendental = 150}};
 
 const ChipFacts &cslsim::factsOf(Arch chip) {
   return chip == Arch::Wse2 ? wse2 : wse3;

@@ -30,6 +30,8 @@ struct CycleCosts {
   uint8_t hop, ramp;
   uint8_t taskStart, timestamp;
   uint8_t loopBackEdge, call, descriptorUpdate, registerLoad;
+  /// An element whose index is known only at run time.
+  uint8_t indexedLoad, indexedStore;
   uint8_t divide, transcendental;
 };
 

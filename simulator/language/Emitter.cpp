@@ -2,11 +2,31 @@
 
 using namespace cslsim;
 
+bool Emitter::stalls(const Instruction &instruction) {
+  auto isUnfinished = [&](Register operand) {
+    return llvm::is_contained(unfinished, operand);
+  };
+  if (instruction.cycles == 0) {
+    if (instruction.op == Op::Move && isUnfinished(instruction.a))
+      unfinished.push_back(instruction.result);
+    return false;
+  }
+  bool isFloat =
+      instruction.op >= Op::FloatAdd && instruction.op <= Op::FloatMultiply;
+  bool waits =
+      isFloat && (isUnfinished(instruction.a) || isUnfinished(instruction.b));
+  unfinished.clear();
+  if (isFloat)
+    unfinished.push_back(instruction.result);
+  return waits;
+}
+
 size_t Emitter::emit(const Instruction &instruction, Location at) {
   constexpr size_t instructionLimit = 1 << 20;
   if (routine.code.size() == instructionLimit)
     fail(at, "'" + routine.name + "' has far more code than a PE can hold");
   routine.code.push_back(instruction);
+  routine.code.back().cycles += stalls(instruction);
   routine.locations.push_back(at);
   return routine.code.size() - 1;
 }

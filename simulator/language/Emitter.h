@@ -38,6 +38,12 @@ public:
   CompiledFunction &routine;
 
 private:
+  /// Whether `instruction` must wait a cycle for the one before it.
+  bool stalls(const Instruction &instruction);
+
+  /// The registers that hold the result of the last instruction, if that was
+  /// float arithmetic.
+  llvm::SmallVector<Register, 2> unfinished;
   TileBuilder *builder;
   std::unordered_map<uint64_t, Register> constants;
 };

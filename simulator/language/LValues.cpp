@@ -270,6 +270,8 @@ Value Evaluator::read(const LValue &place, Location at) {
   return buildValue(place.type, [&](const Type *type, int64_t offset) {
     LValue scalar = advance(place, integer(offset), 1, at);
     Instruction load = accessOf(Op::Load, type);
+    if (scalar.index.type)
+      load.cycles = chip.cycles.indexedLoad;
     load.a = code->use(scalar.value, at);
     load.b = scalar.index.type ? scalar.index.where : code->constant(0);
     load.immediate = static_cast<int32_t>(scalar.scale);
@@ -319,6 +321,8 @@ void Evaluator::write(const LValue &place, const Value &value, Location at) {
   forEachScalar(value, [&](const Value &part, int64_t offset) {
     LValue scalar = advance(place, integer(offset), 1, at);
     Instruction store = accessOf(Op::Store, part.type);
+    if (scalar.index.type)
+      store.cycles = chip.cycles.indexedStore;
     store.result = code->use(part, at);
     store.a = code->use(scalar.value, at);
     store.b = scalar.index.type ? scalar.index.where : code->constant(0);

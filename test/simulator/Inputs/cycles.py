@@ -73,6 +73,10 @@ def model(chip: str, operation: str, length: int, stride: int, apart: int) -> in
         stride=stride,
         apart=apart,
     )
+    return cycles_of(chip, text)
+
+
+def cycles_of(chip: str, text: str) -> int:
     flags = ["layout.csl", f"--arch={chip}", "--memcpy", "--params=pes:1"]
     sources = {"layout.csl": LAYOUT, "case.csl": text + SUPPORT}
     simulator = csl_sim.Simulator(csl_sim.Program(flags, "2.10", sources))
