@@ -36,10 +36,10 @@ namespace {
 /// Counts one PE's work, in phases that each end with a call of the library.
 class PeWalker : public Walker {
 public:
-  PeWalker(Chip chip, Pair pe, Pair fabric)
-      : chip(chip), pe(pe), fabric(fabric) {}
+  PeWalker(Chip chip, Pair pe, Pair fabric, bool itemises)
+      : chip(chip), pe(pe), fabric(fabric), itemises(itemises) {}
 
-  SmallVector<Work> phases{Work()};
+  SmallVector<Prediction> phases{Prediction()};
 
 private:
   void visit(Operation *op, double times) override;
@@ -62,6 +62,7 @@ private:
   std::array<Wave, 2> waves;
   Chip chip;
   Pair pe, fabric;
+  bool itemises;
   DenseMap<Value, bool> comptime;
   DenseMap<Region *, double> shares;
 };
@@ -116,7 +117,7 @@ DsdOperand PeWalker::operandOf(Value value) const {
 Work PeWalker::workOfCallback(Block &body) {
   phases.emplace_back();
   run(body, 1);
-  return phases.pop_back_val();
+  return phases.pop_back_val().work;
 }
 
 Work PeWalker::workOfMap(csl::MapOp map) {
@@ -213,7 +214,9 @@ void PeWalker::visit(Operation *op, double times) {
     return;
   // First, since a callback adds a phase for a while.
   Work work = workOf(op);
-  phases.back().add(work, times);
+  phases.back().work.add(work, times);
+  if (itemises && work.totalCycles() > 0)
+    phases.back().byOp[op].add(work, times);
   if (isMeeting(op))
     phases.emplace_back();
 }
@@ -221,24 +224,27 @@ void PeWalker::visit(Operation *op, double times) {
 Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
                           ArrayRef<Pair> pes, Pair fabric) {
   // PEs meet at each call, so a phase takes as long as its slowest PE.
-  SmallVector<Work> slowest;
+  SmallVector<Prediction> slowest;
   Prediction prediction;
   double operations = 0;
   for (Pair pe : pes) {
-    PeWalker walker(chip, pe, fabric);
+    PeWalker walker(chip, pe, fabric, !step.isRough);
     walker.walk(lowered, step);
     prediction.hasOpenLoop |= walker.metOpenLoop();
     slowest.resize(std::max(slowest.size(), walker.phases.size()));
     Work total;
     for (auto [own, worst] : llvm::zip_first(walker.phases, slowest)) {
-      total.add(own);
-      if (own.totalCycles() > worst.totalCycles())
-        worst = own;
+      total.add(own.work);
+      if (own.work.totalCycles() > worst.work.totalCycles())
+        worst = std::move(own);
     }
     operations = std::max(operations, total.operations);
   }
-  for (const Work &phase : slowest)
-    prediction.work.add(phase);
+  for (const Prediction &phase : slowest) {
+    prediction.work.add(phase.work);
+    for (const auto &[op, work] : phase.byOp)
+      prediction.byOp[op].add(work);
+  }
   prediction.work.operations = operations;
   return prediction;
 }

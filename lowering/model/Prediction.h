@@ -7,6 +7,8 @@
 #include "lowering/model/Walker.h"
 #include "lowering/model/Work.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace stencil::model {
 
 /// A PE of each parity from each run that shares its code.
@@ -15,6 +17,8 @@ llvm::SmallVector<Pair> representativesOf(csl::LayoutOp layout);
 struct Prediction {
   Work work;
   bool hasOpenLoop = false;
+  /// The same work, by the op that does it. A rough prediction leaves it out.
+  llvm::MapVector<mlir::Operation *, Work> byOp;
 };
 
 /// The work of a step, given the PEs that stand for all the others. `fabric`
