@@ -2,12 +2,18 @@
 
 using namespace stencil;
 
+/// Users of the SDK report 1,050 to 1,600 bytes for the code and stack of small
+/// kernels, so this alone would hold one.
+constexpr int64_t kMarginBytes = 1536;
+
+int64_t stencil::marginBytes() { return kMarginBytes; }
+
 const TargetFacts &stencil::factsOf(Chip chip) {
   static constexpr TargetFacts wse2{.name = "wse2",
                                     .width = 750,
                                     .height = 994,
                                     .memoryBytes = 49152,
-                                    .systemBytes = 2850,
+                                    .systemBytes = 2850 + kMarginBytes,
                                     .addsPerCycle = 2,
                                     .movesPerCycle = 2,
                                     .addsNeedPairedBanks = true,
@@ -16,7 +22,7 @@ const TargetFacts &stencil::factsOf(Chip chip) {
                                     .width = 755,
                                     .height = 1170,
                                     .memoryBytes = 49152,
-                                    .systemBytes = 4200,
+                                    .systemBytes = 4200 + kMarginBytes,
                                     .addsPerCycle = 2,
                                     .movesPerCycle = 4,
                                     .addsNeedPairedBanks = false,

@@ -17,7 +17,7 @@ struct TargetFacts {
   int64_t width, height;
   /// Code and data together.
   int64_t memoryBytes;
-  /// What memcpy's own code and data take on every PE.
+  /// What memcpy's own code and data take on every PE, and the margin.
   int64_t systemBytes;
   /// f32 elements a cycle of an add or a move; multiplies take one a cycle.
   int64_t addsPerCycle, movesPerCycle;
@@ -29,6 +29,8 @@ struct TargetFacts {
 
 const TargetFacts &factsOf(Chip chip);
 llvm::StringRef nameOf(Sdk sdk);
+/// Kept free on every PE, since the sizes of code and stack are only estimates.
+int64_t marginBytes();
 
 } // namespace stencil
 

@@ -99,9 +99,11 @@ static void describeMemory(const Translation &kernel, Report &report) {
               : std::vector<int64_t>(kGridRank, kReplicated)});
     rest -= report.arrays.back().bytes;
   }
-  report.overheads = {{"temporaries", std::max<int64_t>(rest, 0)},
-                      {"code", codeBytesOf(kernelOf(kernel.lowered))},
-                      {"memcpy", factsOf(report.chip).systemBytes}};
+  report.overheads = {
+      {"temporaries", std::max<int64_t>(rest, 0)},
+      {"code", codeBytesOf(kernelOf(kernel.lowered))},
+      {"memcpy", factsOf(report.chip).systemBytes - marginBytes()},
+      {"margin", marginBytes()}};
 }
 
 static void describeDemand(func::FuncOp raised, Portion step,
