@@ -46,6 +46,13 @@ static uint64_t layoutIterationsOf(csl::LayoutOp layout) {
 
 /// The oldest that can describe the kernel.
 static int formatOf(DictionaryAttr manifest) {
+  auto needsThird = [](DictionaryAttr object) {
+    return object.contains("pitch") || object.contains("folded")
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  if (manifest.walk(needsThird).wasInterrupted())
+    return 3;
   for (StringRef key : {"inputs", "outputs"})
     if (auto scalars = manifest.getAs<ArrayAttr>(key))
       for (Attribute each : scalars)

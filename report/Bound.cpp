@@ -1,4 +1,5 @@
 // What a step needs on one part of the grid, whatever code is printed for it.
+#include "dialects/stencil/Levels.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
 #include "report/Analyses.h"
@@ -34,6 +35,8 @@ private:
   /// The data may steer every point past either arm.
   double shareOf(Region &) override { return 0; }
   void runSweep(SweepOp sweep, unsigned dim, double times);
+  /// The points of the level of `sweep` that lie in this part of the grid.
+  Interval partOf(SweepOp sweep, unsigned dim) const;
   Interval rangeOf(SweepOp sweep, unsigned dim) const;
   unsigned fieldOf(Access access);
   void addInflow(Access load, double runs);
@@ -51,11 +54,17 @@ private:
 };
 } // namespace
 
+Interval DemandWalker::partOf(SweepOp sweep, unsigned dim) const {
+  int64_t scale = scaleOf(sweep)[dim];
+  return {llvm::divideCeilSigned(lower[dim], scale),
+          llvm::divideCeilSigned(upper[dim], scale) - 1};
+}
+
 Interval DemandWalker::rangeOf(SweepOp sweep, unsigned dim) const {
   if (sweep.isEverywhere(dim))
     return {lower[dim], lower[dim]};
-  return {std::max(lower[dim], sweep.getLower()[dim]),
-          std::min(upper[dim], sweep.getUpper()[dim]) - 1};
+  return partOf(sweep, dim)
+      .intersect({sweep.getLower()[dim], sweep.getUpper()[dim] - 1});
 }
 
 void DemandWalker::runSweep(SweepOp sweep, unsigned dim, double times) {
@@ -113,11 +122,13 @@ void DemandWalker::addInflow(Access load, double runs) {
     return;
   auto sweep = load->getParentOfType<SweepOp>();
   Interval along = rangeOf(sweep, dim);
+  if (along.isEmpty())
+    return;
   Inflow &inflow = inflows[{fieldOf(load), dim, offset > 0}];
   Interval read{along.min + offset, along.max + offset};
   Interval outside =
-      read.intersect(offset > 0 ? Interval{.min = upper[dim]}
-                                : Interval{.max = lower[dim] - 1});
+      read.intersect(offset > 0 ? Interval{.min = partOf(sweep, dim).max + 1}
+                                : Interval{.max = partOf(sweep, dim).min - 1});
   for (int64_t line = outside.min; line <= outside.max; ++line)
     inflow.lines.insert(line);
 

@@ -2,6 +2,7 @@
 
 #include "dialects/csl/Csl.h"
 #include "dialects/csl_stencil/CslStencil.h"
+#include "dialects/stencil/Levels.h"
 #include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/LoopRoles.h"
 #include "lowering/model/MemoryUse.h"
@@ -109,7 +110,10 @@ static void describeMemory(const Translation &kernel, Report &report) {
 static void describeDemand(func::FuncOp raised, Portion step,
                            ArrayRef<Pair> pes, Report &report) {
   auto [tileX, tileY] = report.tile;
+  int64_t width = report.fabric[0];
   for (auto [x, y] : pes) {
+    if (raised->hasAttr(attr::kFold))
+      std::tie(x, y) = std::pair(y * width + (y % 2 ? width - 1 - x : x), 0);
     Demand demand =
         demandOf(raised, step, factsOf(report.chip), {x * tileX, y * tileY},
                  {(x + 1) * tileX, (y + 1) * tileY});
@@ -140,6 +144,8 @@ static void describeSpeed(func::FuncOp lowered, Portion step,
   for (const Allocation &array : report.arrays)
     wafer = {array.axes[0] == kReplicated ? wafer[0] : facts.width,
              array.axes[1] == kReplicated ? wafer[1] : facts.height};
+  if (report.fabric[1] > 1)
+    wafer[1] = facts.height;
   Prediction large = predict(lowered, step, report.chip, pes, wafer);
   if (large.work.totalCycles() > 0)
     report.waferPointsPerSecond = report.pointsPerPe *
@@ -165,6 +171,8 @@ FailureOr<Report> report::describe(const Translation &kernel, Location loc) {
       .fabric = {int64_t(layout.getWidth()), int64_t(layout.getHeight())},
       .tile = {tile[0], tile[1]}};
   Pair gridSize{report.fabric[0] * tile[0], report.fabric[1] * tile[1]};
+  if (raised->hasAttr(attr::kFold))
+    gridSize = {gridSize[0] * report.fabric[1], 1};
   raised.walk([&](SweepOp sweep) {
     report.sweeps.push_back(shapeOf(sweep, gridSize));
   });

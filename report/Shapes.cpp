@@ -1,4 +1,5 @@
 // Which points of which arrays a sweep reads and writes.
+#include "dialects/stencil/Levels.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/LinearForm.h"
@@ -15,6 +16,9 @@ std::optional<int64_t> report::offsetOf(Access access, unsigned dim) {
   int64_t axis = grid.getAxes()[dim];
   if (axis == kReplicated)
     return 0;
+  if (scaleOf(access.type())[dim] !=
+      scaleOf(access->getParentOfType<SweepOp>())[dim])
+    return std::nullopt;
   LinearForm offset =
       linearFormOf(access.indices()[axis], access.operation()) +
       grid.getOrigin()[dim] -

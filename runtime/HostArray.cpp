@@ -6,6 +6,17 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
+/// The PE that holds a coordinate: along its row or column of `pes`, or among
+/// all PEs, row by row, if the line is folded.
+static int64_t peOf(const GridAxis &grid, int64_t coordinate, int64_t pes,
+                    const Manifest &manifest) {
+  int64_t width = manifest.width;
+  int64_t last = (grid.folded ? width * manifest.height : pes) - 1;
+  int64_t pe = std::min(coordinate / grid.tile * grid.pitch, last);
+  bool runsBack = grid.folded && pe / width % 2 == 1;
+  return runsBack ? pe + width - 1 - 2 * (pe % width) : pe;
+}
+
 HostArray::HostArray(const Manifest &manifest, const Array &array,
                      Buffer buffer)
     : array(array), buffer(std::move(buffer)) {
@@ -20,10 +31,10 @@ HostArray::HostArray(const Manifest &manifest, const Array &array,
     if (grid) {
       for (auto [index, step] : enumerate(wordSteps[grid->axis])) {
         int64_t coordinate = int64_t(index) + grid->origin;
-        step = coordinate / grid->tile * wordsToNextPe +
+        step = peOf(*grid, coordinate, pes, manifest) * wordsToNextPe +
                coordinate % grid->tile * array.strides[grid->axis];
       }
-    } else {
+    } else if (!array.grid[0] || !array.grid[0]->folded) {
       size_t earlier = copies.size();
       for (int64_t pe = 1; pe < pes; ++pe)
         for (size_t copy = 0; copy < earlier; ++copy)

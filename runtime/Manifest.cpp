@@ -48,7 +48,9 @@ static bool fromJSON(const json::Value &value, GridAxis &grid,
                      json::Path path) {
   json::ObjectMapper object(value, path);
   return object && object.map("axis", grid.axis) &&
-         object.map("origin", grid.origin) && object.map("tile", grid.tile);
+         object.map("origin", grid.origin) && object.map("tile", grid.tile) &&
+         object.mapOptional("pitch", grid.pitch) &&
+         object.mapOptional("folded", grid.folded);
 }
 
 static bool fromJSON(const json::Value &value, Array &array, json::Path path) {
@@ -151,9 +153,15 @@ static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
        zip(array.grid, std::array{manifest.width, manifest.height})) {
     if (!grid)
       continue;
-    if (!within(grid->axis, 0, int64_t(local.size()) - 1) ||
+    if (grid->folded && array.grid[1])
+      return false;
+    int64_t line = grid->folded ? manifest.width * manifest.height : pes;
+    if (!within(grid->pitch, 1, INT32_MAX) ||
+        !within(grid->axis, 0, int64_t(local.size()) - 1) ||
         grid->axis == previousAxis || !within(grid->tile, 1, kMaxElements) ||
-        !within(grid->origin, 0, pes * grid->tile - array.shape[grid->axis]))
+        !within(grid->origin, 0,
+                (divideCeilSigned(line - 1, grid->pitch) + 1) * grid->tile -
+                    array.shape[grid->axis]))
       return false;
     local[grid->axis] =
         std::min(grid->tile, grid->origin + array.shape[grid->axis]);

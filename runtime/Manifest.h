@@ -11,7 +11,7 @@
 namespace stencil::runtime {
 
 /// Of the formats that this runtime reads.
-constexpr int kNewestSourceFormat = 1, kNewestManifestFormat = 2;
+constexpr int kNewestSourceFormat = 1, kNewestManifestFormat = 3;
 
 struct Symbol {
   std::string name;
@@ -31,6 +31,10 @@ struct HostLayout {
 /// How an axis is spread along one dimension of the PEs.
 struct GridAxis {
   int64_t axis = 0, origin = 0, tile = 1;
+  /// The tiles lie on the PEs at multiples of this, and on the last PE.
+  int64_t pitch = 1;
+  /// Whether the line winds through all the rows.
+  bool folded = false;
 };
 
 struct Array {

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     Entry = dict[str, Any]
 
 FOLDER = Path(__file__).resolve().parent
-FORMAT = 2
+FORMAT = 3
 MAX_TRANSFER_BYTES = 2_000_000_000
 # From this size on, a copy is quicker column-major.
 COLUMN_MAJOR_BYTES = 1 << 20
@@ -191,31 +191,37 @@ def input_words(manifest: Entry, values: Mapping[str, Any]) -> Values:
     return np.array(words, np.uint32)
 
 
-def placement(array: Entry) -> tuple[Any, Any, Any]:
+def placement(array: Entry, symbol: Values) -> tuple[Any, Any, Any]:
     """The y, x and position of each element. A slice means a copy on every PE."""
     local = list(np.ix_(*(np.arange(extent) for extent in array["shape"])))
-    pes: list[Any] = []
-    for grid in array["grid"]:
+    height, width = symbol.shape[:2]
+    pes: list[Any] = [slice(None), slice(None)]
+    for dim, grid in enumerate(array["grid"]):
         if grid is None:
-            pes.append(slice(None))
             continue
-        pe, local[grid["axis"]] = divmod(
+        tile, local[grid["axis"]] = divmod(
             local[grid["axis"]] + grid["origin"], grid["tile"]
         )
-        pes.append(pe)
+        line = width * height if grid.get("folded") else (width, height)[dim]
+        pes[dim] = np.minimum(tile * grid.get("pitch", 1), line - 1)
+        if grid.get("folded"):
+            y, x = divmod(pes[dim], width)
+            pes = [np.where(y % 2, width - 1 - x, x), y]
     position = array["offset"] + sum(i * s for i, s in zip(local, array["strides"]))
     return pes[1], pes[0], position
 
 
 def scatter(words: Values, array: Entry, symbol: Values) -> None:
-    y, x, position = placement(array)
+    y, x, position = placement(array, symbol)
     for row in range(symbol.shape[0]) if isinstance(y, slice) else [y]:
         for column in range(symbol.shape[1]) if isinstance(x, slice) else [x]:
             symbol[row, column, position] = words.reshape(array["shape"])
 
 
 def gather(array: Entry, symbol: Values) -> Values:
-    first_copy = tuple(0 if isinstance(at, slice) else at for at in placement(array))
+    first_copy = tuple(
+        0 if isinstance(at, slice) else at for at in placement(array, symbol)
+    )
     return np.asarray(symbol[first_copy])
 
 

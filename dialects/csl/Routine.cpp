@@ -2,6 +2,7 @@
 
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Numbers.h"
+#include "dialects/csl/library/Transfers.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -14,6 +15,7 @@ ArrayRef<const Routine *> csl::allRoutines() {
   static const SmallVector<const Routine *> all = [] {
     SmallVector<const Routine *> routines;
     llvm::append_range(routines, library::kExchanges);
+    llvm::append_range(routines, library::kTransfers);
     llvm::append_range(routines, library::kNumbers);
     return routines;
   }();

@@ -1,3 +1,3 @@
 stencil_dialect(CslStencil csl_stencil)
-stencil_library(CslStencilDialect SOURCES Apply.cpp CslStencil.cpp
+stencil_library(CslStencilDialect SOURCES Apply.cpp CslStencil.cpp Transfer.cpp
                 LINK StencilDialect)

@@ -82,15 +82,6 @@ LogicalResult csl_stencil::verifyDistinct(Operation *op,
   return success();
 }
 
-/// What the function around `op` says of its PEs along `dim`.
-static int64_t lengthAround(Operation *op, unsigned dim) {
-  while ((op = op->getParentOp()))
-    if (auto fabric = op->getAttrOfType<DenseI64ArrayAttr>(kFabricAttr);
-        fabric && fabric.size() == kGridRank)
-      return fabric[dim];
-  return INT64_MAX;
-}
-
 LogicalResult TileAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                stencil::GridAttr grid, ArrayRef<int64_t> shape,
                                ArrayRef<int64_t> size,
@@ -117,27 +108,6 @@ LogicalResult CoeffAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-LogicalResult HaloOp::verify() {
-  TileAttr tile = tileOf(getWindow().getType());
-  MemRefType type = getWindow().getType();
-  if (!tile || type.getRank() != std::ssize(tile.getShape()) ||
-      !type.hasStaticShape())
-    return emitOpError("needs a view of a tile, with all its axes");
-  if (getDepths().size() != 2 * kGridRank ||
-      *llvm::min_element(getDepths()) < 0)
-    return emitOpError("needs a depth before and after in x and in y");
-  for (unsigned dim = 0; dim < kGridRank; ++dim) {
-    int64_t axis = tile.getGrid().getAxes()[dim];
-    int64_t before = tile.getBefore()[dim];
-    int64_t after = axis == stencil::kReplicated
-                        ? 0
-                        : type.getDimSize(axis) - before - tile.getSize()[dim];
-    if (getDepths()[2 * dim] > before || getDepths()[2 * dim + 1] > after)
-      return emitOpError("is deeper than the tile's halo");
-  }
-  return success();
-}
-
 LogicalResult PrefetchOp::verify() {
   ShapedType type = getResult().getType();
   if (!type.hasStaticShape() || type.getRank() == 0 ||
@@ -158,18 +128,6 @@ LogicalResult PrefetchOp::verify() {
     seen.push_back(neighbour);
   }
   return verifyDistinct(*this, seen);
-}
-
-LogicalResult BroadcastOp::verify() {
-  if (getInput().getType().getShape() != getType().getShape() ||
-      getInput().getType().getElementType() != getType().getElementType())
-    return emitOpError("must keep the shape of its input");
-  int64_t first = getFirstAttr().getInt(), last = getLastAttr().getInt();
-  if (first > last)
-    return emitOpError("needs at least one receiver");
-  if (first < 0 || last >= lengthAround(*this, getDim()))
-    return emitOpError("has a receiver outside the rectangle");
-  return success();
 }
 
 LogicalResult AllReduceOp::verify() {

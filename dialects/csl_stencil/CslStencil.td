@@ -81,19 +81,60 @@ def CslStencil_ClipOp : CslStencil_Op<"clip", [Pure]> {
   let assemblyFormat = "$coordinate `along` $dim `tile` $tile attr-dict";
 }
 
-def CslStencil_HaloOp : CslStencil_Op<"halo"> {
-  let summary = "Fills the halo of a tile from the PEs around it";
+def CslStencil_TransferOp : CslStencil_Op<"transfer", [AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Gives each PE a view as another PE has it";
   let description = [{
-    `window` is a view of a tile that is whole along the distributed axes.
-    `depths` are the points wanted before and after the tile in x, then in y.
-    With `corners`, the diagonal parts are filled too.
+    The elements of `from` go to `into`, or to a new buffer, on the PEs that
+    `route` names. A PE that has no source is left with undefined values.
+
+    | Route | `by` | The source of a PE |
+    |---|---|---|
+    | `shift` | x, y | The adjacent PE at that offset. With only `from` a PE just sends, and with only `into` it just receives. |
+    | `halo` | The depths before and after, in x and then y | The PEs around it. `from` is a view of a tile, whole along the distributed axes, and its own halo is filled; with `corners`, the diagonal parts too. |
+    | `broadcast` | dim, first, last | The PE at `owner`, for the PEs from first to last |
+    | `spread` | dim, step | The last multiple of the pitch up to it, for the PEs at multiples of step |
+    | `mirror` | dim, sum | The PE whose position and its own add up to sum |
+    | `transpose` | first, last | (y, x) for (x, y), both from first to last |
+
+    A coarse level lies on *stations*: the PEs at multiples of `pitch`, and the
+    last PE. Shifts and halos then go from station to station. In a function
+    with `stencil.fold`, dimension 0 is the line that winds through all PEs.
+
+    ```mlir
+    csl_stencil.transfer "halo" [1, 1, 0, 0] from %tile : !tile
+    %line = csl_stencil.transfer "broadcast" [1, 0, 3] owner %y
+        from %column : memref<8xf32> -> memref<8xf32>
+    ```
   }];
-  let arguments = (ins Arg<AnyMemRef, "", [MemRead, MemWrite]>:$window,
-                       DenseI64ArrayAttr:$depths, UnitAttr:$corners);
+  let arguments = (ins Optional<AnyMemRef>:$from, Optional<AnyMemRef>:$into,
+                       Optional<Index>:$owner, StrAttr:$route,
+                       DenseI64ArrayAttr:$by,
+                       OptionalAttr<DenseI64ArrayAttr>:$pitch,
+                       UnitAttr:$corners);
+  let results = (outs Optional<AnyStaticShapeMemRef>:$copy);
   let assemblyFormat = [{
-    $window `depths` $depths (`corners` $corners^)? attr-dict `:` type($window)
+    $route $by (`pitch` $pitch^)? (`corners` $corners^)? (`owner` $owner^)?
+    (`from` $from^ `:` type($from))? (`into` $into^ `:` type($into))?
+    (`->` type($copy)^)? attr-dict
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    enum class Route { Shift, Halo, Broadcast, Spread, Mirror, Transpose };
+    Route getKind();
+    std::array<int64_t, 2> getPitches();
+
+    /// `from`, `into` and `copy` may each be null.
+    static TransferOp createAlong(mlir::OpBuilder &builder, mlir::Location loc,
+                                  Route route, llvm::ArrayRef<int64_t> by,
+                                  mlir::Value from, mlir::Value into,
+                                  mlir::Type copy,
+                                  std::array<int64_t, 2> pitch = {1, 1});
+    static TransferOp createShift(mlir::OpBuilder &builder, mlir::Location loc,
+                                  std::array<int64_t, 2> source,
+                                  mlir::Value from, mlir::Value into,
+                                  std::array<int64_t, 2> pitch = {1, 1});
+  }];
 }
 
 def CslStencil_PrefetchOp : CslStencil_Op<"prefetch"> {
@@ -101,28 +142,13 @@ def CslStencil_PrefetchOp : CslStencil_Op<"prefetch"> {
   let description = [{
     Row `i` of the result is `input` as neighbour `swaps[i]` has it. A distant
     neighbour's data is relayed along x and then y, so every PE on its way must
-    stand earlier in `swaps`.
+    stand earlier in `swaps`. With `stencil.pitch`, the neighbours are stations
+    of that pitch.
   }];
   let arguments = (ins Arg<AnyType, "", [MemRead]>:$input,
                        CslStencil_Swaps:$swaps, OptionalAttr<AnyAttr>:$topo,
                        OptionalAttr<I64Attr>:$num_chunks);
   let results = (outs Res<AnyShaped, "", [MemAlloc, MemWrite]>:$result);
-  let hasVerifier = 1;
-}
-
-def CslStencil_BroadcastOp : CslStencil_Op<"broadcast"> {
-  let summary = "Copies one PE's data to a run of PEs in its row or column";
-  let description = [{
-    The PEs from `first` to `last` along `dim` get `input` as the PE at `owner`
-    has it. On the others the result is undefined.
-  }];
-  let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$input, Index:$owner,
-                       CslStencil_Dim:$dim, I64Attr:$first, I64Attr:$last);
-  let results = (outs Res<AnyStaticShapeMemRef, "", [MemAlloc, MemWrite]>:$result);
-  let assemblyFormat = [{
-    $input `along` $dim `from` $owner `to` `[` $first `,` $last `]` attr-dict
-    `:` type($input) `->` type($result)
-  }];
   let hasVerifier = 1;
 }
 

@@ -7,5 +7,5 @@ add_public_tablegen_target(PointwiseGenerated)
 add_dependencies(stencil-generated PointwiseGenerated)
 
 stencil_library(StencilDialect
-  SOURCES AccessSyntax.cpp Combiners.cpp Pointwise.cpp SourceNames.cpp
+  SOURCES AccessSyntax.cpp Combiners.cpp Levels.cpp Pointwise.cpp SourceNames.cpp
           Stencil.cpp StencilTypes.cpp StencilVerifiers.cpp)

@@ -37,12 +37,6 @@ LogicalResult GridAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-GridAttr stencil::gridOf(MemRefType type) {
-  if (auto grid = dyn_cast_or_null<GridAttr>(type.getMemorySpace()))
-    return grid;
-  return GridAttr::get(type.getContext(), {kReplicated, kReplicated}, {0, 0});
-}
-
 LogicalResult BoundsAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  ArrayRef<int64_t> lower,
                                  ArrayRef<int64_t> upper) {

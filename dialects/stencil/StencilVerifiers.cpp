@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/Combiners.h"
 #include "dialects/stencil/Formulas.h"
+#include "dialects/stencil/Levels.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -54,6 +55,9 @@ static LogicalResult verifyOwnership(SweepOp sweep, memref::StoreOp store) {
         distanceFrom(sweep.getCoordinate(dim), store.getIndices()[axis]) !=
             -grid.getOrigin()[dim])
       return store.emitOpError("must be to the sweep's own point along ")
+             << nameOfDim(dim);
+    if (axis != kReplicated && scaleOf(array)[dim] != scaleOf(sweep)[dim])
+      return store.emitOpError("must be to the sweep's own level along ")
              << nameOfDim(dim);
   }
   return success();
@@ -164,8 +168,8 @@ static bool isGhosts(MemRefType array, Attribute value) {
   if (!ghosts || !array || ghosts.size() != 2 * array.getRank())
     return false;
   // Once an array is cut into tiles, its type no longer shows the whole.
-  bool isWhole =
-      !array.getMemorySpace() || isa<GridAttr>(array.getMemorySpace());
+  bool isWhole = !array.getMemorySpace() ||
+                 isa<GridAttr, DictionaryAttr>(array.getMemorySpace());
   return llvm::all_of(llvm::seq(array.getRank()), [&](int64_t axis) {
     int64_t before = ghosts[2 * axis], after = ghosts[2 * axis + 1];
     return before >= 0 && after >= 0 &&
@@ -206,6 +210,12 @@ StencilDialect::verifyOperationAttribute(Operation *op,
   if (name == attr::kChecks)
     return expect(areChecks(value), op, attribute,
                   "a formula, a message and a location in each entry");
+  if (auto sweep = dyn_cast<SweepOp>(op); name == attr::kScale)
+    return expect(sweep && scaleOf(sweep) != kFinest, op, attribute,
+                  "a sweep that is coarser along x or y");
+  if (auto row = dyn_cast<IntegerAttr>(value); name == attr::kFold)
+    return expect(row && row.getValue().isStrictlyPositive(), op, attribute,
+                  "a positive number of PEs");
   if (name != attr::kTile)
     return success();
   auto kernel = dyn_cast<func::FuncOp>(op);

@@ -1,6 +1,5 @@
 #include "lowering/analysis/BufferUses.h"
 
-#include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/View.h"
@@ -14,8 +13,6 @@ using namespace stencil;
 SmallVector<Value> stencil::buffersWrittenIn(Operation *op) {
   SetVector<Value> written;
   op->walk([&](MemoryEffectOpInterface inner) {
-    if (isa<csl_stencil::HaloOp>(*inner))
-      return;
     SmallVector<MemoryEffects::EffectInstance> effects;
     inner.getEffects(effects);
     for (const MemoryEffects::EffectInstance &effect : effects)

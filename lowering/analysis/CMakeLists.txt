@@ -6,10 +6,12 @@ stencil_library(StencilAnalysis
     BufferUses.cpp
     Dependence.cpp
     Footprint.cpp
+    GridShape.cpp
     IntegerSystem.cpp
     Interval.cpp
     LinalgTiles.cpp LinearForm.cpp
     LoopRoles.cpp
+    Quotient.cpp
     Slices.cpp
     ReadPlan.cpp Trips.cpp
     Updates.cpp

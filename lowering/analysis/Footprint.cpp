@@ -20,8 +20,11 @@ static std::optional<LinearForm> uniformFormOf(Value index, Operation *op,
 /// The constant distance of `index` from the sweep's coordinate, if it has one.
 static std::optional<int64_t> distanceOf(const LinearForm &position,
                                          SweepOp sweep, unsigned dim,
-                                         Operation *op) {
-  LinearForm distance = position - LinearForm::atom(sweep.getCoordinate(dim));
+                                         Ratio ratio, Operation *op) {
+  if (ratio.coarser > 1)
+    return std::nullopt;
+  LinearForm distance =
+      position - LinearForm::atom(sweep.getCoordinate(dim)) * ratio.finer;
   if (distance.isConstant())
     return distance.constant;
   Interval range = rangeOf(distance, op);
@@ -32,38 +35,74 @@ static std::optional<int64_t> distanceOf(const LinearForm &position,
   return std::nullopt;
 }
 
+bool stencil::readsTransposed(Access access) {
+  auto sweep = access->getParentOfType<SweepOp>();
+  GridAttr grid = gridOf(access.type());
+  return sweep && !access->hasAttr(attr::kReach) &&
+         llvm::all_of(llvm::seq(kGridRank),
+                      [&](unsigned dim) {
+                        int64_t axis = grid.getAxes()[dim];
+                        return axis != kReplicated &&
+                               linearFormOf(access.indices()[axis]) +
+                                       grid.getOrigin()[dim] ==
+                                   LinearForm::atom(
+                                       sweep.getCoordinate(1 - dim));
+                      }) &&
+         scaleOf(sweep) == kFinest && scaleOf(access.type()) == kFinest;
+}
+
+static LogicalResult findSpan(Footprint &footprint, unsigned dim) {
+  Access access = footprint.access;
+  Operation *op = access.operation();
+  auto sweep = dyn_cast<SweepOp>(footprint.anchor);
+  int64_t axis = footprint.grid.getAxes()[dim];
+  bool hasCoordinate = sweep && !sweep.isEverywhere(dim);
+  if (axis == kReplicated || footprint.isTransposed ||
+      (hasCoordinate && access.isStore()))
+    return success();
+
+  Span &span = footprint.axes[axis];
+  Value index = access.indices()[axis];
+  LinearForm position =
+      linearFormOf(index, op) + footprint.grid.getOrigin()[dim];
+  Ratio ratio = footprint.ratio(dim);
+  if (std::optional<int64_t> distance =
+          hasCoordinate ? distanceOf(position, sweep, dim, ratio, op)
+                        : std::nullopt) {
+    span.range = {*distance, *distance};
+    return success();
+  }
+  span.uniform = uniformFormOf(index, op, footprint.anchor);
+  if (span.uniform && !access.isStore())
+    return success();
+
+  if (auto reach = op->getAttrOfType<DenseI64ArrayAttr>(attr::kReach);
+      hasCoordinate && ratio.isNested()) {
+    if (reach)
+      span.range = {reach[2 * dim], reach[2 * dim + 1]};
+    LinearForm sum = position + LinearForm::atom(sweep.getCoordinate(dim));
+    if (sum.isConstant() && span.range == Interval{0, 0} &&
+        ratio.isSameLevel() && footprint.scale[dim] == 1)
+      span.mirror = sum.constant;
+    if (reach || span.mirror)
+      return success();
+  }
+  return op->emitOpError("is neither owned, near nor uniform along ")
+         << (dim ? "y" : "x");
+}
+
 FailureOr<Footprint> Footprint::of(Access access) {
   Operation *op = access.operation();
   auto sweep = op->getParentOfType<SweepOp>();
-  Footprint footprint{access, sweep ? sweep : op, gridOf(access.type())};
-  auto reach = op->getAttrOfType<DenseI64ArrayAttr>(attr::kReach);
-
+  Footprint footprint{.access = access,
+                      .anchor = sweep ? sweep : op,
+                      .grid = gridOf(access.type()),
+                      .scale = scaleOf(access.type()),
+                      .anchorScale = sweep ? scaleOf(sweep) : kFinest,
+                      .isTransposed = readsTransposed(access)};
   footprint.axes.resize(access.indices().size());
-  for (unsigned dim = 0; dim < kGridRank; ++dim) {
-    int64_t axis = footprint.grid.getAxes()[dim];
-    if (axis == kReplicated)
-      continue;
-    Span &span = footprint.axes[axis];
-    Value index = access.indices()[axis];
-    bool hasCoordinate = sweep && !sweep.isEverywhere(dim);
-    if (hasCoordinate && access.isStore())
-      continue;
-    LinearForm position =
-        linearFormOf(index, op) + footprint.grid.getOrigin()[dim];
-    std::optional<int64_t> distance;
-    if (hasCoordinate)
-      distance = distanceOf(position, sweep, dim, op);
-    if (distance) {
-      span.range = {*distance, *distance};
-      continue;
-    }
-    span.uniform = uniformFormOf(index, op, footprint.anchor);
-    if (!span.uniform && hasCoordinate && reach)
-      span.range = {reach[2 * dim], reach[2 * dim + 1]};
-    else if (!span.uniform || access.isStore())
-      return op->emitOpError("is neither owned, near nor uniform along ")
-             << (dim ? "y" : "x");
-  }
+  if (failed(findSpan(footprint, 0)) || failed(findSpan(footprint, 1)))
+    return failure();
 
   // Only what must be fetched needs its local indices.
   if (footprint.isOwned())
@@ -90,11 +129,23 @@ bool Footprint::isLocal(unsigned axis) const {
   return !llvm::is_contained(grid.getAxes(), int64_t(axis));
 }
 
+Ratio Footprint::ratio(unsigned dim) const {
+  const Span *span = along(dim);
+  return span && !span->uniform ? Ratio::of(anchorScale[dim], scale[dim])
+                                : Ratio{1, 1};
+}
+
+bool Footprint::isOwned() const {
+  return offset() == Neighbour{} && ratio(0).isSameLevel() &&
+         ratio(1).isSameLevel();
+}
+
 std::optional<Neighbour> Footprint::offset() const {
   Neighbour offset{};
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     const Span *span = along(dim);
-    if (span && (span->uniform || !span->range.isConstant()))
+    if (span && (span->uniform || span->mirror || !span->range.isConstant() ||
+                 ratio(dim).coarser > 1 || isTransposed))
       return std::nullopt;
     offset[dim] = span ? span->range.min : 0;
   }
@@ -103,7 +154,8 @@ std::optional<Neighbour> Footprint::offset() const {
 
 bool Footprint::sharesWindowWith(const Footprint &other) const {
   return anchor == other.anchor && access.buffer() == other.access.buffer() &&
+         isTransposed == other.isTransposed &&
          llvm::equal(axes, other.axes, [](const Span &a, const Span &b) {
-           return a.uniform == b.uniform;
+           return a.uniform == b.uniform && a.mirror == b.mirror;
          });
 }

@@ -3,6 +3,7 @@
 #define STENCIL_LOWERING_ANALYSIS_FOOTPRINT_H
 
 #include "dialects/csl_stencil/CslStencil.h"
+#include "dialects/stencil/Levels.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
 
@@ -13,8 +14,10 @@ struct Span {
   /// Set if the index is the same at every point of the sweep.
   std::optional<LinearForm> uniform;
   /// Otherwise its range. On a distributed axis, that is the distance from the
-  /// sweep's coordinate.
+  /// sweep's coordinate, in points of the array's level.
   Interval range{0, 0};
+  /// Set if the index runs against the coordinate: the sum of the two.
+  std::optional<int64_t> mirror;
 };
 
 struct Footprint {
@@ -23,6 +26,10 @@ struct Footprint {
   mlir::Operation *anchor;
   GridAttr grid;
   llvm::SmallVector<Span> axes;
+  /// The levels of the array and of the anchor.
+  Extents scale = kFinest, anchorScale = kFinest;
+  /// Whether point (x, y) reads the element that lies at (y, x).
+  bool isTransposed = false;
 
   /// Reports an access that is of none of the kinds in docs/stages.md.
   static mlir::FailureOr<Footprint> of(Access access);
@@ -30,12 +37,18 @@ struct Footprint {
   /// Null where the array has a copy on every PE.
   const Span *along(unsigned dim) const;
   bool isLocal(unsigned axis) const;
+  /// That of one level, unless the index moves with the coordinate.
+  Ratio ratio(unsigned dim) const;
   /// The constant offset of the point that is read, if there is one.
   std::optional<csl_stencil::Neighbour> offset() const;
-  bool isOwned() const { return offset() == csl_stencil::Neighbour{}; }
-  /// Whether both read one array, at the same uniform indices.
+  /// Whether the element is on the same PE as the point, whatever the tile.
+  bool isOwned() const;
+  /// Whether both read one array, by the same route.
   bool sharesWindowWith(const Footprint &other) const;
 };
+
+/// Whether `access` is a load of the transposed kind.
+bool readsTransposed(Access access);
 
 } // namespace stencil
 

@@ -74,7 +74,8 @@ static Interval intervalOfNatural(Operation *op, Interval left,
     return {left.min / most,
             left.max >= kInfinity ? kInfinity : left.max / least};
   };
-  if (isa<arith::DivUIOp, arith::DivSIOp>(op) && right.min > 0)
+  if (isa<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp>(op) &&
+      right.min > 0)
     return quotient(right.min, right.max);
   if (isa<arith::ShRUIOp, arith::ShRSIOp>(op) && right.max < 32)
     return quotient(int64_t(1) << right.min, int64_t(1) << right.max);

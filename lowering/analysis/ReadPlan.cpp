@@ -1,52 +1,32 @@
 #include "lowering/analysis/ReadPlan.h"
 
-#include "lowering/analysis/BufferUses.h"
-
 using namespace mlir;
 using namespace stencil;
 using csl_stencil::Neighbour;
-
-Extents stencil::gridExtentsOf(func::FuncOp kernel) {
-  Extents extents{1, 1};
-  kernel.walk([&](SweepOp sweep) {
-    for (auto [extent, upper] : llvm::zip_equal(extents, sweep.getUpper()))
-      extent = std::max(extent, upper);
-  });
-  for (Value buffer : buffersOf(kernel)) {
-    auto type = cast<MemRefType>(buffer.getType());
-    GridAttr grid = gridOf(type);
-    for (auto [extent, axis, origin] :
-         llvm::zip(extents, grid.getAxes(), grid.getOrigin()))
-      if (axis != kReplicated)
-        extent = std::max(extent, origin + type.getDimSize(axis));
-  }
-  return extents;
-}
-
-Tiling Tiling::of(Extents grid, Extents tile, bool allowsColumns) {
-  return {tile,
-          {llvm::divideCeilSigned(grid[0], tile[0]),
-           llvm::divideCeilSigned(grid[1], tile[1])},
-          allowsColumns && tile == Extents{1, 1}};
-}
 
 Depths stencil::depthsOf(const Footprint &read, const Tiling &tiling) {
   Depths depths{};
   auto sweep = dyn_cast<SweepOp>(read.anchor);
   if (!sweep || (tiling.columns && read.offset()))
     return depths;
+  Extents own = tiling.at(read.anchorScale).tile;
+  Extents theirs = tiling.at(read.scale).tile;
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     const Span *span = read.along(dim);
-    if (!span || span->uniform || span->range == Interval{0, 0})
+    if (!span || span->uniform)
       continue;
     // A sweep within one PE, such as a face, may not reach the tile's edge.
-    int64_t tile = tiling.tile[dim];
     int64_t first = sweep.getLower()[dim], last = sweep.getUpper()[dim] - 1;
-    bool onePe = first / tile == last / tile;
-    depths[2 * dim] =
-        std::max<int64_t>(0, -span->range.min - (onePe ? first % tile : 0));
-    depths[2 * dim + 1] = std::max<int64_t>(
-        0, span->range.max - (onePe ? tile - 1 - last % tile : 0));
+    Interval points{0, own[dim] - 1};
+    if (first / own[dim] == last / own[dim])
+      points = {first % own[dim], last % own[dim]};
+    Ratio ratio = read.ratio(dim);
+    points = ratio.coarser > 1
+                 ? Interval{0, theirs[dim] - 1}
+                 : Interval{points.min * ratio.finer, points.max * ratio.finer};
+    depths[2 * dim] = std::max<int64_t>(0, -points.min - span->range.min);
+    depths[2 * dim + 1] =
+        std::max<int64_t>(0, points.max + span->range.max - (theirs[dim] - 1));
   }
   return depths;
 }
@@ -90,12 +70,19 @@ bool ReadPlan::needsCorners(const Tiling &tiling) const {
   });
 }
 
+bool ReadPlan::spreads(unsigned dim, const Tiling &tiling) const {
+  return first().ratio(dim).coarser > 1 &&
+         tiling.at(first().scale).pitch[dim] >
+             tiling.at(first().anchorScale).pitch[dim];
+}
+
 Interval ReadPlan::receivers(unsigned dim, const Tiling &tiling) const {
   auto sweep = dyn_cast<SweepOp>(first().anchor);
   if (!sweep || sweep.isEverywhere(dim))
     return {0, tiling.fabric[dim] - 1};
-  return {sweep.getLower()[dim] / tiling.tile[dim],
-          (sweep.getUpper()[dim] - 1) / tiling.tile[dim]};
+  Tiling level = tiling.at(first().anchorScale);
+  return {level.peOf(dim, sweep.getLower()[dim]),
+          level.peOf(dim, sweep.getUpper()[dim] - 1)};
 }
 
 SmallVector<ReadPlan, 0> stencil::planReads(ArrayRef<Footprint> accesses,
@@ -104,7 +91,8 @@ SmallVector<ReadPlan, 0> stencil::planReads(ArrayRef<Footprint> accesses,
   for (const Footprint &access : accesses) {
     if (access.isOwned())
       continue;
-    bool intoColumns = columns && access.offset();
+    bool intoColumns =
+        columns && access.offset().value_or(Neighbour{}) != Neighbour{};
     auto *plan = llvm::find_if(plans, [&](const ReadPlan &other) {
       return other.intoColumns == intoColumns &&
              other.first().sharesWindowWith(access);

@@ -3,39 +3,22 @@
 #define STENCIL_LOWERING_ANALYSIS_READPLAN_H
 
 #include "lowering/analysis/Footprint.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "lowering/analysis/GridShape.h"
 
 namespace stencil {
-
-/// A size along x and along y.
-using Extents = std::array<int64_t, kGridRank>;
-
-/// The points that the arrays and sweeps of a raised kernel reach.
-Extents gridExtentsOf(mlir::func::FuncOp kernel);
-
-struct Tiling {
-  /// The points on a PE, and the PEs, along x and y.
-  Extents tile, fabric;
-  /// Whether neighbours' columns go to buffers of their own, not to a halo.
-  bool columns;
-
-  /// Only a tile of one column can do without a halo.
-  static Tiling of(Extents grid, Extents tile, bool allowsColumns);
-};
 
 /// The points wanted before and after the tile, in x and then in y.
 using Depths = std::array<int64_t, 2 * kGridRank>;
 
-/// The halo that `read` needs.
+/// The halo that `read` needs. Here and below, `tiling` is the finest level's.
 Depths depthsOf(const Footprint &read, const Tiling &tiling);
 void widen(Depths &depths, const Depths &more);
 
 /// The reads of one window of an array by one sweep, which share a fetch.
 struct ReadPlan {
   llvm::SmallVector<const Footprint *> reads;
-  /// Otherwise it fills the halo, then broadcasts along each dimension in which
-  /// the index is uniform.
+  /// Otherwise it fills the halo, and then takes a route along each dimension
+  /// in which the elements lie further off.
   bool intoColumns;
 
   const Footprint &first() const { return *reads.front(); }
@@ -47,7 +30,9 @@ struct ReadPlan {
   llvm::SmallVector<csl_stencil::Neighbour> neighbours() const;
   Depths depths(const Tiling &tiling) const;
   bool needsCorners(const Tiling &tiling) const;
-  /// The PEs along `dim` that a broadcast must reach.
+  /// Whether some PEs of the sweep lie between the array's stations.
+  bool spreads(unsigned dim, const Tiling &tiling) const;
+  /// The PEs along `dim` that read.
   Interval receivers(unsigned dim, const Tiling &tiling) const;
 };
 

@@ -8,6 +8,8 @@ stencil_library(StencilDistribute
     HoistInvariants.cpp
     NeighbourSums.cpp
     PlaceExchanges.cpp
+    Residues.cpp
+    Stations.cpp
     TransposeTables.cpp
     WeightedSum.cpp
   LINK StencilModel)

@@ -1,6 +1,8 @@
 #include "dialects/stencil/Combiners.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/distribute/Residues.h"
+#include "lowering/distribute/Stations.h"
 #include "lowering/distribute/Tiling.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -25,14 +27,20 @@ namespace {
 class SweepLowering {
 public:
   SweepLowering(SweepOp sweep, const Tiling &tiling)
-      : sweep(sweep), tiling(tiling), builder(sweep), loc(sweep.getLoc()) {}
+      : sweep(sweep), tiling(tiling.at(scaleOf(sweep))), builder(sweep),
+        loc(sweep.getLoc()) {}
 
   /// The loops go into `block` if that is given and the sweep has no result.
   void run(Block *block);
 
 private:
   SmallVector<Value> buildLevel(unsigned dim, ValueRange partials);
+  SmallVector<Value> buildLoop(unsigned dim, ValueRange partials);
+  SmallVector<Value> buildIf(Value condition, ValueRange partials,
+                             function_ref<SmallVector<Value>()> body);
+  Value holdsPoint(unsigned dim);
   void bind(unsigned dim, Value local);
+  Stations stationsAlong(unsigned dim) { return {builder, loc, tiling, dim}; }
   Value isNan(Value value) {
     return arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNE, value,
                                  value);
@@ -43,7 +51,8 @@ private:
   }
 
   SweepOp sweep;
-  const Tiling &tiling;
+  /// That of the sweep's level.
+  Tiling tiling;
   IRRewriter builder;
   Location loc;
   /// The coordinates, the accumulators, then the coordinates within the tile.
@@ -52,9 +61,9 @@ private:
 } // namespace
 
 void SweepLowering::bind(unsigned dim, Value local) {
-  Value position = csl_stencil::PositionOp::create(builder, loc, dim);
   arguments[dim] =
-      (LinearForm::atom(position) * tiling.tile[dim] + linearFormOf(local))
+      (linearFormOf(stationsAlong(dim).number()) * tiling.tile[dim] +
+       linearFormOf(local))
           .build(builder, loc);
   arguments[arguments.size() - kGridRank + dim] = local;
 }
@@ -75,40 +84,62 @@ SmallVector<Value> SweepLowering::buildLevel(unsigned dim,
     return buildLevel(dim + 1, partials);
   }
 
-  int64_t tile = tiling.tile[dim];
-  auto clip = [&](int64_t coordinate) -> Value {
-    if (coordinate == 0 || coordinate >= tile * tiling.fabric[dim])
-      return index(coordinate ? tile : 0);
-    return csl_stencil::ClipOp::create(builder, loc, dim, coordinate, tile);
-  };
-  Value lower = clip(sweep.getLower()[dim]),
-        upper = clip(sweep.getUpper()[dim]);
-  auto fill = [&](Block &body, Value local, ValueRange carried) {
-    OpBuilder::InsertionGuard guard(builder);
-    body.clear();
-    builder.setInsertionPointToEnd(&body);
-    bind(dim, local);
-    scf::YieldOp::create(builder, loc, buildLevel(dim + 1, carried));
-  };
-  if (tile > 1) {
-    auto loop =
-        scf::ForOp::create(builder, loc, lower, upper, index(1), partials);
-    loop->setAttr(attr::kParallel, builder.getUnitAttr());
-    loop->setLoc(sweep.getCoordinate(dim).getLoc());
-    fill(*loop.getBody(), loop.getInductionVar(), loop.getRegionIterArgs());
-    return loop.getResults();
-  }
-  Value zero = index(0);
-  Value inside = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::slt,
-                                       lower, upper);
-  auto branch = scf::IfOp::create(builder, loc, partials.getTypes(), inside,
-                                  /*withElseRegion=*/!partials.empty());
-  fill(*branch.thenBlock(), zero, partials);
+  if (tiling.tile[dim] == 1)
+    return buildIf(holdsPoint(dim), partials, [&] {
+      bind(dim, index(0));
+      return buildLevel(dim + 1, partials);
+    });
+  return buildLoop(dim, partials);
+}
+
+/// Runs `body` only under `condition`, unless that is null.
+SmallVector<Value>
+SweepLowering::buildIf(Value condition, ValueRange partials,
+                       function_ref<SmallVector<Value>()> body) {
+  if (!condition)
+    return body();
+  auto branch = scf::IfOp::create(builder, loc, partials.getTypes(), condition,
+                                  /*addThenBlock=*/true,
+                                  /*addElseBlock=*/!partials.empty());
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(branch.thenBlock());
+  scf::YieldOp::create(builder, loc, body());
   if (!partials.empty()) {
-    OpBuilder otherwise = branch.getElseBodyBuilder();
-    scf::YieldOp::create(otherwise, loc, partials);
+    builder.setInsertionPointToEnd(branch.elseBlock());
+    scf::YieldOp::create(builder, loc, partials);
   }
   return branch.getResults();
+}
+
+/// Whether the one point of this PE's tile is in the sweep.
+Value SweepLowering::holdsPoint(unsigned dim) {
+  Stations stations = stationsAlong(dim);
+  int64_t lower = sweep.getLower()[dim], upper = sweep.getUpper()[dim];
+  if (tiling.pitch[dim] == 1) {
+    Value first = stations.clip(lower), end = stations.clip(upper);
+    return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::slt, first,
+                                 end);
+  }
+  // Each clip would give more PEs code of their own, at every level.
+  Value past = (linearFormOf(stations.number()) - lower).build(builder, loc);
+  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ult, past,
+                               index(upper - lower));
+}
+
+SmallVector<Value> SweepLowering::buildLoop(unsigned dim, ValueRange partials) {
+  Value lower = stationsAlong(dim).clip(sweep.getLower()[dim]);
+  Value upper = stationsAlong(dim).clip(sweep.getUpper()[dim]);
+  auto loop =
+      scf::ForOp::create(builder, loc, lower, upper, index(1), partials);
+  loop->setAttr(attr::kParallel, builder.getUnitAttr());
+  loop->setLoc(sweep.getCoordinate(dim).getLoc());
+  OpBuilder::InsertionGuard guard(builder);
+  loop.getBody()->clear();
+  builder.setInsertionPointToEnd(loop.getBody());
+  bind(dim, loop.getInductionVar());
+  scf::YieldOp::create(builder, loc,
+                       buildLevel(dim + 1, loop.getRegionIterArgs()));
+  return loop.getResults();
 }
 
 static bool mayBeNan(Value value) {
@@ -163,7 +194,14 @@ void SweepLowering::run(Block *block) {
         ruleOf(sweep.getCombiner(i), init.getType())->keeps != Keeps::Neither)
       starts[i] = arith::SelectOp::create(
           builder, loc, isStartNan[i] = isNan(init), init, identities[i]);
-  SmallVector<Value> partials = buildLevel(0, starts);
+  Value isStation;
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (Value along = stationsAlong(dim).isStation())
+      isStation = isStation
+                      ? arith::AndIOp::create(builder, loc, isStation, along)
+                      : along;
+  SmallVector<Value> partials =
+      buildIf(isStation, starts, [&] { return buildLevel(0, starts); });
   if (partials.empty())
     return builder.eraseOp(sweep);
   for (auto [i, partial] : llvm::enumerate(partials))
@@ -175,9 +213,9 @@ void SweepLowering::run(Block *block) {
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     if (!sweep.isEverywhere(dim) || tiling.fabric[dim] == 1)
       continue;
-    Value isFirst = arith::CmpIOp::create(
-        builder, loc, arith::CmpIPredicate::eq,
-        csl_stencil::PositionOp::create(builder, loc, dim), index(0));
+    Value isFirst =
+        arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq,
+                              stationsAlong(dim).position(), index(0));
     for (auto [partial, identity] : llvm::zip_equal(partials, identities))
       partial =
           arith::SelectOp::create(builder, loc, isFirst, partial, identity);
@@ -236,13 +274,26 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
           << attr::kTile << " for x and y";
       return signalPassFailure();
     }
-    Tiling tiling =
-        Tiling::of(gridExtentsOf(function), {tile[0], tile[1]}, columns);
+    GridShape grid = GridShape::of(function);
+    Tiling tiling = Tiling::of(grid, {tile[0], tile[1]}, columns);
+    auto fold = function->getAttrOfType<IntegerAttr>(attr::kFold);
+    if ((fold && !grid.isLine) || (grid.isTransposed && tile[0] != tile[1])) {
+      function.emitOpError("can fold only a line, and transpose only square "
+                           "tiles");
+      return signalPassFailure();
+    }
+    if (fold)
+      tiling = tiling.foldedInto(fold.getInt());
 
     SmallVector<SweepOp> sweeps = pruneSweeps(function);
+    if (columns)
+      llvm::for_each(sweeps, exposeQuotients);
     SmallVector<NeighbourSum> neighbourSums;
     if (tiling.columns && sums)
-      neighbourSums = extractNeighbourSums(sweeps, forced, chip);
+      neighbourSums = extractNeighbourSums(
+          llvm::filter_to_vector(
+              sweeps, [](SweepOp sweep) { return scaleOf(sweep) == kFinest; }),
+          forced, chip);
     FailureOr<SmallVector<Footprint>> footprints = footprintsIn(function);
     if (failed(footprints))
       return signalPassFailure();
@@ -260,10 +311,13 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
       afterExchange[sum.sweep] = sum.build(chunks);
     for (SweepOp sweep : sweeps)
       SweepLowering(sweep, tiling).run(afterExchange.lookup(sweep));
+    if (columns)
+      splitByResidues(function);
 
     function->removeAttr(attr::kTile);
-    function->setAttr(csl_stencil::kFabricAttr,
-                      DenseI64ArrayAttr::get(&getContext(), tiling.fabric));
+    function->setAttr(
+        csl_stencil::kFabricAttr,
+        DenseI64ArrayAttr::get(&getContext(), tiling.rectangle()));
   }
 };
 } // namespace

@@ -3,6 +3,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
+#include "lowering/distribute/Stations.h"
 #include "lowering/distribute/Tiling.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -13,6 +14,8 @@ using namespace mlir;
 using namespace stencil;
 using csl_stencil::Neighbour;
 using csl_stencil::TileAttr;
+using csl_stencil::TransferOp;
+using Route = TransferOp::Route;
 
 static MemRefType tileTypeOf(MemRefType array, const Tiling &tiling,
                              const Depths &halo) {
@@ -43,11 +46,19 @@ void stencil::retypeAsTiles(func::FuncOp function, const Tiling &tiling,
   DenseMap<Value, Depths> halos;
   for (const Footprint &read : reads)
     widen(halos[leaderOf(read.access.buffer())], depthsOf(read, tiling));
-  for (Value buffer : buffersOf(function))
-    if (auto type = cast<MemRefType>(buffer.getType()); type.getMemorySpace())
-      buffer.setType(tileTypeOf(type, tiling, halos[leaderOf(buffer)]));
-
   Block &body = function.getBody().front();
+  for (Value buffer : buffersOf(function)) {
+    auto type = cast<MemRefType>(buffer.getType());
+    if (!type.getMemorySpace())
+      continue;
+    Tiling level = tiling.at(scaleOf(type));
+    buffer.setType(tileTypeOf(type, level, halos[leaderOf(buffer)]));
+    if (auto argument = dyn_cast<BlockArgument>(buffer);
+        argument && argument.getOwner() == &body && level.pitch != kFinest)
+      function.setArgAttr(
+          argument.getArgNumber(), attr::kPitch,
+          DenseI64ArrayAttr::get(function.getContext(), level.pitch));
+  }
   function.setType(FunctionType::get(function.getContext(),
                                      body.getArgumentTypes(),
                                      body.getTerminator()->getOperandTypes()));
@@ -77,12 +88,20 @@ public:
   void intoHalo();
 
 private:
+  View trimmed(const Depths &depths);
+  TransferOp transfer(Route route, ArrayRef<int64_t> by, const View &source,
+                      Extents pitch = kFinest);
   Value broadcast(View source, unsigned dim);
+  Value mirror(const View &source, unsigned dim);
+  Value transpose();
+  Value bring(const Depths &depths);
   LinearForm windowIndex(const Footprint &read, unsigned axis) const;
 
   const ReadPlan &plan;
   const Footprint &first;
   const Tiling &tiling;
+  /// That of the array.
+  Tiling level;
   LocalOf localOf;
   OpBuilder ahead;
   Location loc;
@@ -95,25 +114,37 @@ private:
 
 /// The index within the padded tile, along a dimension that is not uniform.
 static LinearForm tileIndex(const Footprint &access, unsigned dim,
-                            TileAttr tile, LocalOf localOf) {
+                            const Tiling &tiling, LocalOf localOf) {
   auto sweep = cast<SweepOp>(access.anchor);
-  LinearForm own =
-      LinearForm::atom(localOf(sweep, dim)) + tile.getBefore()[dim];
-  Interval distance = access.along(dim)->range;
-  if (distance.isConstant())
-    return own + distance.min;
-  Value index = access.access.indices()[access.grid.getAxes()[dim]];
-  return own + linearFormOf(index) + access.grid.getOrigin()[dim] -
-         LinearForm::atom(sweep.getCoordinate(dim));
+  TileAttr tile = csl_stencil::tileOf(access.access.type());
+  int64_t before = tile.getBefore()[dim], size = tile.getSize()[dim];
+  LinearForm local =
+      LinearForm::atom(localOf(sweep, access.isTransposed ? 1 - dim : dim));
+  const Span &span = *access.along(dim);
+  if (span.mirror)
+    return local * -1 + (before + size - 1);
+  Ratio ratio = access.ratio(dim);
+  if (span.range.isConstant() && ratio.coarser == 1)
+    return local * ratio.finer + (before + span.range.min);
+
+  LinearForm position =
+      linearFormOf(access.access.indices()[access.grid.getAxes()[dim]]) +
+      (access.grid.getOrigin()[dim] + before);
+  if (ratio.coarser == 1)
+    return position +
+           (local - LinearForm::atom(sweep.getCoordinate(dim))) * ratio.finer;
+  OpBuilder ahead(sweep);
+  Stations stations(ahead, sweep.getLoc(), tiling.at(access.scale), dim);
+  return position - linearFormOf(stations.numberBefore()) * size;
 }
 
-static void pointAtTile(const Footprint &access, LocalOf localOf) {
-  TileAttr tile = csl_stencil::tileOf(access.access.type());
+static void pointAtTile(const Footprint &access, const Tiling &tiling,
+                        LocalOf localOf) {
   OpBuilder builder(access.access.operation());
   for (unsigned dim = 0; dim < kGridRank; ++dim)
     if (access.along(dim))
       access.access.setIndex(access.grid.getAxes()[dim],
-                             tileIndex(access, dim, tile, localOf)
+                             tileIndex(access, dim, tiling, localOf)
                                  .build(builder, access.access->getLoc()));
 }
 
@@ -127,9 +158,10 @@ static void pointAtCopy(const Footprint &read, Value copy,
 }
 
 Fetch::Fetch(const ReadPlan &plan, const Tiling &tiling, LocalOf localOf)
-    : plan(plan), first(plan.first()), tiling(tiling), localOf(localOf),
-      ahead(first.anchor), loc(withName(first.access->getLoc(),
-                                        bufferNameOf(first.access.buffer()))),
+    : plan(plan), first(plan.first()), tiling(tiling),
+      level(tiling.at(first.scale)), localOf(localOf), ahead(first.anchor),
+      loc(withName(first.access->getLoc(),
+                   bufferNameOf(first.access.buffer()))),
       tile(csl_stencil::tileOf(first.access.type())),
       window(View::of(first.access.buffer())), starts(window.rank()) {
   for (auto [axis, span] : llvm::enumerate(first.axes)) {
@@ -168,6 +200,9 @@ void Fetch::intoColumns() {
       ahead, loc, MemRefType::get(shape, column.elementType()),
       column.build(ahead, loc), csl_stencil::swapsOf(ahead.getContext(), swaps),
       Attribute(), IntegerAttr());
+  if (level.pitch != kFinest)
+    copy.getDefiningOp()->setAttr(attr::kPitch,
+                                  ahead.getDenseI64ArrayAttr(level.pitch));
   for (const Footprint *read : plan.reads) {
     SmallVector<LinearForm> indices{llvm::find(swaps, *read->offset()) -
                                     swaps.begin()};
@@ -178,6 +213,31 @@ void Fetch::intoColumns() {
   }
 }
 
+static MemRefType denseTypeOf(const View &view) {
+  return MemRefType::get(*getConstantIntValues(view.sizes), view.elementType());
+}
+
+TransferOp Fetch::transfer(Route route, ArrayRef<int64_t> by,
+                           const View &source, Extents pitch) {
+  return TransferOp::createAlong(ahead, loc, route, by,
+                                 source.build(ahead, loc), nullptr,
+                                 denseTypeOf(source), pitch);
+}
+
+/// The window without the halo that only other sweeps read.
+View Fetch::trimmed(const Depths &depths) {
+  View part = window;
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    if (!first.along(dim) || first.along(dim)->uniform)
+      continue;
+    int64_t axis = first.grid.getAxes()[dim];
+    starts[axis] = tile.getBefore()[dim] - depths[2 * dim];
+    part = part.slice(axis, starts[axis],
+                      depths[2 * dim] + level.tile[dim] + depths[2 * dim + 1]);
+  }
+  return part;
+}
+
 /// Sends the line of `source` that the reads name to the PEs that read it.
 Value Fetch::broadcast(View source, unsigned dim) {
   unsigned axis = first.grid.getAxes()[dim];
@@ -185,41 +245,93 @@ Value Fetch::broadcast(View source, unsigned dim) {
                                 *first.along(dim)->uniform, ahead, loc) +
                       first.grid.getOrigin()[dim])
                          .build(ahead, loc);
-  Value size = arith::ConstantIndexOp::create(ahead, loc, tiling.tile[dim]);
-  Value owner = ahead.createOrFold<arith::DivSIOp>(loc, coordinate, size);
-  Value within = ahead.createOrFold<arith::RemSIOp>(loc, coordinate, size);
+  Value owner = Stations(ahead, loc, level, dim).ownerOf(coordinate);
+  Value within = ahead.createOrFold<arith::RemSIOp>(
+      loc, coordinate, LinearForm(level.tile[dim]).build(ahead, loc));
   source = source.slice(axis, linearFormOf(within) + tile.getBefore()[dim], 1);
 
   Interval receivers = plan.receivers(dim, tiling);
-  Value line = source.build(ahead, loc);
-  auto type = MemRefType::get(cast<MemRefType>(line.getType()).getShape(),
-                              source.elementType());
-  return csl_stencil::BroadcastOp::create(ahead, loc, type, line, owner, dim,
-                                          receivers.min, receivers.max);
+  TransferOp op =
+      transfer(Route::Broadcast, {dim, receivers.min, receivers.max}, source);
+  op.getOwnerMutable().assign(owner);
+  return op.getCopy();
+}
+
+/// The lines that a PE reads lie on one PE, or on two that are adjacent. The
+/// copy has them in the array's order.
+Value Fetch::mirror(const View &source, unsigned dim) {
+  unsigned axis = first.grid.getAxes()[dim];
+  int64_t size = level.tile[dim], sum = *first.along(dim)->mirror;
+  int64_t head = sum % size + 1;
+  if (head == size)
+    return transfer(Route::Mirror, {dim, sum / size}, source).getCopy();
+  Value copy = memref::AllocOp::create(ahead, loc, denseTypeOf(source));
+  auto movePart = [&](int64_t pes, int64_t from, int64_t into, int64_t lines) {
+    Value sent = source.slice(axis, from, lines).build(ahead, loc);
+    Value received = View::of(copy).slice(axis, into, lines).build(ahead, loc);
+    TransferOp::createAlong(ahead, loc, Route::Mirror, {dim, pes}, sent,
+                            received, Type());
+  };
+  movePart(sum / size, 0, size - head, head);
+  if (sum >= size)
+    movePart(sum / size - 1, head, 0, size - head);
+  return copy;
+}
+
+Value Fetch::transpose() {
+  Interval pes = plan.receivers(0, tiling).hull(plan.receivers(1, tiling));
+  return transfer(Route::Transpose, {pes.min, pes.max}, trimmed({})).getCopy();
+}
+
+/// Copies what lies beyond the halo. Null if nothing does.
+Value Fetch::bring(const Depths &depths) {
+  if (first.isTransposed)
+    return transpose();
+  auto isMirrored = [&](unsigned dim) {
+    return first.along(dim) && first.along(dim)->mirror;
+  };
+  bool movesTile = llvm::any_of(llvm::seq(kGridRank), [&](unsigned dim) {
+    return isMirrored(dim) || plan.spreads(dim, tiling);
+  });
+  Value copy;
+  View source = movesTile ? trimmed(depths) : window;
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    if (first.along(dim) && first.along(dim)->uniform)
+      copy = broadcast(source, dim);
+    else if (isMirrored(dim))
+      copy = mirror(source, dim);
+    else if (plan.spreads(dim, tiling))
+      copy = transfer(Route::Spread,
+                      {dim, tiling.at(first.anchorScale).pitch[dim]}, source,
+                      level.pitch)
+                 .getCopy();
+    if (copy)
+      source = View::of(copy);
+  }
+  return copy;
 }
 
 void Fetch::intoHalo() {
-  if (Depths depths = plan.depths(tiling); depths != Depths{})
-    csl_stencil::HaloOp::create(ahead, loc, window.build(ahead, loc), depths,
-                                plan.needsCorners(tiling));
+  Depths depths = plan.depths(tiling);
+  if (depths != Depths{})
+    TransferOp::createAlong(ahead, loc, Route::Halo, depths,
+                            window.build(ahead, loc), nullptr, Type(),
+                            level.pitch)
+        .setCorners(plan.needsCorners(tiling));
 
-  Value copy;
-  for (unsigned dim = 0; dim < kGridRank; ++dim)
-    if (first.along(dim) && first.along(dim)->uniform)
-      copy = broadcast(copy ? View::of(copy) : window, dim);
-
+  Value copy = bring(depths);
   for (const Footprint *read : plan.reads) {
     if (!copy) {
-      pointAtTile(*read, localOf);
+      pointAtTile(*read, tiling, localOf);
       continue;
     }
     SmallVector<LinearForm> indices;
     for (unsigned axis = 0; axis < window.rank(); ++axis)
       indices.push_back(windowIndex(*read, axis));
     for (unsigned dim = 0; dim < kGridRank; ++dim)
-      if (read->along(dim) && !read->along(dim)->uniform)
-        indices[read->grid.getAxes()[dim]] =
-            tileIndex(*read, dim, tile, localOf);
+      if (int64_t axis = read->grid.getAxes()[dim];
+          read->along(dim) && !read->along(dim)->uniform)
+        indices[axis] = tileIndex(*read, dim, tiling, localOf) - starts[axis];
     pointAtCopy(*read, copy, indices);
   }
 }
@@ -250,7 +362,7 @@ void stencil::localiseAccesses(ArrayRef<Footprint> accesses,
     access.access->removeAttr(attr::kReach);
     nameRead(access);
     if (access.isOwned())
-      pointAtTile(access, localOf);
+      pointAtTile(access, tiling, localOf);
   }
   for (const ReadPlan &plan : planReads(accesses, tiling.columns)) {
     Fetch fetch(plan, tiling, localOf);

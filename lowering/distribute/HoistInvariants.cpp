@@ -31,7 +31,8 @@ static bool canLeave(Operation *op, Operation *loop) {
   if (!load)
     return isPure(op);
   // In control code, one PE's element would have to reach every PE.
-  if (isa_and_nonnull<GridAttr>(load.getMemRefType().getMemorySpace()))
+  if (isa_and_nonnull<GridAttr, DictionaryAttr>(
+          load.getMemRefType().getMemorySpace()))
     return false;
   bool fixed = llvm::all_of(load.getIndices(), [](Value index) {
     return matchPattern(index, m_Constant());

@@ -15,9 +15,19 @@ using namespace mlir;
 using namespace stencil;
 using namespace csl_stencil;
 
-/// Each of these reads the view that is its first operand.
+static bool takesRoute(Operation *op, TransferOp::Route route) {
+  auto transfer = dyn_cast<TransferOp>(op);
+  return transfer && transfer.getKind() == route;
+}
+
+static bool isHalo(Operation *op) {
+  return takesRoute(op, TransferOp::Route::Halo);
+}
+
+/// Each of these reads the view that is its first operand, and writes only a
+/// halo or a buffer of its own.
 static bool isFetch(Operation *op) {
-  return isa<HaloOp, PrefetchOp, BroadcastOp>(op);
+  return isHalo(op) || (isa<TransferOp, PrefetchOp>(op) && op->getNumResults());
 }
 
 static void hoistOutOfLoops(Operation *fetch) {
@@ -40,21 +50,20 @@ static bool covers(Operation *earlier, Operation *later) {
   if (earlier->getName() != later->getName() ||
       View::of(earlier->getOperand(0)) != View::of(later->getOperand(0)))
     return false;
-  auto filled = dyn_cast<HaloOp>(earlier), wanted = dyn_cast<HaloOp>(later);
-  if (!filled)
+  if (!isHalo(earlier) || !isHalo(later))
     return earlier->getAttrDictionary() == later->getAttrDictionary() &&
            llvm::equal(earlier->getOperands().drop_front(),
                        later->getOperands().drop_front());
+  auto filled = cast<TransferOp>(earlier), wanted = cast<TransferOp>(later);
   return filled.getCorners() >= wanted.getCorners() &&
-         llvm::equal(filled.getDepths(), wanted.getDepths(),
-                     std::greater_equal());
+         llvm::equal(filled.getBy(), wanted.getBy(), std::greater_equal());
 }
 
 static void dropIfFresh(Operation *fetch) {
   for (Operation *at = fetch->getPrevNode();
        at && !mayWrite(at, fetch->getOperand(0)); at = at->getPrevNode()) {
-    // A broadcast line includes its halo.
-    if (isa<HaloOp>(at) && isa<BroadcastOp>(fetch))
+    // A copy of a tile or a line includes its halo.
+    if (isHalo(at) && isa<TransferOp>(fetch) && !isHalo(fetch))
       return;
     if (!covers(at, fetch))
       continue;

@@ -1,4 +1,5 @@
 #include "dialects/stencil/Combiners.h"
+#include "dialects/stencil/Levels.h"
 #include "dialects/stencil/Pointwise.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/LinearForm.h"
@@ -175,6 +176,8 @@ static LogicalResult readSweep(Nest &nest) {
                     ruleOf(sweep.getCombiner(0), sweep.getType(0))->noun +
                     " over the grid")
                        .str());
+  if (scaleOf(sweep) != kFinest)
+    return decline(sweep.getLoc(), "a sweep on a coarser level");
   for (unsigned dim = 0; dim < kGridRank; ++dim)
     if (!sweep.isEverywhere(dim))
       nest.ranges[sweep.getCoordinate(dim)] = {sweep.getLower()[dim],

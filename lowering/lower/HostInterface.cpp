@@ -1,6 +1,7 @@
 #include "lowering/lower/HostInterface.h"
 
 #include "dialects/stencil/Formulas.h"
+#include "dialects/stencil/Levels.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/View.h"
@@ -96,6 +97,13 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
                         {"origin", number(tile.getGrid().getOrigin()[dim] +
                                           ghostsBefore[axis])},
                         {"tile", number(tile.getSize()[dim])}});
+    NamedAttrList members(cast<DictionaryAttr>(grid[dim]));
+    if (auto pitch = function.getArgAttrOfType<DenseI64ArrayAttr>(argument,
+                                                                  attr::kPitch))
+      members.set("pitch", number(pitch[dim]));
+    if (function->hasAttr(attr::kFold))
+      members.set("folded", builder.getBoolAttr(true));
+    grid[dim] = members.getDictionary(builder.getContext());
   }
   return object({{"name", builder.getStringAttr(sourceNameOf(array))},
                  {"argument", number(argument)},

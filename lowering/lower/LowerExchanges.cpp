@@ -1,6 +1,9 @@
 #include "dialects/csl/library/Exchanges.h"
+#include "dialects/csl/library/Transfers.h"
+#include "dialects/stencil/Levels.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/BufferNames.h"
+#include "lowering/analysis/Interval.h"
 #include "lowering/analysis/View.h"
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/LowerPasses.h"
@@ -18,6 +21,7 @@ using namespace mlir;
 using namespace stencil;
 using namespace csl_stencil;
 using namespace csl::library;
+using Route = TransferOp::Route;
 
 static View withoutUnitAxes(View view) {
   for (unsigned axis = view.rank(); axis-- > 0;)
@@ -67,13 +71,44 @@ static void transfer(LibraryBuilder &builder, const csl::Routine &routine,
   builder.call(routine, arguments);
 }
 
-static void lower(HaloOp op) {
+/// The PEs in each row of a folded line, or 0.
+static int64_t foldAround(Operation *op) {
+  auto row = op->getParentOfType<func::FuncOp>()->getAttrOfType<IntegerAttr>(
+      attr::kFold);
+  return row ? row.getInt() : 0;
+}
+
+/// The heading that goes forwards along `dim`. The next goes back.
+static unsigned headingAlong(unsigned dim, Operation *op) {
+  return dim == 0 && foldAround(op) ? kAlongFold : 2 * dim;
+}
+
+/// Moves data on from the station at `source`. Either view may be left out.
+static void shift(LibraryBuilder &builder, Operation *op, Neighbour source,
+                  Extents pitch, SmallVector<Moved, 2> views) {
+  unsigned dim = lastHopOf(source);
+  unsigned heading = headingAlong(dim, op) + (source[dim] > 0);
+  bool isWhole = views.size() == 2, sends = views[0].parameter == "from";
+  if (pitch[dim] == 1 && heading < kAlongFold)
+    return transfer(builder,
+                    isWhole ? kShift
+                    : sends ? kSend
+                            : kReceive,
+                    {{"heading", heading}}, views);
+  transfer(builder,
+           isWhole ? kFarShift
+           : sends ? kFarSend
+                   : kFarReceive,
+           {{"heading", heading}, {"pitch", pitch[dim]}}, views);
+}
+
+static void fillHalo(TransferOp op) {
   LibraryBuilder builder(op);
-  TileAttr tile = tileOf(op.getWindow().getType());
-  ArrayRef<int64_t> axes = tile.getGrid().getAxes(), depths = op.getDepths();
+  TileAttr tile = tileOf(op.getFrom().getType());
+  ArrayRef<int64_t> axes = tile.getGrid().getAxes(), depths = op.getBy();
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     // Corners travel along x first, and then along y as part of the x halo.
-    View window = View::of(op.getWindow());
+    View window = View::of(op.getFrom());
     unsigned across = 1 - dim;
     bool wide = dim == 1 && op.getCorners();
     if (axes[across] != kReplicated)
@@ -90,12 +125,11 @@ static void lower(HaloOp op) {
         Neighbour side{}, opposite{};
         side[dim] = after ? 1 : -1;
         opposite[dim] = -side[dim];
-        transfer(
-            builder, kShift, {{"heading", headingFrom(side)}},
-            {{"from", window.slice(axes[dim], into - side[dim] * size, lines),
-              suffixOf(opposite) + "_edge"},
-             {"into", window.slice(axes[dim], into, lines),
-              suffixOf(side) + "_halo"}});
+        shift(builder, op, side, op.getPitches(),
+              {{"from", window.slice(axes[dim], into - side[dim] * size, lines),
+                suffixOf(opposite) + "_edge"},
+               {"into", window.slice(axes[dim], into, lines),
+                suffixOf(side) + "_halo"}});
       }
   }
 }
@@ -118,7 +152,10 @@ static void lower(PrefetchOp op) {
                 : rows.at(0, llvm::find(swaps, neighbour) - swaps.begin()),
             suffixOf(neighbour)};
   };
-  bool multicasts = canMulticast(op, swaps);
+  Extents pitch = kFinest;
+  if (auto given = op->getAttrOfType<DenseI64ArrayAttr>(attr::kPitch))
+    llvm::copy(given.asArrayRef().take_front(kGridRank), pitch.begin());
+  bool multicasts = pitch == kFinest && canMulticast(op, swaps);
   if (multicasts)
     transfer(builder, kGatherCross, {},
              {column("from", {}), column("west", kCross[0]),
@@ -126,21 +163,82 @@ static void lower(PrefetchOp op) {
               column("south", kCross[3])});
   for (Neighbour neighbour : swaps)
     if (!multicasts || relayOf(neighbour) != Neighbour{})
-      transfer(builder, kShift, {{"heading", headingFrom(neighbour)}},
-               {column("from", relayOf(neighbour)), column("into", neighbour)});
+      shift(builder, op, neighbour, pitch,
+            {column("from", relayOf(neighbour)), column("into", neighbour)});
 }
 
-static void lower(BroadcastOp op) {
-  LibraryBuilder builder(op);
-  Value owner =
-      resize(builder, op.getLoc(), op.getOwner(), builder.getI16Type());
+static void broadcast(LibraryBuilder &builder, unsigned dim, Value owner,
+                      Interval receivers, SmallVector<Moved, 2> views) {
   transfer(builder, kBroadcast,
-           {{"dim", op.getDim()},
-            {"owner", owner},
-            {"first", op.getFirst()},
-            {"last", op.getLast()}},
-           {{"from", View::of(op.getInput()), "_line"},
-            {"into", replaceByBuffer(builder, op), "_copy"}});
+           {{"dim", dim},
+            {"owner",
+             resize(builder, builder.getLoc(), owner, builder.getI16Type())},
+            {"first", receivers.min},
+            {"last", receivers.max}},
+           std::move(views));
+}
+
+/// Cuts across the rows of a folded line: along x, and then along y.
+static void broadcastFolded(LibraryBuilder &builder, TransferOp op,
+                            ArrayRef<Moved> views) {
+  int64_t width = foldAround(op), first = op.getBy()[1], last = op.getBy()[2];
+  Value row =
+      builder.createOrFold<arith::DivSIOp>(op.getOwner(), builder.index(width));
+  LinearForm within = linearFormOf(op.getOwner()) - linearFormOf(row) * width;
+  Value isOdd = builder.createOrFold<arith::CmpIOp>(
+      arith::CmpIPredicate::ne,
+      builder.createOrFold<arith::AndIOp>(row, builder.index(1)),
+      builder.index(0));
+  Value backwards = (within * -1 + (width - 1)).build(builder, op.getLoc());
+  Value column = builder.createOrFold<arith::SelectOp>(
+      isOdd, backwards, within.build(builder, op.getLoc()));
+
+  Interval rows{first / width, last / width}, columns{0, width - 1};
+  if (rows.isConstant())
+    columns = rows.min % 2 ? Interval{width - 1 - last % width,
+                                      width - 1 - first % width}
+                           : Interval{first % width, last % width};
+  auto type = cast<MemRefType>(op.getFrom().getType());
+  View halfway = View::of(memref::AllocOp::create(
+      builder, MemRefType::get(type.getShape(), type.getElementType())));
+  broadcast(builder, 0, column, columns, {views[0], {"into", halfway, "_row"}});
+  broadcast(builder, 1, row, rows, {{"from", halfway, "_row"}, views[1]});
+}
+
+static void lower(TransferOp op) {
+  LibraryBuilder builder(op);
+  SmallVector<Moved, 2> views;
+  if (op.getFrom())
+    views.push_back({"from", View::of(op.getFrom()), "_line"});
+  if (op.getInto() || op.getCopy())
+    views.push_back({"into",
+                     op.getInto() ? View::of(op.getInto())
+                                  : replaceByBuffer(builder, op.getCopy()),
+                     "_copy"});
+  ArrayRef<int64_t> by = op.getBy();
+  switch (op.getKind()) {
+  case Route::Shift:
+    return shift(builder, op, {by[0], by[1]}, op.getPitches(), views);
+  case Route::Halo:
+    return fillHalo(op);
+  case Route::Broadcast:
+    if (headingAlong(by[0], op) == kAlongFold)
+      return broadcastFolded(builder, op, views);
+    return broadcast(builder, by[0], op.getOwner(), {by[1], by[2]}, views);
+  case Route::Spread:
+    return transfer(builder, kSpread,
+                    {{"heading", headingAlong(by[0], op)},
+                     {"pitch", op.getPitches()[by[0]]},
+                     {"step", by[1]}},
+                    views);
+  case Route::Mirror:
+    return transfer(builder, kMirror,
+                    {{"heading", headingAlong(by[0], op)}, {"sum", by[1]}},
+                    views);
+  case Route::Transpose:
+    return transfer(builder, kTranspose, {{"first", by[0]}, {"last", by[1]}},
+                    views);
+  }
 }
 
 static void streamCross(StreamOp op, ArrayRef<Neighbour> swaps) {
@@ -207,7 +305,7 @@ struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
         return signalPassFailure();
       }
       TypeSwitch<Operation *>(op)
-          .Case<HaloOp, PrefetchOp, BroadcastOp, StreamOp, AllReduceOp>(
+          .Case<TransferOp, PrefetchOp, StreamOp, AllReduceOp>(
               [](auto exchange) {
                 lower(exchange);
                 exchange.erase();

@@ -5,6 +5,7 @@
 #include "lowering/model/CodeCost.h"
 #include "lowering/model/ColumnCosts.h"
 #include "lowering/model/MemoryUse.h"
+#include "lowering/model/TransferCosts.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -17,10 +18,29 @@ static int64_t storedBytesOf(MemRefType type) {
   return bytesOf(storageTypeOf(type.getElementType()), 1);
 }
 
+Extents stencil::fabricOf(const Options &options) {
+  const TargetFacts &facts = factsOf(options.chip);
+  if (options.fabric.size() != kGridRank)
+    return {facts.width, facts.height};
+  return {std::min(options.fabric[0], facts.width),
+          std::min(options.fabric[1], facts.height)};
+}
+
+Tiling Estimate::tilingOf(Extents tile) const {
+  Tiling tiling = Tiling::of(gridShape, tile, hasColumns);
+  int64_t pes = tiling.fabric[0];
+  if (!gridShape.isLine || pes <= mostPes[0] || mostPes[1] == 1)
+    return tiling;
+  // The nearer to a square, the quicker a reduction or a broadcast.
+  auto side = int64_t(std::ceil(std::sqrt(double(pes))));
+  return tiling.foldedInto(std::min(
+      std::max(side, llvm::divideCeilSigned(pes, mostPes[1])), mostPes[0]));
+}
+
 Estimate::Estimate(func::FuncOp kernel, const Options &options)
     : chip(options.chip), hasColumns(options.optimise),
-      hasSums(!options.strictFloats), extents(gridExtentsOf(kernel)),
-      arrays(arrayGroupsOf(kernel)) {
+      hasSums(!options.strictFloats), gridShape(GridShape::of(kernel)),
+      mostPes(fabricOf(options)), arrays(arrayGroupsOf(kernel)) {
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto sweep = dyn_cast<SweepOp>(op)) {
       sweeps.push_back({sweep, SweepCost(sweep, options), runsOf(op)});
@@ -68,10 +88,11 @@ static bool mayStillHold(const ReadPlan &earlier, const ReadPlan &later) {
   if (first.anchor == second.anchor ||
       first.anchor->getBlock() != second.anchor->getBlock() ||
       first.access.buffer() != second.access.buffer() ||
+      first.isTransposed != second.isTransposed ||
       earlier.intoColumns != later.intoColumns)
     return false;
   for (auto [axis, one, other] : llvm::enumerate(first.axes, second.axes))
-    if (one.uniform != other.uniform ||
+    if (one.uniform != other.uniform || one.mirror != other.mirror ||
         (first.isLocal(axis) && earlier.windowOn(axis) != later.windowOn(axis)))
       return false;
   for (Operation *op = first.anchor; op != second.anchor;
@@ -124,6 +145,14 @@ void Estimate::priceColumns(PricedFetch &fetch) const {
   fetch.keptColumns = std::ssize(plan.neighbours());
   fetch.autoCycles = fetch.bufferedCycles =
       cyclesToFetchColumns(plan.neighbours(), fetch.window, chip);
+  if (plan.first().anchorScale != kFinest) {
+    Tiling level = tilingOf({1, 1}).at(plan.first().scale);
+    fetch.autoCycles = 0;
+    for (Neighbour neighbour : plan.neighbours())
+      fetch.bufferedCycles = fetch.autoCycles += cyclesToShiftOn(
+          level, csl_stencil::lastHopOf(neighbour), fetch.window, chip);
+    return;
+  }
   auto sweep = llvm::find_if(sweeps, [&](const PricedSweep &priced) {
     return priced.sweep == plan.first().anchor;
   });
@@ -158,7 +187,7 @@ void Estimate::priceColumns(PricedFetch &fetch) const {
 /// The points of a tile of `read`'s array along `dim`.
 static double pointsAlong(unsigned dim, const Footprint &read,
                           const Tiling &tiling) {
-  return read.along(dim) ? double(tiling.tile[dim]) : 1;
+  return read.along(dim) ? double(tiling.at(read.scale).tile[dim]) : 1;
 }
 
 static bool isBroadcast(const Footprint &read, unsigned dim) {
@@ -171,6 +200,9 @@ static double cyclesToSpread(const ReadPlan &plan, unsigned dim,
   const Footprint &first = plan.first();
   const LinearForm &index = *first.along(dim)->uniform;
   int64_t distance = typicalDistance(tiling.fabric[dim]);
+  if (tiling.fold)
+    return cyclesToBroadcastFolded(
+        tiling, plan.receivers(dim, tiling).size() > 1, elements, chip);
   // With no other owner to wait for, each follows close behind the last.
   Interval receivers = plan.receivers(dim, tiling);
   if (isAlone)
@@ -185,20 +217,60 @@ static double cyclesToSpread(const ReadPlan &plan, unsigned dim,
         elements, chip);
   int64_t owner =
       index.isConstant()
-          ? (index.constant + first.grid.getOrigin()[dim]) / tiling.tile[dim]
+          ? tiling.at(first.scale)
+                .peOf(dim, index.constant + first.grid.getOrigin()[dim])
           : distance;
   return cyclesToBroadcast(owner, receivers.min, receivers.max, elements, chip);
+}
+
+/// The elements of a tile and its halo that `fetch` copies, if it moves tiles.
+static double movedElementsOf(const ReadPlan &plan, double window,
+                              const Tiling &tiling) {
+  const Footprint &first = plan.first();
+  Depths depths = plan.depths(tiling);
+  bool moves = first.isTransposed;
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    if (!first.along(dim) || isBroadcast(first, dim))
+      continue;
+    moves |= first.along(dim)->mirror || plan.spreads(dim, tiling);
+    window *= pointsAlong(dim, first, tiling) +
+              double(depths[2 * dim] + depths[2 * dim + 1]);
+  }
+  return moves ? window : 0;
+}
+
+/// The transposes, mirrors and spreads of a fetch.
+double Estimate::cyclesToBring(const PricedFetch &fetch,
+                               const Tiling &tiling) const {
+  const ReadPlan &plan = fetch.plan;
+  const Footprint &first = plan.first();
+  double elements = movedElementsOf(plan, fetch.window, tiling), total = 0;
+  if (first.isTransposed)
+    return cyclesToTranspose(
+        tiling,
+        plan.receivers(0, tiling).hull(plan.receivers(1, tiling)).size(),
+        elements, chip);
+  for (unsigned dim = 0; elements > 0 && dim < kGridRank; ++dim)
+    if (first.along(dim) && first.along(dim)->mirror)
+      total += cyclesToMirror(tiling, dim, *first.along(dim)->mirror, elements,
+                              chip);
+    else if (plan.spreads(dim, tiling))
+      total += cyclesToSpreadOn(tiling.at(first.scale), dim,
+                                tiling.at(first.anchorScale).pitch[dim],
+                                elements, chip);
+  return total;
 }
 
 double Estimate::cyclesOf(const PricedFetch &fetch,
                           const Tiling &tiling) const {
   const Footprint &first = fetch.plan.first();
   Depths depths = fetch.plan.depths(tiling);
-  double total = 0;
+  Tiling level = tiling.at(first.scale);
+  double total = cyclesToBring(fetch, tiling);
   double line = fetch.window * pointsAlong(0, first, tiling) *
                 pointsAlong(1, first, tiling);
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
-    int64_t size = tiling.tile[dim], pes = tiling.fabric[dim];
+    int64_t size = level.tile[dim], pes = tiling.fabric[dim];
     if (isBroadcast(first, dim)) {
       line /= double(size);
       bool isAlone = fetch.runs > 1 &&
@@ -228,26 +300,29 @@ double Estimate::cyclesOf(const PricedFetch &fetch,
     // A halo deeper than the tile takes several hops.
     for (int64_t depth : {depths[2 * dim], depths[2 * dim + 1]})
       if (auto hops = double(llvm::divideCeilSigned(depth, size)))
-        total += hops * cyclesToShift(
+        total += hops * cyclesToShiftOn(
+                            level, dim,
                             double(depth) * width * fetch.window / hops, chip);
   }
   return total;
 }
 
 /// Whether the PE that holds the middle of `other` also runs `sweep`.
-static bool runsAtMiddleOf(SweepOp sweep, SweepOp other, Extents tile) {
+static bool runsAtMiddleOf(SweepOp sweep, SweepOp other, const Tiling &tiling) {
+  Tiling mine = tiling.at(scaleOf(sweep)), theirs = tiling.at(scaleOf(other));
   return llvm::all_of(llvm::seq(kGridRank), [&](unsigned dim) {
-    int64_t pe =
-        (other.getLower()[dim] + other.getUpper()[dim] - 1) / 2 / tile[dim];
+    int64_t pe = theirs.peOf(
+        dim, (other.getLower()[dim] + other.getUpper()[dim] - 1) / 2);
     return sweep.isEverywhere(dim) || other.isEverywhere(dim) ||
-           (sweep.getLower()[dim] / tile[dim] <= pe &&
-            pe <= (sweep.getUpper()[dim] - 1) / tile[dim]);
+           (mine.peOf(dim, sweep.getLower()[dim]) <= pe &&
+            pe <= mine.peOf(dim, sweep.getUpper()[dim] - 1));
   });
 }
 
 double Estimate::arithmeticCycles(Extents tile) const {
   DenseSet<Operation *> waiting;
-  for (const PricedFetch &fetch : fetchesFor(tilingOf(tile)))
+  Tiling tiling = tilingOf(tile);
+  for (const PricedFetch &fetch : fetchesFor(tiling))
     if (fetch.runs > 1)
       waiting.insert(fetch.plan.first().anchor);
   // Between two exchanges, sweeps on different PEs run side by side.
@@ -262,9 +337,10 @@ double Estimate::arithmeticCycles(Extents tile) const {
     rest = rest.drop_front(count);
     SmallVector<double> loads(count);
     for (const PricedSweep &priced : phase) {
-      double cycles = priced.runs * priced.cost.cycles(tile);
+      double cycles = priced.runs *
+                      priced.cost.cycles(tiling.at(scaleOf(priced.sweep)).tile);
       for (auto [load, other] : llvm::zip_equal(loads, phase))
-        load += runsAtMiddleOf(priced.sweep, other.sweep, tile) ? cycles : 0;
+        load += runsAtMiddleOf(priced.sweep, other.sweep, tiling) ? cycles : 0;
     }
     total += *llvm::max_element(loads);
   }
@@ -284,7 +360,7 @@ double Estimate::cycles(Extents tile, Exchange exchange) const {
       total +=
           priced.runs *
           cyclesToAllReduce(llvm::all_of(totals, llvm::IsaPred<Float32Type>),
-                            std::ssize(totals), tiling.fabric, chip);
+                            std::ssize(totals), tiling.rectangle(), chip);
   return total;
 }
 
@@ -293,6 +369,8 @@ double Estimate::bufferedElementsOf(const PricedFetch &fetch,
                                     const Tiling &tiling) const {
   if (fetch.plan.intoColumns)
     return fetch.window * double(fetch.keptColumns);
+  if (double moved = movedElementsOf(fetch.plan, fetch.window, tiling))
+    return moved;
   const Footprint &first = fetch.plan.first();
   for (unsigned dim = 0; dim < kGridRank; ++dim)
     if (isBroadcast(first, dim))
@@ -325,11 +403,12 @@ std::vector<Estimate::Item> Estimate::dataItems(Extents tile,
   for (auto [array, halo] : llvm::zip_equal(arrays, halos)) {
     MemRefType type = array.type();
     ArrayRef<int64_t> axes = gridOf(type).getAxes();
+    Extents own = tiling.at(scaleOf(type)).tile;
     auto bytes = double(storedBytesOf(type));
     for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
       size_t dim = llvm::find(axes, int64_t(axis)) - axes.begin();
       bytes *=
-          double(dim < kGridRank ? halo[2 * dim] + tile[dim] + halo[2 * dim + 1]
+          double(dim < kGridRank ? halo[2 * dim] + own[dim] + halo[2 * dim + 1]
                                  : extent);
     }
     for (Value root : array.roots)

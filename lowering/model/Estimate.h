@@ -7,6 +7,11 @@
 
 #include <string>
 
+namespace stencil {
+/// The most PEs that `options` allow.
+Extents fabricOf(const Options &options);
+} // namespace stencil
+
 namespace stencil::model {
 
 /// Sums a kernel up once, so that each tile is quick to judge. Where only
@@ -19,10 +24,10 @@ public:
   Estimate(const Estimate &) = delete;
   Estimate &operator=(const Estimate &) = delete;
 
-  Extents grid() const { return extents; }
-  Tiling tilingOf(Extents tile) const {
-    return Tiling::of(extents, tile, hasColumns);
-  }
+  const GridShape &shape() const { return gridShape; }
+  Extents grid() const { return gridShape.extents(); }
+  /// A line that is too long for one row of PEs is folded.
+  Tiling tilingOf(Extents tile) const;
 
   /// A launch, with sums over neighbours formed as `exchange` says. Loops with
   /// run-time bounds count for a nominal number of trips.
@@ -60,6 +65,7 @@ private:
   void addFetch(const ReadPlan &plan, std::vector<PricedFetch> &fetches);
   void priceColumns(PricedFetch &fetch) const;
   double cyclesOf(const PricedFetch &fetch, const Tiling &tiling) const;
+  double cyclesToBring(const PricedFetch &fetch, const Tiling &tiling) const;
   double bufferedElementsOf(const PricedFetch &fetch,
                             const Tiling &tiling) const;
   const std::vector<PricedFetch> &fetchesFor(const Tiling &tiling) const {
@@ -68,7 +74,8 @@ private:
 
   Chip chip;
   bool hasColumns, hasSums;
-  Extents extents;
+  GridShape gridShape;
+  Extents mostPes;
   std::vector<ArrayGroup> arrays;
   llvm::SmallVector<Footprint, 0> footprints;
   std::vector<PricedFetch> columnFetches, haloFetches;

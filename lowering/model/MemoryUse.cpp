@@ -39,7 +39,7 @@ int64_t stencil::paddedSizeOf(MemRefType type) {
 
 bool stencil::isScratch(Value buffer) {
   if (!isa_and_nonnull<memref::AllocOp, memref::AllocaOp,
-                       csl_stencil::PrefetchOp, csl_stencil::BroadcastOp>(
+                       csl_stencil::PrefetchOp, csl_stencil::TransferOp>(
           buffer.getDefiningOp()) ||
       cast<MemRefType>(buffer.getType()).getRank() == 0)
     return false;

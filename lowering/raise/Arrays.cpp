@@ -30,7 +30,7 @@ int64_t stencil::elementBytesOf(MemRefType type) {
 }
 
 bool stencil::isDistributed(MemRefType type) {
-  return isa_and_nonnull<GridAttr>(type.getMemorySpace());
+  return type.getMemorySpace() != nullptr;
 }
 
 MemRefType stencil::typeOnGrid(Type element, ArrayRef<int64_t> shape,

@@ -1,5 +1,7 @@
 #include "lowering/raise/BufferPool.h"
 
+#include "dialects/stencil/Levels.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -17,7 +19,7 @@ Value BufferPool::take(Operation *user, MemRefType type, const Twine &name) {
 
 PartialCopy::PartialCopy(BufferPool &pool, Operation *user, Value source,
                          ArrayRef<Interval> ranges, ArrayRef<int64_t> axes,
-                         ArrayRef<int64_t> origin) {
+                         ArrayRef<int64_t> origin, ArrayRef<int64_t> scale) {
   SmallVector<int64_t> shape, ownOrigin;
   for (Interval range : ranges) {
     shape.push_back(range.size());
@@ -25,9 +27,14 @@ PartialCopy::PartialCopy(BufferPool &pool, Operation *user, Value source,
   }
   for (auto [axis, start] : llvm::zip(axes, origin))
     ownOrigin.push_back(axis == kReplicated ? 0 : start + ranges[axis].min);
-  Type element = cast<MemRefType>(source.getType()).getElementType();
-  array = pool.take(user, typeOnGrid(element, shape, axes, ownOrigin),
-                    arrayNameOf(source) + "_copy");
+  auto whole = cast<MemRefType>(source.getType());
+  Extents level = scaleOf(whole);
+  llvm::copy(scale, level.begin());
+  array = pool.take(
+      user,
+      withScale(typeOnGrid(whole.getElementType(), shape, axes, ownOrigin),
+                level),
+      arrayNameOf(source) + "_copy");
 }
 
 void PartialCopy::fill(OpBuilder &builder, Location loc,
@@ -44,6 +51,7 @@ void PartialCopy::fill(OpBuilder &builder, Location loc,
     }
 
   auto sweep = SweepOp::create(builder, loc, lower, upper);
+  setScale(sweep, scaleOf(cast<MemRefType>(array.getType())));
   OpBuilder::InsertionGuard restore(builder);
   builder.setInsertionPointToStart(sweep.getBody());
   SmallVector<Value> indices(pinned);

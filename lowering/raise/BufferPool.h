@@ -20,10 +20,12 @@ private:
 /// An array that holds, for each axis, the given indices of a larger one.
 class PartialCopy {
 public:
-  /// Index `i` on `axes[d]` of the larger array lies at `i + origin[d]`.
+  /// Index `i` on `axes[d]` of the larger array lies at `i + origin[d]`, on
+  /// the level of `source` unless `scale` names another.
   PartialCopy(BufferPool &pool, mlir::Operation *user, mlir::Value source,
               llvm::ArrayRef<Interval> ranges, llvm::ArrayRef<int64_t> axes,
-              llvm::ArrayRef<int64_t> origin);
+              llvm::ArrayRef<int64_t> origin,
+              llvm::ArrayRef<int64_t> scale = {});
 
   /// Builds a sweep that sets the elements in `part`. Both callbacks take the
   /// indices in the larger array; `when` only those on distributed axes. Where

@@ -1,5 +1,7 @@
 #include "lowering/raise/Directions.h"
 
+#include "dialects/stencil/Levels.h"
+#include "lowering/analysis/Quotient.h"
 #include "lowering/raise/GridLoops.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -15,7 +17,28 @@ struct Directions::Use {
   Interval offsets;
   bool isStore;
   double elements;
+  /// The indices passed in one step of the counter; zero if that is not known.
+  double rate = 0;
 };
+
+/// Two axes that one counter indexes.
+struct Directions::Link {
+  unsigned first, second;
+  int64_t shift;
+  bool isInStep;
+  /// The first axis's rate over the second's, or zero.
+  double ratio;
+};
+
+static double rateOf(const LinearForm &index, Value counter) {
+  auto rate = double(index.coefficientOf(counter));
+  for (auto [atom, coefficient] : index.terms)
+    if (std::optional<Quotient> quotient = Quotient::of(atom);
+        quotient && !quotient->isRemainder)
+      rate += double(coefficient) * rateOf(quotient->dividend, counter) /
+              double(quotient->divisor);
+  return rate;
+}
 
 /// The counters that `value` is computed from, without going through memory.
 static void collectCounters(Value value, DenseSet<Value> &seen,
@@ -70,13 +93,13 @@ void Directions::collectUses(
         {loop,
          {position, isInStep ? stride : 0,
           isInStep ? offsets : Interval{form.constant, form.constant},
-          access.isStore(), 0}});
+          access.isStore(), 0, rateOf(form, loop.getInductionVar())}});
   }
   for (auto &[loop, use] : found) {
     std::vector<Use> &all = uses[loop];
     auto same = llvm::find_if(all, [&](const Use &other) {
       return other.axis == use.axis && other.stride == use.stride &&
-             other.isStore == use.isStore;
+             other.rate == use.rate && other.isStore == use.isStore;
     });
     Use &merged = same == all.end() ? all.emplace_back(use) : *same;
     merged.offsets = merged.offsets.hull(use.offsets);
@@ -101,6 +124,43 @@ void Directions::merge(unsigned first, unsigned second, int64_t shift) {
     }
 }
 
+/// An axis that a counter crosses at half the rate of another, and that is
+/// about half as long, has twice the scale. The first link to join two axes
+/// decides.
+void Directions::findScales(ArrayRef<Link> links) {
+  auto families = llvm::to_vector(llvm::seq<unsigned>(axes.size()));
+  auto extentOf = [&](unsigned axis) {
+    return groups[axes[axis].group].type().getDimSize(axes[axis].number);
+  };
+  auto join = [&](unsigned fine, unsigned coarse, double ratio) {
+    unsigned kept = families[fine], lost = families[coarse];
+    if (kept == lost || axes[fine].direction != axes[coarse].direction)
+      return;
+    // The coarse axis may have a few ghost lines at each end.
+    constexpr int64_t kSpareLines = 5;
+    int64_t factor = std::llround(ratio);
+    if (std::abs(ratio - double(factor)) > 1e-9 ||
+        4 * factor * (extentOf(coarse) - kSpareLines) > 5 * extentOf(fine))
+      factor = 1;
+    Ratio mismatch = Ratio::of(axes[fine].scale * factor, axes[coarse].scale);
+    if (std::max(axes[fine].scale * factor * mismatch.coarser, mismatch.finer) >
+        INT32_MAX)
+      return;
+    for (auto [axis, family] : llvm::zip_equal(axes, families)) {
+      if (family == kept || family == lost)
+        axis.scale *= family == kept ? mismatch.coarser : mismatch.finer;
+      family = family == lost ? kept : family;
+    }
+  };
+  for (const Link &link : links)
+    if (link.ratio >= 1)
+      join(link.first, link.second, link.ratio);
+    else if (link.ratio > 0)
+      join(link.second, link.first, 1 / link.ratio);
+  for (const Link &link : links)
+    join(link.first, link.second, 1);
+}
+
 void Directions::relateByCounters() {
   llvm::MapVector<Operation *, std::vector<Use>> uses;
   for (auto [number, group] : llvm::enumerate(groups))
@@ -108,11 +168,6 @@ void Directions::relateByCounters() {
       if (!group.isTable())
         collectUses(number, access, uses);
 
-  struct Link {
-    unsigned first, second;
-    int64_t shift;
-    bool isInStep;
-  };
   auto fromEnd = [&](const Use &use) {
     return groups[axes[use.axis].group].type().getRank() -
            axes[use.axis].number;
@@ -131,10 +186,12 @@ void Directions::relateByCounters() {
         links.insert({{std::min(first.elements, second.elements), inStep,
                        fromEnd(first) == fromEnd(second),
                        first.isStore || second.isStore},
-                      {first.axis, second.axis, inStep ? shift : 0, inStep}});
+                      {first.axis, second.axis, inStep ? shift : 0, inStep,
+                       second.rate ? std::abs(first.rate / second.rate) : 0}});
       }
   for (const Link &link : llvm::make_second_range(links))
     merge(link.first, link.second, link.shift);
+  findScales(llvm::to_vector(llvm::make_second_range(links)));
 
   // One lopsided stencil must not skew arrays that others want in line.
   DenseMap<unsigned, int64_t> gains;
@@ -272,21 +329,27 @@ void Directions::apply(func::FuncOp clone, ArrayRef<unsigned> chosen) const {
 
   std::vector<std::array<int64_t, kGridRank>> along(groups.size(),
                                                     {kReplicated, kReplicated}),
-      origins(groups.size(), {0, 0});
+      origins(groups.size(), {0, 0}), scales(groups.size(), kFinest);
   for (auto [dim, direction] : llvm::enumerate(chosen)) {
     auto members = llvm::make_filter_range(axes, [&](const Axis &axis) {
       return axis.direction == direction && !staysWhole(axis);
     });
-    int64_t least = Interval::kInfinity;
-    for (const Axis &axis : members)
-      least = std::min(least, axis.shift);
+    DenseMap<int64_t, int64_t> leastShifts;
+    int64_t finest = 0;
+    for (const Axis &axis : members) {
+      auto least = leastShifts.try_emplace(axis.scale, axis.shift).first;
+      least->second = std::min(least->second, axis.shift);
+      finest = std::gcd(finest, axis.scale);
+    }
     for (const Axis &axis : members) {
       along[axis.group][dim] = axis.number;
-      origins[axis.group][dim] = axis.shift - least;
+      origins[axis.group][dim] = axis.shift - leastShifts[axis.scale];
+      scales[axis.group][dim] = axis.scale / finest;
     }
   }
-  for (auto [group, axes, origin] :
-       llvm::zip_equal(arrayGroupsOf(clone), along, origins))
-    group.setType(typeOnGrid(group.type().getElementType(),
-                             group.type().getShape(), axes, origin));
+  for (auto [group, axes, origin, scale] :
+       llvm::zip_equal(arrayGroupsOf(clone), along, origins, scales))
+    group.setType(withScale(typeOnGrid(group.type().getElementType(),
+                                       group.type().getShape(), axes, origin),
+                            scale));
 }

@@ -39,12 +39,16 @@ private:
     bool isSwept = false, isIrregular = false;
     /// Whether a time loop steps along it.
     bool isSeries = false;
+    /// Its points lie this many of the finest level's apart.
+    int64_t scale = 1;
   };
   struct Use;
+  struct Link;
 
   void collectUses(size_t group, Access access,
                    llvm::MapVector<mlir::Operation *, std::vector<Use>> &uses);
   void relateByCounters();
+  void findScales(llvm::ArrayRef<Link> links);
   void relateByPosition();
   void merge(unsigned first, unsigned second, int64_t shift);
   void choosePrincipal();

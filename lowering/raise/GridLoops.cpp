@@ -1,5 +1,6 @@
 #include "lowering/raise/GridLoops.h"
 
+#include "dialects/stencil/Levels.h"
 #include "lowering/analysis/LoopRoles.h"
 
 using namespace mlir;
@@ -72,6 +73,21 @@ std::optional<LinearForm> stencil::coordinateOf(scf::ForOp loop, unsigned dim) {
   return range.isBounded() && range.min < 0 ? middle - range.min : middle;
 }
 
+int64_t stencil::scaleAlong(Operation *root, const LinearForm &coordinate,
+                            unsigned dim) {
+  SmallVector<Access> accesses = accessesIn(root);
+  if (llvm::all_of(accesses, [&](Access access) {
+        return scaleOf(access.type())[dim] == 1;
+      }))
+    return 1;
+  std::ranges::stable_partition(accesses, &Access::isStore);
+  for (Access access : accesses)
+    if (std::optional<LinearForm> form = coordinateOf(access, dim);
+        form && (*form - coordinate).isConstant())
+      return scaleOf(access.type())[dim];
+  return 1;
+}
+
 bool stencil::isGridLoop(Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   return loop && (coordinateOf(loop, 0) || coordinateOf(loop, 1));
@@ -125,11 +141,14 @@ MemRefType PointAxes::expand(MemRefType type) const {
   for (int64_t &axis : axes)
     if (axis != kReplicated)
       axis += extents.size();
+  Extents scale = scaleOf(type);
   for (auto [axis, dim] : llvm::enumerate(dims)) {
+    scale[dim] = scaleAlong(loops[axis], indices[axis], dim);
     axes[dim] = axis;
     origin[dim] = origins[axis];
   }
-  return typeOnGrid(type.getElementType(), shape, axes, origin);
+  return withScale(typeOnGrid(type.getElementType(), shape, axes, origin),
+                   scale);
 }
 
 SmallVector<Value> PointAxes::build(OpBuilder &builder, Location loc,

@@ -22,6 +22,11 @@ std::optional<LinearForm> coordinateOf(Access access, unsigned dim);
 /// whole sweeps along it, as a time loop with a moving source does.
 std::optional<LinearForm> coordinateOf(mlir::scf::ForOp loop, unsigned dim);
 
+/// The scale of the arrays that the accesses in `root` reach at `coordinate`,
+/// or a constant away from it.
+int64_t scaleAlong(mlir::Operation *root, const LinearForm &coordinate,
+                   unsigned dim);
+
 /// Whether `op` is a loop that runs along x or y.
 bool isGridLoop(mlir::Operation *op);
 

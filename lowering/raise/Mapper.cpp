@@ -82,6 +82,10 @@ std::shared_ptr<Raising> Mapper::raise(const Choice &choice) {
   auto raising = std::make_shared<Raising>(Raising{choice, 0, kernel.clone()});
   func::FuncOp function = *raising->function;
   directions.apply(function, choice);
+  // Some reads can be served only on square tiles.
+  if (!options.tile.empty())
+    function->setAttr(attr::kTile, Builder(function).getDenseI64ArrayAttr(
+                                       {options.tile[0], options.tile.back()}));
   if (MaybeObstacle obstacle = formSweeps(function, choice.size())) {
     obstacles.emplace_back(choice, std::move(*obstacle));
     return nullptr;
@@ -258,6 +262,9 @@ LogicalResult Mapper::apply(const Mapping &mapping, func::FuncOp target) {
   target->setAttr(attr::kTile, DenseI64ArrayAttr::get(
                                    target.getContext(),
                                    oriented(mapping.tiling.tile, mapping)));
+  if (int64_t row =
+          mapping.raising->estimate->tilingOf(mapping.tiling.tile).fold)
+    target->setAttr(attr::kFold, Builder(target).getI64IntegerAttr(row));
 
   if (options.strictFloats)
     for (SweepOp sweep : reorderedSumsIn(target))

@@ -1,5 +1,7 @@
 #include "lowering/raise/Reads.h"
 
+#include "lowering/analysis/Footprint.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -53,9 +55,10 @@ namespace {
 /// Deals with the loads of one sweep along one grid dimension.
 class ReadLegaliser {
 public:
-  ReadLegaliser(SweepOp sweep, unsigned dim, BufferPool &pool)
-      : sweep(sweep), dim(dim), pool(pool), loc(sweep.getLoc()),
-        coordinate(sweep.getCoordinate(dim)),
+  ReadLegaliser(SweepOp sweep, unsigned dim, BufferPool &pool,
+                const DenseSet<Operation *> &transposed)
+      : sweep(sweep), dim(dim), pool(pool), transposed(transposed),
+        loc(sweep.getLoc()), coordinate(sweep.getCoordinate(dim)),
         box{sweep.getLower()[dim], sweep.getUpper()[dim] - 1} {}
 
   MaybeObstacle run();
@@ -65,14 +68,27 @@ private:
     return gridOf(load.type()).getAxes()[dim];
   }
   Value indexOf(Access load) const { return load.indices()[axisOf(load)]; }
-  /// The index of the element that lies at the sweep's coordinate.
-  LinearForm ownIndexOf(Access load) const {
-    return LinearForm::atom(coordinate) - gridOf(load.type()).getOrigin()[dim];
+  Ratio ratioOf(Access load) const {
+    return Ratio::of(scaleOf(sweep)[dim], scaleOf(load.type())[dim]);
   }
+  /// The index of the element that lies at the sweep's coordinate, unless the
+  /// array is the coarser.
+  LinearForm ownIndexOf(Access load) const {
+    return LinearForm::atom(coordinate) * ratioOf(load).finer -
+           gridOf(load.type()).getOrigin()[dim];
+  }
+  bool isWorthMirroring(Access load);
+  /// A copy lies on the sweep's level along the dimension.
+  Extents copyScaleOf(Access load) const {
+    Extents scale = scaleOf(load.type());
+    scale[dim] = scaleOf(sweep)[dim];
+    return scale;
+  }
+  void exchangeAxes(ArrayRef<Access> loads, int64_t &along,
+                    int64_t &origin) const;
   Interval distanceOf(Access load);
   bool isWorthAHalo(Access load, Interval distance);
   bool makeUniform(Access load);
-  bool mayReadOwnStore(Access load);
   void replicate(ArrayRef<Access> loads);
   void gather(ArrayRef<Access> loads, ArrayRef<Operation *> formula);
   Interval copyNearPoints(const PartialCopy &buffer, Access load,
@@ -81,6 +97,8 @@ private:
   SweepOp sweep;
   unsigned dim;
   BufferPool &pool;
+  /// The loads that a transpose serves along both dimensions.
+  const DenseSet<Operation *> &transposed;
   Location loc;
   Value coordinate;
   Interval box;
@@ -90,10 +108,31 @@ private:
 } // namespace
 
 Interval ReadLegaliser::distanceOf(Access load) {
-  if (sweep.isEverywhere(dim))
+  Ratio ratio = ratioOf(load);
+  if (sweep.isEverywhere(dim) || !ratio.isNested())
     return {};
-  return rangeOf(linearFormOf(indexOf(load)) - ownIndexOf(load),
-                 load.operation());
+  LinearForm index = linearFormOf(indexOf(load));
+  if (ratio.coarser == 1)
+    return rangeOf(index - ownIndexOf(load), load.operation());
+  // The distance from the coordinate's quotient.
+  int64_t factor = ratio.coarser;
+  Interval gap =
+      rangeOf((index + gridOf(load.type()).getOrigin()[dim]) * factor -
+                  LinearForm::atom(coordinate),
+              load.operation());
+  if (gap.isEmpty() || !gap.isBounded())
+    return gap;
+  return {llvm::divideCeilSigned(gap.min, factor),
+          llvm::divideCeilSigned(gap.max, factor)};
+}
+
+/// A mirror moves whole tiles, so a few lines are better fetched one by one.
+bool ReadLegaliser::isWorthMirroring(Access load) {
+  constexpr int64_t kFewLines = 3;
+  return box.size() > kFewLines && scaleOf(sweep)[dim] == 1 &&
+         ratioOf(load).isSameLevel() &&
+         (linearFormOf(indexOf(load)) + LinearForm::atom(coordinate))
+             .isConstant();
 }
 
 /// A halo takes room on every PE, so a thin face does not get a deep one.
@@ -127,7 +166,7 @@ bool ReadLegaliser::makeUniform(Access load) {
 }
 
 /// Whether a copy made before the sweep might miss a store of the same point.
-bool ReadLegaliser::mayReadOwnStore(Access load) {
+static bool mayReadOwnStore(Access load, SweepOp sweep) {
   bool isAfterLoad = false;
   for (Access store : accessesIn(sweep)) {
     isAfterLoad |= store.operation() == load.operation();
@@ -146,16 +185,38 @@ bool ReadLegaliser::mayReadOwnStore(Access load) {
   return false;
 }
 
-/// Gives every PE along the dimension all the lines that `loads` may read.
+/// If the coordinate is the index of `loads` on some local axis, as it is in a
+/// transpose, lays that axis along the dimension.
+void ReadLegaliser::exchangeAxes(ArrayRef<Access> loads, int64_t &along,
+                                 int64_t &origin) const {
+  GridAttr grid = gridOf(loads.front().type());
+  for (auto [axis, index] : llvm::enumerate(loads.front().indices())) {
+    LinearForm form = linearFormOf(index);
+    LinearForm shift = LinearForm::atom(coordinate) - form;
+    if (llvm::is_contained(grid.getAxes(), axis) || !shift.isConstant() ||
+        llvm::any_of(loads, [&](Access load) {
+          return linearFormOf(load.indices()[axis]) != form;
+        }))
+      continue;
+    along = axis;
+    origin = shift.constant;
+    return;
+  }
+}
+
+/// Gives every PE along the dimension what it may read of each line.
 void ReadLegaliser::replicate(ArrayRef<Access> loads) {
   Window window(loads, sweep);
   Value source = loads.front().buffer();
   GridAttr grid = gridOf(loads.front().type());
   int64_t axis = axisOf(loads.front());
   SmallVector<int64_t> axes(grid.getAxes());
+  SmallVector<int64_t> origin(grid.getOrigin());
   axes[dim] = kReplicated;
-  PartialCopy buffer(pool, sweep, source, window.ranges, axes,
-                     grid.getOrigin());
+  if (!window.isEmpty())
+    exchangeAxes(loads, axes[dim], origin[dim]);
+  PartialCopy buffer(pool, sweep, source, window.ranges, axes, origin,
+                     copyScaleOf(loads.front()));
 
   OpBuilder builder(sweep);
   buildLoops(builder, loc, window.ranges[axis], [&](ValueRange line) {
@@ -217,8 +278,9 @@ void ReadLegaliser::gather(ArrayRef<Access> loads,
   SmallVector<int64_t> origin(grid.getOrigin());
   origin[dim] = 0;
   PartialCopy buffer(pool, sweep, first.buffer(), window.ranges, grid.getAxes(),
-                     origin);
-  lines = copyNearPoints(buffer, first, window, lines);
+                     origin, copyScaleOf(first));
+  if (ratioOf(first).isSameLevel())
+    lines = copyNearPoints(buffer, first, window, lines);
 
   int64_t stride = 0;
   for (const LinearForm::Term &term : linearFormOf(indexOf(first)).terms)
@@ -271,7 +333,8 @@ static void setReach(Access load, unsigned dim, Interval distance) {
 MaybeObstacle ReadLegaliser::run() {
   SmallVector<std::pair<Access, Interval>> loads;
   for (Access load : accessesIn(sweep)) {
-    if (load.isStore() || axisOf(load) == kReplicated)
+    if (load.isStore() || axisOf(load) == kReplicated ||
+        transposed.contains(load.operation()))
       continue;
     Interval distance = loads.emplace_back(load, distanceOf(load)).second;
     if (distance.isConstant())
@@ -295,7 +358,7 @@ MaybeObstacle ReadLegaliser::run() {
     // A loop over a long window would otherwise copy the whole axis.
     bool isWindow = !isSeparable && 3 * depthOf(distance) <= box.size();
     if (!isNear && distance.isBounded())
-      isNear = mayReadOwnStore(load) ||
+      isNear = mayReadOwnStore(load, sweep) ||
                (isDataDependent ? depthOf(distance) <= kDeepestHalo : isWindow);
     if (isNear && depthOf(distance) > kLargestRadius)
       return Obstacle{
@@ -306,7 +369,7 @@ MaybeObstacle ReadLegaliser::run() {
                         kLargestRadius),
           "use a smaller stencil, or apply it in stages"};
     if (isNear) {
-      if (distance.isConstant())
+      if (distance.isConstant() && ratioOf(load).coarser == 1)
         load.setIndex(
             axisOf(load),
             (ownIndexOf(load) + distance.min).build(builder, load->getLoc()));
@@ -321,7 +384,9 @@ MaybeObstacle ReadLegaliser::run() {
                         arrayNameOf(load.buffer())),
           "choose among a few neighbours, or limit the distance from the point "
           "with std::clamp"};
-    far[{load.buffer(), isSeparable ? indexOf(load) : nullptr}].push_back(load);
+    if (!isWorthMirroring(load))
+      far[{load.buffer(), isSeparable ? indexOf(load) : nullptr}].push_back(
+          load);
   }
 
   for (auto &[key, group] : far) {
@@ -334,15 +399,73 @@ MaybeObstacle ReadLegaliser::run() {
   return std::nullopt;
 }
 
+/// Whether each distributed index of `load` follows the other dimension, over
+/// more than a face.
+static bool isWorthTransposing(Access load, SweepOp sweep) {
+  GridAttr grid = gridOf(load.type());
+  if (load.isStore() || llvm::is_contained(grid.getAxes(), kReplicated) ||
+      scaleOf(load.type()) != kFinest || scaleOf(sweep) != kFinest)
+    return false;
+  for (auto [dim, axis] : llvm::enumerate(grid.getAxes())) {
+    llvm::SetVector<Operation *> formula;
+    Value index = load.indices()[axis];
+    if (!followsFrom(index, sweep.getCoordinate(1 - dim), sweep, formula) ||
+        rangeOf(index, load.operation()).size() < 3)
+      return false;
+  }
+  return !mayReadOwnStore(load, sweep);
+}
+
+/// Gives the loads that a transpose can serve as they are. The others that lie
+/// across the grid are made to read a transposed copy.
+static DenseSet<Operation *> transposeReads(SweepOp sweep, BufferPool &pool) {
+  DenseSet<Operation *> direct;
+  auto tile =
+      sweep->getParentOfType<func::FuncOp>()->getAttrOfType<DenseI64ArrayAttr>(
+          attr::kTile);
+  if (tile && tile[0] != tile[1])
+    return direct;
+  llvm::MapVector<Value, SmallVector<Access>> staged;
+  for (Access load : accessesIn(sweep)) {
+    if (!isWorthTransposing(load, sweep))
+      continue;
+    if (readsTransposed(load))
+      direct.insert(load.operation());
+    else
+      staged[load.buffer()].push_back(load);
+  }
+  for (auto &[source, loads] : staged) {
+    Window window(loads, sweep);
+    if (window.isEmpty())
+      continue;
+    GridAttr grid = gridOf(loads.front().type());
+    PartialCopy buffer(pool, sweep, source, window.ranges,
+                       {grid.getAxes()[1], grid.getAxes()[0]},
+                       {grid.getOrigin()[1], grid.getOrigin()[0]});
+    OpBuilder builder(sweep);
+    Location loc = loads.front()->getLoc();
+    buffer.fill(builder, loc, window.ranges, [&](ValueRange at) -> Value {
+      return memref::LoadOp::create(builder, loc, source,
+                                    window.indicesAt(builder, loc, at));
+    });
+    for (Access load : loads)
+      buffer.redirect(load, window);
+  }
+  return direct;
+}
+
 MaybeObstacle stencil::legaliseReads(SweepOp sweep, BufferPool &pool) {
+  DenseSet<Operation *> transposed = transposeReads(sweep, pool);
   for (unsigned dim = 0; dim < kGridRank; ++dim)
-    if (MaybeObstacle obstacle = ReadLegaliser(sweep, dim, pool).run())
+    if (MaybeObstacle obstacle =
+            ReadLegaliser(sweep, dim, pool, transposed).run())
       return obstacle;
 
   // The distance of most loads is plain from their indices.
   for (Access load : accessesIn(sweep))
     if (auto reach = load->getAttrOfType<DenseI64ArrayAttr>(attr::kReach))
-      if (reach[0] == reach[1] && reach[2] == reach[3])
+      if (reach[0] == reach[1] && reach[2] == reach[3] &&
+          llvm::equal(scaleOf(load.type()), scaleOf(sweep), std::less_equal()))
         load->removeAttr(attr::kReach);
   return std::nullopt;
 }

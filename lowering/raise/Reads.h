@@ -7,8 +7,8 @@
 
 namespace stencil {
 
-/// Makes every distributed index of a load in `sweep` owned, near or uniform.
-/// What lies further off is first gathered into a temporary grid, line by line.
+/// Gives every load in `sweep` one of the kinds in docs/stages.md. What has
+/// none is first gathered into a temporary grid, line by line.
 /// Refuses an index that the data may send anywhere.
 MaybeObstacle legaliseReads(SweepOp sweep, BufferPool &pool);
 

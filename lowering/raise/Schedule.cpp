@@ -43,7 +43,7 @@ static bool canShareSweep(const Statement &first, const Statement &second,
       return mine.driver || !mine.coordinate ||
              isInvariantIn(*mine.coordinate, root) ||
              first.owners[1 - dim] == second.owners[1 - dim];
-    return mine.driver && theirs.driver &&
+    return mine.driver && theirs.driver && mine.scale == theirs.scale &&
            !second.slice.ops.contains(mine.driver) &&
            !first.slice.ops.contains(theirs.driver);
   });

@@ -1,5 +1,6 @@
 #include "lowering/raise/Statement.h"
 
+#include "dialects/stencil/Levels.h"
 #include "lowering/analysis/Aliases.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -96,6 +97,7 @@ static Owners ownersOfStore(Access store, Operation *root) {
     owner.coordinate = coordinateOf(store, dim);
     if (!owner.coordinate)
       continue;
+    owner.scale = scaleOf(store.type())[dim];
     int64_t origin = grid.getOrigin()[dim];
     int64_t extent = store.type().getDimSize(grid.getAxes()[dim]);
     owner.range = rangeOf(*owner.coordinate, store.operation())
@@ -122,7 +124,7 @@ static Owners ownersOfContribution(const Statement &statement, Operation *root,
         continue;
       Interval range = rangeOf(*coordinate, statement.sink);
       if (range.isEmpty() || (range.isBounded() && range.min >= 0)) {
-        owner = {coordinate, loop, range};
+        owner = {coordinate, loop, range, scaleAlong(loop, *coordinate, dim)};
         break;
       }
     }
@@ -132,7 +134,8 @@ static Owners ownersOfContribution(const Statement &statement, Operation *root,
     for (Access load : statement.accesses)
       if (auto coordinate = coordinateOf(load, dim);
           coordinate && coordinate->isConstant() && coordinate->constant >= 0)
-        owner = {coordinate, nullptr, intervalOf(*coordinate)};
+        owner = {coordinate, nullptr, intervalOf(*coordinate),
+                 scaleOf(load.type())[dim]};
   }
   return owners;
 }

@@ -20,9 +20,12 @@ struct Owner {
   /// The loop that the sweep replaces. Without one, a guard picks the points.
   mlir::scf::ForOp driver;
   Interval range;
+  /// That of the level in whose points `coordinate` counts.
+  int64_t scale = 1;
 
   bool operator==(const Owner &other) const {
-    return coordinate == other.coordinate && driver == other.driver;
+    return coordinate == other.coordinate && driver == other.driver &&
+           scale == other.scale;
   }
 };
 using Owners = std::array<Owner, kGridRank>;

@@ -1,6 +1,7 @@
 #include "lowering/raise/SweepBuilder.h"
 
 #include "dialects/stencil/Combiners.h"
+#include "dialects/stencil/Levels.h"
 #include "lowering/raise/Carried.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -119,6 +120,8 @@ SweepOp SweepBuilder::createSweep() {
     combiners.push_back(first.getCombiner());
   }
   auto created = SweepOp::create(builder, loc, lower, upper, inits, combiners);
+  const Owners &owners = statements.front()->owners;
+  setScale(created, {owners[0].scale, owners[1].scale});
   // A coordinate is printed under the name of the counter that it replaces.
   for (auto [dim, owner] : llvm::enumerate(statements.front()->owners))
     if (owner.driver)

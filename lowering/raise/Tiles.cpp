@@ -15,33 +15,63 @@ bool TileChoice::isBetterThan(const TileChoice &other) const {
   return badnessOf(*this) < badnessOf(other);
 }
 
-Extents stencil::fabricOf(const Options &options) {
-  const TargetFacts &facts = factsOf(options.chip);
-  if (options.fabric.size() != kGridRank)
-    return {facts.width, facts.height};
-  return {std::min(options.fabric[0], facts.width),
-          std::min(options.fabric[1], facts.height)};
-}
-
 int64_t stencil::usableBytesOf(const Options &options) {
   const TargetFacts &facts = factsOf(options.chip);
   return facts.memoryBytes - facts.systemBytes;
 }
 
+/// The least tile from `tile` on that the levels along `dim` share out evenly:
+/// the nearer ones divide it, or it divides the first.
+static int64_t roundForLevels(int64_t tile, const GridShape &grid,
+                              unsigned dim) {
+  int64_t unit = 1;
+  for (int64_t scale : llvm::make_first_range(grid.levels[dim]))
+    if (unit == 1 || 4 * scale <= tile)
+      unit = scale;
+  while (tile < unit && unit % tile != 0)
+    ++tile;
+  return tile < unit ? tile : llvm::alignTo(tile, unit);
+}
+
 /// The smallest tile for each number of PEs along a dimension, in order. Large
 /// tiles that differ by little cost much the same, so only some are kept.
-static SmallVector<int64_t> tilesAlong(int64_t extent, int64_t mostPes) {
-  SmallVector<int64_t> tiles;
-  for (int64_t pes = std::min(extent, mostPes); pes > 0; --pes)
-    if (int64_t tile = llvm::divideCeilSigned(extent, pes);
-        tiles.empty() || pes == 1 || tile > tiles.back() + tiles.back() / 8)
+static SmallVector<int64_t> tilesAlong(const GridShape &grid, unsigned dim,
+                                       int64_t mostPes) {
+  int64_t extent = grid.extents()[dim];
+  int64_t least = llvm::divideCeilSigned(extent, mostPes);
+  while (least < extent &&
+         Tiling::of(grid, {least, least}, false).fabric[dim] > mostPes)
+    ++least;
+  SmallVector<int64_t> tiles{least};
+  for (int64_t size = least; size <= extent;) {
+    int64_t pes = llvm::divideCeilSigned(extent, size);
+    int64_t tile = roundForLevels(size, grid, dim);
+    if (tile >
+        tiles.back() + (pes == 1 || size == least ? 0 : tiles.back() / 8))
       tiles.push_back(tile);
+    size = pes == 1 ? extent + 1 : llvm::divideCeilSigned(extent, pes - 1);
+  }
   return tiles;
+}
+
+/// The tiles along x. A line is folded only into tiles that have enough work to
+/// be worth their exchanges.
+static SmallVector<int64_t> widthsOf(const Estimate &estimate, Extents fabric) {
+  constexpr int64_t kLeastFoldedBytes = 256;
+  const GridShape &grid = estimate.shape();
+  SmallVector<int64_t> inRow = tilesAlong(grid, 0, fabric[0]), widths;
+  if (grid.isLine && inRow[0] > 1)
+    for (int64_t width : tilesAlong(grid, 0, fabric[0] * fabric[1]))
+      if (width < inRow[0] &&
+          estimate.dataBytes({width, 1}) >= kLeastFoldedBytes)
+        widths.push_back(width);
+  llvm::append_range(widths, inRow);
+  return widths;
 }
 
 TileChoice stencil::judgeTile(const Estimate &estimate, Extents tile,
                               Extents fabric, const Options &options) {
-  TileChoice tiling{tile, estimate.tilingOf(tile).fabric, Fit::DataFits,
+  TileChoice tiling{tile, estimate.tilingOf(tile).rectangle(), Fit::DataFits,
                     estimate.cycles(tile), estimate.dataBytes(tile)};
   if (tiling.pes[0] > fabric[0] || tiling.pes[1] > fabric[1])
     tiling.fit = Fit::TooManyPes;
@@ -53,8 +83,11 @@ TileChoice stencil::judgeTile(const Estimate &estimate, Extents tile,
 SmallVector<TileChoice, 5> stencil::chooseTiles(const Estimate &estimate,
                                                 Extents fabric,
                                                 const Options &options) {
-  SmallVector<int64_t> widths = tilesAlong(estimate.grid()[0], fabric[0]);
-  SmallVector<int64_t> heights = tilesAlong(estimate.grid()[1], fabric[1]);
+  SmallVector<int64_t> widths = widthsOf(estimate, fabric);
+  SmallVector<int64_t> heights = tilesAlong(estimate.shape(), 1, fabric[1]);
+  bool isSquare = estimate.shape().isTransposed;
+  if (isSquare)
+    widths = heights = widths[0] > heights[0] ? widths : heights;
   SmallVector<TileChoice, 5> found{
       judgeTile(estimate, {widths[0], heights[0]}, fabric, options)};
   // A point, a row, a column and a block are each lowered in their own way.
@@ -64,6 +97,8 @@ SmallVector<TileChoice, 5> stencil::chooseTiles(const Estimate &estimate,
   for (int64_t width : widths)
     for (int64_t height : heights) {
       Extents tile{width, height};
+      if (isSquare && width != height)
+        continue;
       if (estimate.arithmeticCycles(tile) > 2 * least)
         break;
       TileChoice tiling = judgeTile(estimate, tile, fabric, options);
@@ -95,6 +130,8 @@ static std::string largestFit(const Estimate &estimate, Extents tile,
     longer -= std::max<int64_t>(longer / 64, 1);
   }
   Extents fabric = fabricOf(options);
+  if (estimate.shape().isLine)
+    fabric = {fabric[0] * fabric[1], 1};
   if (estimate.dataBytes(tile) <= room && !options.tile.empty())
     return "a tile of " + spell(tile, rank) +
            " would fit; leave out --tile to have one chosen";

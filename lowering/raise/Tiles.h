@@ -20,9 +20,6 @@ struct TileChoice {
   bool isBetterThan(const TileChoice &other) const;
 };
 
-/// The most PEs that `options` allow.
-Extents fabricOf(const Options &options);
-
 /// The bytes that a PE has for the kernel's data and code.
 int64_t usableBytesOf(const Options &options);
 

@@ -23,11 +23,11 @@
 // COLUMNS: "csl_stencil.prefetch"{{.*}} -> memref<3x10xf32>
 
 // HALO: memref<3x2x10xf32
-// HALO: csl_stencil.halo %{{.*}} depths [2, 0, 0, 1] :
+// HALO: csl_stencil.transfer "halo" [2, 0, 0, 1] from %{{.*}} :
 
 // TILES: memref<5x4xf32, #csl_stencil.tile<{{.*}} size[4, 3] before[1, 0]>>
-// TILES: csl_stencil.halo %{{.*}} depths [1, 0, 0, 1] corners
-// TILES: csl_stencil.broadcast %{{.*}} along 0 from %c2 to[0, 2]
+// TILES: csl_stencil.transfer "halo" [1, 0, 0, 1] corners from %{{.*}}
+// TILES: csl_stencil.transfer "broadcast" [0, 0, 2] owner %c2 from %{{.*}}
 // TILES: csl_stencil.clip 1 along 0 tile 4
 // TILES: %[[PART:.*]] = scf.for
 // TILES: %[[NUMBER:.*]] = arith.select %{{.*}}, %{{.*}}, %[[PART]]

@@ -13,7 +13,7 @@
 // CHECK: offset: [0], sizes: [8]
 // CHECK: csl.call "channel.shift"(%c0, %c16, %c8,
 func.func @deep_halo(%tile: !tile) {
-  csl_stencil.halo %tile depths [3, 0, 0, 0] : !tile
+  csl_stencil.transfer "halo" [3, 0, 0, 0] from %tile : !tile
   return
 }
 
@@ -26,7 +26,7 @@ func.func @deep_halo(%tile: !tile) {
 func.func @columns(%column: memref<8xf32>, %sum: memref<8xf32>, %owner: index) {
   %w = arith.constant 2.0 : f32
   %0 = "csl_stencil.prefetch"(%column) <{swaps = [#csl_stencil.exchange<to [1, 0]>, #csl_stencil.exchange<to [1, -1]>]}> : (memref<8xf32>) -> memref<2x8xf32>
-  %1 = csl_stencil.broadcast %column along 1 from %owner to [0, 4] : memref<8xf32> -> memref<8xf32>
+  %1 = csl_stencil.transfer "broadcast" [1, 0, 4] owner %owner from %column : memref<8xf32> -> memref<8xf32>
   csl_stencil.stream %column into %sum swaps [#csl_stencil.exchange<to [0, 1]>, #csl_stencil.exchange<to [-3, 0]>] weights(%w, %w) : memref<8xf32>, memref<8xf32>
   return
 }

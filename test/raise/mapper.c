@@ -10,8 +10,9 @@
 // RUN: %{map} -- -DX=2000 -DY=2000 -DZ=200 2>&1 | FileCheck %s --check-prefix=TILED
 // TILED: over 667x1000 PEs, in tiles of 3x2
 
+// One axis may wind through all the rows.
 // RUN: %{map} --fabric=2x3 -- -DX=8 -DY=12 -DZ=100 2>&1 | FileCheck %s --check-prefix=SMALL
-// SMALL: axis 1 of 'u' and axis 2 of 'u' over 2x3 PEs, in tiles of 6x34
+// SMALL: distributing axis 2 of 'u' over 2x3 PEs, in tiles of 17x1
 
 // RUN: %{map} --distribute=2,0 --tile=2x5 -- -DX=20 -DY=30 -DZ=8 2>&1 | FileCheck %s --check-prefix=FORCED
 // FORCED: distributing axis 2 of 'u' and axis 0 of 'u' over 4x4 PEs, in tiles of 2x5

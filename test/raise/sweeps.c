@@ -27,14 +27,26 @@ void mirror(void) {
 }
 
 // A line is fetched in each trip of a control loop.
-// CHECK-LABEL: @restriction
+// CHECK-LABEL: @shuffle
 // CHECK: %[[COPY:.*]] = memref.alloc()
-// CHECK: scf.for %{{.*}} = %c0 to %c6
+// CHECK: scf.for %{{.*}} = %c0 to %c{{[0-9]+}}
 // CHECK: stencil.sweep
 // CHECK: scf.if
 // CHECK: memref.store %{{.*}}, %[[COPY]]
 // CHECK: stencil.sweep (%[[X:.*]] = 0 to 6, %[[Y:.*]] = 0 to 16)
 // CHECK-NEXT: memref.load %[[COPY]][%[[X]], %[[Y]]]
+void shuffle(void) {
+#pragma stencil name(shuffle)
+  for (int i = 0; i < N / 2; ++i)
+    for (int j = 0; j < M; ++j)
+      coarse[i][j] = a[7 * i % 11][j];
+}
+
+// A coarse array lies under the fine one, so this needs no copy.
+// CHECK-LABEL: @restriction
+// CHECK-SAME: memref<6x16xf32, {grid = {{.*}}, scale = array<i64: 2, 1>}>
+// CHECK-NOT: memref.alloc
+// CHECK: stencil.sweep (%{{.*}} = 0 to 6, %{{.*}} = 0 to 16) attributes {stencil.scale = array<i64: 2, 1>}
 void restriction(void) {
 #pragma stencil name(restriction)
   for (int i = 0; i < N / 2; ++i)

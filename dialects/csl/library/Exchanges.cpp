@@ -17,6 +17,14 @@ void library::measureShift(Meter &meter) {
   meter.spend(Meter::Wait, 2 * meter.crossing());
 }
 
+void library::measureSend(Meter &meter) {
+  meter.operate(mov32, {kFabric, "from"}, meter.number("count"));
+}
+
+void library::measureReceive(Meter &meter) {
+  meter.operate(mov32, {"into", kFabric}, meter.number("count"));
+}
+
 void library::measureStreamArm(Meter &meter) {
   auto radius = double(meter.number("radius"));
   int64_t count = meter.number("count");

@@ -19,6 +19,30 @@ inline constexpr Routine kShift{
     .services = {Channels},
     .cost = measureShift};
 
+void measureSend(Meter &meter);
+inline constexpr Routine kSend{
+    .name = "channel.send",
+    .within = "comms",
+    .parameters = {{"heading", ValueKind::Heading, kComptime},
+                   {"bits", ValueKind::U16, kComptime},
+                   {"count", ValueKind::U16, kComptime},
+                   {"from", ValueKind::Elements}},
+    .codeBytes = 16,
+    .services = {Channels},
+    .cost = measureSend};
+
+void measureReceive(Meter &meter);
+inline constexpr Routine kReceive{
+    .name = "channel.receive",
+    .within = "comms",
+    .parameters = {{"heading", ValueKind::Heading, kComptime},
+                   {"bits", ValueKind::U16, kComptime},
+                   {"count", ValueKind::U16, kComptime},
+                   {"into", ValueKind::Elements}},
+    .codeBytes = 16,
+    .services = {Channels},
+    .cost = measureReceive};
+
 /// What an arm's sum begins from.
 enum ArmStart : unsigned { FromSum, FromNothing, FromCentre };
 
@@ -134,8 +158,8 @@ inline constexpr Routine kResumeAt{
     .cost = [](Meter &meter) { meter.spend(Meter::Task); }};
 
 inline constexpr const Routine *kExchanges[] = {
-    &kShift,     &kStreamArm, &kStreamCross, &kGatherCross,
-    &kBroadcast, &kAllReduce, &kCommunicate, &kResumeAt};
+    &kShift,       &kSend,      &kReceive,   &kStreamArm,   &kStreamCross,
+    &kGatherCross, &kBroadcast, &kAllReduce, &kCommunicate, &kResumeAt};
 
 } // namespace csl::library
 

@@ -13,7 +13,7 @@ func.func private @self() attributes {swap = #csl_stencil.exchange<to [0, 0]>}
 !tile = memref<6xf32, #csl_stencil.tile<<axes [0, -1] origin [0, 0]> shape [16] size [4, 1] before [1, 0]>>
 func.func @deep(%tile: !tile) {
   // expected-error @below {{is deeper than the tile's halo}}
-  csl_stencil.halo %tile depths [1, 2, 0, 0] : !tile
+  csl_stencil.transfer "halo" [1, 2, 0, 0] from %tile : !tile
   return
 }
 
@@ -28,8 +28,8 @@ func.func @no_relay(%column: memref<8xf32>) {
 // -----
 
 func.func @reshaped(%line: memref<8xf32>, %x: index) {
-  // expected-error @below {{must keep the shape of its input}}
-  %0 = csl_stencil.broadcast %line along 0 from %x to [0, 3] : memref<8xf32> -> memref<4xf32>
+  // expected-error @below {{must keep the static shape of its source}}
+  %0 = csl_stencil.transfer "broadcast" [0, 0, 3] owner %x from %line : memref<8xf32> -> memref<4xf32>
   return
 }
 
@@ -124,7 +124,7 @@ func.func @f(%a: memref<8xf32>) {
 
 func.func @f(%a: memref<8xf32>, %x: index) attributes {csl_stencil.fabric = array<i64: 3, 9>} {
   // expected-error @below {{has a receiver outside the rectangle}}
-  %0 = csl_stencil.broadcast %a along 0 from %x to [0, 3] : memref<8xf32> -> memref<8xf32>
+  %0 = csl_stencil.transfer "broadcast" [0, 0, 3] owner %x from %a : memref<8xf32> -> memref<8xf32>
   return
 }
 

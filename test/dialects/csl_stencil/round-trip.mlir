@@ -10,10 +10,10 @@ func.func @tiles(%tile: !tile, %column: memref<8xf32>, %sum: memref<8xf32>, %w: 
   %x = csl_stencil.position 0
   // CHECK: csl_stencil.clip 5 along 0 tile 4
   %end = csl_stencil.clip 5 along 0 tile 4
-  // CHECK: csl_stencil.halo %arg0 depths [1, 1, 0, 0] corners
-  csl_stencil.halo %tile depths [1, 1, 0, 0] corners : !tile
-  // CHECK: csl_stencil.broadcast %arg1 along 1 from %[[X]] to[0, 3] : memref<8xf32> -> memref<8xf32>
-  %line = csl_stencil.broadcast %column along 1 from %x to [0, 3] : memref<8xf32> -> memref<8xf32>
+  // CHECK: csl_stencil.transfer "halo" [1, 1, 0, 0] corners from %arg0
+  csl_stencil.transfer "halo" [1, 1, 0, 0] corners from %tile : !tile
+  // CHECK: csl_stencil.transfer "broadcast" [1, 0, 3] owner %[[X]] from %arg1 : memref<8xf32> -> memref<8xf32>
+  %line = csl_stencil.transfer "broadcast" [1, 0, 3] owner %x from %column : memref<8xf32> -> memref<8xf32>
   // CHECK: csl_stencil.all_reduce [#stencil.combiner<add>, #stencil.combiner<maxui>] %arg3, %arg4 : f32, i32
   %totals:2 = csl_stencil.all_reduce [#stencil.combiner<add>, #stencil.combiner<maxui>] %w, %n : f32, i32
   // CHECK: csl_stencil.stream %arg1 into %arg2 swaps [#csl_stencil.exchange<to [0, -3]>] weights(%arg3) centre %arg3

@@ -1,0 +1,67 @@
+#include "lowering/model/TransferCosts.h"
+
+#include "dialects/csl/library/Transfers.h"
+#include "lowering/model/Costs.h"
+
+using namespace stencil;
+using namespace stencil::model;
+using namespace csl::library;
+
+static int64_t headingOf(const Tiling &tiling, unsigned dim) {
+  return tiling.fold ? kAlongFold : 2 * dim;
+}
+
+static double cyclesOfTransfer(const csl::Routine &routine,
+                               llvm::StringMap<int64_t> numbers,
+                               double elements, const Tiling &tiling,
+                               Chip chip) {
+  RoutineCall call{routine, std::move(numbers)};
+  call.numbers["count"] = int64_t(elements);
+  call.vectors["from"] = call.vectors["into"] = {
+      .kind = DsdOperand::Memory, .elements = elements, .stride = 1};
+  return workOfRoutine(call, chip, tiling.rectangle()).totalCycles();
+}
+
+double model::cyclesToShiftOn(const Tiling &level, unsigned dim,
+                              double elements, Chip chip) {
+  if (level.pitch[dim] == 1 && !level.fold)
+    return cyclesToShift(elements, chip);
+  return cyclesOfTransfer(
+      kFarShift,
+      {{"heading", headingOf(level, dim)}, {"pitch", level.pitch[dim]}},
+      elements, level, chip);
+}
+
+double model::cyclesToSpreadOn(const Tiling &level, unsigned dim, int64_t step,
+                               double elements, Chip chip) {
+  return cyclesOfTransfer(kSpread,
+                          {{"heading", headingOf(level, dim)},
+                           {"pitch", level.pitch[dim]},
+                           {"step", step}},
+                          elements, level, chip);
+}
+
+double model::cyclesToMirror(const Tiling &tiling, unsigned dim, int64_t sum,
+                             double elements, Chip chip) {
+  int64_t tile = tiling.tile[dim];
+  // A tile that lies across two of the mirrored ones comes in two parts.
+  double parts = (sum + 1) % tile == 0 ? 1 : 2;
+  return parts * cyclesOfTransfer(
+                     kMirror,
+                     {{"heading", headingOf(tiling, dim)}, {"sum", sum / tile}},
+                     elements / parts, tiling, chip);
+}
+
+double model::cyclesToTranspose(const Tiling &tiling, int64_t side,
+                                double elements, Chip chip) {
+  return cyclesOfTransfer(kTranspose, {{"last", side - 1}}, elements, tiling,
+                          chip);
+}
+
+double model::cyclesToBroadcastFolded(const Tiling &tiling, bool toAll,
+                                      double elements, Chip chip) {
+  double total = 0;
+  for (int64_t pes : tiling.rectangle())
+    total += cyclesToBroadcast(0, toAll ? 0 : pes - 1, pes - 1, elements, chip);
+  return total;
+}
