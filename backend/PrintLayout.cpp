@@ -2,6 +2,7 @@
 #include "backend/Text.h"
 #include "dialects/csl/Routine.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -14,11 +15,15 @@ std::string stencil::printLayout(csl::LayoutOp layout) {
   std::string exports;
   for (auto exported : module.getOps<csl::ExportOp>()) {
     auto global = module.lookupSymbol<memref::GlobalOp>(exported.getTarget());
+    std::string parameters;
+    if (auto function = module.lookupSymbol<func::FuncOp>(exported.getTarget()))
+      parameters = llvm::join(
+          llvm::map_range(function.getArgumentTypes(), typeNameOf), ", ");
     exports +=
         formatv("  @export_name(\"{0}\", {1});\n", exported.getHostName(),
                 global ? "[*]" + typeNameOf(global.getType().getElementType()) +
                              ", true"
-                       : "fn() void");
+                       : "fn(" + parameters + ") void");
   }
   csl::Services services = csl::servicesOf(module);
   std::string routes = services[csl::Cross]

@@ -47,7 +47,8 @@ static uint64_t layoutIterationsOf(csl::LayoutOp layout) {
 /// The oldest that can describe the kernel.
 static int formatOf(DictionaryAttr manifest) {
   auto needsThird = [](DictionaryAttr object) {
-    return object.contains("pitch") || object.contains("folded")
+    return object.contains("statements") || object.contains("pitch") ||
+                   object.contains("folded")
                ? WalkResult::interrupt()
                : WalkResult::advance();
   };

@@ -52,6 +52,7 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
   OpPassManager &arrays = module.nest<func::FuncOp>();
   arrays.addPass(createSplitSelects());
   arrays.addPass(createRecoverAxes());
+  arrays.addPass(createCheckHostStatements());
   arrays.addPass(createForwardStores());
   // Flat addresses need not fit 32 bits, so they must be gone.
   arrays.addPass(createNarrowIntegers());
@@ -165,6 +166,10 @@ static void lower(OpPassManager &module, const Options &options) {
 }
 
 static void outline(OpPassManager &module, const Options &) {
+  // After the trials, whose predictions follow structured loops.
+  module.addNestedPass<func::FuncOp>(createPlaceStopsPass());
+  module.addNestedPass<func::FuncOp>(createMem2Reg());
+  module.addPass(createLowerHostStatementsPass());
   module.addPass(createOutlineTasksPass());
   module.addPass(createCSEPass());
 }

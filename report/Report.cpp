@@ -89,7 +89,8 @@ static void describeMemory(const Translation &kernel, Report &report) {
   for (BlockArgument argument : kernelOf(kernel.distributed).getArguments()) {
     auto type = dyn_cast<MemRefType>(argument.getType());
     if (!type || !type.hasStaticShape() ||
-        llvm::all_of(argument.getUsers(), llvm::IsaPred<func::ReturnOp>))
+        llvm::all_of(argument.getUsers(),
+                     llvm::IsaPred<func::ReturnOp, HostOp>))
       continue;
     csl_stencil::TileAttr tile = csl_stencil::tileOf(type);
     report.arrays.push_back(

@@ -1,10 +1,12 @@
 stencil_embed(appliance.py relay.sh worker.py __stencil_launch.h)
 
 add_library(StencilLaunch STATIC
-            Cache.cpp CallerState.cpp Check.cpp Environment.cpp
+            Cache.cpp CallerState.cpp Check.cpp Dialogue.cpp Environment.cpp
             EvaluateFormulas.cpp HostArray.cpp HostLink.cpp HostType.cpp
-            KernelStore.cpp Launch.cpp Manifest.cpp Overlap.cpp Process.cpp
-            Request.cpp SdkDevice.cpp SimDevice.cpp Support.cpp Tables.cpp)
+            KernelStore.cpp Launch.cpp LaunchStatements.cpp Manifest.cpp
+            Overlap.cpp Parcels.cpp Process.cpp
+            Request.cpp SdkDevice.cpp SimDevice.cpp Support.cpp Tables.cpp
+            Touches.cpp)
 target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})
 
 add_library(stencil-runtime SHARED Interface.cpp)

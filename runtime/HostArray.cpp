@@ -1,5 +1,6 @@
 #include "runtime/HostArray.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
@@ -43,6 +44,13 @@ HostArray::HostArray(const Manifest &manifest, const Array &array,
     wordsToNextPe *= pes;
   }
   symbolWords = wordsToNextPe;
+
+  reaches.resize(array.shape.size());
+  for (size_t axis = reaches.size(); axis-- > 1;) {
+    int64_t span = (array.shape[axis] - 1) * array.host.strides[axis];
+    reaches[axis - 1] = {reaches[axis].first + std::min<int64_t>(span, 0),
+                         reaches[axis].second + std::max<int64_t>(span, 0)};
+  }
 }
 
 Expected<HostArray> HostArray::bind(const Manifest &manifest,
@@ -55,6 +63,9 @@ Expected<HostArray> HostArray::bind(const Manifest &manifest,
     return failure("kernel.json gives '{0}' too few axes", buffer.name);
   if (Error error = bound.collectRows(buffer.address, 0, buffer.name, tables))
     return error;
+  append_range(bound.rowsByAddress, seq(std::ssize(bound.rows)));
+  std::ranges::sort(bound.rowsByAddress, {},
+                    [&](int64_t row) { return bound.rows[row]; });
   return bound;
 }
 
@@ -105,25 +116,123 @@ char *HostArray::addressOf(char *row, int64_t position) const {
 }
 
 void HostArray::walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
-                     int64_t position, int64_t word,
+                     int64_t position, int64_t word, Positions wanted,
                      function_ref<void(const Element &)> visit) const {
   if (axis == int64_t(index.size())) {
-    if (array.host.first <= position && position < array.host.end)
+    if (wanted.first <= position && position < wanted.second)
       visit({index, addressOf(rows[row], position), word});
     return;
   }
-  for (int64_t &at = index[axis] = 0; at < array.shape[axis]; ++at)
+  int64_t stride = array.host.strides[axis], first = 0, end = array.shape[axis];
+  if (stride > 0) {
+    auto [least, most] = reaches[axis];
+    first = std::max(first,
+                     divideCeilSigned(wanted.first - position - most, stride));
+    end = std::min(end,
+                   divideCeilSigned(wanted.second - position - least, stride));
+  }
+  for (int64_t &at = index[axis] = first; at < end; ++at)
     walk(index, axis + 1,
          axis < buffer.tableLevels ? row * array.shape[axis] + at : row,
-         position + at * array.host.strides[axis], word + wordSteps[axis][at],
-         visit);
+         position + at * stride, word + wordSteps[axis][at], wanted, visit);
 }
 
 void HostArray::forEachElement(
     function_ref<void(const Element &)> visit) const {
   std::vector<int64_t> index(array.shape.size());
   if (array.host.first < array.host.end)
-    walk(index, 0, 0, array.host.offset, array.offset, visit);
+    walk(index, 0, 0, array.host.offset, array.offset,
+         {array.host.first, array.host.end}, visit);
+}
+
+void HostArray::forEachElementIn(
+    const char *address, int64_t bytes,
+    function_ref<void(const Element &)> visit) const {
+  auto distanceTo = [&](const char *other) {
+    return int64_t(intptr_t(other) - intptr_t(address));
+  };
+  auto visitIfInside = [&](const Element &element) {
+    int64_t distance = distanceTo(element.address);
+    if (-array.type.bytes < distance && distance < bytes)
+      visit(element);
+  };
+  int64_t unit = buffer.recordBytes ? buffer.recordBytes : array.type.bytes;
+  int64_t run = buffer.recordBytes ? buffer.run : 1;
+  auto next = partition_point(rowsByAddress, [&](int64_t row) {
+    return distanceTo(addressOf(rows[row], array.host.end - 1)) <=
+           -array.type.bytes;
+  });
+  for (; next != rowsByAddress.end() &&
+         distanceTo(addressOf(rows[*next], array.host.first)) < bytes;
+       ++next) {
+    std::vector<int64_t> index(array.shape.size());
+    int64_t word = array.offset, rest = *next;
+    for (int64_t axis = buffer.tableLevels; axis-- > 0;) {
+      index[axis] = rest % array.shape[axis];
+      rest /= array.shape[axis];
+      word += wordSteps[axis][index[axis]];
+    }
+    int64_t start = -distanceTo(rows[*next]);
+    walk(index, buffer.tableLevels, *next, array.host.offset, word,
+         {std::max(array.host.first, divideFloorSigned(start, unit) * run),
+          std::min(array.host.end,
+                   divideCeilSigned(std::min(bytes, int64_t(1) << 56) + start,
+                                    unit) *
+                       run)},
+         visitIfInside);
+  }
+}
+
+bool HostArray::isAt(const char *address) const {
+  // The kernel may hold only a part of what the argument points at.
+  int64_t known = buffer.tableLevels ? std::max<int64_t>(buffer.count, 1) *
+                                           int64_t(sizeof(char *))
+                                     : 1;
+  auto isWithin = [&](const char *start, const char *end) {
+    return std::less_equal()(start, address) && std::less()(address, end);
+  };
+  // A member of an array of structs starts inside the first struct.
+  if (isWithin(buffer.address - std::max<int64_t>(buffer.recordBytes - 1, 0),
+               buffer.address + known))
+    return true;
+  int64_t end = std::max(array.host.end, buffer.tableLevels ? 0 : buffer.count);
+  return any_of(rows, [&](char *row) {
+    return isWithin(addressOf(row, std::min<int64_t>(array.host.first, 0)),
+                    addressOf(row, end));
+  });
+}
+
+void HostArray::forEachWord(const Element &element,
+                            function_ref<void(int64_t)> visit) const {
+  visit(element.word);
+}
+
+bool HostArray::load(const Element &element,
+                     function_ref<void(int64_t, uint32_t)> take) const {
+  std::optional<uint32_t> word = array.type.toWord(element.address);
+  for (int64_t copy : copies)
+    take(element.word + copy, word.value_or(0));
+  return word.has_value();
+}
+
+/// Only the low bits of a narrow value count.
+bool HostArray::differ(uint32_t word, uint32_t other) const {
+  return (word ^ other) & maskTrailingOnes<uint32_t>(
+                              array.type.kind == HostType::Bool
+                                  ? 1
+                                  : std::min<int>(8 * array.type.bytes, 32));
+}
+
+bool HostArray::isAsIn(const Element &element, ArrayRef<uint32_t> words) const {
+  std::optional<uint32_t> word = array.type.toWord(element.address);
+  return word && !differ(*word, words[element.word]);
+}
+
+void HostArray::storeIfChanged(const Element &element,
+                               ArrayRef<uint32_t> before,
+                               ArrayRef<uint32_t> after) const {
+  if (differ(before[element.word], after[element.word]))
+    array.type.fromWord(after[element.word], element.address);
 }
 
 Error HostArray::scatter(LaunchData &transfer) const {
@@ -131,11 +240,10 @@ Error HostArray::scatter(LaunchData &transfer) const {
   words.resize(symbolWords);
   std::string problem;
   forEachElement([&](const Element &element) {
-    std::optional<uint32_t> word = array.type.toWord(element.address);
-    if (!word && problem.empty())
-      problem = nameOf(element) + " is " + array.type.toString(element.address);
-    for (int64_t copy : copies)
-      words[element.word + copy] = word.value_or(0);
+    if (!load(element,
+              [&](int64_t place, uint32_t word) { words[place] = word; }) &&
+        problem.empty())
+      problem = describe(element);
   });
   if (!problem.empty())
     return failure("{0}, which does not fit the device's 32 bits", problem);
@@ -146,18 +254,17 @@ void HostArray::gather(const LaunchData &sent,
                        const LaunchData &received) const {
   const std::vector<uint32_t> &before = sent.symbols.at(array.symbol);
   const std::vector<uint32_t> &after = received.symbols.at(array.symbol);
-  // Only the low bits of a narrow value count.
-  auto bits =
-      maskTrailingOnes<uint32_t>(array.type.kind == HostType::Bool
-                                     ? 1
-                                     : std::min<int>(8 * array.type.bytes, 32));
   auto stored = received.stored.find(array.symbol);
   forEachElement([&](const Element &element) {
-    if (stored != received.stored.end()
-            ? stored->second[element.word]
-            : (before[element.word] ^ after[element.word]) & bits)
+    if (stored == received.stored.end())
+      storeIfChanged(element, before, after);
+    else if (stored->second[element.word])
       array.type.fromWord(after[element.word], element.address);
   });
+}
+
+std::string HostArray::describe(const Element &element) const {
+  return nameOf(element) + " is " + array.type.toString(element.address);
 }
 
 std::string HostArray::nameOf(const Element &element) const {

@@ -29,6 +29,23 @@ public:
   };
   /// Visits, in order, the elements that the kernel may touch.
   void forEachElement(llvm::function_ref<void(const Element &)> visit) const;
+  /// The same, for those that overlap `bytes` from `address` on.
+  void forEachElementIn(const char *address, int64_t bytes,
+                        llvm::function_ref<void(const Element &)> visit) const;
+  /// Whether `address` is the argument's, or lies among its elements.
+  bool isAt(const char *address) const;
+
+  /// Visits the places of the words of an element's first copy.
+  void forEachWord(const Element &element,
+                   llvm::function_ref<void(int64_t)> visit) const;
+  /// Gives each word of each copy of an element, with its place. False if it is
+  /// an integer that does not fit the device.
+  bool load(const Element &element,
+            llvm::function_ref<void(int64_t, uint32_t)> take) const;
+  /// Whether the user's memory holds what `words` do.
+  bool isAsIn(const Element &element, llvm::ArrayRef<uint32_t> words) const;
+  void storeIfChanged(const Element &element, llvm::ArrayRef<uint32_t> before,
+                      llvm::ArrayRef<uint32_t> after) const;
 
   /// Refuses an integer that does not fit the device.
   llvm::Error scatter(LaunchData &transfer) const;
@@ -43,22 +60,33 @@ public:
   const std::string &name() const { return buffer.name; }
   /// Such as `u[3][4]`.
   std::string nameOf(const Element &element) const;
+  /// Such as `u[3][4] is 2.5`.
+  std::string describe(const Element &element) const;
 
 private:
+  /// Of elements in a row, from the first up to but excluding the second.
+  using Positions = std::pair<int64_t, int64_t>;
+
   HostArray(const Manifest &manifest, const Array &array, Buffer buffer);
   llvm::Error collectRows(char *start, int64_t level, const std::string &name,
                           const Tables &tables);
   char *addressOf(char *row, int64_t position) const;
   void walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
-            int64_t position, int64_t word,
+            int64_t position, int64_t word, Positions wanted,
             llvm::function_ref<void(const Element &)> visit) const;
+  bool differ(uint32_t word, uint32_t other) const;
 
   const Array &array;
   Buffer buffer;
   /// An array with no table has one row.
   std::vector<char *> rows;
+  /// Their numbers, in the order of their addresses.
+  std::vector<int64_t> rowsByAddress;
   /// For each axis, what each index adds to an element's word.
   std::vector<std::vector<int64_t>> wordSteps;
+  /// For each axis, the least and the most that the later ones add to a
+  /// position.
+  std::vector<std::pair<int64_t, int64_t>> reaches;
   /// How far each copy of an element is from the first.
   std::vector<int64_t> copies = {0};
   int64_t symbolWords = 0;

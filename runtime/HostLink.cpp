@@ -65,61 +65,212 @@ static uint32_t chooseMark(const LaunchData &sent) {
   return mark;
 }
 
-Expected<LaunchData> HostLink::launch(const LaunchData &sent,
-                                      LaunchCosts &costs, uint64_t cycleLimit) {
-  const Manifest &manifest = loaded->manifest;
-  auto everywhere = [&](const Symbol &symbol) {
-    return SymbolWindow{.symbol = symbol.name,
-                        .is16Bit = symbol.is16Bit,
-                        .width = manifest.width,
-                        .height = manifest.height,
-                        .elements = symbol.elements};
-  };
-  auto write = [&](const SymbolWindow &window, ArrayRef<uint32_t> words) {
-    costs.copiedBytes += sizeof(uint32_t) * words.size();
-    device->write(window, words);
-  };
-  auto read = [&](const SymbolWindow &window, std::vector<uint32_t> &words) {
-    words.resize(window.words());
-    costs.copiedBytes += sizeof(uint32_t) * words.size();
-    device->read(window, words);
-  };
+SymbolWindow HostLink::everywhere(const Symbol &symbol) const {
+  return {.symbol = symbol.name,
+          .is16Bit = symbol.is16Bit,
+          .width = loaded->manifest.width,
+          .height = loaded->manifest.height,
+          .elements = symbol.elements};
+}
 
+SymbolWindow HostLink::wholeOf(StringRef symbol) const {
+  return everywhere(*loaded->manifest.findSymbol(symbol));
+}
+
+void HostLink::write(const SymbolWindow &window, ArrayRef<uint32_t> words,
+                     LaunchCosts &costs) {
+  costs.copiedBytes += sizeof(uint32_t) * words.size();
+  device->write(window, words);
+}
+
+void HostLink::read(const SymbolWindow &window, std::vector<uint32_t> &words,
+                    LaunchCosts &costs) {
+  words.resize(window.words());
+  costs.copiedBytes += sizeof(uint32_t) * words.size();
+  device->read(window, words);
+}
+
+void HostLink::writeToAll(StringRef symbol, ArrayRef<uint32_t> words,
+                          LaunchCosts &costs) {
+  if (words.empty())
+    return;
+  std::vector<uint32_t> &row = outgoing.emplace_back();
+  for (int64_t pe = 0; pe < loaded->manifest.width; ++pe)
+    append_range(row, words);
+  write(everywhere({.name = symbol.str(), .elements = std::ssize(words)}), row,
+        costs);
+}
+
+Error HostLink::wait(LaunchCosts &costs, bool isLast) {
+  Expected<Statistics> runs = isLast ? device->wait() : device->pause();
+  outgoing.clear();
+  if (!runs) {
+    loaded = nullptr;
+    return runs.takeError();
+  }
+  costs.cycles += runs->cycles;
+  costs.elementOps += runs->elementOps;
+  costs.waveletsIn += runs->waveletsIn;
+  costs.bytes = std::max(costs.bytes, runs->bytes);
+  return Error::success();
+}
+
+void HostLink::start(const LaunchData &sent, LaunchCosts &costs,
+                     uint64_t cycleLimit) {
+  const Manifest &manifest = loaded->manifest;
+  device->begin(cycleLimit);
   // What is only written is not sent. One row of marks stands in for it, and
   // shows afterwards which elements the kernel left alone.
-  std::map<std::string, std::vector<uint32_t>> marked;
+  marked.clear();
   for (const Symbol &symbol : manifest.symbols)
-    if (!loaded->isTuned && manifest.onlyWritesFloatsTo(symbol.name))
-      marked[symbol.name].resize(manifest.width * symbol.elements);
-  uint32_t mark = marked.empty() ? 0 : chooseMark(sent);
-  for (std::vector<uint32_t> &row : make_second_range(marked))
-    fill(row, mark);
+    if (!loaded->isTuned && manifest.statements.empty() &&
+        manifest.onlyWritesFloatsTo(symbol.name))
+      marked.push_back(symbol.name);
+  mark = marked.empty() ? 0 : chooseMark(sent);
   for (const auto &[name, words] : sent.symbols)
-    write(everywhere(*manifest.findSymbol(name)),
-          marked.contains(name) ? marked[name] : words);
-
-  std::vector<uint32_t> inputRow;
-  for (int64_t pe = 0; pe < manifest.width; ++pe)
-    append_range(inputRow, sent.inputs);
-  if (!inputRow.empty())
-    write(everywhere({.name = "inputs", .elements = std::ssize(sent.inputs)}),
-          inputRow);
-
-  device->limitCycles(cycleLimit);
+    if (is_contained(marked, name))
+      writeToAll(name, std::vector(wholeOf(name).elements, mark), costs);
+    else
+      write(wholeOf(name), words, costs);
+  writeToAll("inputs", sent.inputs, costs);
   device->run(manifest.entry);
+}
 
+Expected<std::vector<uint32_t>> HostLink::readLog(int64_t pes,
+                                                  LaunchCosts &costs) {
+  const Manifest &manifest = loaded->manifest;
+  std::vector<uint32_t> words;
+  read({.symbol = "log",
+        .width = std::min(pes, manifest.width),
+        .height = divideCeilSigned(pes, manifest.width),
+        .elements = manifest.log.elements},
+       words, costs);
+  if (Error error = wait(costs, /*isLast=*/false))
+    return error;
+  return words;
+}
+
+void HostLink::resume(ArrayRef<uint32_t> replies, LaunchCosts &costs) {
+  writeToAll("replies", replies, costs);
+  device->run("resume");
+}
+
+WordSet HostLink::noWordsOf(StringRef symbol) const {
+  return WordSet(wholeOf(symbol).elements);
+}
+
+/// Where the host finds or leaves a parcel of `whole`.
+static SymbolWindow windowOf(const Parcel &parcel, const SymbolWindow &whole) {
+  return {parcel.lattice.isPrefix() ? whole.symbol
+          : whole.is16Bit           ? "parcel_16"
+                                    : "parcel_32",
+          whole.is16Bit,
+          parcel.x,
+          parcel.y,
+          parcel.width,
+          parcel.height,
+          parcel.lattice.size()};
+}
+
+void HostLink::move(const SymbolWindow &whole, const Parcel &parcel,
+                    bool outwards) {
+  if (parcel.lattice.isPrefix())
+    return;
+  ArrayRef<std::string> symbols = loaded->manifest.parcel.symbols;
+  const auto &[offset, counts, steps] = parcel.lattice;
+  std::initializer_list<int64_t> arguments{find(symbols, whole.symbol) -
+                                               symbols.begin(),
+                                           outwards,
+                                           parcel.x,
+                                           parcel.y,
+                                           parcel.width,
+                                           parcel.height,
+                                           offset,
+                                           counts[0],
+                                           steps[0],
+                                           counts[1],
+                                           steps[1],
+                                           counts[2],
+                                           steps[2]};
+  device->call("move", {arguments.begin(), arguments.end()});
+}
+
+std::vector<Parcel> HostLink::parcelsToFetch(const WordSet &wanted,
+                                             const SymbolWindow &whole) const {
+  // Each parcel takes a launch, so many of them are worth some needless words.
+  constexpr int64_t kFewParcels = 16, kWordsWorthALaunch = 4096;
+  constexpr int64_t kNegligible = 20;
+  const ParcelLayout &layout = loaded->manifest.parcel;
+  Parcel prefix = prefixAround(wanted, whole);
+  int64_t needless = prefix.words() - wanted.size();
+  if (needless * kNegligible <= prefix.words() ||
+      !is_contained(layout.symbols, whole.symbol))
+    return {prefix};
+  std::vector<Parcel> parcels = parcelsOf(wanted, whole, layout.elements);
+  if (std::ssize(parcels) > kFewParcels &&
+      needless <= std::ssize(parcels) * kWordsWorthALaunch)
+    return {prefix};
+  return parcels;
+}
+
+Error HostLink::fetch(const std::map<std::string, WordSet> &wanted,
+                      LaunchData &into, LaunchCosts &costs) {
+  std::deque<std::tuple<SymbolWindow, Parcel, std::vector<uint32_t>>> copies;
+  for (const auto &[symbol, places] : wanted) {
+    SymbolWindow whole = wholeOf(symbol);
+    for (const Parcel &parcel : parcelsToFetch(places, whole)) {
+      move(whole, parcel, /*outwards=*/true);
+      read(windowOf(parcel, whole),
+           std::get<2>(copies.emplace_back(whole, parcel, 0)), costs);
+      costs.stopBytes += sizeof(uint32_t) * parcel.words();
+    }
+  }
+  if (Error error = wait(costs, /*isLast=*/false))
+    return error;
+  for (const auto &[whole, parcel, words] : copies) {
+    std::vector<uint32_t> &all = into.symbols[whole.symbol];
+    all.resize(whole.words());
+    const uint32_t *next = words.data();
+    parcel.forEachWord(whole, [&](int64_t place) { all[place] = *next++; });
+  }
+  return Error::success();
+}
+
+Error HostLink::send(StringRef symbol, const WordSet &places,
+                     ArrayRef<uint32_t> words, LaunchCosts &costs) {
+  const ParcelLayout &layout = loaded->manifest.parcel;
+  if (!is_contained(layout.symbols, symbol))
+    return failure("kernel.json lets no host statement write to '{0}'", symbol);
+  SymbolWindow whole = wholeOf(symbol);
+  for (const Parcel &parcel : parcelsOf(places, whole, layout.elements)) {
+    std::vector<uint32_t> &packed = outgoing.emplace_back();
+    parcel.forEachWord(whole,
+                       [&](int64_t place) { packed.push_back(words[place]); });
+    // An array with a copy on every PE has the same words in each row.
+    size_t row = packed.size() / parcel.height;
+    if (std::equal(packed.begin() + std::ptrdiff_t(row), packed.end(),
+                   packed.begin()))
+      packed.resize(row);
+    write(windowOf(parcel, whole), packed, costs);
+    costs.stopBytes += sizeof(uint32_t) * packed.size();
+    move(whole, parcel, /*outwards=*/false);
+  }
+  return Error::success();
+}
+
+Expected<LaunchData> HostLink::finish(const LaunchData &sent,
+                                      LaunchCosts &costs) {
+  const Manifest &manifest = loaded->manifest;
   LaunchData received;
   read({.symbol = "outputs", .elements = manifest.outputWords},
-       received.outputs);
+       received.outputs, costs);
   for (const std::string &name : make_first_range(sent.symbols))
     if (manifest.writes(name))
-      read(everywhere(*manifest.findSymbol(name)), received.symbols[name]);
-  if (Error error = device->wait().moveInto<Statistics>(costs)) {
-    loaded = nullptr;
+      read(wholeOf(name), received.symbols[name], costs);
+  if (Error error = wait(costs, /*isLast=*/true))
     return error;
-  }
 
-  for (const std::string &name : make_first_range(marked)) {
+  for (const std::string &name : marked) {
     std::vector<bool> &stored = received.stored[name];
     for (auto [word, before] :
          zip(received.symbols.at(name), sent.symbols.at(name))) {

@@ -3,8 +3,9 @@
 #ifndef STENCIL_RUNTIME_HOSTLINK_H
 #define STENCIL_RUNTIME_HOSTLINK_H
 
-#include "runtime/Device.h"
+#include "runtime/Parcels.h"
 
+#include <deque>
 #include <sys/types.h>
 
 namespace stencil::runtime {
@@ -22,7 +23,9 @@ struct LaunchData {
 };
 
 struct LaunchCosts : Statistics {
-  uint64_t copiedBytes = 0, loads = 0;
+  uint64_t copiedBytes = 0, loads = 0, stops = 0;
+  /// Those of `copiedBytes` that are of arrays, at stops.
+  uint64_t stopBytes = 0;
 };
 
 class HostLink {
@@ -33,14 +36,42 @@ public:
   llvm::Error load(const Kernel &kernel, const DeviceSettings &wanted,
                    llvm::StringRef location, LaunchCosts &costs);
 
-  /// Runs the loaded kernel once. A `cycleLimit` of 0 is none.
-  llvm::Expected<LaunchData> launch(const LaunchData &sent, LaunchCosts &costs,
-                                    uint64_t cycleLimit = 0);
+  /// Queues a launch of the loaded kernel. `sent` must last until something is
+  /// read. A `cycleLimit` of 0 is none.
+  void start(const LaunchData &sent, LaunchCosts &costs, uint64_t cycleLimit);
+  /// Copies back the outputs and the written symbols.
+  llvm::Expected<LaunchData> finish(const LaunchData &sent, LaunchCosts &costs);
+
+  /// The symbol `log` of at least the first `pes` PEs, once the kernel rests.
+  llvm::Expected<std::vector<uint32_t>> readLog(int64_t pes,
+                                                LaunchCosts &costs);
+  /// Queues the rest of the kernel. `replies` may be empty if none is new.
+  void resume(llvm::ArrayRef<uint32_t> replies, LaunchCosts &costs);
+
+  WordSet noWordsOf(llvm::StringRef symbol) const;
+  /// At a stop, copies at least the `wanted` words of each symbol.
+  llvm::Error fetch(const std::map<std::string, WordSet> &wanted,
+                    LaunchData &into, LaunchCosts &costs);
+  /// At a stop, queues a copy of just those of a symbol's `words`.
+  llvm::Error send(llvm::StringRef symbol, const WordSet &places,
+                   llvm::ArrayRef<uint32_t> words, LaunchCosts &costs);
 
   void close();
 
 private:
   void warnIfAlternating(const Kernel &kernel, llvm::StringRef location);
+  SymbolWindow everywhere(const Symbol &symbol) const;
+  SymbolWindow wholeOf(llvm::StringRef symbol) const;
+  void write(const SymbolWindow &window, llvm::ArrayRef<uint32_t> words,
+             LaunchCosts &costs);
+  void read(const SymbolWindow &window, std::vector<uint32_t> &words,
+            LaunchCosts &costs);
+  void writeToAll(llvm::StringRef symbol, llvm::ArrayRef<uint32_t> words,
+                  LaunchCosts &costs);
+  llvm::Error wait(LaunchCosts &costs, bool isLast);
+  std::vector<Parcel> parcelsToFetch(const WordSet &wanted,
+                                     const SymbolWindow &whole) const;
+  void move(const SymbolWindow &whole, const Parcel &parcel, bool outwards);
 
   std::unique_ptr<Device> device;
   /// The settings and the process that `device` was made for.
@@ -50,6 +81,11 @@ private:
   /// How often each kernel has taken another's place.
   std::map<const Kernel *, int> turns;
   bool hasWarned = false;
+  /// The words of queued copies that have no other home.
+  std::deque<std::vector<uint32_t>> outgoing;
+  /// The symbols that were filled with `mark`, and not with their data.
+  std::vector<std::string> marked;
+  uint32_t mark = 0;
 };
 
 } // namespace stencil::runtime

@@ -2,8 +2,12 @@
 #include "runtime/CallerState.h"
 #include "runtime/Launch.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <cerrno>
 #include <cstdio>
 #include <mutex>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace stencil::runtime;
@@ -15,7 +19,19 @@ struct __stencil_launch : Launch {
   /// The caller converts arguments and results, and one may never have been
   /// set.
   std::optional<HeldTraps> traps{std::in_place};
+  /// The one in whose host statement or original code this one began.
+  __stencil_launch *outer = nullptr;
+  int exceptions = std::uncaught_exceptions();
+  pid_t process = getpid();
 };
+
+/// The launch that this thread began last, and has not ended.
+static thread_local __stencil_launch *innermost = nullptr;
+
+static void printError(const __stencil_kernel &kernel, Error error) {
+  std::fprintf(stderr, "%s: error: kernel '%s': %s\n", kernel.__location,
+               kernel.__name, toString(std::move(error)).c_str());
+}
 
 static void orStop(const __stencil_kernel &kernel, Error error) {
   if (!error)
@@ -23,8 +39,13 @@ static void orStop(const __stencil_kernel &kernel, Error error) {
   // Only one thread may call exit. It may launch again from an exit handler.
   static auto *stopping = new std::recursive_mutex;
   stopping->lock();
-  std::fprintf(stderr, "%s: error: kernel '%s': %s\n", kernel.__location,
-               kernel.__name, toString(std::move(error)).c_str());
+  printError(kernel, std::move(error));
+  for (; innermost; innermost = innermost->outer) {
+    if (std::string done = innermost->describeProgress(); !done.empty())
+      std::fprintf(stderr, "%s: note: %s\n", innermost->embedded.__location,
+                   done.c_str());
+    innermost->release();
+  }
   std::exit(1);
 }
 
@@ -45,7 +66,9 @@ __stencil_launch *__stencil_begin(const __stencil_kernel *kernel) {
   Environment environment = orStop(*kernel, withDefaults(Environment::read));
   if (environment.device.name == "host")
     return nullptr;
-  return new __stencil_launch(*kernel, std::move(environment));
+  auto *launch = new __stencil_launch(*kernel, std::move(environment));
+  launch->outer = std::exchange(innermost, launch);
+  return launch;
 }
 
 void __stencil_expect(__stencil_launch *launch, const char *name,
@@ -110,6 +133,110 @@ void __stencil_note_variable(__stencil_launch *launch, const char *name,
     launch->variables.push_back({name, address, bytes, written != 0});
 }
 
+namespace {
+/// `exit` destroys a thread's objects first, so this writes the arrays back
+/// before any handler or static destructor of the user's can look at them.
+struct ExitWatch {
+  ~ExitWatch() {
+    for (__stencil_launch *each = innermost; each; each = each->outer) {
+      // After a fork, the SDK's session still belongs to the parent.
+      if (!each->isAtStatement() || each->process != getpid())
+        continue;
+      if (Error error = withDefaults([&] { return each->abandon(); }))
+        printError(each->embedded, std::move(error));
+      each->release();
+    }
+  }
+};
+} // namespace
+
+int __stencil_next(__stencil_launch *launch) {
+  static thread_local ExitWatch watch;
+  const HostStatement *statement =
+      orStop(launch->embedded, withDefaults([&] { return launch->next(); }));
+  // A statement runs with the user's traps, and may change them.
+  launch->traps.reset();
+  if (statement)
+    return int(statement->number);
+  launch->traps.emplace();
+  return -1;
+}
+
+double __stencil_real_value(__stencil_launch *launch, int value) {
+  HeldTraps quiet;
+  return numberOf(orStop(launch->embedded, launch->value(value)));
+}
+
+long long __stencil_integer_value(__stencil_launch *launch, int value) {
+  return static_cast<long long>(__stencil_real_value(launch, value));
+}
+
+void *__stencil_buffer_value(__stencil_launch *launch, int value) {
+  return orStop(launch->embedded, launch->bufferValue(value));
+}
+
+static void give(__stencil_launch *launch, int reply, Reply value) {
+  orStop(launch->embedded,
+         withDefaults([&] { return launch->give(reply, value); }));
+}
+
+void __stencil_give_integer(__stencil_launch *launch, int reply,
+                            long long value) {
+  give(launch, reply, int64_t(value));
+}
+
+void __stencil_give_real(__stencil_launch *launch, int reply, double value) {
+  give(launch, reply, value);
+}
+
+static void touch(__stencil_launch *launch, Touch::Kind kind,
+                  const volatile void *address, long long bytes,
+                  long long count, long long stride) {
+  auto add = [&] {
+    return launch->touch(
+        {kind, static_cast<const char *>(const_cast<const void *>(address)),
+         bytes, count, stride});
+  };
+  // This may be called for each element, and only a record converts any.
+  SaveAndRestore saved(errno);
+  orStop(launch->embedded, launch->isChecking && kind != Touch::Reads
+                               ? withDefaults(add)
+                               : add());
+}
+
+void __stencil_touch(__stencil_launch *launch, const volatile void *address,
+                     long long bytes, long long count, long long stride,
+                     int written) {
+  touch(launch, written ? Touch::MayWrite : Touch::Reads, address, bytes, count,
+        stride);
+}
+
+void __stencil_wrote(__stencil_launch *launch, const volatile void *address,
+                     long long bytes, long long count, long long stride) {
+  touch(launch, Touch::HasWritten, address, bytes, count, stride);
+}
+
+void __stencil_touch_all(__stencil_launch *launch) {
+  orStop(launch->embedded, withDefaults([&] { return launch->touchAll(); }));
+}
+
+void __stencil_fetch(__stencil_launch *launch) {
+  orStop(launch->embedded, withDefaults([&] { return launch->fetch(); }));
+}
+
+void __stencil_write_back(__stencil_launch *launch) {
+  orStop(launch->embedded, withDefaults([&] { return launch->writeBack(); }));
+}
+
+__stencil_launch *__stencil_record(const __stencil_kernel *kernel,
+                                   int statement) {
+  SaveAndRestore saved(errno);
+  for (__stencil_launch *each = innermost; each; each = each->outer)
+    if (each->isChecking && (!kernel || kernel == &each->embedded))
+      return each->record(statement) ? each : nullptr;
+  return nullptr;
+}
+
 int __stencil_run(__stencil_launch *launch) {
   orStop(launch->embedded, withDefaults([&] {
            if (Error error = launch->run())
@@ -172,8 +299,18 @@ void __stencil_saw_pointer(__stencil_launch *launch, int result,
 
 void __stencil_end(__stencil_launch **launch) {
   std::unique_ptr<__stencil_launch> ended(std::exchange(*launch, nullptr));
-  if (ended && ended->isChecking)
+  if (!ended)
+    return;
+  if (ended->isAtStatement())
+    orStop(ended->embedded, withDefaults([&] { return ended->abandon(); }));
+  // What an exception has cut short is no result.
+  else if (ended->isChecking && std::uncaught_exceptions() == ended->exceptions)
     orStop(ended->embedded, withDefaults([&] { return ended->compare(); }));
+  for (__stencil_launch **link = &innermost; *link; link = &(*link)->outer)
+    if (*link == ended.get()) {
+      *link = ended->outer;
+      break;
+    }
 }
 
 // The names in stencil_runtime.h, whose structs are laid out as these are.

@@ -32,6 +32,26 @@ static Shared &shared() {
     shared().link.close();
 }
 
+/// The launch that has the device, if it is this thread's.
+static thread_local const Launch *holder = nullptr;
+
+Error Launch::takeTurn() {
+  if (holder)
+    return failure("it is launched from a host statement of kernel '{0}', "
+                   "which holds the wafer; let that region call this code "
+                   "itself, and remove this one's pragma",
+                   holder->embedded.__name);
+  turn = std::unique_lock(shared().turn);
+  holder = this;
+  return Error::success();
+}
+
+void Launch::release() {
+  statement = nullptr;
+  if (std::exchange(turn, {}))
+    holder = nullptr;
+}
+
 const Buffer *Launch::bufferAt(int64_t argument) const {
   return size_t(argument) < arguments.size()
              ? std::get_if<Buffer>(&arguments[argument])
@@ -161,6 +181,8 @@ Error Launch::report() const {
     writer.attribute("bytes", costs.bytes);
     writer.attribute("copied_bytes", costs.copiedBytes);
     writer.attribute("loads", costs.loads);
+    writer.attribute("stops", costs.stops);
+    writer.attribute("stop_bytes", costs.stopBytes);
   });
   if (Error error =
           writeFile(environment.reportFile, line + "\n", sys::fs::OF_Append))
@@ -168,8 +190,10 @@ Error Launch::report() const {
   return Error::success();
 }
 
-Error Launch::run() {
-  std::lock_guard turn(shared().turn);
+/// Loads the kernel, and lays out its data.
+Error Launch::prepare() {
+  if (Error error = takeTurn())
+    return error;
   Expected<const Kernel &> found =
       shared().kernels.find(embedded, sizes, environment.kernelFolder);
   if (!found)
@@ -188,10 +212,55 @@ Error Launch::run() {
   for (const HostArray &array : arrays)
     if (Error error = array.scatter(sent))
       return error;
-  if (Error error = shared().link.launch(sent, costs).moveInto(received))
+  return Error::success();
+}
+
+Error Launch::start() {
+  if (Error error = prepare())
     return error;
+  dialogue.emplace(shared().link, kernel->manifest, costs).start(sent);
+  touches.emplace(arrays, sent, shared().link, costs);
+  return Error::success();
+}
+
+/// Runs the whole kernel, and no host statement.
+Error Launch::runAlone() {
+  if (Error error = replay(shared().link, sent, costs, 0).moveInto(received))
+    return error;
+  release();
   if (Error error = checkOutputs())
     return error;
+  return report();
+}
+
+Error Launch::run() {
+  if (environment.check) {
+    if (Error error = prepare())
+      return error;
+    isDeferred = kernel->manifest.stops();
+    if (!isDeferred)
+      return runAlone();
+    release();
+    return Error::success();
+  }
+  Expected<const HostStatement *> skipped = next();
+  if (!skipped)
+    return skipped.takeError();
+  if (*skipped)
+    return failure("the program did not run the host statement at {0}",
+                   std::exchange(statement, nullptr)->at);
+  if (Error error = dialogue->finish(sent).moveInto(received))
+    return error;
+  release();
+  if (Error error = checkOutputs())
+    return error;
+  return report();
+}
+
+Error Launch::abandon() {
+  if (Error error = writeBack())
+    return error;
+  release();
   return report();
 }
 
@@ -212,12 +281,43 @@ Expected<double> Launch::numberResult(int64_t result) const {
   Expected<const Scalar &> output = findResult(result);
   if (!output)
     return output.takeError();
-  uint64_t value = output->valueIn(received.outputs);
+  if (isDeferred)
+    return output->type.kind == HostType::Offset ? 1 : 0;
+  return numberOf({output->type, output->valueIn(received.outputs)});
+}
+
+double numberOf(TypedValue value) {
   // As a signed number, every integer from the device is exact in a double.
-  if (output->type.kind == HostType::Offset ||
-      (output->type.kind == HostType::Unsigned && output->type.bytes == 8))
-    return double(int32_t(value));
-  return output->type.toDouble(&value);
+  if (value.type.kind == HostType::Offset ||
+      (value.type.kind == HostType::Unsigned && value.type.bytes == 8))
+    return double(int32_t(value.bits));
+  return value.type.toDouble(&value.bits);
+}
+
+/// Until the device has run, a pointer's array is an address that no process
+/// has, and which names the result. Its offset is 1, so the pointer that the
+/// program makes of the two also shows the size of an element.
+constexpr uintptr_t kPromised = uintptr_t(1) << 62, kPromiseShift = 40;
+
+/// Nothing if `pointer` was no such promise.
+std::optional<const void *> Launch::resolve(const void *pointer) const {
+  auto bits = reinterpret_cast<uintptr_t>(pointer);
+  if (!(bits & kPromised))
+    return std::nullopt;
+  auto result = int64_t((bits - kPromised) >> kPromiseShift);
+  auto unit = int64_t(bits & maskTrailingOnes<uintptr_t>(kPromiseShift));
+  auto offset = int64_t(unit ? cantFail(numberResult(result + 1)) : 0);
+  return static_cast<char *>(cantFail(bufferResult(result))) + offset * unit;
+}
+
+void Launch::resolvePointers() {
+  for (auto [result, promise] : std::exchange(devicePointers, {}))
+    if (std::optional<const void *> pointer = resolve(promise))
+      devicePointers[result] = tables.originalOf(*pointer);
+    else
+      original.results.erase(result);
+  for (auto [elements, container] : std::exchange(original.arrays, {}))
+    original.arrays[resolve(elements).value_or(elements)] = container;
 }
 
 Expected<void *> Launch::bufferResult(int64_t result) const {
@@ -226,18 +326,20 @@ Expected<void *> Launch::bufferResult(int64_t result) const {
     return output.takeError();
   if (output->type.kind != HostType::Buffer)
     return failure("result {0} is not a pointer in kernel.json", result);
+  if (isDeferred)
+    return std::bit_cast<void *>(kPromised + (result << kPromiseShift));
   return bufferAt(received.outputs[output->firstWord])->address;
 }
 
 std::optional<LaunchData> Launch::rerun(const LaunchData &other) const {
-  std::lock_guard turn(shared().turn);
+  std::lock_guard own(shared().turn);
   LaunchCosts uncounted;
   if (errorToBool(shared().link.load(*kernel, environment.device,
                                      embedded.__location, uncounted)))
     return std::nullopt;
   // On other data, a loop may never converge.
   std::optional<LaunchData> result = expectedToOptional(
-      shared().link.launch(other, uncounted, 4 * costs.cycles));
+      replay(shared().link, other, uncounted, 4 * costs.cycles));
   return result && result->outputs.front() == 0 ? result : std::nullopt;
 }
 
@@ -274,6 +376,16 @@ Error Launch::compareResult(size_t position, Comparison &comparison) const {
 }
 
 Error Launch::compare() {
+  if (std::exchange(isDeferred, false)) {
+    if (Error error = takeTurn())
+      return error;
+    if (Error error = shared().link.load(*kernel, environment.device,
+                                         embedded.__location, costs))
+      return error;
+    if (Error error = runAlone())
+      return error;
+    resolvePointers();
+  }
   for (auto [elements, container] : original.arrays)
     for (HostArray &array : arrays)
       array.follow(reinterpret_cast<intptr_t>(elements),

@@ -3,10 +3,13 @@
 #define STENCIL_RUNTIME_LAUNCH_H
 
 #include "runtime/Check.h"
+#include "runtime/Dialogue.h"
 #include "runtime/Environment.h"
 #include "runtime/KernelStore.h"
 #include "runtime/Overlap.h"
+#include "runtime/Touches.h"
 
+#include <mutex>
 #include <variant>
 
 namespace stencil::runtime {
@@ -18,19 +21,57 @@ struct Watch {
   __stencil_reader *read = nullptr;
 };
 
+using Reply = std::variant<int64_t, double>;
+
+/// What one run of a host statement gave to the rest of the region.
+struct StatementOutcome {
+  /// Negative for whichever statement gives something next.
+  int64_t number = 0;
+  std::map<int64_t, Reply> replies;
+  Changes changes;
+};
+
 /// What the original code does, for STENCIL_CHECK.
 struct Observations {
   std::map<int64_t, std::variant<Watch, double, const void *>> results;
   /// By where its elements were, the container that will hold an array.
   std::map<const void *, Watch> arrays;
+  std::deque<StatementOutcome> outcomes;
 };
+
+/// Of an integer, an offset or a float from the device.
+double numberOf(TypedValue value);
 
 class Launch {
 public:
   Launch(const __stencil_kernel &embedded, Environment environment)
       : embedded(embedded), environment(std::move(environment)) {}
 
-  /// Runs the kernel on copies of the arguments.
+  ~Launch() { release(); }
+
+  /// Runs the kernel up to its next host statement. Null once there is none.
+  llvm::Expected<const HostStatement *> next();
+  /// Whether the program is in the statement that `next` gave.
+  bool isAtStatement() const { return statement != nullptr; }
+  llvm::Expected<TypedValue> value(int64_t position) const;
+  llvm::Expected<void *> bufferValue(int64_t position) const;
+  llvm::Error give(int64_t position, Reply number);
+  llvm::Error touch(const Touch &touch);
+  llvm::Error touchAll();
+  llvm::Error fetch();
+  llvm::Error writeBack();
+  /// Leaves the kernel at its statement for good, and writes the arrays back.
+  llvm::Error abandon();
+  /// Under STENCIL_CHECK, takes what `give` and `touch` say next as the outcome
+  /// of that statement. False if the kernel has no use for it.
+  bool record(int64_t number);
+  /// For a failure: what the host statements have done, if anything.
+  std::string describeProgress() const;
+  /// Lets other launches have the device.
+  void release();
+
+  /// Runs the kernel, or the rest of it, on copies of the arguments. Under
+  /// STENCIL_CHECK, one that stops runs only in `compare`.
   llvm::Error run();
   /// Stores the written arrays in the user's memory.
   void commit() const;
@@ -55,6 +96,15 @@ public:
   std::map<int64_t, const void *> devicePointers;
 
 private:
+  llvm::Error takeTurn();
+  llvm::Error prepare();
+  llvm::Error start();
+  llvm::Error runAlone();
+  llvm::Expected<LaunchData> replay(HostLink &link, const LaunchData &data,
+                                    LaunchCosts &spent,
+                                    uint64_t cycleLimit) const;
+  std::optional<const void *> resolve(const void *pointer) const;
+  void resolvePointers();
   llvm::Error bindArrays();
   llvm::Error convertInputs();
   llvm::Error checkChars() const;
@@ -72,6 +122,16 @@ private:
   std::vector<HostArray> arrays;
   LaunchData sent, received;
   LaunchCosts costs;
+
+  std::unique_lock<std::mutex> turn;
+  std::optional<Dialogue> dialogue;
+  std::optional<Touches> touches;
+  const HostStatement *statement = nullptr, *lastRun = nullptr;
+  uint64_t statementsRun = 0;
+  bool hasEnded = false;
+  /// Whether the device waits for the original code, and has no results yet.
+  bool isDeferred = false;
+  StatementOutcome *recording = nullptr;
 };
 
 } // namespace stencil::runtime

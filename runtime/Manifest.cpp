@@ -5,6 +5,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
+#include <set>
+
 using namespace llvm;
 
 namespace stencil::runtime {
@@ -98,6 +100,49 @@ static bool fromJSON(const json::Value &value, LaunchCheck &check,
          object.map("message", check.message);
 }
 
+namespace {
+/// A scalar that has a type, but no name and no position.
+struct Passed : Scalar {};
+} // namespace
+
+static bool fromJSON(const json::Value &value, Passed &scalar,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("host_type", scalar.type) &&
+         object.mapOptional("words", scalar.words) &&
+         object.map("reply", scalar.reply);
+}
+
+static bool fromJSON(const json::Value &value, HostStatement &statement,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  std::vector<Passed> values, replies;
+  bool parsed =
+      object && object.map("number", statement.number) &&
+      object.map("at", statement.at) &&
+      object.map("logged", statement.logged) &&
+      object.map("gives", statement.gives) && object.map("values", values) &&
+      object.map("replies", replies) && object.map("reads", statement.reads) &&
+      object.map("writes", statement.writes);
+  append_range(statement.values, values);
+  append_range(statement.replies, replies);
+  return parsed;
+}
+
+static bool fromJSON(const json::Value &value, LogLayout &log,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("page", log.page) &&
+         object.map("elements", log.elements);
+}
+
+static bool fromJSON(const json::Value &value, ParcelLayout &parcel,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("elements", parcel.elements) &&
+         object.map("symbols", parcel.symbols);
+}
+
 static bool fromJSON(const json::Value &value, Manifest &manifest,
                      json::Path path) {
   json::ObjectMapper object(value, path);
@@ -115,7 +160,10 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
          object.map("outputs", manifest.outputs) &&
          object.map("faults", manifest.faults) &&
          object.mapOptional("formulas", manifest.formulas) &&
-         object.mapOptional("checks", manifest.checks);
+         object.mapOptional("checks", manifest.checks) &&
+         object.mapOptional("statements", manifest.statements) &&
+         object.mapOptional("log", manifest.log) &&
+         object.mapOptional("parcel", manifest.parcel);
 }
 
 static bool within(int64_t value, int64_t least, int64_t most) {
@@ -176,14 +224,40 @@ static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
   return last < symbol->elements;
 }
 
+static bool hasSaneWords(const Scalar &scalar) {
+  return within(scalar.words, 1,
+                scalar.type == HostType{HostType::Float, 8} ? 2 : 1);
+}
+
+/// Gives each value and reply its first word, unless one is impossible.
+static bool layOutStatements(Manifest &manifest) {
+  for (HostStatement &statement : manifest.statements) {
+    for (Scalar &scalar : concat<Scalar>(statement.values, statement.replies)) {
+      if (!hasSaneWords(scalar) ||
+          !within(scalar.reply.value_or(0), 0, kMaxElements))
+        return false;
+      scalar.firstWord = scalar.reply.value_or(statement.recordWords);
+      int64_t &end = scalar.reply ? manifest.replyWords : statement.recordWords;
+      end = std::max(end, scalar.firstWord + scalar.words);
+    }
+    if (!all_of(statement.replies,
+                [](const Scalar &reply) { return reply.reply.has_value(); }))
+      return false;
+  }
+  auto [page, elements] = manifest.log;
+  return ((manifest.statements.empty() && elements == 0) ||
+          (within(page, 1, kMaxElements) &&
+           within(elements, page + 2, kMaxElements))) &&
+         (manifest.parcel.symbols.empty() ||
+          within(manifest.parcel.elements, 1, kMaxElements));
+}
+
 static bool hasSaneScalars(const Manifest &manifest) {
   auto exists = [&](int64_t formula) {
     return size_t(formula) < manifest.formulas.size();
   };
   auto isSane = [&](const Scalar &scalar) {
-    bool isDouble = scalar.type == HostType{HostType::Float, 8};
-    return within(scalar.words, 1, isDouble ? 2 : 1) &&
-           (!scalar.formula || exists(*scalar.formula));
+    return hasSaneWords(scalar) && (!scalar.formula || exists(*scalar.formula));
   };
   return all_of(manifest.inputs, isSane) && all_of(manifest.outputs, isSane) &&
          all_of(manifest.checks, [&](const LaunchCheck &check) {
@@ -236,6 +310,8 @@ Expected<Manifest> Manifest::parse(StringRef text) {
                      array.name);
   if (!hasSaneScalars(manifest))
     return failure("kernel.json has an impossible input, output or check");
+  if (!layOutStatements(manifest))
+    return failure("kernel.json has an impossible statement, log or parcel");
   for (Scalar &output : manifest.outputs) {
     output.firstWord = manifest.outputWords;
     manifest.outputWords += output.words;
@@ -262,6 +338,11 @@ bool Manifest::writes(StringRef symbol) const {
   });
 }
 
+bool Manifest::stops() const {
+  return any_of(statements,
+                [](const HostStatement &each) { return !each.logged; });
+}
+
 std::vector<Scalar> Manifest::scalarArguments() const {
   std::map<int64_t, Scalar> read;
   for (const Scalar &input : inputs)
@@ -282,7 +363,15 @@ bool Manifest::hasInterfaceOf(const Manifest &other) const {
   auto identity = [](const Scalar &scalar) {
     return std::tie(scalar.name, scalar.position, scalar.type);
   };
-  return std::ranges::equal(scalarArguments(), other.scalarArguments(), {},
+  // A pass may have copied a statement, so only the set of them counts.
+  auto numbersIn = [](const Manifest &manifest) {
+    std::set<std::tuple<int64_t, size_t, size_t>> numbers;
+    for (const HostStatement &each : manifest.statements)
+      numbers.emplace(each.number, each.values.size(), each.replies.size());
+    return numbers;
+  };
+  return numbersIn(*this) == numbersIn(other) &&
+         std::ranges::equal(scalarArguments(), other.scalarArguments(), {},
                             identity, identity) &&
          std::ranges::equal(outputs, other.outputs, {}, identity, identity) &&
          std::ranges::equal(arrays, other.arrays, {}, interface, interface);

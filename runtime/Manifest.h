@@ -11,7 +11,7 @@
 namespace stencil::runtime {
 
 /// Of the formats that this runtime reads.
-constexpr int kNewestSourceFormat = 1, kNewestManifestFormat = 3;
+constexpr int kNewestSourceFormat = 2, kNewestManifestFormat = 3;
 
 struct Symbol {
   std::string name;
@@ -53,7 +53,7 @@ struct Array {
   std::vector<int64_t> strides;
 };
 
-/// An input or an output.
+/// An input or an output, or a host statement's value or reply.
 struct Scalar {
   std::string name;
   /// Its position among the arguments, or among the results.
@@ -63,10 +63,13 @@ struct Scalar {
   int64_t words = 1;
   /// What gives an input that is no argument.
   std::optional<int64_t> formula;
-  /// Where an output starts, the fault word being 0.
+  /// Where a reply, or a value that is an earlier one, starts among them all.
+  std::optional<int64_t> reply;
+  /// Where it starts in the outputs, its record or the replies. The first word
+  /// of the outputs is the fault, and that of a record its kind.
   int64_t firstWord = 0;
 
-  /// The bytes of an output, as its type has them.
+  /// Its bytes, as its type has them.
   uint64_t valueIn(llvm::ArrayRef<uint32_t> outputs) const;
 };
 
@@ -74,6 +77,30 @@ struct Scalar {
 struct LaunchCheck {
   int64_t formula = 0;
   std::string message;
+};
+
+/// One place at which the kernel has the host run a statement.
+struct HostStatement {
+  int64_t number = 0;
+  std::string at;
+  bool logged = false;
+  /// Whether it has replies or writes an array, even one that no PE holds.
+  bool gives = false;
+  std::vector<Scalar> values, replies;
+  /// The arguments that it may touch.
+  std::vector<int64_t> reads, writes;
+  int64_t recordWords = 1;
+};
+
+/// Of the symbol `log`: the words that start on each PE, and all that it has.
+struct LogLayout {
+  int64_t page = 0, elements = 0;
+};
+
+/// What the function `move` can pack, and how much at a time.
+struct ParcelLayout {
+  int64_t elements = 0;
+  std::vector<std::string> symbols;
 };
 
 struct Manifest {
@@ -88,12 +115,18 @@ struct Manifest {
   std::vector<LaunchCheck> checks;
   /// Includes the fault word.
   int64_t outputWords = 1;
+  std::vector<HostStatement> statements;
+  LogLayout log;
+  ParcelLayout parcel;
+  int64_t replyWords = 0;
 
   /// Also checks that every array lies inside its symbol and on the PEs.
   static llvm::Expected<Manifest> parse(llvm::StringRef text);
 
   const Symbol *findSymbol(llvm::StringRef name) const;
   bool writes(llvm::StringRef symbol) const;
+  /// Whether some statement is more than logged.
+  bool stops() const;
   /// Whether it holds 32-bit floats, all of arrays that are never read.
   bool onlyWritesFloatsTo(llvm::StringRef symbol) const;
 

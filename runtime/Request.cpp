@@ -36,8 +36,11 @@ void Request::write(const SymbolWindow &window, ArrayRef<uint32_t> words) {
           isWhole ? window.height : 1, written);
 }
 
-void Request::run(StringRef function) {
-  commands.push_back(json::Object{{"do", "run"}, {"function", function.str()}});
+void Request::run(StringRef function, ArrayRef<int32_t> arguments) {
+  json::Object command{{"do", "run"}, {"function", function.str()}};
+  if (!arguments.empty())
+    command["arguments"] = json::Array(arguments);
+  commands.push_back(std::move(command));
 }
 
 void Request::read(const SymbolWindow &window,

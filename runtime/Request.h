@@ -23,7 +23,7 @@ public:
 
   /// As those of Device.
   void write(const SymbolWindow &window, llvm::ArrayRef<uint32_t> words);
-  void run(llvm::StringRef function);
+  void run(llvm::StringRef function, llvm::ArrayRef<int32_t> arguments = {});
   void read(const SymbolWindow &window, llvm::MutableArrayRef<uint32_t> words);
 
   /// A line of JSON that lists the commands, then the words of each write.

@@ -23,6 +23,10 @@ public:
     pending.write(window, words);
   }
   void run(std::string function) override { pending.run(function); }
+  void call(std::string function, std::vector<int32_t> arguments) override {
+    pending.run(function, arguments);
+  }
+  void begin(uint64_t) override { pending = Request(); }
   void read(SymbolWindow window, MutableArrayRef<uint32_t> words) override {
     pending.read(window, words);
   }

@@ -15,20 +15,21 @@ public:
   void write(SymbolWindow window, ArrayRef<uint32_t> words) override;
   void run(std::string function) override;
   void read(SymbolWindow window, MutableArrayRef<uint32_t> words) override;
-  Expected<Statistics> wait() override;
-  void limitCycles(uint64_t cycles) override { cycleLimit = cycles; }
+  void call(std::string function, std::vector<int32_t> arguments) override;
+  Expected<Statistics> wait() override { return obey(/*isLast=*/true); }
+  Expected<Statistics> pause() override { return obey(/*isLast=*/false); }
+  void begin(uint64_t cycleLimit) override;
 
 private:
   Error start(cslsim::RunOptions options);
-  Error obey();
+  Expected<Statistics> obey(bool isLast);
 
   std::map<const Kernel *, cslsim::Program> programs;
   const Kernel *loaded = nullptr;
   std::optional<cslsim::Simulator> simulator;
-  /// Whether `simulator` was set up for these commands alone.
+  /// Whether `simulator` was set up for this launch alone.
   bool isSpent = false;
   std::vector<std::function<Error()>> commands;
-  uint64_t cycleLimit = 0;
   Statistics statistics;
   StringSet<> printedWarnings;
 };
@@ -76,6 +77,7 @@ Error SimDevice::load(const Kernel &kernel) {
     programs.emplace(&kernel, std::move(*program));
   }
   loaded = &kernel;
+  isSpent = false;
   Expected<cslsim::RunOptions> options = cslsim::RunOptions::fromEnvironment();
   return options ? start(std::move(*options)) : options.takeError();
 }
@@ -116,37 +118,47 @@ void SimDevice::read(SymbolWindow window, MutableArrayRef<uint32_t> words) {
   });
 }
 
-/// A simulator takes its limit and its trace as it starts. So for those it
-/// starts again, which costs the PEs their memory.
-Error SimDevice::obey() {
-  std::vector<std::function<Error()>> queue = std::exchange(commands, {});
-  Expected<cslsim::RunOptions> options = cslsim::RunOptions::fromEnvironment();
-  if (!options)
-    return options.takeError();
-  bool isLimited = cycleLimit != 0, isTraced = !options->traceFile.empty();
-  if (isLimited) {
-    options->maxCycles = std::exchange(cycleLimit, 0);
-    options->traceFile.clear();
-  }
-  isSpent = isLimited || isTraced;
-  if (!simulator || isLimited)
-    if (Error error = start(std::move(*options)))
-      return error;
-  for (const std::function<Error()> &command : queue)
-    if (Error error = command())
-      return error;
-  return simulator->stop();
+void SimDevice::call(std::string function, std::vector<int32_t> arguments) {
+  commands.emplace_back([=, this] {
+    std::vector<uint32_t> words(arguments.begin(), arguments.end());
+    return simulator->launch(function, words).takeError();
+  });
 }
 
-Expected<Statistics> SimDevice::wait() {
+/// A simulator takes its limit and its trace as it starts. So for those it
+/// starts again, which costs the PEs their memory.
+void SimDevice::begin(uint64_t cycleLimit) {
+  commands.clear();
+  commands.emplace_back([=, this]() -> Error {
+    Expected<cslsim::RunOptions> options =
+        cslsim::RunOptions::fromEnvironment();
+    if (!options)
+      return options.takeError();
+    bool isLimited = cycleLimit != 0, isTraced = !options->traceFile.empty();
+    if (isLimited) {
+      options->maxCycles = cycleLimit;
+      options->traceFile.clear();
+    }
+    bool wasSpent = std::exchange(isSpent, isLimited || isTraced);
+    return wasSpent || isLimited ? start(std::move(*options))
+                                 : Error::success();
+  });
+}
+
+Expected<Statistics> SimDevice::obey(bool isLast) {
   statistics = {};
-  Error error = obey();
+  Error error = [&]() -> Error {
+    for (const std::function<Error()> &command : std::exchange(commands, {}))
+      if (Error failed = command())
+        return failed;
+    return isLast ? simulator->stop() : Error::success();
+  }();
   if (simulator)
     for (const std::string &warning : simulator->warnings())
       if (printedWarnings.insert(warning).second)
         errs() << "stencil: warning: kernel '" << loaded->manifest.name
                << "': " << warning << "\n";
-  if (isSpent)
+  if (isSpent && isLast)
     simulator.reset();
   if (error)
     return inUsersTerms(*loaded, std::move(error));

@@ -125,7 +125,8 @@ void __stencil_write_back(struct __stencil_launch *);
 
 /* For STENCIL_CHECK: the original code has just run a statement that gives
    something to the kernel, and will say what with the calls above. Null unless
-   this thread is checking a launch of that kernel, or of any if it is null. */
+   this thread is checking a launch of that kernel, or of any if it is null.
+   Statement -1 is whichever the kernel reaches next of those that give. */
 struct __stencil_launch *__stencil_record(const struct __stencil_kernel *,
                                           int __statement);
 

@@ -42,7 +42,8 @@ def answer(runtime: SdkRuntime) -> None:
     with open("request", "rb") as request:
         for command in json.loads(request.readline()):
             if command["do"] == "run":
-                tasks.append(runtime.launch(command["function"], nonblock=True))
+                given = map(np.int32, command.get("arguments", []))
+                tasks.append(runtime.launch(command["function"], *given, nonblock=True))
                 continue
             symbol, area = runtime.get_id(command["symbol"]), command["area"]
             options = options_of(command)

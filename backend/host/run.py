@@ -9,6 +9,11 @@ the arrays that the kernel writes, and its outputs. Or, under cs_python:
     results = run({"u": u, "steps": 10})
     with Session() as session:  # loads the program once for many launches
         results = session.launch({"u": u, "steps": 10})
+
+A kernel with host statements takes a function that stands in for them; see the
+class Statement. Without one, the values of those that only print are printed.
+
+    results = run({"u": u, "steps": 10}, host=lambda statement: ...)
 """
 
 from __future__ import annotations
@@ -23,7 +28,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
@@ -39,12 +44,14 @@ from cerebras.sdk.runtime.sdkruntimepybind import (
 if TYPE_CHECKING:
     Values = np.typing.NDArray[Any]
     Entry = dict[str, Any]
+    Host = Callable[["Statement"], Sequence[Any] | None]
 
 FOLDER = Path(__file__).resolve().parent
 FORMAT = 3
 MAX_TRANSFER_BYTES = 2_000_000_000
 # From this size on, a copy is quicker column-major.
 COLUMN_MAJOR_BYTES = 1 << 20
+WIDEST_STRIDE = 127
 WHOLE_FABRIC = {"wse2": "757,996", "wse3": "762,1172"}
 OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -183,11 +190,9 @@ def input_words(manifest: Entry, values: Mapping[str, Any]) -> Values:
     words: list[Any] = []
     for entry in manifest["inputs"]:
         if "formula" in entry:
-            given = np.array([results[entry["formula"]]])
+            words.extend(scalar_words(results[entry["formula"]], entry))
         else:
-            given = np.array([lookup_scalar(values, entry["name"], entry["host_type"])])
-        is_whole = entry.get("words") == 2
-        words.extend(given.view(np.uint32) if is_whole else to_words(given, entry))
+            words.extend(scalar_words(lookup(values, entry), entry))
     return np.array(words, np.uint32)
 
 
@@ -247,6 +252,63 @@ def order_of(shape: tuple[int, ...]) -> Literal["C", "F"]:
     return "F" if 4 * np.prod(shape) >= COLUMN_MAJOR_BYTES else "C"
 
 
+def scalar_words(value: Any, entry: Entry) -> Values:
+    given = np.array(
+        [lookup_scalar({entry["name"]: value}, entry["name"], entry["host_type"])]
+    )
+    return given.view(np.uint32) if entry.get("words") == 2 else to_words(given, entry)
+
+
+def lines_of(positions: Values, capacity: int) -> Iterator[tuple[int, int, int]]:
+    """Cuts ascending `positions` into evenly spaced runs: start, count and stride."""
+    start = 0
+    while start < len(positions):
+        gaps = np.diff(positions[start : start + capacity])
+        stride = int(gaps[0]) if gaps.size and gaps[0] <= WIDEST_STRIDE else 1
+        count = 1 + int(np.argmin(np.append(gaps, 0) == stride))
+        yield start, count, stride
+        start += count
+
+
+class Statement:
+    """A host statement that the kernel has reached.
+
+    `number` and `at` say which, and `values` are the scalars that it reads; a
+    pointer is the name of its array, then its offset. The function that is given
+    it returns the new values of the scalars that it sets, if it has any.
+    """
+
+    def __init__(self, session: Session, entry: Entry, values: list[Any]):
+        self.session, self.entry, self.values = session, entry, values
+        self.number, self.at = entry["number"], entry["at"]
+
+    def read(self, name: str, index: Any = ...) -> Values:
+        """Copies `array[index]` from the PEs."""
+        array = self.find(name, self.entry["reads"] + self.entry["writes"], "read")
+        return from_words(self.session.copy_part(array, index), array)
+
+    def write(self, name: str, index: Any, values: Any) -> None:
+        """Does `array[index] = values` on the PEs."""
+        array = self.find(name, self.entry["writes"], "write")
+        self.session.copy_part(array, index, to_words(np.asarray(values), array))
+
+    def find(self, name: str, arguments: list[int], verb: str) -> Entry:
+        arrays: list[Entry] = self.session.manifest["arrays"]
+        for array in arrays:
+            if array["name"] == name and array["argument"] in arguments:
+                return array
+        raise KernelError(f"the statement at {self.at} does not {verb} '{name}'")
+
+
+def print_logged(statement: Statement) -> None:
+    if not statement.entry["logged"]:
+        raise KernelError(
+            f"the kernel needs the host to run the statement at {statement.at}; "
+            "from Python, give run() a function for it as host="
+        )
+    print(f"{statement.at}:", *statement.values)
+
+
 class Session:
     """The kernel, loaded on the system at `cmaddr` or on the SDK's simulator.
 
@@ -256,6 +318,8 @@ class Session:
     def __init__(self, compiled: str | None = None, cmaddr: str | None = None):
         self.manifest = read_manifest()
         self.symbols = {symbol["name"]: symbol for symbol in self.manifest["symbols"]}
+        # No command blocks, so each array must last until its task has finished.
+        self.queued: list[tuple[Any, Values | None]] = []
         with ExitStack() as cleanup:
             if compiled is None:
                 scratch = cleanup.enter_context(
@@ -291,8 +355,11 @@ class Session:
     def written_symbols(self) -> list[str]:
         return sorted({array["symbol"] for array in self.written_arrays()})
 
+    def is_16_bit(self, name: str) -> bool:
+        return self.symbols.get(name, {}).get("type") in ("f16", "i16")
+
     def options(self, name: str, order: str) -> dict[str, Any]:
-        is_16_bit = self.symbols.get(name, {}).get("type") in ("f16", "i16")
+        is_16_bit = name == "parcel_16" or self.is_16_bit(name)
         return {
             "streaming": False,
             "nonblock": True,
@@ -302,64 +369,186 @@ class Session:
             else MemcpyDataType.MEMCPY_32BIT,
         }
 
-    def bands(self, name: str, words: Values) -> Iterator[tuple[Values, Any, Any, Any]]:
+    def bands(
+        self, name: str, words: Values, x: int = 0, y: int = 0
+    ) -> Iterator[tuple[Values, Any, Any, Any]]:
         """Cuts a transfer into rows of PEs, under the SDK's limit on a message."""
         order = order_of(words.shape)
         rows = max(1, MAX_TRANSFER_BYTES // words[0].nbytes)
-        for y in range(0, len(words), rows):
-            band = words[y : y + rows]
+        for top in range(0, len(words), rows):
+            band = words[top : top + rows]
             height, width, elements = band.shape
             yield (
                 band,
                 order,
-                (0, y, width, height, elements),
+                (x, y + top, width, height, elements),
                 self.options(name, order),
             )
 
-    def launch_words(self, symbols: dict[str, Values], inputs: Values) -> Values:
-        """Updates the written symbols, and gives the fault word and the outputs."""
-        # No command blocks, so each array must last until all have finished.
-        runtime, tasks, sent, received = self.runtime, [], [], []
-        for name, words in symbols.items():
-            if self.symbols[name]["type"] in ("f16", "i16"):
-                words &= 0xFFFF
-            for band, order, area, options in self.bands(name, words):
-                sent.append(band.ravel(order))
-                symbol = runtime.get_id(name)
-                tasks.append(runtime.memcpy_h2d(symbol, sent[-1], *area, **options))
-        if inputs.size:
+    def send_to_all(self, name: str, words: Values) -> None:
+        if words.size:
             width, height = self.manifest["width"], self.manifest["height"]
-            sent.append(np.tile(inputs, width))
-            symbol, area = runtime.get_id("inputs"), (0, 0, width, height, inputs.size)
-            options = self.options("inputs", "C")
-            tasks.append(
-                runtime.memcpy_h2d_colbcast(symbol, sent[-1], *area, **options)
+            row, area = np.tile(words, width), (0, 0, width, height, words.size)
+            send, symbol = self.runtime.memcpy_h2d_colbcast, self.runtime.get_id(name)
+            self.queued.append(
+                (send(symbol, row, *area, **self.options(name, "C")), row)
             )
 
-        tasks.append(runtime.launch(self.manifest["entry"], nonblock=True))
+    def send(self, name: str, words: Values, x: int = 0, y: int = 0) -> None:
+        if name == "parcel_16" or self.is_16_bit(name):
+            words = words & 0xFFFF
+        for band, order, area, options in self.bands(name, words, x, y):
+            flat, symbol = band.ravel(order), self.runtime.get_id(name)
+            self.queued.append(
+                (self.runtime.memcpy_h2d(symbol, flat, *area, **options), flat)
+            )
+
+    def call(self, function: str, *arguments: int) -> None:
+        given = map(np.int32, arguments)
+        self.queued.append((self.runtime.launch(function, *given, nonblock=True), None))
+
+    def receive(self, wanted: Mapping[str, Values], x: int = 0, y: int = 0) -> None:
+        """Fills each array from the symbol of its name, and waits for all commands."""
+        received = []
+        for name, words in wanted.items():
+            for band, order, area, options in self.bands(name, words, x, y):
+                flat, symbol = np.zeros(band.size, np.uint32), self.runtime.get_id(name)
+                received.append((band, flat.reshape(band.shape, order=order)))
+                self.queued.append(
+                    (self.runtime.memcpy_d2h(flat, symbol, *area, **options), flat)
+                )
+        for task, _ in self.queued:
+            self.runtime.task_wait(task)
+        self.queued.clear()
+        for band, words in received:
+            band[...] = words
+
+    def copy_part(self, array: Entry, index: Any, new: Values | None = None) -> Values:
+        """At a stop, gives the words of `array[index]`, having stored any `new`."""
+        whole = [self.manifest["height"], self.manifest["width"]]
+        places = placement(array, np.empty((*whole, 0)))
+        y, x, position = (
+            np.broadcast_to(0 if isinstance(at, slice) else at, array["shape"])[index]
+            for at in places
+        )
+        if position.size == 0:
+            return np.zeros(position.shape, np.uint32)
+        (top, height), (left, width) = (
+            (0, count)
+            if isinstance(place, slice) and new is not None
+            else (int(at.min()), int(np.ptp(at)) + 1)
+            for at, place, count in zip((y, x), places, whole)
+        )
+        positions = np.unique(position)
+        words = np.zeros((height, width, positions.size), np.uint32)
+        parcel = "parcel_16" if self.is_16_bit(array["symbol"]) else "parcel_32"
+        layout = self.manifest["parcel"]
+        symbol = layout["symbols"].index(array["symbol"])
+        lines = list(lines_of(positions, layout["elements"]))
+
+        def move(outwards: bool, start: int, count: int, stride: int) -> None:
+            area, line = (left, top, width, height), (positions[start], count, stride)
+            self.call("move", symbol, outwards, *area, *line, 1, 0, 1, 0)
+
+        for start, count, stride in lines:
+            move(True, start, count, stride)
+            self.receive({parcel: words[..., start : start + count]}, left, top)
+        at = np.searchsorted(positions, position)
+        if new is not None:
+            for row in range(height) if isinstance(places[0], slice) else [y - top]:
+                for column in (
+                    range(width) if isinstance(places[1], slice) else [x - left]
+                ):
+                    words[row, column, at] = new
+            for start, count, stride in lines:
+                self.send(parcel, words[..., start : start + count], left, top)
+                move(False, start, count, stride)
+        return np.asarray(words[y - top, x - left, at])
+
+    def read_log(self) -> tuple[bool, int, Values]:
+        """Whether the kernel has finished, the log's length, and its pages."""
+        page, elements = self.manifest["log"]["page"], self.manifest["log"]["elements"]
+        pages = np.zeros((1, 1, elements), np.uint32)
+        self.receive({"log": pages})
+        is_finished, length = map(int, pages[0, 0, :2])
+        if length > page:
+            width, count = self.manifest["width"], -(-length // page)
+            rows = min(-(-count // width), self.manifest["height"])
+            pages = np.zeros((rows, min(count, width), elements), np.uint32)
+            self.receive({"log": pages})
+        return bool(is_finished), length, pages.reshape(-1, elements)[:, 2:]
+
+    def run_statement(
+        self, entry: Entry, record: Values, replies: Values, host: Host
+    ) -> int:
+        """Gives the words that the statement's values take in its record."""
+        values, used = [], 0
+        for value in entry["values"]:
+            words = replies[value["reply"] :] if "reply" in value else record[used:]
+            values.append(self.scalar_from(words, value)[()])
+            used += 0 if "reply" in value else value.get("words", 1)
+        given = host(Statement(self, entry, values))
+        given = [] if given is None else given
+        if len(given) != len(entry["replies"]):
+            raise KernelError(
+                f"the statement at {entry['at']} sets {len(entry['replies'])} "
+                f"scalars, but its function gave {len(given)}"
+            )
+        for number, (value, reply) in enumerate(zip(given, entry["replies"])):
+            words = scalar_words(value, {**reply, "name": f"reply {number}"})
+            replies[reply["reply"] : reply["reply"] + words.size] = words
+        return used
+
+    def serve(self, host: Host) -> None:
+        """Runs the host statements until the kernel finishes, or has a fault."""
+        statements = self.manifest["statements"]
+        count = sum(
+            each.get("words", 1) for entry in statements for each in entry["replies"]
+        )
+        replies = np.zeros(count, np.uint32)
+        while True:
+            is_finished, length, pages = self.read_log()
+            position = 0
+            while position < length:
+                page, inset = divmod(position, self.manifest["log"]["page"])
+                kind, record = int(pages[page, inset]), pages[page, inset + 1 :]
+                if kind == 0:
+                    return
+                position += 1 + self.run_statement(
+                    statements[kind - 1], record, replies, host
+                )
+            if is_finished:
+                return
+            self.send_to_all("replies", replies)
+            self.call("resume")
+
+    def launch_words(
+        self, symbols: dict[str, Values], inputs: Values, host: Host = print_logged
+    ) -> Values:
+        """Updates the written symbols, and gives the fault word and the outputs."""
+        for name, words in symbols.items():
+            self.send(name, words)
+        self.send_to_all("inputs", inputs)
+        self.call(self.manifest["entry"])
+        if "log" in self.manifest:
+            self.serve(host)
 
         count = sum(entry.get("words", 1) for entry in self.manifest["outputs"])
         outputs = np.zeros((1, 1, 1 + count), np.uint32)
         wanted = {name: symbols[name] for name in self.written_symbols()}
-        for name, words in {"outputs": outputs, **wanted}.items():
-            for band, order, area, options in self.bands(name, words):
-                flat, symbol = np.zeros(band.size, np.uint32), runtime.get_id(name)
-                received.append((band, flat.reshape(band.shape, order=order)))
-                tasks.append(runtime.memcpy_d2h(flat, symbol, *area, **options))
-        for task in tasks:
-            runtime.task_wait(task)
-        for band, words in received:
-            band[...] = words
+        self.receive({"outputs": outputs, **wanted})
         return outputs.reshape(-1)
 
-    def launch(self, values: Mapping[str, Any]) -> dict[str, Values]:
+    def launch(
+        self, values: Mapping[str, Any], host: Host = print_logged
+    ) -> dict[str, Values]:
         """Gives the written arrays and the outputs. `values` is not changed."""
         symbols = self.empty_symbols()
         for array in self.manifest["arrays"]:
             words = to_words(lookup_array(values, array), array)
             scatter(words, array, symbols[array["symbol"]])
 
-        outputs = self.launch_words(symbols, input_words(self.manifest, values))
+        outputs = self.launch_words(symbols, input_words(self.manifest, values), host)
         if outputs[0]:
             raise KernelError(self.manifest["faults"][outputs[0] - 1])
 
@@ -375,29 +564,36 @@ class Session:
             )
         return results
 
+    def scalar_from(self, words: Values, entry: Entry) -> Values:
+        """The scalar at the start of `words`. A buffer is the name of an array."""
+        own = words[: entry.get("words", 1)].copy()
+        value = own.view(np.float64) if own.size == 2 else from_words(own, entry)
+        if entry["host_type"] != "buffer":
+            return value.reshape(())
+        names = {array["argument"]: array["name"] for array in self.manifest["arrays"]}
+        return np.array(names.get(int(value[0]), ""))
+
     def name_outputs(self, words: Values) -> dict[str, Values]:
         """A pointer `p` gives `p.buffer`, the name of an array, and `p.offset`."""
-        names = {array["argument"]: array["name"] for array in self.manifest["arrays"]}
         results = {}
         for entry in self.manifest["outputs"]:
             name, host_type = entry["name"], entry["host_type"]
-            own, words = np.split(words, [entry.get("words", 1)])
-            value = own.view(np.float64) if own.size == 2 else from_words(own, entry)
-            value = value.reshape(())
             if host_type in ("buffer", "offset"):
                 name += f".{host_type}"
-            if host_type == "buffer":
-                value = np.array(names.get(int(value), ""))
-            results[name] = value
+            results[name] = self.scalar_from(words, entry)
+            words = words[entry.get("words", 1) :]
         return results
 
 
 def run(
-    values: Mapping[str, Any], compiled: str | None = None, cmaddr: str | None = None
+    values: Mapping[str, Any],
+    compiled: str | None = None,
+    cmaddr: str | None = None,
+    host: Host = print_logged,
 ) -> dict[str, Values]:
     """Launches the kernel once."""
     with Session(compiled, cmaddr) as session:
-        return session.launch(values)
+        return session.launch(values, host)
 
 
 def read_values(path: str) -> dict[str, Values]:

@@ -2,6 +2,7 @@
 
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Numbers.h"
+#include "dialects/csl/library/Stops.h"
 #include "dialects/csl/library/Transfers.h"
 
 #include "mlir/IR/Matchers.h"
@@ -17,6 +18,7 @@ ArrayRef<const Routine *> csl::allRoutines() {
     llvm::append_range(routines, library::kExchanges);
     llvm::append_range(routines, library::kTransfers);
     llvm::append_range(routines, library::kNumbers);
+    llvm::append_range(routines, library::kStops);
     return routines;
   }();
   return all;

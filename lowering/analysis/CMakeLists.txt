@@ -7,6 +7,7 @@ stencil_library(StencilAnalysis
     Dependence.cpp
     Footprint.cpp
     GridShape.cpp
+    HostStatements.cpp
     IntegerSystem.cpp
     Interval.cpp
     LinalgTiles.cpp LinearForm.cpp

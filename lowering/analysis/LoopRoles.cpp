@@ -1,6 +1,7 @@
 #include "lowering/analysis/LoopRoles.h"
 
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/analysis/Trips.h"
 
@@ -27,7 +28,15 @@ static bool visitsPoints(scf::ForOp loop) {
   });
 }
 
-void LoopRoles::findGridLoops(func::FuncOp kernel) {
+/// The loops that would be grid loops, were there no host statements.
+static DenseSet<Operation *> loopsOverGrid(func::FuncOp kernel) {
+  DenseSet<Operation *> grid;
+  auto isInNest = [&](Operation *op) {
+    while ((op = op->getParentOp()))
+      if (grid.contains(op))
+        return true;
+    return false;
+  };
   DenseSet<Operation *> repeating;
   for (Access access : accessesIn(kernel)) {
     SmallVector<scf::ForOp> counters =
@@ -53,13 +62,31 @@ void LoopRoles::findGridLoops(func::FuncOp kernel) {
   kernel.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
     if (repeating.contains(loop) || carriesBuffers(loop))
       grid.erase(loop);
-    else if (isGrid(loop) && !nestAround(loop) && visitsPoints(loop))
+    else if (grid.contains(loop) && !isInNest(loop) && visitsPoints(loop))
       lists.push_back(loop);
   });
   // With no other grid loop, such a list is the grid, and this a gather.
   if (lists.size() < grid.size())
     for (Operation *loop : lists)
       grid.erase(loop);
+  return grid;
+}
+
+SmallVector<scf::ForOp> stencil::gridLoopsHeldByHost(func::FuncOp kernel) {
+  DenseSet<Operation *> grid = loopsOverGrid(kernel);
+  SmallVector<scf::ForOp> held;
+  kernel.walk([&](scf::ForOp loop) {
+    if (grid.contains(loop) && !hostStatementsIn(loop).empty())
+      held.push_back(loop);
+  });
+  return held;
+}
+
+void LoopRoles::findGridLoops(func::FuncOp kernel) {
+  grid = loopsOverGrid(kernel);
+  for (Operation *op : hostStatementsIn(kernel))
+    while ((op = op->getParentOp()))
+      grid.erase(op);
 }
 
 LoopRoles::LoopRoles(func::FuncOp kernel) {

@@ -59,6 +59,10 @@ private:
   mutable llvm::DenseMap<mlir::Operation *, bool> series;
 };
 
+/// The loops that are control code only because they hold a host statement.
+llvm::SmallVector<mlir::scf::ForOp>
+gridLoopsHeldByHost(mlir::func::FuncOp kernel);
+
 /// Whether `loop` passes buffers from one turn to the next.
 bool carriesBuffers(mlir::Operation *loop);
 

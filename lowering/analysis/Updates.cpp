@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/Combiners.h"
 #include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
 
@@ -21,8 +22,9 @@ static bool readSameMemory(Operation *first, Operation *second) {
   return llvm::none_of(
       llvm::make_range(first->getIterator(), std::next(second->getIterator())),
       [](Operation &op) {
-        return llvm::any_of(accessesIn(&op),
-                            [](Access access) { return access.isStore(); });
+        return stopsIn(&op) || llvm::any_of(accessesIn(&op), [](Access access) {
+                 return access.isStore();
+               });
       });
 }
 

@@ -217,6 +217,8 @@ static LogicalResult checkArgument(func::FuncOp kernel, BlockArgument array) {
 }
 
 static LogicalResult checkControl(Operation *op) {
+  if (isa<HostOp>(op))
+    return decline(op->getLoc(), "a host statement");
   if (isa<RequireOp>(op))
     return decline(op->getLoc(), "a check at run time");
   if (isa<memref::LoadOp, memref::StoreOp>(op) &&

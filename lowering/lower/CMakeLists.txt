@@ -8,15 +8,20 @@ stencil_library(StencilLower
     Identifiers.cpp
     LegaliseMath.cpp
     LibraryCalls.cpp
+    Log.cpp
     LowerAllReduce.cpp
     LowerBufferedExchange.cpp
     LowerExchanges.cpp
+    LowerHostStatements.cpp
     LowerVectorOps.cpp
     NumberCalls.cpp
     Memory.cpp
+    Mover.cpp
     NameValues.cpp
     OutlineTasks.cpp
+    PlaceStops.cpp
     QuoteSource.cpp
     SpecialiseRotations.cpp
     ValueWords.cpp
+    Words.cpp
   LINK StencilModel)

@@ -4,14 +4,16 @@
 #include "dialects/stencil/Levels.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/View.h"
 #include "lowering/analysis/WriteOnly.h"
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/Memory.h"
+#include "lowering/lower/StopParts.h"
+#include "lowering/lower/Words.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -33,19 +35,14 @@ private:
   void connectOutputs();
   void connectChecks(memref::GlobalOp words);
   Attribute describeChecks();
-  Attribute describeScalar(Type type, NamedAttrList members);
-  Value loadScalar(Value words, int64_t first, Type type);
-  Value toWord(Value value);
-  SmallVector<Value, 2> toWords(Value value);
-  memref::GlobalOp addWords(StringRef name, int64_t count);
+  void connectStatements();
+  DenseI64ArrayAttr placedArgumentsOf(ValueRange buffers, int64_t &elements);
+  Value argumentNumberOf(Value buffer);
   void addExport(StringRef target, StringRef name);
 
   Attribute number(int64_t value) { return builder.getI64IntegerAttr(value); }
   DictionaryAttr object(ArrayRef<std::pair<StringRef, Attribute>> members) {
-    NamedAttrList list;
-    for (auto [key, value] : members)
-      list.set(key, value ? value : builder.getUnitAttr());
-    return list.getDictionary(builder.getContext());
+    return objectOf(builder.getContext(), members);
   }
 
   func::FuncOp function;
@@ -58,13 +55,6 @@ private:
 void Connector::addExport(StringRef target, StringRef name) {
   OpBuilder outside(function);
   csl::ExportOp::create(outside, function.getLoc(), target, name);
-}
-
-memref::GlobalOp Connector::addWords(StringRef name, int64_t count) {
-  memref::GlobalOp words =
-      addGlobal(function, name, MemRefType::get({count}, builder.getI32Type()));
-  addExport(words.getSymName(), name);
-  return words;
 }
 
 Attribute Connector::describeArray(BlockArgument array, bool written) {
@@ -147,37 +137,6 @@ void Connector::connectArrays() {
   }
 }
 
-/// A double takes two words, the low one first.
-static int64_t wordsOf(TypeRange types) {
-  return std::ssize(types) + llvm::count_if(types, llvm::IsaPred<Float64Type>);
-}
-
-Attribute Connector::describeScalar(Type type, NamedAttrList members) {
-  if (wordsOf(type) > 1)
-    members.set("words", number(wordsOf(type)));
-  return members.getDictionary(builder.getContext());
-}
-
-Value Connector::loadScalar(Value words, int64_t first, Type type) {
-  Value value = memref::LoadOp::create(builder, words, builder.index(first));
-  if (type.isF64()) {
-    Type wide = builder.getI64Type();
-    Value high = arith::ExtUIOp::create(
-        builder, wide,
-        memref::LoadOp::create(builder, words, builder.index(first + 1)));
-    high = arith::ShLIOp::create(builder, high,
-                                 arith::ConstantIntOp::create(builder, 32, 64));
-    value = arith::OrIOp::create(builder, high,
-                                 arith::ExtUIOp::create(builder, wide, value));
-  }
-  if (!isa<FloatType>(type))
-    return resize(builder, function.getLoc(), value, type);
-  return arith::BitcastOp::create(
-      builder, type,
-      resize(builder, function.getLoc(), value,
-             builder.getIntegerType(type.getIntOrFloatBitWidth())));
-}
-
 void Connector::connectInputs() {
   SmallVector<BlockArgument> scalars;
   for (BlockArgument argument : function.getArguments())
@@ -187,11 +146,12 @@ void Connector::connectInputs() {
     return;
   Value words = addressOf(
       builder, function.getLoc(),
-      addWords("inputs", wordsOf(ValueRange(ArrayRef(scalars)).getTypes())));
+      addExportedArray(function, "inputs",
+                       wordsOf(ValueRange(ArrayRef(scalars)).getTypes())));
   int64_t first = 0;
   for (BlockArgument scalar : scalars) {
     std::string name = sourceNameOf(scalar);
-    Value value = loadScalar(words, first, scalar.getType());
+    Value value = loadScalar(builder, words, first, scalar.getType());
     first += wordsOf(scalar.getType());
     value.setLoc(NameLoc::get(builder.getStringAttr(name), function.getLoc()));
     scalar.replaceAllUsesWith(value);
@@ -207,24 +167,7 @@ void Connector::connectInputs() {
   }
 }
 
-SmallVector<Value, 2> Connector::toWords(Value value) {
-  if (!value.getType().isF64())
-    return {toWord(value)};
-  Value bits = arith::BitcastOp::create(builder, builder.getI64Type(), value);
-  Value high = arith::ShRUIOp::create(
-      builder, bits, arith::ConstantIntOp::create(builder, 32, 64));
-  return {toWord(bits), toWord(high)};
-}
-
-Value Connector::toWord(Value value) {
-  Location loc = builder.getLoc();
-  if (isa<FloatType>(value.getType()))
-    value = arith::BitcastOp::create(
-        builder,
-        builder.getIntegerType(value.getType().getIntOrFloatBitWidth()), value);
-  if (!isa<MemRefType>(value.getType()))
-    return resize(builder, loc, value, builder.getI32Type());
-
+Value Connector::argumentNumberOf(Value value) {
   // Once memory is allocated, this cast's operand is the buffer's offset.
   Value offset =
       UnrealizedConversionCastOp::create(builder, builder.getIndexType(), value)
@@ -246,13 +189,9 @@ Value Connector::toWord(Value value) {
                                           builder.getI32IntegerAttr(-1));
 }
 
-static std::string positionOf(Location loc) {
-  auto file = loc->findInstanceOf<FileLineColLoc>();
-  if (!file)
-    return "";
-  return llvm::formatv(
-      "{0}:{1}:{2}: ", llvm::sys::path::filename(file.getFilename()),
-      file.getLine(), file.getColumn());
+static std::string prefixOf(Location loc) {
+  std::string position = positionOf(loc);
+  return position.empty() ? "" : position + ": ";
 }
 
 /// Those that the host makes before the launch.
@@ -263,7 +202,7 @@ Attribute Connector::describeChecks() {
     checks.push_back(object(
         {{"formula", check.get("formula")},
          {"message",
-          builder.getStringAttr(positionOf(check.getAs<LocationAttr>("at")) +
+          builder.getStringAttr(prefixOf(check.getAs<LocationAttr>("at")) +
                                 check.getAs<StringAttr>("message").str())}}));
   return builder.getArrayAttr(checks);
 }
@@ -275,9 +214,10 @@ void Connector::connectChecks(memref::GlobalOp words) {
   auto status = [&] { return addressOf(builder, builder.getLoc(), words); };
   builder.setInsertionPointToStart(&function.getBody().front());
   memref::StoreOp::create(builder, code(0), status(), builder.index(0));
+  bool hasLog = !hostStatementsIn(function).empty();
   function.walk([&](RequireOp check) {
     faults.push_back(
-        builder.getStringAttr(positionOf(check.getLoc()) + check.getMessage()));
+        builder.getStringAttr(prefixOf(check.getLoc()) + check.getMessage()));
     builder.setLoc(check.getLoc());
     builder.setInsertionPoint(check);
     // The first failure is the one to report.
@@ -286,23 +226,38 @@ void Connector::connectChecks(memref::GlobalOp words) {
                                          earlier, code(0));
     Value keep = arith::OrIOp::create(builder, check.getCondition(), failed);
     Value fault = code(std::ssize(faults));
-    Value next = arith::SelectOp::create(builder, keep, earlier, fault);
-    memref::StoreOp::create(builder, next, status(), builder.index(0));
+    if (hasLog) {
+      // The log shows which statements came before it.
+      Value isFirst =
+          arith::XOrIOp::create(builder, keep, builder.boolean(true));
+      builder.setInsertionPoint(
+          scf::IfOp::create(builder, isFirst, /*withElseRegion=*/false)
+              .thenYield());
+      ArrayAttr none = builder.getArrayAttr({});
+      HostOp::create(builder, TypeRange(), 0, ValueRange(), ValueRange(),
+                     ValueRange(), none, none, /*logged=*/true, IntegerAttr())
+          ->setAttr(kFaultAttr, builder.getUnitAttr());
+    } else {
+      fault = arith::SelectOp::create(builder, keep, earlier, fault);
+    }
+    memref::StoreOp::create(builder, fault, status(), builder.index(0));
     check.erase();
   });
 }
 
 void Connector::connectOutputs() {
   Operation *end = function.getBody().front().getTerminator();
-  memref::GlobalOp words =
-      addWords("outputs", 1 + wordsOf(end->getOperandTypes()));
+  memref::GlobalOp words = addExportedArray(
+      function, "outputs", 1 + wordsOf(end->getOperandTypes()));
   connectChecks(words);
   builder.setLoc(function.getLoc());
   builder.setInsertionPoint(end);
   Value address = addressOf(builder, function.getLoc(), words);
   int64_t next = 1;
   for (auto [i, value] : llvm::enumerate(end->getOperands())) {
-    for (Value word : toWords(value))
+    for (Value word : toWords(builder, isa<MemRefType>(value.getType())
+                                           ? argumentNumberOf(value)
+                                           : value))
       memref::StoreOp::create(builder, word, address, builder.index(next++));
     outputs.push_back(describeScalar(
         value.getType(),
@@ -314,9 +269,49 @@ void Connector::connectOutputs() {
   end->setOperands({});
 }
 
+/// Leaves out the arrays that the device does not hold. Adds the size of the
+/// others to `elements`.
+DenseI64ArrayAttr Connector::placedArgumentsOf(ValueRange buffers,
+                                               int64_t &elements) {
+  SetVector<int64_t> numbers;
+  for (Value buffer : buffers) {
+    size_t before = numbers.size();
+    for (Value root : rootsOf(buffer))
+      if (isa<BlockArgument>(root) && placements.lookup(root).global)
+        numbers.insert(cast<BlockArgument>(root).getArgNumber());
+    auto type = cast<MemRefType>(buffer.getType());
+    csl_stencil::TileAttr tile = csl_stencil::tileOf(type);
+    if (numbers.size() > before)
+      elements +=
+          ShapedType::getNumElements(tile ? tile.getShape() : type.getShape());
+  }
+  return builder.getDenseI64ArrayAttr(numbers.getArrayRef());
+}
+
+void Connector::connectStatements() {
+  for (HostOp statement : hostStatementsIn(function)) {
+    builder.setLoc(statement.getLoc());
+    builder.setInsertionPoint(statement);
+    for (OpOperand &value : statement.getValuesMutable())
+      if (isa<MemRefType>(value.get().getType()))
+        value.set(argumentNumberOf(value.get()));
+    int64_t elements = 0;
+    statement->setAttr(kReadsAttr,
+                       placedArgumentsOf(statement.getReads(), elements));
+    if (!statement.getWrites().empty())
+      statement->setAttr(kWritesAttr,
+                         placedArgumentsOf(statement.getWrites(), elements));
+    statement.setElements(std::min<int64_t>(
+        elements, int64_t(statement.getElements().value_or(elements))));
+    statement.getReadsMutable().clear();
+    statement.getWritesMutable().clear();
+  }
+}
+
 DictionaryAttr Connector::run() {
   connectArrays();
   connectInputs();
+  connectStatements();
   connectOutputs();
   addExport(csl::kEntry, csl::kEntry);
   NamedAttrList manifest(object({{"symbols", builder.getArrayAttr(symbols)},

@@ -80,6 +80,31 @@ def SpecialiseRotationsPass
   let options = [chip];
 }
 
+def PlaceStopsPass : Pass<"csl-place-stops", "mlir::func::FuncOp"> {
+  let summary = "Hands control to the host after the statements that need it";
+  let description = [{
+    Expects allocated memory. Puts a call of `stops.keep_place` after each
+    `stencil.host` that is not logged. Statements share one if only scalar
+    arithmetic, or branches and loops of other statements, stand between them.
+    If all are conditional, so is the stop, by a slot. Refuses nothing.
+  }];
+  let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect"];
+}
+
+def LowerHostStatementsPass
+    : Pass<"csl-lower-host-statements", "mlir::ModuleOp"> {
+  let summary = "Turns each host statement into a record in the log";
+  let description = [{
+    Expects placed stops. Replies are loaded after the stop. A loop that logs
+    also stops when the log is full or a second old. Adds the functions `resume`
+    and `move`, and describes the statements in the manifest. Warns of a
+    statement whose copies outweigh the sweeps.
+  }];
+  let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect"];
+}
+
 def OutlineTasksPass : Pass<"csl-outline-tasks", "mlir::ModuleOp"> {
   let summary = "Cuts the kernel into the functions that tasks run";
   let description = [{

@@ -1,4 +1,5 @@
 #include "dialects/csl/library/Exchanges.h"
+#include "dialects/csl/library/Stops.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/LowerPasses.h"
@@ -48,6 +49,10 @@ private:
 static std::string nameFor(Location loc, StringRef role) {
   StringRef subject = nameIn(loc).empty() ? counterNameIn(loc) : nameIn(loc);
   return (subject + (subject.empty() ? "" : "_") + role).str();
+}
+
+static bool isStop(csl::CallOp call) {
+  return &call.getRoutine() == &csl::library::kKeepPlace;
 }
 
 /// A block that a loop was cut into is called after its part in the loop.
@@ -204,6 +209,8 @@ LogicalResult Outliner::run() {
     Block *block = call->getBlock();
     resumedBy[block->splitBlock(call->getNextNode())] = call;
     auto builder = OpBuilder::atBlockEnd(block);
+    if (isStop(call))
+      csl::FinishOp::create(builder, call.getLoc());
     func::ReturnOp::create(builder, call.getLoc());
   }
   for (Block &block : entry.getBody()) {
@@ -211,7 +218,9 @@ LogicalResult Outliner::run() {
     functions[&block] =
         block.isEntryBlock()
             ? entry
-            : addFunction(call ? nameFor(call.getLoc(), "done_exchange")
+            : addFunction(call ? nameFor(call.getLoc(), isStop(call)
+                                                            ? "after_stop"
+                                                            : "done_exchange")
                                : nameOfPart(block),
                           block.front().getLoc(), {});
     if (call)

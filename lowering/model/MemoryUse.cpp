@@ -128,6 +128,9 @@ int64_t ScratchPlan::bytes() const {
 int64_t stencil::codeBytesOf(Operation *root) {
   constexpr int64_t kInstruction = 4, kDescriptor = 12, kEntry = 128;
   constexpr int64_t kMathFunction = 320;
+  // A host statement's record and the cuts around it; then, once, the log, the
+  // parcel and the code that serves them.
+  constexpr int64_t kStatement = 160, kScalar = 32, kStops = 1280;
   int64_t bytes =
       (isa<func::FuncOp>(root) ? kEntry : 0) + csl::libraryBytesOf(root);
   llvm::StringSet<> routines;
@@ -135,7 +138,12 @@ int64_t stencil::codeBytesOf(Operation *root) {
     if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
         routines.insert(op->getName().getStringRef()).second)
       bytes += kMathFunction;
-    if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
+    if (isa<HostOp>(op))
+      bytes +=
+          kStatement + kScalar * (op->getNumOperands() + op->getNumResults()) +
+          (routines.insert("stops").second && isa<func::FuncOp>(root) ? kStops
+                                                                      : 0);
+    else if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
       bytes += kDescriptor;
     else if (!op->hasTrait<OpTrait::ConstantLike>())
       bytes += kInstruction * std::max(1U, op->getNumOperands() / 2);

@@ -10,6 +10,7 @@ stencil_library(StencilNormalise
     AxisStrides.cpp
     Bounds.cpp
     CheckCounts.cpp
+    CheckHostStatements.cpp
     ClosedForms.cpp
     CountLoops.cpp
     DefineValues.cpp

@@ -1,5 +1,6 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/normalise/NormalisePasses.h"
 
@@ -31,6 +32,10 @@ static bool isSameElement(Access first, Access second) {
 /// Takes out of `stores` those whose element a store, or else a load, in `op`
 /// may touch.
 static void forgetTouched(Stores &stores, Operation *op, bool byStore) {
+  if (!stores.empty() && stopsIn(op))
+    llvm::erase_if(stores, [&](Access earlier) {
+      return !byStore || hostMayWrite(op, earlier.buffer());
+    });
   for (Access later : accessesIn(op)) {
     if (later.isStore() != byStore)
       continue;

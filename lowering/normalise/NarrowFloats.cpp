@@ -212,7 +212,7 @@ Type Narrower::typeWantedBy(OpOperand &use) const {
                : single;
   if (Access store{user})
     return store.type().getElementType();
-  if (isa<func::ReturnOp>(user))
+  if (isa<func::ReturnOp, HostOp>(user))
     return precision.isFloat(use.get()) ? single : use.get().getType();
   Type fed = valuesFedBy(use).front().getType();
   if (isa<math::MathDialect>(user->getDialect()) && fed.isInteger(1))

@@ -196,6 +196,9 @@ bool Fitting::makeExact(Value atom, Operation *at) {
   if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
     return demand(op->getOperand(0), kSigned, op) &&
            demand(op->getOperand(1), kSigned, op);
+  // The runtime refuses a reply that does not fit.
+  if (isa<HostOp>(op))
+    return true;
   // These have made their own demands, and give nothing larger.
   return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
              arith::ShRSIOp, arith::ShRUIOp, arith::MinSIOp, arith::MaxSIOp,

@@ -152,6 +152,16 @@ def PlaceChecks : NormalisePass<"stencil-place-checks"> {
   }];
 }
 
+def CheckHostStatements : NormalisePass<"stencil-check-host-statements"> {
+  let summary = "Refuses a host statement in a nest that computes grid values";
+  let description = [{
+    A loop that holds a `stencil.host` is control code, and runs one turn at a
+    time. This refuses one that would otherwise store along an axis of the grid,
+    unless it is a short list or fills one level of a history in each turn. It
+    also refuses a statement that touches an array which the host does not have.
+  }];
+}
+
 def DefineValues : NormalisePass<"stencil-define-values"> {
   let summary = "Gives a value to what the source never initialised";
   let description = [{

@@ -20,6 +20,8 @@ constexpr int64_t kMostKeptAtPoint = 64, kMostKeptInControl = 1024;
 SmallVector<Value, 2> stencil::valuesFedBy(OpOperand &use) {
   Operation *user = use.getOwner();
   unsigned number = use.getOperandNumber();
+  if (isa<HostOp>(user))
+    return {};
   if (auto loop = dyn_cast<scf::ForOp>(user)) {
     if (!loop.getTiedLoopResult(&use))
       return {};
@@ -250,7 +252,7 @@ void Precision::findWide() {
         seeds.push_back(value);
     } else if (!addsNoDigits(value) && !reducing.contains(value) &&
                (isInvariant(value) || isBasicArithmetic(op) ||
-                isFromInteger(op) ||
+                isFromInteger(op) || isa_and_nonnull<HostOp>(op) ||
                 (Access(op) && keepable.contains(Access(op).buffer())))) {
       seeds.push_back(value);
     }
@@ -387,7 +389,7 @@ void Precision::findNeeds(Operation *op) {
   auto needAll = [&](ValueRange values) {
     llvm::for_each(values, [&](Value value) { need(value); });
   };
-  if (isa<func::ReturnOp, RequireOp>(op))
+  if (isa<func::ReturnOp, RequireOp, HostOp>(op))
     needAll(op->getOperands());
   if (isa<scf::ConditionOp>(op))
     need(op->getOperand(0));

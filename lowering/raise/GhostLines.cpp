@@ -1,4 +1,5 @@
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/LoopRoles.h"
 #include "lowering/raise/EdgeRule.h"
 #include "lowering/raise/GridLoops.h"
@@ -55,7 +56,8 @@ static Operation *steadyNestOf(Access load, ArrayRef<LinearForm> indices) {
   for (Operation *op = load->getParentOp();
        !isa<func::FuncOp>(op) && !isDefinedIn(load.buffer(), op);
        op = op->getParentOp()) {
-    if (llvm::any_of(accessesIn(op), [&](Access store) {
+    if (hostMayWrite(op, load.buffer()) ||
+        llvm::any_of(accessesIn(op), [&](Access store) {
           return store.isStore() && mayOverlap(store, load, op, Iteration::Any);
         }))
       break;

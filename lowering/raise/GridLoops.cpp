@@ -44,8 +44,8 @@ std::optional<LinearForm> stencil::coordinateOf(scf::ForOp loop, unsigned dim) {
   Value counter = loop.getInductionVar();
   SmallVector<LinearForm> stores, loads;
   WalkResult walk = loop.walk([&](Operation *op) {
-    // Only control code can make a check.
-    if (isa<RequireOp>(op))
+    // Only control code can make a check, or call on the host.
+    if (isa<RequireOp, HostOp>(op))
       return WalkResult::interrupt();
     Access access(op);
     std::optional<LinearForm> form =
@@ -94,9 +94,12 @@ bool stencil::isGridLoop(Operation *op) {
 }
 
 bool stencil::runsAlongLocalAxis(scf::ForOp loop) {
-  if (carriesBuffers(loop) ||
-      loop.walk([](RequireOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
+  if (carriesBuffers(loop) || loop.walk([](Operation *op) {
+                                    return isa<RequireOp, HostOp>(op)
+                                               ? WalkResult::interrupt()
+                                               : WalkResult::advance();
+                                  })
+                                  .wasInterrupted())
     return false;
   return llvm::any_of(accessesIn(loop), [&](Access access) {
     return isDistributed(access.type()) &&

@@ -1,4 +1,5 @@
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/HostStatements.h"
 #include "lowering/raise/Arrays.h"
 #include "lowering/raise/RaisePasses.h"
 
@@ -22,6 +23,7 @@ static bool isSteadyIn(Access load, Operation *around) {
                         return isWithin(linearFormOf(index), {0, extent - 1},
                                         around);
                       }) &&
+         !hostMayWrite(around, load.buffer()) &&
          llvm::none_of(accessesIn(around), [&](Access other) {
            return other.isStore() && shareRoot(other.buffer(), load.buffer());
          });

@@ -275,7 +275,7 @@ static void privatiseIn(scf::ForOp nest) {
         !sourcesOf(array).empty() ||
         !(isShared || (isDistributed(type) && isDefinedIn(array, nest))) ||
         llvm::any_of(array.getUsers(), [](Operation *user) {
-          return !Access(user) && !isa<func::ReturnOp, ReduceOp>(user);
+          return !Access(user) && !isa<func::ReturnOp, HostOp, ReduceOp>(user);
         }))
       continue;
 

@@ -11,8 +11,8 @@
 // CHECK: 0 wrong
 //
 // Both ways, 4 bytes for each of 12 x 10 x 2200 points, and a little padding.
-// REPORT:      "ramp",{{.*}}"copied_bytes":211{{[2-9][0-9][0-9][0-9]}},"loads":1}
-// REPORT-NEXT: "ramp",{{.*}}"copied_bytes":211{{[2-9][0-9][0-9][0-9]}},"loads":0}
+// REPORT:      "ramp",{{.*}}"copied_bytes":211{{[2-9][0-9][0-9][0-9]}},"loads":1,
+// REPORT-NEXT: "ramp",{{.*}}"copied_bytes":211{{[2-9][0-9][0-9][0-9]}},"loads":0,
 //
 // RUN: ./a.out alternate 2>&1 | FileCheck %s --check-prefix=TURNS --implicit-check-not=warning
 // TURNS: link.c:{{[0-9]+}}: warning: kernel 'halve' keeps taking turns with 'raise'{{.*}}; put one '#pragma stencil' on the loop that runs both
