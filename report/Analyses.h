@@ -12,6 +12,8 @@ namespace stencil::report {
 using model::Portion;
 
 SourceLine placeOf(mlir::Location loc);
+/// The report's entry for that line, which is added if there is none.
+LineCost &lineAt(mlir::Location loc, Report &report);
 
 // From the stencil stage.
 
@@ -26,11 +28,15 @@ leastCyclesIn(SweepOp sweep, const TargetFacts &facts);
 
 /// What a step asks of the part of the grid from `lower` to `upper`.
 struct Demand {
-  double points = 0;
+  double points = 0, startUpCycles = 0;
   Bound bound;
 };
 Demand demandOf(mlir::func::FuncOp kernel, Portion step,
                 const TargetFacts &facts, Pair lower, Pair upper);
+
+/// Needs the report's cycles.
+void describeRun(mlir::func::FuncOp raised, Portion step, csl::LayoutOp layout,
+                 Report &report);
 
 // From the lowered kernel.
 

@@ -27,13 +27,14 @@ public:
       : facts(facts), lower(lower), upper(upper) {}
 
   double points();
-  double arithmeticCycles() const { return cycles; }
-  double wavelets(Portion step);
+  Bound bound(Portion step);
+  double startUpCycles = 0;
 
 private:
   void visit(Operation *op, double times) override;
-  /// The data may steer every point past either arm.
-  double shareOf(Region &) override { return 0; }
+  /// Vector code computes both arms of a branch on data.
+  double shareOf(Region &) override { return 1; }
+  bool isSecondArm(Operation *op) const;
   void runSweep(SweepOp sweep, unsigned dim, double times);
   /// The points of the level of `sweep` that lie in this part of the grid.
   Interval partOf(SweepOp sweep, unsigned dim) const;
@@ -77,18 +78,67 @@ void DemandWalker::runSweep(SweepOp sweep, unsigned dim, double times) {
   });
 }
 
+/// A recurrence starts its operations afresh at each turn. A sum is none.
+static double startsOf(Operation *op, SweepOp sweep) {
+  double starts = 1;
+  for (auto loop = op->getParentOfType<scf::ForOp>();
+       loop && sweep->isAncestor(loop);
+       loop = loop->getParentOfType<scf::ForOp>()) {
+    bool stores = llvm::any_of(accessesIn(loop), [&](Access access) {
+      return access.isStore() && llvm::any_of(access.indices(), [&](Value i) {
+               return isDefinedIn(i, loop);
+             });
+    });
+    if (std::optional<APInt> trips = loop.getStaticTripCount();
+        trips && stores && !loop->hasAttr(attr::kParallel))
+      starts *= double(trips->getZExtValue());
+  }
+  return starts;
+}
+
+/// A loop of sweeps over a line or a point is no need of the computation, so
+/// such a sweep counts once.
+static double startUpOf(SweepOp sweep, double times) {
+  constexpr double kExchangeCycles = 200, kOperationCycles = 10;
+  double cycles = kExchangeCycles;
+  sweep.walk([&](Operation *op) {
+    if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<FloatType>))
+      cycles += kOperationCycles * startsOf(op, sweep);
+  });
+  bool isWide = llvm::all_of(llvm::seq<unsigned>(kGridRank), [&](unsigned dim) {
+    return sweep.isEverywhere(dim) ||
+           sweep.getUpper()[dim] - sweep.getLower()[dim] > 1;
+  });
+  bool isGuarded = llvm::any_of(sweep.getOps<scf::IfOp>(), [](scf::IfOp guard) {
+    auto test = guard.getCondition().getDefiningOp<arith::CmpIOp>();
+    return test && test.getPredicate() == arith::CmpIPredicate::eq;
+  });
+  return cycles * (isWide && !isGuarded ? times : std::min(times, 1.0));
+}
+
+/// Whether `op` is in the `else` of a branch whose arms are both counted.
+bool DemandWalker::isSecondArm(Operation *op) const {
+  for (Region *arm = op->getParentRegion(); arm; arm = arm->getParentRegion())
+    if (auto branch = dyn_cast<scf::IfOp>(arm->getParentOp());
+        branch && arm->getRegionNumber() == 1 &&
+        !valueOf(branch.getCondition()))
+      return true;
+  return false;
+}
+
 void DemandWalker::visit(Operation *op, double times) {
   if (times == 0)
     return;
   if (auto sweep = dyn_cast<SweepOp>(op)) {
     if (analysed.insert(op).second)
       leastCycles.insert_range(leastCyclesIn(sweep, facts));
+    startUpCycles += startUpOf(sweep, times);
     return runSweep(sweep, 0, times);
   }
   cycles += times * leastCycles.lookup(op);
   if (Access access{op}; access && access.type().getMemorySpace() &&
                          op->getParentOfType<SweepOp>())
-    accesses[op] += times;
+    accesses[op] += access.isStore() && isSecondArm(op) ? 0 : times;
 }
 
 /// A field is an array, or the component of one that constant indices pick.
@@ -146,7 +196,7 @@ void DemandWalker::addInflow(Access load, double runs) {
                width * std::min(distinct, runs / double(along.size())));
 }
 
-double DemandWalker::wavelets(Portion step) {
+Bound DemandWalker::bound(Portion step) {
   SetVector<Value> written;
   for (Operation *op : llvm::make_first_range(accesses))
     if (Access(op).isStore())
@@ -159,15 +209,29 @@ double DemandWalker::wavelets(Portion step) {
         }))
       addInflow(access, runs);
   }
-  double total = 0;
-  for (const Inflow &inflow : llvm::make_second_range(inflows))
-    total += double(inflow.lines.size()) * inflow.waveletsPerLine;
-  return total;
+  Bound bound{.arithmeticCycles = cycles};
+  // A PE sends as much as its neighbours do. One send of a column serves all
+  // the adjacent PEs.
+  std::map<unsigned, double> multicasts;
+  bool isColumn = upper[0] - lower[0] == 1 && upper[1] - lower[1] == 1;
+  for (const auto &[key, inflow] : inflows) {
+    auto [field, dim, side] = key;
+    auto lines = int64_t(inflow.lines.size());
+    bound.wavelets += double(lines) * inflow.waveletsPerLine;
+    if (isColumn && lines == 1)
+      multicasts[field] = std::max(multicasts[field], inflow.waveletsPerLine);
+    else
+      bound.sends += double(std::min(lines, upper[dim] - lower[dim])) *
+                     inflow.waveletsPerLine;
+  }
+  for (double sends : llvm::make_second_range(multicasts))
+    bound.sends += sends;
+  return bound;
 }
 
 Demand report::demandOf(func::FuncOp kernel, Portion step,
                         const TargetFacts &facts, Pair lower, Pair upper) {
   DemandWalker walker(facts, lower, upper);
   walker.walk(kernel, step);
-  return {walker.points(), {walker.arithmeticCycles(), walker.wavelets(step)}};
+  return {walker.points(), walker.startUpCycles, walker.bound(step)};
 }

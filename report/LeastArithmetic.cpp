@@ -1,4 +1,5 @@
 // The least arithmetic that the statements of a sweep need.
+#include "dialects/stencil/Pairs.h"
 #include "report/Analyses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -12,6 +13,9 @@ using namespace stencil;
 
 /// The widest rate of 16-bit arithmetic on either chip, in elements a cycle.
 constexpr double kNarrowLanes = 4;
+/// No instruction divides or takes a root. Three steps of Newton's method, or a
+/// short polynomial, take at least these many multiplications.
+constexpr double kReciprocalCycles = 6, kFunctionCycles = 8;
 
 namespace {
 class Arithmetic {
@@ -27,12 +31,12 @@ private:
   void passDown(Operation *op, double weight,
                 llvm::MapVector<Value, double> &weights);
   double cyclesOfSum(ArrayRef<Operation *> members);
-  double cyclesOfOther(Operation *op) const;
+  double cyclesOfOther(Operation *op);
 
   SweepOp sweep;
   const TargetFacts &facts;
   /// The values that depend on what the sweep reads from the grid.
-  DenseSet<Value> data;
+  DenseSet<Value> data, divisors;
   DenseMap<Value, double> numbers;
 };
 } // namespace
@@ -60,6 +64,8 @@ void Arithmetic::findData() {
 
 bool Arithmetic::isLinear(Operation *op) const {
   auto varies = [&](unsigned i) { return data.contains(op->getOperand(i)); };
+  if (isAsWritten(op))
+    return false;
   if (isa<arith::MulFOp>(op))
     return varies(0) != varies(1);
   if (isa<arith::DivFOp>(op))
@@ -149,7 +155,7 @@ double Arithmetic::cyclesOfSum(ArrayRef<Operation *> members) {
   return products + additions / double(facts.addsPerCycle);
 }
 
-double Arithmetic::cyclesOfOther(Operation *op) const {
+double Arithmetic::cyclesOfOther(Operation *op) {
   if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
       isa<arith::SelectOp, CastOpInterface>(op) ||
       !data.contains(op->getResult(0)))
@@ -159,7 +165,13 @@ double Arithmetic::cyclesOfOther(Operation *op) const {
     return 0;
   if (type.getIntOrFloatBitWidth() <= 16)
     return 1 / kNarrowLanes;
-  return isa<arith::MulFOp, arith::DivFOp, arith::MulIOp>(op)
+  if (isa<arith::DivFOp>(op) && divisors.insert(op->getOperand(1)).second)
+    return kReciprocalCycles;
+  if (isa<math::MathDialect>(op->getDialect()) &&
+      !isa<math::AbsFOp, math::FmaOp, math::CopySignOp, math::FloorOp,
+           math::CeilOp>(op))
+    return kFunctionCycles;
+  return isa<arith::MulFOp, arith::DivFOp, arith::MulIOp, math::FmaOp>(op)
              ? 1
              : 1 / double(facts.addsPerCycle);
 }

@@ -36,13 +36,14 @@ static void printBar(ArrayRef<Share> shares, double total, raw_ostream &out) {
   out << "</div>\n";
 }
 
-static void printKey(ArrayRef<Share> shares, raw_ostream &out) {
+static void printKey(ArrayRef<Share> shares, raw_ostream &out,
+                     function_ref<std::string(double)> spell = whole) {
   out << "<table>\n";
   for (const Share &share : shares)
     out << formatv(R"(<tr><th><i class="{0}"></i>{1}<td class="number">{2})"
                    R"(<td class="faint">{3})"
                    "\n",
-                   share.colour, escaped(share.label), whole(share.amount),
+                   share.colour, escaped(share.label), spell(share.amount),
                    escaped(share.detail));
   out << "</table>\n";
 }
@@ -72,6 +73,68 @@ static void printCycles(const Report &report, raw_ostream &out) {
   printBar(bound, longest, out);
   shares.push_back(bound);
   printKey(shares, out);
+  out << "</section>\n";
+}
+
+static void printRun(const Report &report, raw_ostream &out) {
+  out << R"(<section class="wide"><h3>End to end</h3><p>)"
+      << summaryOfRun(report) << "</p>\n";
+  std::vector<Share> shares;
+  for (auto [i, part] : enumerate(partsOfRun(report)))
+    shares.push_back(
+        {part.key.str(), part.detail, formatv("c{0}", i), part.seconds});
+  printBar(shares, report.run.seconds(), out);
+  printKey(shares, out, secondsOf);
+  out << "</section>\n";
+}
+
+/// The lines that cost something, with those around them.
+static void printListing(ArrayRef<LineCost> costs, double cycles,
+                         raw_ostream &out) {
+  constexpr unsigned kContext = 4;
+  const SourceLine &first = costs.front().place;
+  out << "<h4>" << escaped(first.file.empty() ? "An unknown file" : first.file)
+      << R"(</h4><table class="listing">)"
+      << R"(<tr><th class="number">cycles<th class="number">bytes<th><th>)";
+  std::vector<std::string> text = linesOfFile(first.file);
+  auto printLine = [&](unsigned number, const LineCost *cost) {
+    double own = cost ? cost->work.totalCycles() : 0;
+    double bytes = cost ? cost->hostBytes : 0;
+    out << formatv(R"(<tr style="--heat:{0:F2}"><td class="number">{1})"
+                   R"(<td class="number">{2}<td class="number faint">{3})"
+                   "<td><code>{4}</code>\n",
+                   cycles > 0 ? own / cycles : 0, own > 0 ? whole(own) : "",
+                   bytes > 0 ? whole(bytes) : "", number,
+                   number - 1 < text.size() ? escaped(text[number - 1]) : "");
+  };
+  unsigned next = 1;
+  for (auto [i, cost] : enumerate(costs)) {
+    unsigned line = cost.place.line;
+    if (line > next + kContext) {
+      out << (i > 0 ? "<tr><td><td><td><td>&#8942;\n" : "");
+      next = line - kContext;
+    }
+    for (; next < line; ++next)
+      printLine(next, nullptr);
+    printLine(line, &cost);
+    size_t end =
+        i + 1 < costs.size() ? costs[i + 1].place.line : text.size() + 1;
+    for (next = line + 1; next < end && next <= line + kContext; ++next)
+      printLine(next, nullptr);
+  }
+  out << "</table>\n";
+}
+
+static void printLines(const Report &report, raw_ostream &out) {
+  out << R"(<section class="wide"><h3>Source</h3><p>Cycles of a step, and )"
+         "bytes copied between host and wafer in a launch.</p>\n";
+  for (ArrayRef<LineCost> rest = report.lines; !rest.empty();) {
+    ArrayRef<LineCost> file = rest.take_while([&](const LineCost &line) {
+      return line.place.file == rest.front().place.file;
+    });
+    printListing(file, report.step.totalCycles(), out);
+    rest = rest.drop_front(file.size());
+  }
   out << "</section>\n";
 }
 
@@ -129,7 +192,7 @@ static void printScalarStatements(const Report &report, raw_ostream &out) {
   out << R"(<section class="wide"><h3>Left scalar</h3>)" << "\n";
   if (report.scalarStatements.empty())
     out << "<p>None.</p>\n";
-  for (const auto &[place, reason] : report.scalarStatements) {
+  for (const auto &[place, reason, remedy] : report.scalarStatements) {
     out << "<h4>" << escaped(positionOf(place) + ": " + reason) << "</h4>\n";
     printSource(place, out);
   }
@@ -154,6 +217,8 @@ void report::printHtml(ArrayRef<Report> reports, raw_ostream &out) {
         << mappingOf(report) << "</p></header>\n";
     printSpeed(report, out);
     printCycles(report, out);
+    printRun(report, out);
+    printLines(report, out);
     printPes(report, out);
     printMemory(report, out);
     printSweeps(report, out);

@@ -82,7 +82,28 @@ static json::Value jsonOfStep(const Report &report) {
       {"breakdown", std::move(breakdown)},
       {"bound", Object{{"cycles", number(report.bound.cycles())},
                        {"arithmetic", number(report.bound.arithmeticCycles)},
-                       {"wavelets", number(report.bound.wavelets)}}}};
+                       {"wavelets", number(report.bound.wavelets)},
+                       {"sends", number(report.bound.sends)}}}};
+}
+
+static json::Value jsonOfRun(const Report &report) {
+  const RunCost &run = report.run;
+  std::vector<RunPart> parts = partsOfRun(report);
+  Object seconds{{"total", run.seconds()}};
+  for (const RunPart &part : parts)
+    seconds[part.key] = part.seconds;
+  return Object{{"steps", run.steps},
+                {"seconds", std::move(seconds)},
+                {"largest", largestOf(parts).key},
+                {"bytes_in", std::llround(run.traffic.bytesIn)},
+                {"bytes_out", std::llround(run.traffic.bytesOut)},
+                {"stops", std::llround(run.traffic.stops)}};
+}
+
+static json::Value jsonOfLine(const LineCost &line) {
+  return Object{{"at", jsonOfPlace(line.place)},
+                {"cycles", number(line.work.totalCycles())},
+                {"bytes", std::llround(line.hostBytes)}};
 }
 
 static json::Value jsonOfReport(const Report &report) {
@@ -94,6 +115,8 @@ static json::Value jsonOfReport(const Report &report) {
       {"sweeps", arrayOf(report.sweeps, jsonOfSweep)},
       {"memory", jsonOfMemory(report)},
       {"step", jsonOfStep(report)},
+      {"run", jsonOfRun(report)},
+      {"lines", arrayOf(report.lines, jsonOfLine)},
       {"steps", report.steps},
       {"other_cycles", number(report.otherCycles)},
       {"wafer_points_per_second", std::llround(report.waferPointsPerSecond)},

@@ -41,6 +41,18 @@ static void printSpeed(const Report &report, raw_ostream &out) {
     out << formatv("  {0,8}  {1}\n", whole(cycles), name.label);
 }
 
+static void printRun(const Report &report, raw_ostream &out) {
+  out << "\nEnd to end. " << summaryOfRun(report) << "\n";
+  for (const RunPart &part : partsOfRun(report))
+    out << formatv("  {0,10}  {1}{2}{3}\n", secondsOf(part.seconds), part.key,
+                   part.detail.empty() ? "" : ": ", part.detail);
+  out << "\nBy line: cycles a step, and bytes copied in a launch\n";
+  for (const LineCost &line : report.lines)
+    out << formatv("  {0,8}  {1,15}  {2}: {3}\n",
+                   whole(line.work.totalCycles()), whole(line.hostBytes),
+                   positionOf(line.place), printable(line.place.text));
+}
+
 void report::printText(ArrayRef<Report> reports, raw_ostream &out) {
   for (const Report &report : reports) {
     out << "Kernel " << printable(report.kernel) << ": " << mappingOf(report)
@@ -48,9 +60,10 @@ void report::printText(ArrayRef<Report> reports, raw_ostream &out) {
     printSweeps(report, out);
     printMemory(report, out);
     printSpeed(report, out);
+    printRun(report, out);
     out << "\nLeft scalar" << (report.scalarStatements.empty() ? ": none" : "")
         << "\n";
-    for (const auto &[place, reason] : report.scalarStatements) {
+    for (const auto &[place, reason, remedy] : report.scalarStatements) {
       out << "  " << positionOf(place) << ": " << reason << "\n";
       if (!place.text.empty())
         out << "    " << printable(place.text) << "\n";

@@ -31,6 +31,8 @@ constexpr llvm::StringLiteral kCaveat =
 std::string printable(llvm::StringRef text);
 /// A whole number with commas between its thousands.
 std::string whole(double number);
+/// Without their line ends; none if the file cannot be read.
+std::vector<std::string> linesOfFile(llvm::StringRef path);
 std::string positionOf(const SourceLine &place);
 std::string mappingOf(const Report &report);
 /// An array's shape, and how it lies on the PEs.
@@ -40,6 +42,17 @@ std::string offsetsOf(const Read &read);
 /// The figures on speed, each with its label.
 std::vector<std::pair<std::string, std::string>>
 figuresOf(const Report &report);
+
+struct RunPart {
+  llvm::StringRef key, label;
+  double seconds;
+  std::string detail;
+};
+/// The load comes first.
+std::vector<RunPart> partsOfRun(const Report &report);
+RunPart largestOf(llvm::ArrayRef<RunPart> parts);
+std::string summaryOfRun(const Report &report);
+std::string secondsOf(double seconds);
 
 } // namespace stencil::report
 

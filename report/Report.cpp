@@ -1,6 +1,6 @@
 #include "report/Report.h"
 
-#include "dialects/csl/Csl.h"
+#include "dialects/csl/Routine.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/Levels.h"
 #include "lowering/analysis/ArrayGroups.h"
@@ -10,6 +10,7 @@
 #include "report/Printers.h"
 
 #include "mlir/IR/Remarks.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -26,23 +27,41 @@ int64_t Report::bytes() const {
   return total;
 }
 
+std::vector<std::string> report::linesOfFile(StringRef path) {
+  std::vector<std::string> lines;
+  // `#line` can name anything, and reading a pipe would wait for ever.
+  if (!llvm::sys::fs::is_regular_file(path))
+    return lines;
+  if (auto file = llvm::MemoryBuffer::getFile(path)) {
+    StringRef text = (*file)->getBuffer();
+    text.consume_front("\xEF\xBB\xBF");
+    for (StringRef line : llvm::split(text, text.detectEOL()))
+      lines.push_back(line.rtrim().str());
+  }
+  return lines;
+}
+
 SourceLine report::placeOf(Location loc) {
   auto position = loc->findInstanceOf<FileLineColLoc>();
   if (!position)
     return {};
-  SourceLine place{position.getFilename().str(), position.getLine(),
-                   position.getColumn()};
-  // `#line` can name anything, and reading a pipe would wait for ever.
-  if (!llvm::sys::fs::is_regular_file(place.file))
-    return place;
-  if (auto file = llvm::MemoryBuffer::getFile(place.file)) {
-    StringRef rest = (*file)->getBuffer();
-    rest.consume_front("\xEF\xBB\xBF");
-    for (unsigned line = 1; line < place.line && !rest.empty(); ++line)
-      rest = rest.split('\n').second;
-    place.text = rest.split('\n').first.trim();
-  }
-  return place;
+  return {position.getFilename().str(), position.getLine(),
+          position.getColumn()};
+}
+
+LineCost &report::lineAt(Location loc, Report &report) {
+  auto position = loc->findInstanceOf<FileLineColLoc>();
+  std::pair<StringRef, unsigned> key;
+  if (position)
+    key = {position.getFilename(), position.getLine()};
+  auto keyOf = [](const LineCost &line) {
+    return std::pair<StringRef, unsigned>(line.place.file, line.place.line);
+  };
+  auto line = llvm::partition_point(
+      report.lines, [&](const LineCost &other) { return keyOf(other) < key; });
+  if (line == report.lines.end() || keyOf(*line) != key)
+    line = report.lines.insert(line, {placeOf(loc), loc});
+  return *line;
 }
 
 static func::FuncOp kernelOf(ModuleOp module) {
@@ -121,15 +140,33 @@ static void describeDemand(func::FuncOp raised, Portion step,
     report.pointsPerPe = std::max(report.pointsPerPe, demand.points);
     report.bound = {
         std::max(report.bound.arithmeticCycles, demand.bound.arithmeticCycles),
-        std::max(report.bound.wavelets, demand.bound.wavelets)};
+        std::max(report.bound.wavelets, demand.bound.wavelets),
+        std::max(report.bound.sends, demand.bound.sends)};
+    report.startUpCycles = std::max(report.startUpCycles, demand.startUpCycles);
   }
 }
 
-static void describeSpeed(func::FuncOp lowered, Portion step,
-                          ArrayRef<Pair> pes, Report &report) {
+static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
+                         Report &report) {
   Prediction turn = predict(lowered, step, report.chip, pes, report.fabric);
   report.step = turn.work;
+  for (const auto &[op, work] : turn.byOp) {
+    // An op that a pass made up is charged to the nearest one of the user's.
+    Operation *owner = op;
+    while (owner != lowered &&
+           !owner->getLoc()->findInstanceOf<FileLineColLoc>())
+      owner = owner->getParentOp();
+    LineCost &line = lineAt(owner->getLoc(), report);
+    line.work.add(work);
+    if (auto call = dyn_cast<csl::CallOp>(op);
+        call && call.getRoutine().function().contains("all_reduce"))
+      line.reductionCycles += work.totalCycles();
+  }
   report.hasOpenLoop = turn.hasOpenLoop;
+}
+
+static void describeLaunch(func::FuncOp lowered, Portion step,
+                           ArrayRef<Pair> pes, Report &report) {
   if (step.loop) {
     Prediction rest = predict(lowered, {step.loop, /*isOutside=*/true},
                               report.chip, pes, report.fabric);
@@ -154,6 +191,17 @@ static void describeSpeed(func::FuncOp lowered, Portion step,
                                   large.work.totalCycles();
 }
 
+static void markLinesOfSweeps(func::FuncOp raised, Report &report) {
+  DenseSet<std::pair<StringRef, unsigned>> swept;
+  raised.walk([&](Operation *op) {
+    if (auto position = op->getLoc()->findInstanceOf<FileLineColLoc>();
+        position && op->getParentOfType<SweepOp>())
+      swept.insert({position.getFilename(), position.getLine()});
+  });
+  for (LineCost &line : report.lines)
+    line.isInSweep = swept.contains({line.place.file, line.place.line});
+}
+
 FailureOr<Report> report::describe(const Translation &kernel, Location loc) {
   if (!kernel.raised) {
     InFlightDiagnostic error =
@@ -174,9 +222,6 @@ FailureOr<Report> report::describe(const Translation &kernel, Location loc) {
   Pair gridSize{report.fabric[0] * tile[0], report.fabric[1] * tile[1]};
   if (raised->hasAttr(attr::kFold))
     gridSize = {gridSize[0] * report.fabric[1], 1};
-  raised.walk([&](SweepOp sweep) {
-    report.sweeps.push_back(shapeOf(sweep, gridSize));
-  });
   describeMemory(kernel, report);
   report.scalarStatements = scalarStatementsOf(raised, lowered, kernel);
 
@@ -187,10 +232,21 @@ FailureOr<Report> report::describe(const Translation &kernel, Location loc) {
     report.timeLoop = placeOf(step.loop->getLoc());
   else
     step = {};
-  SmallVector<Pair> pes = representativesOf(layout);
+  if (kernel.isBrief)
+    step.turns = loweredStep.turns = 2;
+  SmallVector<Pair> pes =
+      kernel.isBrief ? middlePesOf(layout) : representativesOf(layout);
   report.points = demandOf(raised, step, facts, {0, 0}, gridSize).points;
   describeDemand(raised, step, pes, report);
-  describeSpeed(lowered, loweredStep, pes, report);
+  describeStep(lowered, loweredStep, pes, report);
+  markLinesOfSweeps(raised, report);
+  if (kernel.isBrief)
+    return report;
+  raised.walk([&](SweepOp sweep) {
+    report.sweeps.push_back(shapeOf(sweep, gridSize));
+  });
+  describeLaunch(lowered, loweredStep, pes, report);
+  describeRun(raised, step, layout, report);
   return report;
 }
 
@@ -198,7 +254,7 @@ void report::remarkOnScalarStatements(const Translation &kernel) {
   if (!kernel.raised || !kernel.lowered)
     return;
   func::FuncOp raised = kernelOf(kernel.raised);
-  for (const auto &[place, reason] :
+  for (const auto &[place, reason, remedy] :
        scalarStatementsOf(raised, kernelOf(kernel.lowered), kernel))
     remark::missed(FileLineColLoc::get(raised.getContext(), place.file,
                                        place.line, place.column),
@@ -206,8 +262,25 @@ void report::remarkOnScalarStatements(const Translation &kernel) {
         << "left scalar: " + reason;
 }
 
-void report::print(ArrayRef<Report> reports, Format format,
+void report::print(ArrayRef<Report> unquoted, Format format,
                    raw_ostream &stream) {
+  std::vector<Report> reports = unquoted;
+  llvm::StringMap<std::vector<std::string>> files;
+  auto quote = [&](SourceLine &place) {
+    auto [file, isNew] = files.try_emplace(place.file);
+    if (isNew)
+      file->second = linesOfFile(place.file);
+    if (place.line - 1 < file->second.size())
+      place.text = StringRef(file->second[place.line - 1]).ltrim();
+  };
+  for (Report &report : reports) {
+    for (Sweep &sweep : report.sweeps)
+      quote(sweep.place);
+    for (ScalarStatement &statement : report.scalarStatements)
+      quote(statement.place);
+    for (LineCost &line : report.lines)
+      quote(line.place);
+  }
   switch (format) {
   case Format::Text:
     return printText(reports, stream);

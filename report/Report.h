@@ -18,12 +18,19 @@ using model::Pair, model::Work;
 
 /// Cerebras publishes no clock rate; this is the one that papers assume.
 constexpr double kClockHertz = 850e6;
+/// The link to the host; docs/performance.md gives the sources.
+constexpr double kLoadSeconds = 80, kStopSeconds = 0.5e-3;
+constexpr double kBytesInPerSecond = 5.2e9, kBytesOutPerSecond = 1.9e9;
+constexpr double kChannelBytesPerSecond = 0.875e9;
+constexpr int64_t kChannels = 8;
+/// Stands in for a number of steps that only the run knows.
+constexpr int64_t kAssumedSteps = 10000;
 
 struct SourceLine {
   /// Empty if the IR has no location.
   std::string file;
   unsigned line = 0, column = 0;
-  /// That line of the file, if it can be read.
+  /// That line of the file, which is read only for printing.
   std::string text;
 };
 
@@ -51,14 +58,41 @@ struct Allocation {
 };
 
 struct Bound {
-  double arithmeticCycles = 0, wavelets = 0;
+  double arithmeticCycles = 0, wavelets = 0, sends = 0;
 
-  double cycles() const { return std::max(arithmeticCycles, wavelets); }
+  /// Arithmetic can ride on an arrival, but a send holds the datapath.
+  double cycles() const { return sends + std::max(arithmeticCycles, wavelets); }
 };
 
 struct ScalarStatement {
   SourceLine place;
-  std::string reason;
+  std::string reason, remedy;
+};
+
+struct LineCost {
+  SourceLine place;
+  /// With the calls that lead to it. It is valid only during the translation.
+  std::optional<mlir::Location> location;
+  bool isInSweep = false;
+  /// In a step, and the part of that which combines values over the wafer.
+  Work work;
+  double reductionCycles = 0;
+  /// Between the host and the wafer, in a launch.
+  double hostBytes = 0;
+};
+
+struct Traffic {
+  double bytesIn = 0, bytesOut = 0, stops = 0;
+};
+
+struct RunCost {
+  int64_t steps = 0;
+  Traffic traffic;
+  double copySeconds = 0, stopSeconds = 0, computeSeconds = 0;
+
+  double seconds() const {
+    return kLoadSeconds + copySeconds + stopSeconds + computeSeconds;
+  }
 };
 
 struct Report {
@@ -78,12 +112,17 @@ struct Report {
   double points = 0, pointsPerPe = 0;
   Work step;
   Bound bound;
+  /// What even the best code takes to start a step's operations and exchanges.
+  double startUpCycles = 0;
   /// What a launch takes beside its steps, and their number if it is constant.
   double otherCycles = 0;
   std::optional<int64_t> steps = 1;
   /// With the same tile on every PE of the wafer that the mapping can use.
   double waferPointsPerSecond = 0;
   std::vector<ScalarStatement> scalarStatements;
+  /// In the order of the source.
+  std::vector<LineCost> lines;
+  RunCost run;
 
   int64_t bytes() const;
   double perPoint(double amount) const {
@@ -98,6 +137,11 @@ struct Translation {
   mlir::ModuleOp raised, distributed, lowered;
   Chip chip;
   bool optimise, strictFloats;
+  /// The PEs that the user allows, and whether the tile is the user's too.
+  Pair fabric;
+  bool isTileForced;
+  /// Whether only the warnings are wanted, for which a rougher step will do.
+  bool isBrief;
 };
 
 /// Fails, with a diagnostic at `loc`, if the kernel came in past the stencil
@@ -106,6 +150,10 @@ mlir::FailureOr<Report> describe(const Translation &kernel, mlir::Location loc);
 
 /// Says what is left scalar as optimisation remarks.
 void remarkOnScalarStatements(const Translation &kernel);
+
+/// Warns at the costliest line if a step is far slower than its bound, or
+/// leaves most PEs idle.
+void warnOfCliffs(const Report &report, const Translation &kernel);
 
 enum class Format { Text, Json, Html };
 

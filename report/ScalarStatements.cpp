@@ -71,8 +71,12 @@ public:
   std::vector<ScalarStatement> take();
 
 private:
-  void add(Location loc, std::string reason);
-  std::string reasonFor(Operation *end, Operation *loop) const;
+  struct Reason {
+    std::string cause;
+    StringRef remedy;
+  };
+  void add(Location loc, const Reason &reason);
+  Reason reasonFor(Operation *end, Operation *loop) const;
 
   const Translation &options;
   /// Where the ops of sweeps came from, which lowering keeps.
@@ -95,23 +99,28 @@ Finder::Finder(func::FuncOp raised, const Translation &options)
   raised.walk([&](SweepOp sweep) { inSweeps.erase(sweep.getLoc()); });
 }
 
-void Finder::add(Location loc, std::string reason) {
+void Finder::add(Location loc, const Reason &reason) {
   SourceLine place = placeOf(loc);
-  found.insert({{place.file, place.line}, {place, std::move(reason)}});
+  found.insert(
+      {{place.file, place.line}, {place, reason.cause, reason.remedy.str()}});
 }
 
-std::string Finder::reasonFor(Operation *end, Operation *loop) const {
+Finder::Reason Finder::reasonFor(Operation *end, Operation *loop) const {
   if (!options.optimise)
-    return "-O0 keeps every loop scalar";
+    return {"-O0 keeps every loop scalar", "leave out -O0"};
   if (!loop)
-    return "a PE holds only one of its points";
+    return {"a PE holds only one of its points", "choose a larger --tile"};
   if (sequential.contains(loop->getLoc()))
-    return "each iteration depends on an earlier one";
+    return {"each iteration depends on an earlier one",
+            "choose a --tile of several columns, such as 4x4, whose "
+            "recurrences then run side by side"};
   if (end->getParentOp() != loop)
-    return "a condition decides whether it runs";
+    return {"a condition decides whether it runs",
+            "compute the value first, and choose it with '?:'"};
   if (options.strictFloats && (isa<scf::YieldOp>(end) || isa<csl::MapOp>(loop)))
-    return "--fp=strict keeps the order of a sum";
-  return "its vectors would be too short or too scattered to pay";
+    return {"--fp=strict keeps the order of a sum", "use --fp=fast"};
+  return {"its vectors would be too short or too scattered to pay",
+          "let the innermost loop run over a long axis with a stride of 1"};
 }
 
 void Finder::explain(Operation *end, Value value) {
@@ -129,7 +138,11 @@ void Finder::explain(Operation *end, Value value) {
   for (Operation *op : slice)
     if (std::string form = missingFormOf(op);
         options.optimise && !form.empty() && inSweeps.contains(op->getLoc()))
-      return add(op->getLoc(), form + " has no DSD operation");
+      return add(op->getLoc(), {form + " has no DSD operation",
+                                options.strictFloats
+                                    ? "use --fp=fast"
+                                    : "compute it before the time loop, into "
+                                      "an array, or with float arithmetic"});
 
   // A loop's terminator has no place of its own.
   if (isa<scf::YieldOp>(end) && slice.empty())

@@ -79,9 +79,9 @@ report::figuresOf(const Report &report) {
                report.perPoint(report.step.waveletsOut))},
       {"cycles a step", whole(cycles)},
       {"lower bound",
-       formatv("{0} (arithmetic {1}, wavelets in {2})", whole(bound),
+       formatv("{0} (arithmetic {1}, wavelets in {2}, sends {3})", whole(bound),
                whole(report.bound.arithmeticCycles),
-               whole(report.bound.wavelets))}};
+               whole(report.bound.wavelets), whole(report.bound.sends))}};
   if (bound > 0)
     figures.emplace_back("cycles over bound",
                          formatv("{0:F2}", cycles / bound));
@@ -91,9 +91,48 @@ report::figuresOf(const Report &report) {
         report.steps
             ? whole(report.otherCycles + double(*report.steps) * cycles)
             : whole(report.otherCycles) + " and the steps");
-  figures.emplace_back("on the full wafer",
-                       formatv("{0:E2} points a second at an assumed {1} MHz",
-                               report.waferPointsPerSecond,
-                               whole(kClockHertz / 1e6)));
+  figures.emplace_back(
+      "on the full wafer",
+      formatv("{0:E2} points a second between copies, at an assumed {1} MHz",
+              report.waferPointsPerSecond, whole(kClockHertz / 1e6)));
   return figures;
+}
+
+std::string report::secondsOf(double seconds) {
+  return seconds < 100 ? formatv("{0:F4} s", seconds).str()
+                       : whole(seconds) + " s";
+}
+
+std::vector<RunPart> report::partsOfRun(const Report &report) {
+  const RunCost &run = report.run;
+  return {{"load", "the load", kLoadSeconds,
+           "once, unless another kernel runs in between"},
+          {"copies", "the copies", run.copySeconds,
+           formatv("{0} bytes in, {1} out", whole(run.traffic.bytesIn),
+                   whole(run.traffic.bytesOut))},
+          {"stops", "the stops", run.stopSeconds,
+           whole(run.traffic.stops) + ", and the launch itself"},
+          {"compute", "the computing", run.computeSeconds, ""}};
+}
+
+RunPart report::largestOf(ArrayRef<RunPart> parts) {
+  return *max_element(parts, [](const RunPart &a, const RunPart &b) {
+    return a.seconds < b.seconds;
+  });
+}
+
+std::string report::summaryOfRun(const Report &report) {
+  const RunCost &run = report.run;
+  std::vector<RunPart> parts = partsOfRun(report);
+  std::string text = "A launch";
+  if (report.timeLoop)
+    text += formatv(" of {0}{1} steps", report.steps ? "" : "an assumed ",
+                    whole(double(run.steps)));
+  RunPart largest = largestOf(parts);
+  text += formatv(" takes {0}. Most goes to {1}", secondsOf(run.seconds()),
+                  largest.label);
+  if (largest.key == parts.front().key)
+    text += formatv(", and most of the rest to {0}",
+                    largestOf(ArrayRef(parts).drop_front()).label);
+  return text + ".";
 }

@@ -26,6 +26,16 @@ SmallVector<Pair> model::representativesOf(csl::LayoutOp layout) {
   return pes;
 }
 
+SmallVector<Pair> model::middlePesOf(csl::LayoutOp layout) {
+  Pair middle{int64_t(layout.getWidth() / 2), int64_t(layout.getHeight() / 2)};
+  std::set<Pair> pes{middle};
+  for (int64_t x : layout.getXClasses())
+    pes.insert({x, middle[1]});
+  for (int64_t y : layout.getYClasses())
+    pes.insert({middle[0], y});
+  return llvm::to_vector(pes);
+}
+
 /// Whether all PEs must reach `op` before any goes on.
 static bool isMeeting(Operation *op) {
   auto call = dyn_cast<csl::CallOp>(op);
@@ -252,14 +262,7 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
 double model::launchCyclesOf(ModuleOp lowered, Chip chip) {
   csl::LayoutOp layout = *lowered.getOps<csl::LayoutOp>().begin();
   Pair fabric{int64_t(layout.getWidth()), int64_t(layout.getHeight())};
-  Pair middle{fabric[0] / 2, fabric[1] / 2};
-  // The middle row and column cross every face, if not the corners.
-  std::set<Pair> pes{middle};
-  for (int64_t x : layout.getXClasses())
-    pes.insert({x, middle[1]});
-  for (int64_t y : layout.getYClasses())
-    pes.insert({middle[0], y});
   return predict(*lowered.getOps<func::FuncOp>().begin(), {.isRough = true},
-                 chip, llvm::to_vector(pes), fabric)
+                 chip, middlePesOf(layout), fabric)
       .work.totalCycles();
 }

@@ -14,6 +14,10 @@ namespace stencil::model {
 /// A PE of each parity from each run that shares its code.
 llvm::SmallVector<Pair> representativesOf(csl::LayoutOp layout);
 
+/// Fewer: those of the middle row and column, which cross every face, if not
+/// the corners.
+llvm::SmallVector<Pair> middlePesOf(csl::LayoutOp layout);
+
 struct Prediction {
   Work work;
   bool hasOpenLoop = false;

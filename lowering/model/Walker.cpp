@@ -95,9 +95,10 @@ void Walker::runFor(scf::ForOp loop, double times) {
 
   assign(loop.getRegionIterArgs(), loop.getInitArgs());
   if (loop == step.loop) {
-    llvm::SaveAndRestore deeper(samples, samples * kPeriod);
-    for (int64_t number = 0; number < kPeriod; ++number)
-      turn(isCounted && trips > 0 ? number % trips : number, 1.0 / kPeriod);
+    llvm::SaveAndRestore deeper(samples, samples * step.turns);
+    for (int64_t number = 0; number < step.turns; ++number)
+      turn(isCounted && trips > 0 ? number % trips : number,
+           1 / double(step.turns));
     return;
   }
   hasOpenLoop |= !isCounted && times > 0;
@@ -126,8 +127,8 @@ void Walker::runFor(scf::ForOp loop, double times) {
 void Walker::runWhile(scf::WhileOp loop, double times) {
   bool isStep = loop == step.loop;
   hasOpenLoop |= times > 0;
-  int64_t turns = isStep ? kPeriod : 1;
-  double share = isStep ? 1.0 / kPeriod : times;
+  int64_t turns = isStep ? step.turns : 1;
+  double share = isStep ? 1 / double(turns) : times;
   if (step.isRough)
     share *= kNominalTrips;
   llvm::SaveAndRestore deeper(samples, samples * turns);

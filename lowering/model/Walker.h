@@ -20,6 +20,9 @@ struct Portion {
   /// For comparing two lowerings: fewer samples, and a nominal number of trips
   /// for a loop of unknown length.
   bool isRough = false;
+  /// The turns of the loop that are followed. Six cover whole periods of two or
+  /// three buffers that trade places.
+  int64_t turns = 6;
 };
 
 /// Integers are followed wherever they do not depend on data. A long loop is

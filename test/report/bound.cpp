@@ -15,7 +15,7 @@ float a[8][8][100], b[8][8][100], c[8][8][100];
 // Three additions and one multiplication, however the source spells them.
 // CHECK-LABEL: Kernel equal_weights
 // CHECK: A step is the whole launch.
-// CHECK: (arithmetic 250, wavelets in 400)
+// CHECK: 500 (arithmetic 250, wavelets in 400, sends 100)
 [[stencil::kernel]] void equal_weights(float w) {
   EACH_POINT b[i][j][k] = w * a[i - 1][j][k] + a[i + 1][j][k] * w -
                           w * (a[i][j - 1][k] + a[i][j + 1][k]);
@@ -23,7 +23,7 @@ float a[8][8][100], b[8][8][100], c[8][8][100];
 
 // The centre's weights add up to 1, so both multiplications are fused.
 // CHECK-LABEL: Kernel fused
-// CHECK: (arithmetic 200, wavelets in 200)
+// CHECK: (arithmetic 200, wavelets in 200, sends 100)
 [[stencil::kernel]] void fused() {
   EACH_POINT b[i][j][k] = 3 * a[i][j][k] + 0.5f * a[i - 1][j][k] +
                           a[i - 2][j][k] / 4 - 2 * a[i][j][k];
@@ -31,22 +31,22 @@ float a[8][8][100], b[8][8][100], c[8][8][100];
 
 // Only the lines that are read must come in.
 // CHECK-LABEL: Kernel far
-// CHECK: (arithmetic 100, wavelets in 200)
+// CHECK: (arithmetic 100, wavelets in 200, sends 100)
 [[stencil::kernel]] void far() {
   EACH_POINT b[i][j][k] = a[i][j - 2][k] + a[i][j][k] - a[i][j + 2][k];
 }
 
 // No step changes `c`, so its halo travels once.
 // CHECK-LABEL: Kernel constant_field
-// CHECK: (arithmetic 100, wavelets in 0)
+// CHECK: (arithmetic 100, wavelets in 0, sends 0)
 [[stencil::kernel]] void constant_field(int steps) {
   for (int t = 0; t < steps; ++t)
     EACH_POINT a[i][j][k] *= c[i + 1][j][k];
 }
 
-// A condition on an index is followed; one on data may never hold.
+// A condition on an index is followed; what one on data guards is computed.
 // CHECK-LABEL: Kernel conditions
-// CHECK: (arithmetic 25, wavelets in 0)
+// CHECK: (arithmetic 75, wavelets in 0,
 [[stencil::kernel]] void conditions() {
   EACH_POINT if (k % 2 == 0) if (a[i][j][k] > 0) b[i][j][k] *= c[i][j][k];
 }
@@ -54,9 +54,16 @@ float a[8][8][100], b[8][8][100], c[8][8][100];
 // A sum counts the points that it reads.
 // CHECK-LABEL: Kernel dot
 // CHECK: points a step 1,600 (100 on the busiest PE)
-// CHECK: (arithmetic 150, wavelets in 0)
+// CHECK: (arithmetic 150, wavelets in 0,
 [[stencil::kernel]] float dot() {
   float sum = 0;
   EACH_POINT sum += a[i][j][k] * b[i][j][k];
   return sum;
+}
+
+// Two divisions share one reciprocal.
+// CHECK-LABEL: Kernel quotients
+// CHECK: (arithmetic 750, wavelets in 0,
+[[stencil::kernel]] void quotients() {
+  EACH_POINT b[i][j][k] = 1 / a[i][j][k] + c[i][j][k] / a[i][j][k];
 }

@@ -36,12 +36,17 @@ void heat(int steps) {
 // CHECK-NEXT: points a step 5,120 (64 on the busiest PE)
 // CHECK-NEXT: operations a point
 // CHECK-NEXT: wavelets a point 4.00 in
-// CHECK:      lower bound 256 (arithmetic 224, wavelets in 256)
+// CHECK:      lower bound 320 (arithmetic 224, wavelets in 256, sends 64)
 // CHECK:      cycles a launch {{[0-9]+}} and the steps
-// CHECK:      points a second at an assumed 850 MHz
+// CHECK:      points a second between copies, at an assumed 850 MHz
+// CHECK:      A launch of an assumed 10,000 steps takes 80.0{{[0-9]+}} s. Most goes to the
+// CHECK-SAME: load, and most of the rest to the computing.
+// CHECK:      By line
+// CHECK:      0 {{[0-9,]+}} text.cpp:13: #pragma stencil name(heat)
+// CHECK:      {{[1-9][0-9]+}} 0 text.cpp:18: v[i][j][k] = gain[k]
 // CHECK:      Left scalar: none
 // CHECK:      Cycles are modelled.
 
 // TILED: Kernel heat: 5x4 PEs of WSE-2, each with a tile of 2x3
 // TILED: points a step 5,120 (384 on the busiest PE)
-// TILED: lower bound 1,344 (arithmetic 1,344, wavelets in 640)
+// TILED: lower bound 1,984 (arithmetic 1,344, wavelets in 640, sends 640)

@@ -72,17 +72,23 @@ static LogicalResult addKernel(Location location, const KernelFiles &files,
 FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
                                      Output &output) {
   Snapshots snapshots;
-  if (failed(
-          lowerTo(settings.emit.value_or(Stage::Csl), module, settings.lowering,
-                  settings.report || settings.remarks ? &snapshots : nullptr)))
+  const Options &options = settings.lowering;
+  if (failed(lowerTo(settings.emit.value_or(Stage::Csl), module, options,
+                     &snapshots)))
     return failure();
-  report::Translation translation{.raised = snapshots.raised.get(),
-                                  .distributed = snapshots.distributed.get(),
-                                  .lowered = snapshots.lowered.get(),
-                                  .chip = settings.lowering.chip,
-                                  .optimise = settings.lowering.optimise,
-                                  .strictFloats =
-                                      settings.lowering.strictFloats};
+  const TargetFacts &facts = factsOf(options.chip);
+  report::Translation translation{
+      .raised = snapshots.raised.get(),
+      .distributed = snapshots.distributed.get(),
+      .lowered = snapshots.lowered.get(),
+      .chip = options.chip,
+      .optimise = options.optimise,
+      .strictFloats = options.strictFloats,
+      .fabric = options.fabric.empty()
+                    ? report::Pair{facts.width, facts.height}
+                    : report::Pair{options.fabric[0], options.fabric[1]},
+      .isTileForced = !options.tile.empty(),
+      .isBrief = !settings.report};
   if (settings.remarks)
     report::remarkOnScalarStatements(translation);
   if (settings.emit) {
@@ -98,13 +104,15 @@ FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
   if (failed(files) || failed(addKernel(module.getLoc(), *files, output)))
     return failure();
   // A kernel in a header is met once for each file that includes it.
-  if (settings.report && output.kernels.size() > kernels) {
-    FailureOr<report::Report> report =
-        report::describe(translation, module.getLoc());
-    if (failed(report))
-      return failure();
-    output.reports.push_back(std::move(*report));
-  }
+  if (output.kernels.size() == kernels ||
+      (!settings.report && (!translation.raised || !options.optimise)))
+    return files;
+  FailureOr<report::Report> report =
+      report::describe(translation, module.getLoc());
+  if (failed(report))
+    return failure();
+  report::warnOfCliffs(*report, translation);
+  output.reports.push_back(std::move(*report));
   return files;
 }
 
