@@ -48,7 +48,7 @@ static uint64_t layoutIterationsOf(csl::LayoutOp layout) {
 static int formatOf(DictionaryAttr manifest) {
   auto needsThird = [](DictionaryAttr object) {
     return object.contains("statements") || object.contains("pitch") ||
-                   object.contains("folded")
+                   object.contains("folded") || object.contains("low")
                ? WalkResult::interrupt()
                : WalkResult::advance();
   };

@@ -1,8 +1,10 @@
 // Every pass, in the order in which it runs. `lowerTo` joins the parts.
 #include "lowering/Pipeline.h"
 
+#include "dialects/stencil/Pairs.h"
 #include "lowering/PassRunner.h"
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/emulate/EmulatePasses.h"
 #include "lowering/interop/InteropPasses.h"
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/model/MemoryUse.h"
@@ -46,8 +48,8 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
 
   // By now, constant expressions have been folded in the source's precision.
   module.addPass(createSymbolDCEPass());
-  module.addPass(
-      createNarrowFloats({options.demoteDouble, options.strictFloats}));
+  module.addPass(createNarrowFloats(
+      {options.demoteDouble, options.emulateDouble, options.strictFloats}));
 
   OpPassManager &arrays = module.nest<func::FuncOp>();
   arrays.addPass(createSplitSelects());
@@ -99,7 +101,19 @@ static void exportFields(OpPassManager &module, const Options &) {
   module.addNestedPass<func::FuncOp>(createSweepsToApplies());
 }
 
+/// Late, so that no pass that reorders arithmetic has yet to run, and each PE's
+/// part of a reduction can be seen.
+static void emulateDouble(OpPassManager &kernel, const Options &options) {
+  kernel.addPass(createEmulateDoublePass(
+      {options.chip, options.strictFloats, options.optimise}));
+  kernel.addPass(createPromoteSlots());
+  cleanUp(kernel);
+  kernel.addPass(createHoistInvariantsPass());
+}
+
 static void distribute(OpPassManager &module, const Options &options) {
+  if (options.emulateDouble)
+    module.addPass(createSplitArraysPass());
   OpPassManager &kernel = module.nest<func::FuncOp>();
   kernel.addPass(createMarkWriteOnlyPass());
   // The passes that follow know a coefficient by its standing outside the loop.
@@ -120,6 +134,8 @@ static void distribute(OpPassManager &module, const Options &options) {
         {.pairs = factsOf(options.chip).addsNeedPairedBanks}));
   kernel.addPass(createHoistInvariantsPass());
   cleanUp(kernel);
+  if (options.emulateDouble)
+    emulateDouble(kernel, options);
 }
 
 static void vectorise(OpPassManager &module, const Options &options) {
@@ -379,5 +395,9 @@ LogicalResult stencil::lowerTo(Stage last, ModuleOp module,
   Stage first = stageOf(module);
   if (first > last)
     return module.emitError("this IR is already past the stage asked for");
-  return Descent{module, last, options, snapshots}.from(first);
+  // IR that --emit printed has had its doubles shared out already.
+  Options settled = options;
+  for (auto function : module.getOps<func::FuncOp>())
+    settled.emulateDouble |= function->hasAttr(attr::kPairs);
+  return Descent{module, last, settled, snapshots}.from(first);
 }

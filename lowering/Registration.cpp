@@ -2,6 +2,7 @@
 #include "lowering/Pipeline.h"
 
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/emulate/EmulatePasses.h"
 #include "lowering/interop/InteropPasses.h"
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/normalise/NormalisePasses.h"
@@ -34,6 +35,7 @@ void stencil::registerPasses() {
   registerNormalisePasses();
   registerRaisePasses();
   registerDistributePasses();
+  registerEmulatePasses();
   registerVectorisePasses();
   registerLowerPasses();
   PassPipelineRegistration<>(

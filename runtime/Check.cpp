@@ -18,13 +18,16 @@ constexpr double kJump = 1.0 / 64;
 /// Where no rerun helps, noise is taken to be this share of the largest value,
 /// and for a scalar also that share of an array's total.
 constexpr double kBlindShare = 1e-5, kBlindShareOfTotal = 1e-6;
+/// How much less a pair of floats errs than a float, and its tolerance is.
+constexpr double kPairShare = 1e-6;
 
 bool Tolerance::admits(HostType type, uint64_t expected,
                        uint64_t actual) const {
   if (type.kind != HostType::Float)
     return std::memcmp(&actual, &expected, type.bytes) == 0;
   double want = type.toDouble(&expected), got = type.toDouble(&actual);
-  if (type.toWord(&expected) == type.toWord(&actual) ||
+  if ((hasPairs ? want == got
+                : type.toWord(&expected) == type.toWord(&actual)) ||
       (std::isnan(want) && std::isnan(got)))
     return true;
   return std::isfinite(want) &&
@@ -34,12 +37,6 @@ bool Tolerance::admits(HostType type, uint64_t expected,
 static uint64_t bytesAt(HostType type, const void *address) {
   uint64_t bytes = 0;
   std::memcpy(&bytes, address, type.bytes);
-  return bytes;
-}
-
-static uint64_t bytesOfWord(HostType type, uint32_t word) {
-  uint64_t bytes = 0;
-  type.fromWord(word, &bytes);
   return bytes;
 }
 
@@ -87,6 +84,19 @@ double Comparison::scalarTypical() {
   return *knownScalarTypical;
 }
 
+static bool holdsPairs(const HostArray &array) { return array.layout().low; }
+
+static double usualToleranceOf(bool hasPairs) {
+  return Tolerance().relative * (hasPairs ? kPairShare : 1);
+}
+
+Tolerance Comparison::toleranceFor(HostType type, double typical) const {
+  bool hasPairs = type.bytes == 8 && any_of(arrays, holdsPairs);
+  return {.relative = relativeTolerance.value_or(usualToleranceOf(hasPairs)),
+          .typical = typical,
+          .hasPairs = hasPairs};
+}
+
 std::vector<size_t> Comparison::floatInputs() const {
   std::vector<size_t> positions;
   size_t position = 0;
@@ -110,7 +120,7 @@ const Comparison::Scale &Comparison::scale() {
     double total = 0;
     array.forEachElement([&](const HostArray::Element &element) {
       double magnitude =
-          std::max(magnitudeOf(type, bytesOfWord(type, words[element.word])),
+          std::max(magnitudeOf(type, array.valueIn(words, element)),
                    magnitudeOf(type, bytesAt(type, element.address)));
       found.largest = std::max(found.largest, magnitude);
       total += magnitude;
@@ -133,17 +143,30 @@ const std::optional<LaunchData> &Comparison::nudgedRun(Nudge nudge) {
   for (const HostArray &array : make_filter_range(arrays, holdsFloats)) {
     if (array.layout().type.bytes < 4)
       continue;
-    const std::string &symbol = array.layout().symbol;
-    for (auto [word, changed] :
-         zip(sent.symbols.at(symbol), nudged.symbols.at(symbol))) {
+    const std::vector<uint32_t> &words = sent.symbols.at(array.layout().symbol);
+    std::vector<uint32_t> &changed = nudged.symbols.at(array.layout().symbol);
+    // In units of the last place; 0 for a word that stays.
+    auto stepOf = [&](uint32_t word) {
       bool isRound = (word & 0xfff) == 0;
       if (!std::isnormal(std::bit_cast<float>(word)) ||
           (isRound && nudge != Nudge::Everything))
-        continue;
+        return 0;
       bool grows = nudge == Nudge::Upwards ? word >> 31 == 0
                                            : word * 0x9e3779b1U >> 31 == 0;
-      changed = grows ? word + kNudgeUlps : word - kNudgeUlps;
+      return grows ? int(kNudgeUlps) : -int(kNudgeUlps);
+    };
+    if (!holdsPairs(array)) {
+      for (auto [word, moved] : zip(words, changed))
+        moved = word + stepOf(word);
+      continue;
     }
+    array.forEachElement([&](const HostArray::Element &element) {
+      double value = std::bit_cast<double>(array.valueIn(words, element));
+      value *= 1 + 0x1p-47 * stepOf(words[element.word]);
+      array.load(
+          {.address = reinterpret_cast<char *>(&value), .word = element.word},
+          [&](int64_t place, uint32_t word) { changed[place] = word; });
+    });
   }
   if (nudge == Nudge::Everything)
     for (size_t position : floatInputs())
@@ -153,10 +176,12 @@ const std::optional<LaunchData> &Comparison::nudgedRun(Nudge nudge) {
   return reruns[nudge] = rerun(nudged);
 }
 
-double Comparison::noiseOf(function_ref<double(const LaunchData &)> distanceTo,
+double Comparison::noiseOf(const Tolerance &tolerance,
+                           function_ref<double(const LaunchData &)> distanceTo,
                            double blindGuess) {
   // A user who asks for less than the usual tolerance gets less of this too.
-  double share = std::min(1.0, relativeTolerance / Tolerance().relative);
+  double share =
+      std::min(1.0, tolerance.relative / usualToleranceOf(tolerance.hasPairs));
   if (share == 0)
     return 0;
   auto movement = [&](Nudge nudge) {
@@ -170,6 +195,8 @@ double Comparison::noiseOf(function_ref<double(const LaunchData &)> distanceTo,
   double moved = std::max(movement(Nudge::Scattered), movement(Nudge::Upwards));
   if (moved == 0)
     moved = movement(Nudge::Everything);
+  if (tolerance.hasPairs)
+    blindGuess *= kPairShare;
   return share * (moved > 0 ? kNoiseMargin * moved : blindGuess);
 }
 
@@ -183,9 +210,10 @@ Error Comparison::compareScalar(
     StringRef name, HostType type, uint64_t expected,
     function_ref<uint64_t(const LaunchData &)> valueIn) {
   uint64_t actual = valueIn(received);
-  Tolerance tolerance{relativeTolerance, scalarTypical()};
+  Tolerance tolerance = toleranceFor(type, scalarTypical());
   if (type.kind == HostType::Float && !tolerance.admits(type, expected, actual))
     tolerance.noise = noiseOf(
+        tolerance,
         [&](const LaunchData &run) {
           return distance(type, actual, valueIn(run));
         },
@@ -200,7 +228,7 @@ Error Comparison::compareArray(const HostArray &array) {
   HostType type = array.layout().type;
   const std::string &symbol = array.layout().symbol;
   const std::vector<uint32_t> &words = received.symbols.at(symbol);
-  Tolerance tolerance{relativeTolerance, typicalMagnitude(array)};
+  Tolerance tolerance = toleranceFor(type, typicalMagnitude(array));
 
   std::string first;
   bool differsOnlyAsZero = true;
@@ -210,7 +238,7 @@ Error Comparison::compareArray(const HostArray &array) {
     array.forEachElement([&](const HostArray::Element &element) {
       ++total;
       uint64_t expected = bytesAt(type, element.address);
-      uint64_t actual = bytesOfWord(type, words[element.word]);
+      uint64_t actual = array.valueIn(words, element);
       if (tolerance.admits(type, expected, actual))
         return;
       differsOnlyAsZero &= magnitudeOf(type, actual) == 0;
@@ -225,11 +253,12 @@ Error Comparison::compareArray(const HostArray &array) {
     const std::vector<uint32_t> &moved = run.symbols.at(symbol);
     double furthest = 0;
     array.forEachElement([&](const HostArray::Element &element) {
-      uint32_t word = words[element.word];
-      if (type.toWord(element.address) != word)
-        furthest = std::max(furthest,
-                            distance(type, bytesOfWord(type, word),
-                                     bytesOfWord(type, moved[element.word])));
+      uint64_t actual = array.valueIn(words, element);
+      if (array.layout().low
+              ? bytesAt(type, element.address) != actual
+              : type.toWord(element.address) != words[element.word])
+        furthest = std::max(
+            furthest, distance(type, actual, array.valueIn(moved, element)));
     });
     return furthest;
   };
@@ -237,7 +266,8 @@ Error Comparison::compareArray(const HostArray &array) {
   if (allAgree())
     return Error::success();
   if (holdsFloats(array)) {
-    tolerance.noise = noiseOf(distanceTo, kBlindShare * scale().largest);
+    tolerance.noise =
+        noiseOf(tolerance, distanceTo, kBlindShare * scale().largest);
     // Noise moves with the data, unless it is zero. What does not is made of
     // other things, and the size of the data is no excuse for it.
     auto isUnmoved = [&](Nudge nudge) {

@@ -17,6 +17,8 @@ struct Tolerance {
   double typical = 0;
   /// The difference that rounding alone explains.
   double noise = 0;
+  /// Whether a double has more digits on the device than a float.
+  bool hasPairs = false;
 
   /// Both are the bytes of a value of `type`.
   bool admits(HostType type, uint64_t expected, uint64_t actual) const;
@@ -30,7 +32,7 @@ public:
   /// `arrays` hold what the original code left.
   Comparison(llvm::ArrayRef<HostArray> arrays, llvm::ArrayRef<Scalar> inputs,
              const LaunchData &sent, const LaunchData &received,
-             double relativeTolerance, Rerun rerun)
+             std::optional<double> relativeTolerance, Rerun rerun)
       : arrays(arrays), inputs(inputs), sent(sent), received(received),
         relativeTolerance(relativeTolerance), rerun(std::move(rerun)) {}
 
@@ -65,15 +67,17 @@ private:
   /// The positions among the input words of those that are floats.
   std::vector<size_t> floatInputs() const;
   double scalarTypical();
+  Tolerance toleranceFor(HostType type, double typical) const;
   /// `distanceTo` says how far a rerun moved the values in question. If none
   /// does, the noise is `blindGuess`.
-  double noiseOf(llvm::function_ref<double(const LaunchData &)> distanceTo,
+  double noiseOf(const Tolerance &tolerance,
+                 llvm::function_ref<double(const LaunchData &)> distanceTo,
                  double blindGuess);
 
   llvm::ArrayRef<HostArray> arrays;
   llvm::ArrayRef<Scalar> inputs;
   const LaunchData &sent, &received;
-  double relativeTolerance;
+  std::optional<double> relativeTolerance;
   Rerun rerun;
   std::map<Nudge, std::optional<LaunchData>> reruns;
   std::optional<Scale> knownScale;

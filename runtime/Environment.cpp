@@ -84,8 +84,8 @@ Expected<Environment> Environment::read() {
 
   std::string tolerance = variable("STENCIL_TOLERANCE");
   if (!tolerance.empty() &&
-      (StringRef(tolerance).getAsDouble(settings.tolerance) ||
-       !std::isfinite(settings.tolerance) || settings.tolerance < 0))
+      (StringRef(tolerance).getAsDouble(settings.tolerance.emplace()) ||
+       !std::isfinite(*settings.tolerance) || *settings.tolerance < 0))
     return failure("STENCIL_TOLERANCE is '{0}'; it must be a number such as "
                    "1e-4",
                    tolerance);

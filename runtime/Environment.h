@@ -4,6 +4,7 @@
 
 #include "llvm/Support/Error.h"
 
+#include <optional>
 #include <string>
 
 namespace stencil::runtime {
@@ -26,7 +27,8 @@ struct Environment {
   DeviceSettings device;
   std::string kernelFolder, reportFile;
   bool check = false;
-  double tolerance = 1e-4;
+  /// Without one, each type has its own.
+  std::optional<double> tolerance;
 
   static llvm::Expected<Environment> read();
 };

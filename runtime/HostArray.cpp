@@ -3,6 +3,10 @@
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <bit>
+#include <cmath>
+#include <cstring>
+
 using namespace llvm;
 
 namespace stencil::runtime {
@@ -205,14 +209,45 @@ bool HostArray::isAt(const char *address) const {
 void HostArray::forEachWord(const Element &element,
                             function_ref<void(int64_t)> visit) const {
   visit(element.word);
+  if (array.low)
+    visit(element.word + array.low);
+}
+
+/// The high word is the float nearest to the sum, even at a tie.
+static std::array<float, 2> pairOf(double number) {
+  auto high = float(number);
+  if (!std::isfinite(high) || high == number)
+    return {high, 0};
+  double kept = double(high) + float(number - high);
+  return {float(kept), float(kept - float(kept))};
 }
 
 bool HostArray::load(const Element &element,
                      function_ref<void(int64_t, uint32_t)> take) const {
+  auto takeCopies = [&](int64_t place, uint32_t word) {
+    for (int64_t copy : copies)
+      take(place + copy, word);
+  };
+  if (array.low) {
+    double number = array.type.toDouble(element.address);
+    auto [high, low] = pairOf(number);
+    takeCopies(element.word, std::bit_cast<uint32_t>(high));
+    takeCopies(element.word + array.low, std::bit_cast<uint32_t>(low));
+    return !array.read || std::isfinite(high) == std::isfinite(number);
+  }
   std::optional<uint32_t> word = array.type.toWord(element.address);
-  for (int64_t copy : copies)
-    take(element.word + copy, word.value_or(0));
+  takeCopies(element.word, word.value_or(0));
   return word.has_value();
+}
+
+uint64_t HostArray::valueIn(ArrayRef<uint32_t> words,
+                            const Element &element) const {
+  uint64_t value = 0;
+  array.type.fromWord(words[element.word], &value);
+  auto low =
+      array.low ? std::bit_cast<float>(words[element.word + array.low]) : 0;
+  return low == 0 ? value
+                  : std::bit_cast<uint64_t>(std::bit_cast<double>(value) + low);
 }
 
 /// Only the low bits of a narrow value count.
@@ -223,16 +258,49 @@ bool HostArray::differ(uint32_t word, uint32_t other) const {
                                   : std::min<int>(8 * array.type.bytes, 32));
 }
 
+bool HostArray::differ(const Element &element, ArrayRef<uint32_t> words,
+                       ArrayRef<uint32_t> others) const {
+  bool differs = false;
+  forEachWord(element, [&](int64_t place) {
+    differs |= differ(words[place], others[place]);
+  });
+  return differs;
+}
+
 bool HostArray::isAsIn(const Element &element, ArrayRef<uint32_t> words) const {
+  if (array.low) {
+    auto [high, low] = pairOf(array.type.toDouble(element.address));
+    return std::bit_cast<uint32_t>(high) == words[element.word] &&
+           (!std::isfinite(high) ||
+            low == std::bit_cast<float>(words[element.word + array.low]));
+  }
   std::optional<uint32_t> word = array.type.toWord(element.address);
   return word && !differ(*word, words[element.word]);
+}
+
+void HostArray::store(const Element &element, ArrayRef<uint32_t> words) const {
+  uint64_t value = valueIn(words, element);
+  std::memcpy(element.address, &value, array.type.bytes);
 }
 
 void HostArray::storeIfChanged(const Element &element,
                                ArrayRef<uint32_t> before,
                                ArrayRef<uint32_t> after) const {
-  if (differ(before[element.word], after[element.word]))
-    array.type.fromWord(after[element.word], element.address);
+  if (differ(element, before, after))
+    store(element, after);
+}
+
+void HostArray::forEachChanged(
+    const LaunchData &sent, const LaunchData &received,
+    function_ref<void(const Element &)> visit) const {
+  const std::vector<uint32_t> &before = sent.symbols.at(array.symbol);
+  const std::vector<uint32_t> &after = received.symbols.at(array.symbol);
+  auto stored = received.stored.find(array.symbol);
+  forEachElement([&](const Element &element) {
+    if (stored != received.stored.end() ? stored->second[element.word]
+                                        : differ(element, before, after))
+      visit(element);
+  });
 }
 
 Error HostArray::scatter(LaunchData &transfer) const {
@@ -252,15 +320,9 @@ Error HostArray::scatter(LaunchData &transfer) const {
 
 void HostArray::gather(const LaunchData &sent,
                        const LaunchData &received) const {
-  const std::vector<uint32_t> &before = sent.symbols.at(array.symbol);
   const std::vector<uint32_t> &after = received.symbols.at(array.symbol);
-  auto stored = received.stored.find(array.symbol);
-  forEachElement([&](const Element &element) {
-    if (stored == received.stored.end())
-      storeIfChanged(element, before, after);
-    else if (stored->second[element.word])
-      array.type.fromWord(after[element.word], element.address);
-  });
+  forEachChanged(sent, received,
+                 [&](const Element &element) { store(element, after); });
 }
 
 std::string HostArray::describe(const Element &element) const {

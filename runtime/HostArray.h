@@ -39,13 +39,20 @@ public:
   void forEachWord(const Element &element,
                    llvm::function_ref<void(int64_t)> visit) const;
   /// Gives each word of each copy of an element, with its place. False if it is
-  /// an integer that does not fit the device.
+  /// a number that does not fit the device.
   bool load(const Element &element,
             llvm::function_ref<void(int64_t, uint32_t)> take) const;
   /// Whether the user's memory holds what `words` do.
   bool isAsIn(const Element &element, llvm::ArrayRef<uint32_t> words) const;
   void storeIfChanged(const Element &element, llvm::ArrayRef<uint32_t> before,
                       llvm::ArrayRef<uint32_t> after) const;
+
+  /// The bytes of the value that `element` has in the words of its symbol.
+  uint64_t valueIn(llvm::ArrayRef<uint32_t> words,
+                   const Element &element) const;
+  /// Visits the elements that the kernel has stored to.
+  void forEachChanged(const LaunchData &sent, const LaunchData &received,
+                      llvm::function_ref<void(const Element &)> visit) const;
 
   /// Refuses an integer that does not fit the device.
   llvm::Error scatter(LaunchData &transfer) const;
@@ -75,6 +82,9 @@ private:
             int64_t position, int64_t word, Positions wanted,
             llvm::function_ref<void(const Element &)> visit) const;
   bool differ(uint32_t word, uint32_t other) const;
+  bool differ(const Element &element, llvm::ArrayRef<uint32_t> words,
+              llvm::ArrayRef<uint32_t> others) const;
+  void store(const Element &element, llvm::ArrayRef<uint32_t> words) const;
 
   const Array &array;
   Buffer buffer;

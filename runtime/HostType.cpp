@@ -93,7 +93,7 @@ std::string HostType::toString(const void *value) const {
   std::string text;
   raw_string_ostream stream(text);
   if (kind == Float)
-    stream << format("%.9g", toDouble(value));
+    stream << format("%.*g", bytes == 8 ? 15 : 9, toDouble(value));
   else if (kind == Signed)
     stream << int64_t(bitsOf(*this, value));
   else

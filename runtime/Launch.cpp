@@ -162,7 +162,7 @@ Error Launch::checkOutputs() const {
     if (output.type.kind == HostType::Buffer &&
         !bufferAt(received.outputs[output.firstWord]))
       return failure("the device left '{0}' on no array", output.name);
-  return Error::success();
+  return range.checkResults(sent, received, embedded.__location);
 }
 
 Error Launch::report() const {
@@ -204,6 +204,8 @@ Error Launch::prepare() {
   if (Error error = convertInputs())
     return error;
   if (Error error = checkChars())
+    return error;
+  if (Error error = PairRange::check(arrays).moveInto(range))
     return error;
 
   if (Error error = shared().link.load(*kernel, environment.device,

@@ -7,6 +7,7 @@
 #include "runtime/Environment.h"
 #include "runtime/KernelStore.h"
 #include "runtime/Overlap.h"
+#include "runtime/PairRange.h"
 #include "runtime/Touches.h"
 
 #include <mutex>
@@ -120,6 +121,7 @@ private:
 
   const Kernel *kernel = nullptr;
   std::vector<HostArray> arrays;
+  PairRange range;
   LaunchData sent, received;
   LaunchCosts costs;
 

@@ -66,7 +66,8 @@ static bool fromJSON(const json::Value &value, Array &array, json::Path path) {
          object.map("host", array.host) && object.map("grid", array.grid) &&
          object.map("symbol", array.symbol) &&
          object.map("offset", array.offset) &&
-         object.map("strides", array.strides);
+         object.map("strides", array.strides) &&
+         object.mapOptional("low", array.low);
 }
 
 static bool fromJSON(const json::Value &value, Scalar &scalar,
@@ -193,7 +194,9 @@ static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
   const Symbol *symbol = manifest.findSymbol(array.symbol);
   if (!symbol || array.grid.size() != 2 ||
       array.strides.size() != array.shape.size() ||
-      !within(array.offset, 0, kMaxElements))
+      !within(array.offset, 0, kMaxElements) ||
+      !within(array.low, 0,
+              array.type == HostType{HostType::Float, 8} ? kMaxElements : 0))
     return false;
   std::vector<int64_t> local = array.shape;
   int64_t previousAxis = -1;
@@ -215,7 +218,7 @@ static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
         std::min(grid->tile, grid->origin + array.shape[grid->axis]);
     previousAxis = grid->axis;
   }
-  int64_t last = array.offset;
+  int64_t last = array.offset + array.low;
   for (auto [extent, stride] : zip(local, array.strides)) {
     if (!within(stride, 0, kMaxElements))
       return false;

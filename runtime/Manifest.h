@@ -51,6 +51,9 @@ struct Array {
   std::string symbol;
   int64_t offset = 0;
   std::vector<int64_t> strides;
+  /// For doubles that are pairs of floats, the words from an element's high
+  /// word to its low one. Otherwise 0.
+  int64_t low = 0;
 };
 
 /// An input or an output, or a host statement's value or reply.

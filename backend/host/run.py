@@ -48,6 +48,9 @@ if TYPE_CHECKING:
 
 FOLDER = Path(__file__).resolve().parent
 FORMAT = 3
+# A pair of floats whose magnitude is less has lost digits of its low word.
+LEAST_PAIR = 2.0**-102
+BEYOND_PAIRS = "beyond the range of --emulate-double; scale the data"
 MAX_TRANSFER_BYTES = 2_000_000_000
 # From this size on, a copy is quicker column-major.
 COLUMN_MAJOR_BYTES = 1 << 20
@@ -230,6 +233,62 @@ def gather(array: Entry, symbol: Values) -> Values:
     return np.asarray(symbol[first_copy])
 
 
+def planes_of(array: Entry) -> list[Entry]:
+    """Where the high and the low words of an array of pairs lie."""
+    return [array, {**array, "offset": array["offset"] + array["low"]}]
+
+
+def element_name(array: Entry, place: Any) -> str:
+    index = np.unravel_index(place, array["shape"])
+    return f"{array['name']}{''.join(f'[{at}]' for at in index)}"
+
+
+def to_pairs(given: Values) -> Values:
+    """The high words, which are the floats nearest to the sums, then the low ones."""
+    with np.errstate(all="ignore"):
+        high = given.astype(np.float32)
+        kept = high + (given - high).astype(np.float32).astype(np.float64)
+        kept = np.where(np.isfinite(high) & (high != given), kept, high)
+        high = kept.astype(np.float32)
+        return np.stack([high, np.where(np.isfinite(high), kept - high, 0)]).astype(
+            "f4"
+        )
+
+
+def from_pairs(high_words: Values, low_words: Values) -> Values:
+    high, low = (w.view(np.float32).astype(np.float64) for w in (high_words, low_words))
+    with np.errstate(invalid="ignore"):
+        return np.where(low == 0, high, high + low)
+
+
+def scatter_pairs(given: Values, array: Entry, symbol: Values) -> None:
+    doubles = given.astype(np.float64).reshape(-1)
+    pairs = to_pairs(doubles)
+    sizes = np.where(np.isfinite(doubles), np.abs(doubles), 0)
+    place = sizes.argmax()
+    is_tiny = sys.float_info.min <= sizes[place] < LEAST_PAIR
+    if array.get("read", True) and (
+        is_tiny or (sizes[place] and np.isinf(pairs[0, place]))
+    ):
+        raise KernelError(
+            f"{element_name(array, place)} is {doubles[place]:.15g}, {BEYOND_PAIRS}"
+        )
+    for words, plane in zip(pairs.view(np.uint32), planes_of(array)):
+        scatter(words, plane, symbol)
+
+
+def gather_pairs(given: Values, array: Entry, symbol: Values, known: Values) -> Values:
+    """`known` has the infinities and NaNs that the launch was given."""
+    doubles = given.astype(np.float64).reshape(-1)
+    words = np.stack([gather(plane, symbol).reshape(-1) for plane in planes_of(array)])
+    changed = (words != to_pairs(doubles).view(np.uint32)).any(axis=0)
+    results = np.where(changed, from_pairs(*words), doubles)
+    is_known = np.where(np.isnan(results), np.isnan(known).any(), np.isinf(known).any())
+    for place in np.flatnonzero(changed & ~np.isfinite(results) & ~is_known):
+        raise KernelError(f"{element_name(array, place)} is a NaN, or {BEYOND_PAIRS}")
+    return results.reshape(given.shape)
+
+
 def compile_kernel(manifest: Entry, scratch: str, for_system: bool) -> str:
     """The SDK's container sees only the folder that it starts in."""
     command = list(manifest["cslc"])
@@ -285,12 +344,22 @@ class Statement:
     def read(self, name: str, index: Any = ...) -> Values:
         """Copies `array[index]` from the PEs."""
         array = self.find(name, self.entry["reads"] + self.entry["writes"], "read")
+        if "low" in array:
+            planes = planes_of(array)
+            return from_pairs(*(self.session.copy_part(each, index) for each in planes))
         return from_words(self.session.copy_part(array, index), array)
 
     def write(self, name: str, index: Any, values: Any) -> None:
         """Does `array[index] = values` on the PEs."""
         array = self.find(name, self.entry["writes"], "write")
-        self.session.copy_part(array, index, to_words(np.asarray(values), array))
+        if "low" not in array:
+            self.session.copy_part(array, index, to_words(np.asarray(values), array))
+            return
+        pairs = to_pairs(np.asarray(values, np.float64))
+        if (np.isinf(pairs[0]) & np.isfinite(values)).any():
+            raise KernelError(f"'{name}' is given a value {BEYOND_PAIRS}")
+        for words, plane in zip(pairs.view(np.uint32), planes_of(array)):
+            self.session.copy_part(plane, index, words)
 
     def find(self, name: str, arguments: list[int], verb: str) -> Entry:
         arrays: list[Entry] = self.session.manifest["arrays"]
@@ -544,9 +613,14 @@ class Session:
     ) -> dict[str, Values]:
         """Gives the written arrays and the outputs. `values` is not changed."""
         symbols = self.empty_symbols()
+        not_finite = np.zeros(0)
         for array in self.manifest["arrays"]:
-            words = to_words(lookup_array(values, array), array)
-            scatter(words, array, symbols[array["symbol"]])
+            given, symbol = lookup_array(values, array), symbols[array["symbol"]]
+            if "low" in array and given.dtype.kind in "biuf":
+                scatter_pairs(given, array, symbol)
+                not_finite = np.union1d(not_finite, given[~np.isfinite(given)])
+            else:
+                scatter(to_words(given, array), array, symbol)
 
         outputs = self.launch_words(symbols, input_words(self.manifest, values), host)
         if outputs[0]:
@@ -554,8 +628,11 @@ class Session:
 
         results = self.name_outputs(outputs[1:])
         for array in self.written_arrays():
-            given = lookup(values, array)
-            words = gather(array, symbols[array["symbol"]]).reshape(given.shape)
+            given, symbol = lookup(values, array), symbols[array["symbol"]]
+            if "low" in array:
+                results[array["name"]] = gather_pairs(given, array, symbol, not_finite)
+                continue
+            words = gather(array, symbol).reshape(given.shape)
             # What the kernel left alone keeps all of its precision.
             results[array["name"]] = np.where(
                 words == to_words(given, array),

@@ -2,6 +2,7 @@
 
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Numbers.h"
+#include "dialects/csl/library/PairRoutines.h"
 #include "dialects/csl/library/Stops.h"
 #include "dialects/csl/library/Transfers.h"
 
@@ -19,6 +20,7 @@ ArrayRef<const Routine *> csl::allRoutines() {
     llvm::append_range(routines, library::kTransfers);
     llvm::append_range(routines, library::kNumbers);
     llvm::append_range(routines, library::kStops);
+    llvm::append_range(routines, library::pairs::kAll);
     return routines;
   }();
   return all;

@@ -14,6 +14,10 @@ constexpr llvm::StringLiteral kPairs = "stencil.pairs";
 constexpr llvm::StringLiteral kAsWritten = "stencil.as_written";
 } // namespace attr
 
+/// A pair has all its digits from the first of these magnitudes, at which its
+/// low word is still a normal float, up to the second.
+constexpr double kLeastPair = 0x1p-102, kGreatestPair = 0x1.ffffffp127;
+
 /// Whether a float op must round just as it is written, whatever `--fp` says.
 /// It is never reassociated or folded with another, and a product is never
 /// fused into a sum. Such a sum may still take in a product that is unmarked.

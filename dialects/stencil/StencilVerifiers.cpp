@@ -3,6 +3,7 @@
 #include "dialects/stencil/Combiners.h"
 #include "dialects/stencil/Formulas.h"
 #include "dialects/stencil/Levels.h"
+#include "dialects/stencil/Pairs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -231,6 +232,14 @@ LogicalResult StencilDialect::verifyRegionArgAttribute(
   auto [name, value] = std::pair(attribute.getName(), attribute.getValue());
   Type type = kernel.getArgumentTypes()[argument];
   auto array = dyn_cast<MemRefType>(type);
+  if (name == attr::kPairs)
+    return expect(array && array.getRank() > 0 && array.getDimSize(0) == 2, op,
+                  attribute, "an array of two planes");
+  // The other attributes speak of the host's axes.
+  if (array && array.getRank() > 0 && kernel.getArgAttr(argument, attr::kPairs))
+    array =
+        MemRefType::get(array.getShape().drop_front(), array.getElementType(),
+                        AffineMap(), array.getMemorySpace());
   if (name == attr::kName)
     return expect(isa<StringAttr>(value), op, attribute, "a string");
   if (name == attr::kHostType)

@@ -11,6 +11,9 @@ namespace stencil {
 /// `memref.cast`.
 llvm::SmallVector<mlir::Value, 2> sourcesOf(mlir::Value value);
 
+/// The values that `use` passes its own to, or helps to compute.
+llvm::SmallVector<mlir::Value, 2> valuesFedBy(mlir::OpOperand &use);
+
 /// The arguments and allocations that `buffer` may be, in a fixed order.
 /// Distinct roots never overlap.
 llvm::SmallVector<mlir::Value> rootsOf(mlir::Value buffer);

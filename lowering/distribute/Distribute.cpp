@@ -168,8 +168,10 @@ Value SweepLowering::unlessNoNumber(Value total, Value isStartNan,
                     .getResult(0);
     Value metNumber = arith::CmpFOp::create(
         builder, loc, arith::CmpFPredicate::OEQ, any, yes);
+    Value none = arith::ConstantOp::create(
+        builder, loc, builder.getFloatAttr(total.getType(), NAN));
     Value result =
-        arith::SelectOp::create(builder, loc, metNumber, total, number(NAN));
+        arith::SelectOp::create(builder, loc, metNumber, total, none);
     scf::YieldOp::create(builder, loc, result);
   };
   auto keep = [&](OpBuilder &, Location) {

@@ -1,5 +1,6 @@
 #include "lowering/distribute/WeightedSum.h"
 
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Dependence.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -27,6 +28,8 @@ bool WeightedSums::isInvariant(Value value) const {
 
 bool WeightedSums::isLinear(Operation *op) const {
   if (op->getNumResults() != 1 || !op->getResult(0).getType().isF32())
+    return false;
+  if (isAsWritten(op))
     return false;
   auto scales = [&](Value value) {
     return isInvariant(value) && isModerate(constantOf(value).value_or(1));

@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/Formulas.h"
 #include "dialects/stencil/Levels.h"
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/HostStatements.h"
@@ -64,14 +65,16 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
   SmallVector<int64_t> strides = View::of(array).strides;
   unsigned argument = array.getArgNumber();
 
-  // The host knows nothing of the ghost lines that raising may have added.
+  // The host knows nothing of the axis that picks a pair's word, or of the
+  // ghost lines that raising may have added.
+  int64_t added = function.getArgAttr(argument, attr::kPairs) ? 1 : 0;
   SmallVector<int64_t> shape(tile ? tile.getShape() : type.getShape());
   SmallVector<int64_t> ghostsBefore(shape.size());
   auto ghosts =
       function.getArgAttrOfType<DenseI64ArrayAttr>(argument, attr::kGhosts);
-  for (int64_t axis = 0; ghosts && axis < type.getRank(); ++axis) {
-    ghostsBefore[axis] = ghosts[2 * axis];
-    shape[axis] -= ghosts[2 * axis] + ghosts[2 * axis + 1];
+  for (int64_t axis = added; ghosts && axis < type.getRank(); ++axis) {
+    ghostsBefore[axis] = ghosts[2 * (axis - added)];
+    shape[axis] -= ghostsBefore[axis] + ghosts[2 * (axis - added) + 1];
     if (!tile || !llvm::is_contained(tile.getGrid().getAxes(), axis))
       placement.offset += ghostsBefore[axis] * strides[axis];
   }
@@ -83,7 +86,7 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
     if (axis == kReplicated)
       continue;
     placement.offset += tile.getBefore()[dim] * strides[axis];
-    grid[dim] = object({{"axis", number(axis)},
+    grid[dim] = object({{"axis", number(axis - added)},
                         {"origin", number(tile.getGrid().getOrigin()[dim] +
                                           ghostsBefore[axis])},
                         {"tile", number(tile.getSize()[dim])}});
@@ -95,18 +98,24 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
       members.set("folded", builder.getBoolAttr(true));
     grid[dim] = members.getDictionary(builder.getContext());
   }
-  return object({{"name", builder.getStringAttr(sourceNameOf(array))},
-                 {"argument", number(argument)},
-                 {"host_type", function.getArgAttr(argument, attr::kHostType)},
-                 {"host", function.getArgAttr(argument, attr::kHost)},
-                 {"shape", builder.getDenseI64ArrayAttr(shape)},
-                 {"written", builder.getBoolAttr(written)},
-                 {"read", builder.getBoolAttr(!function.getArgAttr(
-                              argument, attr::kWriteOnly))},
-                 {"grid", builder.getArrayAttr(grid)},
-                 {"symbol", placement.global.getSymNameAttr()},
-                 {"offset", number(placement.offset)},
-                 {"strides", builder.getDenseI64ArrayAttr(strides)}});
+  NamedAttrList entry(object(
+      {{"name", builder.getStringAttr(sourceNameOf(array))},
+       {"argument", number(argument)},
+       {"host_type", function.getArgAttr(argument, attr::kHostType)},
+       {"host", function.getArgAttr(argument, attr::kHost)},
+       {"shape",
+        builder.getDenseI64ArrayAttr(ArrayRef(shape).drop_front(added))},
+       {"written", builder.getBoolAttr(written)},
+       {"read",
+        builder.getBoolAttr(!function.getArgAttr(argument, attr::kWriteOnly))},
+       {"grid", builder.getArrayAttr(grid)},
+       {"symbol", placement.global.getSymNameAttr()},
+       {"offset", number(placement.offset)},
+       {"strides",
+        builder.getDenseI64ArrayAttr(ArrayRef(strides).drop_front(added))}}));
+  if (added)
+    entry.set("low", number(strides.front()));
+  return entry.getDictionary(builder.getContext());
 }
 
 void Connector::connectArrays() {

@@ -1,4 +1,4 @@
 stencil_library(StencilModel
-  SOURCES CodeCost.cpp ColumnCosts.cpp Costs.cpp Estimate.cpp MemoryUse.cpp
+  SOURCES CodeCost.cpp ColumnCosts.cpp Costs.cpp Estimate.cpp MemoryUse.cpp PairCosts.cpp
           Prediction.cpp Routines.cpp SweepCost.cpp TransferCosts.cpp Walker.cpp
   LINK CslDialect StencilAnalysis StencilTarget)

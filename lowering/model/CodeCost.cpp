@@ -1,5 +1,6 @@
 #include "lowering/model/CodeCost.h"
 
+#include "dialects/csl/Routine.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
@@ -207,6 +208,8 @@ double model::cyclesOfScalar(Operation *op) {
       (isa<arith::AddIOp, arith::SubIOp>(op) &&
        op->getResult(0).getType().isIndex()))
     return 0;
+  if (auto call = dyn_cast<csl::CallOp>(op))
+    return call.getRoutine().cycles;
   // A double is computed by routines of the library.
   auto isDouble = llvm::IsaPred<Float64Type>;
   if (isa<arith::DivFOp, math::SqrtOp>(op) && isDouble(op->getResultTypes()[0]))

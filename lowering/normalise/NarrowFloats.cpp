@@ -1,3 +1,4 @@
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/normalise/DoubleFma.h"
@@ -127,7 +128,7 @@ static LogicalResult narrowTable(memref::GlobalOp table) {
 }
 
 /// Fails the launch if a factor that float arithmetic is sure to meet would
-/// turn it to infinities.
+/// turn it to infinities, or one that pairs meet would lose digits.
 static void checkFactor(OpOperand &use, func::FuncOp kernel) {
   Operation *op = use.getOwner();
   if (!isa<arith::MulFOp, arith::DivFOp>(op) ||
@@ -142,18 +143,58 @@ static void checkFactor(OpOperand &use, func::FuncOp kernel) {
   auto number = [&](double value) {
     return constantOf(builder, factor.getType(), value);
   };
+  auto require = [&](arith::CmpFPredicate within, double bound) {
+    Value size = math::AbsFOp::create(builder, factor);
+    Value isOrdinary = arith::CmpFOp::create(
+        builder, within, size, number(within == OGT ? 0 : HUGE_VAL));
+    size = arith::SelectOp::create(builder, isOrdinary, size, number(1));
+    RequireOp::create(
+        builder, arith::CmpFOp::create(builder, within, size, number(bound)),
+        "a double here is beyond the range of float, in which this arithmetic "
+        "is done; combine the constants first, as in 'a[i] * (g * m)'");
+  };
+  bool isPaired = kernel->hasAttr(attr::kPairs);
   bool divides = isa<arith::DivFOp>(op) && use.getOperandNumber() == 1;
-  arith::CmpFPredicate within = divides ? OGT : OLT;
-  Value size = math::AbsFOp::create(builder, factor);
-  Value isOrdinary = arith::CmpFOp::create(builder, within, size,
-                                           number(divides ? 0 : HUGE_VAL));
-  size = arith::SelectOp::create(builder, isOrdinary, size, number(1));
-  RequireOp::create(
-      builder,
-      arith::CmpFOp::create(builder, within, size,
-                            number(divides ? 0x1p-150 : 0x1.ffffffp127)),
-      "a double here is beyond the range of float, in which this arithmetic is "
-      "done; combine the constants first, as in 'a[i] * (g * m)'");
+  if (isPaired || divides)
+    require(OGT, isPaired ? kLeastPair : 0x1p-150);
+  if (isPaired || !divides)
+    require(OLT, isPaired && divides ? 1 / kLeastPair : kGreatestPair);
+}
+
+/// Of the doubles that do not change, those that multiply or divide at a point
+/// must fit a pair.
+static LogicalResult checkFactorsOfPairs(func::FuncOp kernel,
+                                         const LoopRoles &roles) {
+  DenseSet<Value> invariants = invariantsOf(kernel);
+  SmallVector<OpOperand *> factors;
+  kernel.walk([&](Operation *op) {
+    if (isa<arith::MulFOp, arith::DivFOp>(op) && touchesDouble(op) &&
+        roles.varies(op->getResult(0)))
+      for (OpOperand &use : op->getOpOperands())
+        if (invariants.contains(use.get()))
+          factors.push_back(&use);
+  });
+  for (OpOperand *use : factors) {
+    APFloat number(0.0);
+    if (!matchPattern(use->get(), m_ConstantFloat(&number))) {
+      checkFactor(*use, kernel);
+      continue;
+    }
+    double size = std::abs(number.convertToDouble());
+    bool divides =
+        isa<arith::DivFOp>(use->getOwner()) && use->getOperandNumber() == 1;
+    if (!number.isFiniteNonZero() ||
+        (size >= kLeastPair &&
+         size < (divides ? 1 / kLeastPair : kGreatestPair)))
+      continue;
+    InFlightDiagnostic error =
+        emitError(use->getOwner()->getLoc(),
+                  "a double constant is beyond the range of --emulate-double");
+    error.attachNote()
+        << "use units in which factors lie between 1e-30 and 1e30";
+    return error;
+  }
+  return success();
 }
 
 namespace {
@@ -336,14 +377,18 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
 
   LogicalResult checkArrays(func::FuncOp kernel) {
     Access access = firstAccessToArgument(kernel, isDouble);
-    if (!access || demoteDouble)
+    if (!access || demoteDouble || emulateDouble)
       return success();
     InFlightDiagnostic error = emitError(access->getLoc())
                                << nameOf(access.buffer())
                                << " is an array of double, and the device "
                                   "has no 64-bit floats";
-    error.attachNote() << "declare it as float, or pass --demote-double to "
-                          "compute in float and convert at the boundary";
+    error.attachNote()
+        << "declare it as float, or pass --demote-double to "
+           "compute in float, with 7 digits, and convert at the boundary";
+    error.attachNote()
+        << "or pass --emulate-double to keep 13 digits, for twice the "
+           "memory and about ten times the cycles";
     return error;
   }
 
@@ -369,7 +414,7 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
       problem << "this depends on a local array of double, which the device "
                  "holds as float";
       problem.attachNote() << "declare the array as float, or pass "
-                              "--demote-double";
+                              "--demote-double or --emulate-double";
       return failure(strictFloats);
     }
     if (Operation *call = findCallBehindInteger(kernel, precision))
@@ -384,26 +429,35 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
     return success();
   }
 
-  LogicalResult narrowKernel(func::FuncOp kernel,
-                             DenseSet<Operation *> &exactTables) {
-    if (failed(checkArrays(kernel)))
-      return failure();
-    LoopRoles roles(kernel);
-    bool isAllExact = strictFloats && !demoteDouble;
-    DenseSet<Value> invariants = invariantsOf(kernel);
-    kernel.walk([&](math::FmaOp fma) {
-      if (isDouble(fma.getType()) && !invariants.contains(fma) &&
-          (isAllExact || !roles.varies(fma)))
-        expandDoubleFma(fma);
-    });
+  bool isAllExact() const { return strictFloats && !demoteDouble; }
+
+  LogicalResult narrowInexact(func::FuncOp kernel, const LoopRoles &roles,
+                              DenseSet<Operation *> &exactTables) {
     separateStarts(kernel, roles);
-    Precision precision(kernel, roles, isAllExact);
+    Precision precision(kernel, roles, isAllExact());
     if (failed(explain(kernel, precision)))
       return failure();
     for (auto table : getOperation().getOps<memref::GlobalOp>())
       if (precision.isExactTable(table.getSymNameAttr()))
         exactTables.insert(table);
-    if (failed(Narrower(kernel, precision).run()))
+    return Narrower(kernel, precision).run();
+  }
+
+  LogicalResult narrowKernel(func::FuncOp kernel,
+                             DenseSet<Operation *> &exactTables) {
+    if (failed(checkArrays(kernel)))
+      return failure();
+    LoopRoles roles(kernel);
+    DenseSet<Value> invariants = invariantsOf(kernel);
+    kernel.walk([&](math::FmaOp fma) {
+      if (isDouble(fma.getType()) && !invariants.contains(fma) &&
+          ((isAllExact() && !emulateDouble) || !roles.varies(fma)))
+        expandDoubleFma(fma);
+    });
+    if (emulateDouble)
+      kernel->setAttr(attr::kPairs, UnitAttr::get(&getContext()));
+    if (failed(emulateDouble ? checkFactorsOfPairs(kernel, roles)
+                             : narrowInexact(kernel, roles, exactTables)))
       return failure();
     computeOnHost(kernel);
     hoistDoubles(kernel, roles);
@@ -426,7 +480,7 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
           failed(narrowKernel(kernel, exactTables)))
         return signalPassFailure();
     for (auto table : getOperation().getOps<memref::GlobalOp>())
-      if (isDouble(table.getType().getElementType()) &&
+      if (!emulateDouble && isDouble(table.getType().getElementType()) &&
           !exactTables.contains(table) && failed(narrowTable(table)))
         return signalPassFailure();
   }

@@ -41,12 +41,14 @@ def NarrowFloats : NormalisePass<"stencil-narrow-floats", "mlir::ModuleOp"> {
   let description = [{
     Expects flat arrays. A double that does not change becomes an argument with
     a formula. One that need not be exact becomes an `f32`; `docs/numbers.md`
-    has the rules. Refuses a shared array of double without `demote-double`, and
-    a constant that `f32` arithmetic needs and cannot hold.
+    has the rules. Refuses a shared array of double without `demote-double` or
+    `emulate-double`, and a constant that the arithmetic cannot hold.
   }];
   let options = [
     Option<"demoteDouble", "demote-double", "bool", "false",
            "Narrow shared arrays too">,
+    Option<"emulateDouble", "emulate-double", "bool", "false",
+           "Narrow nothing, and mark the kernel `stencil.pairs`">,
     Option<"strictFloats", "strict", "bool", "false",
            "Keep every double exact that can be">];
 }

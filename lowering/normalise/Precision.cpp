@@ -17,32 +17,6 @@ using namespace stencil;
 /// code. A longer one may have to be spread over the PEs.
 constexpr int64_t kMostKeptAtPoint = 64, kMostKeptInControl = 1024;
 
-SmallVector<Value, 2> stencil::valuesFedBy(OpOperand &use) {
-  Operation *user = use.getOwner();
-  unsigned number = use.getOperandNumber();
-  if (isa<HostOp>(user))
-    return {};
-  if (auto loop = dyn_cast<scf::ForOp>(user)) {
-    if (!loop.getTiedLoopResult(&use))
-      return {};
-    return {loop.getTiedLoopResult(&use), loop.getTiedLoopRegionIterArg(&use)};
-  }
-  Operation *owner =
-      isa<scf::YieldOp, scf::ConditionOp>(user) ? user->getParentOp() : user;
-  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
-    if (!isa<scf::ConditionOp>(user))
-      return {loop.getBeforeArguments()[number]};
-    if (number == 0)
-      return {};
-    return {loop.getResult(number - 1), loop.getAfterArguments()[number - 1]};
-  }
-  if (auto loop = dyn_cast<scf::ForOp>(owner))
-    return {loop.getResult(number), loop.getRegionIterArg(number)};
-  if (owner != user)
-    return {owner->getResult(number)};
-  return {user->result_begin(), user->result_end()};
-}
-
 APFloat stencil::roundToFloat(APFloat value, llvm::RoundingMode mode) {
   bool losesInfo = false;
   value.convert(APFloat::IEEEsingle(), mode, &losesInfo);

@@ -10,9 +10,6 @@
 
 namespace stencil {
 
-/// The values that `use` passes its own to, or helps to compute.
-llvm::SmallVector<mlir::Value, 2> valuesFedBy(mlir::OpOperand &use);
-
 /// The updates of a float that a nest gathers from its points: a reduction, or
 /// the last value assigned. These are formed in f32.
 std::optional<UpdateChain> gatheringOf(mlir::OpResult result,

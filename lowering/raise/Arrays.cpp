@@ -24,6 +24,8 @@ std::string stencil::arrayNameOf(Value buffer) {
 }
 
 int64_t stencil::elementBytesOf(MemRefType type) {
+  if (type.getElementType().isF64())
+    return sizeof(double);
   return !type.getElementType().isIndex() && type.getElementTypeBitWidth() <= 16
              ? 2
              : 4;

@@ -1,6 +1,7 @@
 #include "lowering/raise/Carried.h"
 
 #include "dialects/stencil/Combiners.h"
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Updates.h"
 #include "lowering/raise/GridLoops.h"
 
@@ -45,7 +46,18 @@ void stencil::expandContribution(ReduceOp contribution) {
   contribution.erase();
 }
 
-/// Converts to or from the 32 bits in which sweeps reduce.
+/// The type in which sweeps reduce `value`.
+static Type reducedTypeOf(Value value) {
+  Builder builder(value.getContext());
+  Type type = getElementTypeOrSelf(value);
+  auto kernel = value.getParentRegion()->getParentOfType<func::FuncOp>();
+  if (type.isF64() && kernel->hasAttr(attr::kPairs))
+    return type;
+  return isa<FloatType>(type) ? Type(builder.getF32Type())
+                              : builder.getI32Type();
+}
+
+/// Converts to or from that type.
 static Value resize(OpBuilder &builder, Location loc, Value value, Type type,
                     Combiner combiner) {
   if (type.isInteger(1) && value.getType() != type)
@@ -78,7 +90,7 @@ static Value contributionOf(OpBuilder &builder, const Update &update,
   Value value = resize(builder, loc, update.value, type, *update.combiner);
   if (!update.isSubtracted)
     return value;
-  if (type.isF32())
+  if (isa<FloatType>(type))
     return arith::NegFOp::create(builder, loc, value);
   return arith::SubIOp::create(
       builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 32), value);
@@ -136,8 +148,7 @@ Value Extractor::createSlot(Value first) {
 Value Extractor::reduce() {
   Combiner combiner = *chain.combiner();
   NanRule nanRule = chain.updates.front().nanRule;
-  Type type = isa<FloatType>(initial.getType()) ? Type(before.getF32Type())
-                                                : before.getI32Type();
+  Type type = reducedTypeOf(initial);
   // Such a start is compared last, so that no sweep has to allow for a NaN.
   bool comparesLast = nanRule == NanRule::KeepOld;
   Value slot =
@@ -155,7 +166,7 @@ Value Extractor::reduce() {
   Value magnitudes;
   if (nanRule == NanRule::TakeNew)
     magnitudes = createSlot(
-        arith::ConstantOp::create(before, loc, before.getZeroAttr(type)));
+        arith::ConstantOp::create(before, loc, before.getF32FloatAttr(0)));
 
   for (const Update &update : chain.updates) {
     OpBuilder builder = builderAt(update);
@@ -163,8 +174,12 @@ Value Extractor::reduce() {
     Value value = contributionOf(builder, update, type);
     contribute(builder, at, combiner, value, slot);
     if (magnitudes)
-      contribute(builder, at, Combiner::Add,
-                 math::AbsFOp::create(builder, at, value), magnitudes);
+      contribute(
+          builder, at, Combiner::Add,
+          math::AbsFOp::create(
+              builder, at,
+              resize(builder, at, value, builder.getF32Type(), Combiner::Add)),
+          magnitudes);
   }
 
   if (magnitudes) {
@@ -366,7 +381,8 @@ static SmallVector<Access> pairUp(ArrayRef<Access> accesses) {
 void stencil::extractArrayReduction(ArrayRef<Access> written) {
   SmallVector<Access> accesses = pairUp(written);
   Type type = accesses.front().type().getElementType();
-  if (accesses.size() % 2 != 0 || !(type.isF32() || type.isInteger(32)))
+  if (accesses.size() % 2 != 0 ||
+      type != reducedTypeOf(accesses.front().buffer()))
     return;
   SmallVector<UpdateChain> chains;
   for (size_t pair = 0; pair < accesses.size(); pair += 2) {

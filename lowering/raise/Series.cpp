@@ -1,5 +1,7 @@
 #include "lowering/raise/Series.h"
 
+#include "dialects/stencil/Pairs.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -60,7 +62,7 @@ Spreader::Spreader(const ArrayGroup &group, func::FuncOp function)
 
 bool Spreader::isPossible() {
   return group.values.size() == 1 && !group.isTable() && !leading.empty() &&
-         !group.type().getElementType().isF64() &&
+         (!type.getElementType().isF64() || function->hasAttr(attr::kPairs)) &&
          !(argument &&
            function.getArgAttr(argument.getArgNumber(), attr::kGhosts)) &&
          llvm::none_of(group.accesses, [](Access access) {

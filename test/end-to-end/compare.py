@@ -1,7 +1,8 @@
 """Runs programs natively and on the simulator, and compares what they print.
 
 Each --with gives the translator's flags for one more run. A line `// flags: ...` in a
-program adds to all of them. A first line `// refuse: LINE WORD|WORD` expects an error.
+program adds to all of them, and `// tolerance: T` replaces the usual one.
+A first line `// refuse: LINE WORD|WORD` expects an error.
 """
 
 import argparse
@@ -28,11 +29,11 @@ def output(*command, **variables):
     return done.stdout
 
 
-def assert_close(printed, reference, exact):
+def assert_close(printed, reference, exact, tolerance):
     got, want = (np.array(text.split(), dtype=float) for text in (printed, reference))
     assert want.size and got.size == want.size, "a different number of values"
     typical = np.median(np.abs(want[np.isfinite(want) & (want != 0)]))
-    slack = TOLERANCE * (np.abs(want) + typical)
+    slack = tolerance * (np.abs(want) + typical)
     slack[exact | ((want == np.round(want)) & (got == np.round(got)))] = 0
     same = (got == want) | (np.isnan(got) & np.isnan(want))
     with np.errstate(invalid="ignore"):
@@ -96,7 +97,9 @@ class Program:
             report.unlink(missing_ok=True)
             runs.add(output(binary, CSL_SIM_SEED=str(seed), STENCIL_REPORT=str(report)))
         assert len(runs) == 1, "the result depends on timing"
-        assert_close(runs.pop(), self.reference, self.options.exact)
+        own = re.search(r"^// tolerance: (.*)", self.text, re.MULTILINE)
+        tolerance = float(own[1]) if own else TOLERANCE
+        assert_close(runs.pop(), self.reference, self.options.exact, tolerance)
         launches = [json.loads(line) for line in report.read_text().splitlines()]
         pes = max(launch["pes"] for launch in launches)
         return f"{len(launches)} launches, {pes} PEs"

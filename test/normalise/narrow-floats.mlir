@@ -15,6 +15,7 @@ func.func @f(%a: memref<?xf64> {stencil.name = "a"}, %i: index) -> (f64, i1) {
   %tenth = arith.constant 0.1 : f64
   // expected-error @below {{'a' is an array of double}}
   // expected-note @below {{--demote-double}}
+  // expected-note @below {{--emulate-double}}
   %x = memref.load %a[%i] : memref<?xf64>
   %same = arith.cmpf oeq, %x, %tenth : f64
   return %x, %same : f64, i1

@@ -88,6 +88,11 @@ static const Option kLoweringOptions[] = {
      [](Settings &settings, StringRef) {
        return settings.lowering.demoteDouble = true;
      }},
+    {"emulate-double", "",
+     "Compute doubles as pairs of f32, to 44 bits or more",
+     [](Settings &settings, StringRef) {
+       return settings.lowering.emulateDouble = true;
+     }},
     {"O0", "", "Use the general path alone",
      [](Settings &settings, StringRef) {
        settings.lowering.optimise = false;
@@ -201,6 +206,9 @@ Error Settings::validate() const {
   const std::vector<int64_t> &axes = lowering.distribute;
   if (axes.size() == 2 && axes[0] == axes[1])
     return createStringError("'--distribute' names one axis twice");
+  if (lowering.demoteDouble && lowering.emulateDouble)
+    return createStringError(
+        "give either '--demote-double' or '--emulate-double', not both");
   if (emit && report)
     return createStringError("give either '--emit' or '--report', not both");
   return Error::success();

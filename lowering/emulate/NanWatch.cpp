@@ -1,0 +1,76 @@
+#include "lowering/emulate/NanWatch.h"
+
+#include "dialects/csl_stencil/CslStencil.h"
+#include "dialects/stencil/SourceNames.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace stencil;
+
+void NanWatch::watch(Value word, Operation *user) {
+  Operation *nest = user;
+  for (Operation *op = user; (op = op->getParentOp());)
+    if (op->hasAttr(attr::kParallel))
+      nest = op;
+  SmallVector<Sighting> &seen = nests[nest];
+  if (llvm::none_of(seen, [&](const Sighting &earlier) {
+        return earlier.first == word &&
+               earlier.second->getBlock() == user->getBlock();
+      }))
+    seen.emplace_back(word, user);
+}
+
+static void addTo(ImplicitLocOpBuilder &builder, Value term, Value sums,
+                  ValueRange at) {
+  Value sum = memref::LoadOp::create(builder, sums, at);
+  memref::StoreOp::create(builder, arith::AddFOp::create(builder, sum, term),
+                          sums, at);
+}
+
+void NanWatch::finish(func::FuncOp function) {
+  if (nests.empty())
+    return;
+  auto top =
+      ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
+  auto end = ImplicitLocOpBuilder::atBlockTerminator(function.getLoc(),
+                                                     &function.front());
+  Type single = top.getF32Type();
+  Value zero = arith::ConstantOp::create(top, top.getF32FloatAttr(0));
+  Value sums =
+      memref::AllocOp::create(top, withName(top.getLoc(), "nan_watch"),
+                              MemRefType::get({std::ssize(nests)}, single));
+
+  SmallVector<Value> own;
+  for (auto &[nest, seen] : nests) {
+    Value place = arith::ConstantIndexOp::create(top, own.size());
+    memref::StoreOp::create(top, zero, sums, place);
+    own.push_back(memref::LoadOp::create(end, sums, place));
+
+    // In the nest the sum is a slot, which becomes a reduction.
+    ImplicitLocOpBuilder builder(seen.front().second->getLoc(), nest);
+    Value slot = memref::AllocaOp::create(builder, MemRefType::get({}, single));
+    memref::StoreOp::create(builder, zero, slot);
+    for (auto [word, user] : seen) {
+      builder.setInsertionPoint(user);
+      // A sum of magnitudes is a NaN just if one of them is.
+      addTo(builder, math::AbsFOp::create(builder, word), slot, {});
+    }
+    builder.setInsertionPointAfter(nest);
+    addTo(builder, memref::LoadOp::create(builder, slot), sums, place);
+  }
+
+  auto totals = csl_stencil::AllReduceOp::create(
+      end, ValueRange(own).getTypes(), own,
+      end.getArrayAttr(SmallVector<Attribute>(
+          own.size(), end.getAttr<CombinerAttr>(Combiner::Add))));
+  for (auto [total, nest] : llvm::zip_equal(totals.getResults(), nests)) {
+    end.setLoc(nest.second.front().second->getLoc());
+    RequireOp::create(
+        end,
+        arith::CmpFOp::create(end, arith::CmpFPredicate::OEQ, total, total),
+        kNanFault);
+  }
+}
