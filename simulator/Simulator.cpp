@@ -104,6 +104,12 @@ Expected<RunOptions> RunOptions::fromEnvironment() {
       return llvm::createStringError(Twine("csl-sim: error: ") + name +
                                      " must be a number, not '" + text + "'");
   }
+  std::string fmacs = Process::GetEnv("CSL_SIM_FMACS").value_or("");
+  if (!llvm::is_contained({"", "fused", "unfused"}, fmacs))
+    return llvm::createStringError(
+        "csl-sim: error: CSL_SIM_FMACS must be fused or unfused, not '" +
+        fmacs + "'");
+  options.roundsTwice = fmacs == "unfused";
   return options;
 }
 

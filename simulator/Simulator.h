@@ -110,9 +110,13 @@ struct RunOptions {
   uint64_t maxCycles = 0;
   /// The bytes of this machine that the run may use; 0 is what is available.
   uint64_t memoryLimit = 0;
+  /// Whether @fmacs rounds its product too. Reports of the SDK differ.
+  bool roundsTwice = false;
+  /// Whether wavelets that end unread in an input queue are only a warning.
+  /// The SDK lets them be, but a later launch would find them there.
+  bool allowsUnread = false;
 
-  /// From CSL_SIM_SEED, CSL_SIM_TRACE and CSL_SIM_MAX_CYCLES, with
-  /// terminalProgress().
+  /// From the CSL_SIM_* variables, with terminalProgress().
   static llvm::Expected<RunOptions> fromEnvironment();
 };
 

@@ -52,6 +52,9 @@ static void multiplyAddSingle(Stretch &stretch) {
   auto [result, a, b] = stretch.data;
   auto [resultStep, aStep, bStep] = stretch.step;
   auto factor = read<float>(stretch.scalar);
+  if (stretch.roundsTwice)
+    return forEach<float, float, float>(
+        stretch, [&](float sum, float term) { return sum + term * factor; });
   for (int64_t i = 0, count = stretch.count; i < count; ++i)
     write(result + i * resultStep,
           __builtin_fmaf(read<float>(b + i * bStep), factor,

@@ -25,6 +25,7 @@ struct Stretch {
   int64_t count;
   /// The last operand of a multiply-add, or the carry of @addc16.
   uint32_t *scalar;
+  bool roundsTwice = false;
   /// Set by a maximum that meets a NaN.
   bool comparedNaN = false;
 };

@@ -63,7 +63,8 @@ void Machine::compute(Pe &pe, RunningOperation &transfer, int64_t count) {
   transfer.remaining -= count;
   Stretch stretch{.scalar = transfer.builtin->name == "addc16"
                                 ? &pe.carry
-                                : &transfer.factor};
+                                : &transfer.factor,
+                  .roundsTwice = options.roundsTwice};
   for (; count > 0; count -= stretch.count) {
     stretch.count = count;
     for (unsigned index = 0; index < 3; ++index)

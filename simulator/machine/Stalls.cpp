@@ -83,6 +83,14 @@ void Machine::checkNothingInFlight() {
   for (Pe &pe : pes)
     for (const Channel &channel : pe.channels)
       describeWavelets(channel, [&](const Twine &text) {
-        fault(pe, routeLocation(channel), "left in flight at the end: " + text);
+        bool hasArrived = !channel.isToHost &&
+                          llvm::all_of(channel.ports, [](const auto &queue) {
+                            return queue.empty();
+                          });
+        if (!hasArrived || !options.allowsUnread)
+          fault(pe, routeLocation(channel),
+                "left in flight at the end: " + text);
+        warn(pe, routeLocation(channel), "unread-wavelet",
+             [&] { return ("at the end, " + text).str(); });
       });
 }

@@ -18,10 +18,11 @@ static constexpr StringLiteral usage = R"(usage:
       Compile a layout and report its errors, warnings and memory. Without
       flags it is checked for the WSE-3, with memcpy.
   csl-sim exec [--sdk=2.10|1.4] [--seed=N] [--trace=FILE] [--max-cycles=N]
-               -- COMMAND...
+               [--fmacs=fused|unfused] -- COMMAND...
       Run a command with stand-ins for cslc and cs_python on its PATH.
       --seed shuffles task order and link delays; --trace writes a file for
-      Perfetto; --max-cycles fails a launch that takes more modelled cycles.
+      Perfetto; --max-cycles fails a launch that takes more modelled cycles;
+      --fmacs=unfused makes @fmacs round its product before it adds.
   csl-sim --help | --version
 )";
 
@@ -128,6 +129,7 @@ static Error exec(ArrayRef<std::string> arguments, const std::string &self) {
   constexpr std::pair<StringLiteral, const char *> variables[] = {
       {"--sdk", "CSL_SIM_SDK"},
       {"--seed", "CSL_SIM_SEED"},
+      {"--fmacs", "CSL_SIM_FMACS"},
       {"--trace", "CSL_SIM_TRACE"},
       {"--max-cycles", "CSL_SIM_MAX_CYCLES"}};
   for (; !arguments.empty() && arguments.front() != "--";

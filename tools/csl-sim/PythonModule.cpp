@@ -58,6 +58,7 @@ static Program compile(const std::vector<std::string> &flags,
 
 static Simulator load(const Program &program) {
   RunOptions options = take(RunOptions::fromEnvironment());
+  options.allowsUnread = true;
   // Python sees an interrupt only when it is asked to look.
   options.progress = [show = options.progress](const Progress &progress) {
     if (PyErr_CheckSignals() != 0)
