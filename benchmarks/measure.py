@@ -143,13 +143,13 @@ class Bench:
             usage,
         )
 
-    def step(self, case: Case) -> Step:
+    def step(self, case: Case, counts: Sequence[int] = STEP_COUNTS) -> Step:
         """Takes the difference of two runs, which leaves out the set-up."""
         runs = []
-        for steps in STEP_COUNTS:
+        for steps in counts:
             (kernel,) = self.build(case.sized(STEPS=steps))
             runs.append(self.run())
-        steps = STEP_COUNTS[1] - STEP_COUNTS[0]
+        steps = counts[1] - counts[0]
         points = steps * kernel["step"]["points_per_pe"]
         return Step(
             (runs[1].cycles - runs[0].cycles) / steps,

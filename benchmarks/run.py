@@ -221,6 +221,16 @@ def matvec(bench: Bench) -> Table:
         )
 
 
+def solver(bench: Bench) -> Table:
+    """Modelled cycles of an iteration of conjugate gradients on 8x8x400 unknowns"""
+    yield ("Chip", "Cycles", "Prediction")
+    sizes = {"NX": 8, "NY": 8, "NZ": COLUMN}
+    case = Case(PROGRAMS / "conjugate_gradient.cpp", sizes, COLUMN_A_PE)
+    for chip in CHIPS:
+        step = bench.step(case.given(f"--target={chip}"), (2, 4))
+        yield (chip, f"{step.cycles:,.0f}", change(step.predicted, step.cycles, 0.1))
+
+
 def predictions(bench: Bench) -> Table:
     """Predicted against simulated cycles of each test program, as it is mapped"""
     yield (
@@ -288,7 +298,7 @@ TABLES: dict[str, Callable[[Bench], Table]] = {
     table.__name__: table
     for table in (
         *(cycles, profile, columns, scaling, tiles, reduce, matvec),
-        *(predictions, translation, simulation),
+        *(solver, predictions, translation, simulation),
     )
 }
 
