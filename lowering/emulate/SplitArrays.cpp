@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_SPLITARRAYSPASS
@@ -118,9 +119,11 @@ static void splitArrays(func::FuncOp kernel) {
 }
 
 /// The doubles at a point that `decision` rests on, if they owe nothing to the
-/// grid's data. In `i * h < 0.3`, the last bit picks the points.
+/// grid's data and some are rounded. In `i * h < 0.3`, the last bit picks the
+/// points.
 static SetVector<Value> countedInputsOf(Operation *decision) {
   SetVector<Value> inputs(llvm::from_range, decision->getOperands());
+  bool rounds = false;
   for (size_t next = 0; next < inputs.size(); ++next) {
     Value value = inputs[next];
     Operation *op = value.getDefiningOp();
@@ -128,11 +131,13 @@ static SetVector<Value> countedInputsOf(Operation *decision) {
       continue;
     if (op && (isa<JoinOp, arith::ExtFOp>(op) || isMathsFunction(op)))
       return {};
+    rounds |= isa_and_nonnull<arith::AddFOp, arith::SubFOp, arith::MulFOp,
+                              arith::DivFOp, math::FmaOp, math::SqrtOp>(op);
     inputs.insert_range(sourcesOf(value));
     if (op && op->getNumRegions() == 0)
       inputs.insert_range(op->getOperands());
   }
-  return inputs;
+  return rounds ? inputs : SetVector<Value>();
 }
 
 static FloatPair pairOfInteger(PairBuilder &builder, Operation *conversion) {
@@ -156,6 +161,22 @@ static FloatPair pairOfInteger(PairBuilder &builder, Operation *conversion) {
   return builder.orderedSum(high, masked(0xff));
 }
 
+/// Gives pairs to the choices among doubles from outside, as `c ? 1.0 : w` is.
+/// An exact result would be split again at each point.
+static void joinChoices(SweepOp sweep, const DenseSet<Value> &counted) {
+  sweep.walk([&](Operation *op) {
+    if (!isa<arith::SelectOp, scf::YieldOp>(op))
+      return;
+    PairBuilder builder(op->getLoc(), op);
+    for (OpOperand &use : op->getOpOperands())
+      if (Value value = use.get();
+          value.getType().isF64() &&
+          !counted.contains(valuesFedBy(use).front()) &&
+          (!isDefinedIn(value, sweep) || matchPattern(value, m_Constant())))
+        use.set(builder.join(builder.split(value)));
+  });
+}
+
 static void joinConversions(SweepOp sweep) {
   DenseSet<Value> counted;
   SmallVector<Operation *> conversions;
@@ -167,6 +188,7 @@ static void joinConversions(SweepOp sweep) {
         op->getResult(0).getType().isF64())
       conversions.push_back(op);
   });
+  joinChoices(sweep, counted);
   for (Operation *op : conversions) {
     if (counted.contains(op->getResult(0)))
       continue;

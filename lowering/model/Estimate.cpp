@@ -120,6 +120,9 @@ void Estimate::addFetch(const ReadPlan &plan,
       double(plan.windowSize())});
   if (plan.intoColumns)
     priceColumns(fetch);
+  // The two words of a pair travel apart.
+  if (array->type().getElementType().isF64())
+    fetch.runs *= isSteady ? 1 : 2;
   if (!fetch.isStreamed &&
       llvm::any_of(llvm::drop_end(fetches), [&](const PricedFetch &earlier) {
         return !earlier.isStreamed && mayStillHold(earlier.plan, plan);
@@ -355,10 +358,12 @@ double Estimate::cycles(Extents tile, Exchange exchange) const {
         fetch.runs * (!fetch.plan.intoColumns          ? cyclesOf(fetch, tiling)
                       : exchange == Exchange::Buffered ? fetch.bufferedCycles
                                                        : fetch.autoCycles);
+  // A reduction of pairs takes two rounds.
   for (const PricedSweep &priced : sweeps)
     if (TypeRange totals = priced.sweep->getResultTypes(); !totals.empty())
       total +=
           priced.runs *
+          (llvm::any_of(totals, llvm::IsaPred<Float64Type>) ? 2 : 1) *
           cyclesToAllReduce(llvm::all_of(totals, llvm::IsaPred<Float32Type>),
                             std::ssize(totals), tiling.rectangle(), chip);
   return total;

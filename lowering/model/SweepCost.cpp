@@ -1,9 +1,12 @@
 #include "lowering/model/SweepCost.h"
 
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/model/CodeCost.h"
+#include "lowering/model/PairCosts.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -38,7 +41,7 @@ void SweepCost::addBlock(Block &block, Stretch place) {
       own.leftCycles += varies(branch.getCondition());
       continue;
     }
-    if (op.getNumRegions() == 0)
+    if (op.getNumRegions() == 0 && !addPairOp(&op, own))
       addOp(&op, own);
     for (Region &region : op.getRegions()) {
       double trips = runsOf(region.front().getTerminator(), op.getParentOp());
@@ -97,6 +100,31 @@ void SweepCost::addBranch(scf::IfOp branch, Stretch place) {
   addBlock(*branch.thenBlock(), taken);
   if (branch.elseBlock())
     addBlock(*branch.elseBlock(), place);
+}
+
+/// False unless `op` is arithmetic on doubles that will be pairs of floats.
+bool SweepCost::addPairOp(Operation *op, Stretch &stretch) {
+  if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+      llvm::none_of(op->getOperandTypes(), llvm::IsaPred<Float64Type>) ||
+      !op->getParentOfType<func::FuncOp>()->hasAttr(attr::kPairs))
+    return false;
+  int64_t count = floatOpsForPair(op);
+  if (count == 0 && !isa<arith::TruncFOp>(op)) {
+    constexpr double kCallCycles = 600;
+    stretch.scalarCycles += kCallCycles;
+    stretch.leftCycles += kCallCycles;
+  }
+  DsdOperand empty{.kind = DsdOperand::Memory, .elements = 0, .stride = 1};
+  double start = cyclesOfVector(VectorKind::Add, {empty, empty, empty}, chip);
+  // Scalars mostly wait for each other, and most of the vectors are sums.
+  constexpr double kScalarCycles = 1.5, kElementCycles = 0.7;
+  stretch.scalarCycles += kScalarCycles * double(count);
+  stretch.elementCycles += kElementCycles * double(count);
+  stretch.startCycles += start * double(count);
+  stretch.vectors += count;
+  // Where memory is short, these are scalar instructions or calls.
+  opCount += 1 + count / 8;
+  return true;
 }
 
 bool SweepCost::scales(Operation *op) const {

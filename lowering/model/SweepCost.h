@@ -46,6 +46,7 @@ private:
   void addBranch(mlir::scf::IfOp branch, Stretch place);
   bool narrow(mlir::Value condition, Stretch &place) const;
   void addOp(mlir::Operation *op, Stretch &stretch);
+  bool addPairOp(mlir::Operation *op, Stretch &stretch);
   bool isFused(mlir::Operation *op) const;
   std::optional<std::pair<VectorKind, int>>
   vectorFormOf(mlir::Operation *op) const;
