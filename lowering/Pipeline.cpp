@@ -52,6 +52,9 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
       {options.demoteDouble, options.emulateDouble, options.strictFloats}));
 
   OpPassManager &arrays = module.nest<func::FuncOp>();
+  arrays.addPass(createFollowData());
+  // A wrap or a clamp must not be split as other choices are.
+  arrays.addPass(createUnifyEdges());
   arrays.addPass(createSplitSelects());
   arrays.addPass(createRecoverAxes());
   arrays.addPass(createCheckHostStatements());

@@ -39,6 +39,7 @@ private:
   void addWriteBack(Object &object);
   void addOwnerSwaps();
   void describeMovedVectors();
+  bool makeLocal(mlir::Value buffer, const Object &array);
   void describeArguments();
   Captures::Argument describeBuffer(const Object &array, unsigned strand);
   std::string startOf(const Object &array);

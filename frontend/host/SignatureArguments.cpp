@@ -7,6 +7,7 @@
 #include "frontend/import/ImportContext.h"
 #include "frontend/import/KernelBuilder.h"
 #include "frontend/import/ObjectTree.h"
+#include "frontend/regions/Uses.h"
 
 using namespace clang;
 using llvm::formatv;
@@ -125,6 +126,28 @@ static std::string asNumber(const Object &object, const std::string &value) {
              : value;
 }
 
+/// An array that is declared before the region, but used only in it, is as good
+/// as declared there.
+bool Signature::makeLocal(mlir::Value buffer, const Object &array) {
+  auto type = dyn_cast<mlir::MemRefType>(buffer.getType());
+  if (!type || !type.hasStaticShape() || outlivesRegion(array) ||
+      uses.isLiveAtEntry(array.variable))
+    return false;
+  // A host statement would look for it in the host's memory.
+  if (!llvm::all_of(
+          buffer.getUsers(),
+          llvm::IsaPred<mlir::memref::LoadOp, mlir::memref::StoreOp>) &&
+      ir.getKernel()
+          .walk([](HostOp) { return mlir::WalkResult::interrupt(); })
+          .wasInterrupted())
+    return false;
+  auto builder = mlir::OpBuilder::atBlockBegin(buffer.getParentBlock());
+  auto local = mlir::memref::AllocaOp::create(builder, ir.getLoc(), type);
+  local->setAttr(attr::kName, builder.getStringAttr(array.name));
+  buffer.replaceAllUsesWith(local);
+  return true;
+}
+
 void Signature::describeArguments() {
   mlir::func::FuncOp kernel = ir.getKernel();
   mlir::Block &entry = kernel.front();
@@ -134,6 +157,8 @@ void Signature::describeArguments() {
       continue;
     auto [object, strand] = origin;
     At at(ir, object->firstUse, SourceRange());
+    if (makeLocal(value, *object))
+      continue;
     Captures::Argument argument =
         object->shape == Shape::Array
             ? describeBuffer(*object, strand)

@@ -4,7 +4,9 @@ stencil_library(StencilAnalysis
     ArrayGroups.cpp
     BufferNames.cpp
     BufferUses.cpp
+    Coverage.cpp
     Dependence.cpp
+    FloatRange.cpp
     Footprint.cpp
     GridShape.cpp
     HostStatements.cpp
@@ -15,6 +17,7 @@ stencil_library(StencilAnalysis
     Quotient.cpp
     Slices.cpp
     ReadPlan.cpp Trips.cpp
+    Tabulator.cpp
     Updates.cpp
     VectorOps.cpp
     View.cpp

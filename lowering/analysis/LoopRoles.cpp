@@ -15,12 +15,15 @@ bool stencil::carriesBuffers(Operation *loop) {
   return llvm::any_of(loop->getResultTypes(), llvm::IsaPred<MemRefType>);
 }
 
-/// Whether `loop` visits a list of positions, as of sources or receivers.
-static bool visitsPoints(scf::ForOp loop) {
+/// Whether `loop` visits a list of positions, as of sources or receivers, in
+/// one of the arrays that are `swept`.
+static bool visitsPoints(scf::ForOp loop, const DenseSet<Value> &swept) {
   if (!loop.getOps<scf::ForOp>().empty())
     return false;
   return llvm::any_of(accessesIn(loop), [&](Access access) {
-    return llvm::any_of(sliceOf(access.indices(), Through::Sums),
+    return (access.isStore() ||
+            swept.contains(rootsOf(access.buffer()).front())) &&
+           llvm::any_of(sliceOf(access.indices(), Through::Sums),
                         [&](Value value) {
                           return value.getDefiningOp<memref::LoadOp>() &&
                                  isDefinedIn(value, loop);
@@ -38,10 +41,13 @@ static DenseSet<Operation *> loopsOverGrid(func::FuncOp kernel) {
     return false;
   };
   DenseSet<Operation *> repeating;
+  DenseSet<Value> swept;
   for (Access access : accessesIn(kernel)) {
     SmallVector<scf::ForOp> counters =
         countersOf(access.indices(), Through::Sums);
     grid.insert(counters.begin(), counters.end());
+    if (!counters.empty())
+      swept.insert_range(rootsOf(access.buffer()));
     if (!access.isStore())
       continue;
     // An array declared in the kernel may be scratch for each point.
@@ -62,7 +68,8 @@ static DenseSet<Operation *> loopsOverGrid(func::FuncOp kernel) {
   kernel.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
     if (repeating.contains(loop) || carriesBuffers(loop))
       grid.erase(loop);
-    else if (grid.contains(loop) && !isInNest(loop) && visitsPoints(loop))
+    else if (grid.contains(loop) && !isInNest(loop) &&
+             visitsPoints(loop, swept))
       lists.push_back(loop);
   });
   // With no other grid loop, such a list is the grid, and this a gather.

@@ -62,7 +62,7 @@ void CheckBuilder::require(Value holds, const Twine &message) {
   RequireOp::create(*this, holds, message.str());
 }
 
-static bool readsData(ValueRange values) {
+bool stencil::readsData(ValueRange values) {
   return llvm::any_of(sliceOf(values, Through::Bounds), [](Value value) {
     return value.getDefiningOp<memref::LoadOp>();
   });
@@ -79,9 +79,9 @@ LogicalResult stencil::refuseUnbounded(Access access, const LinearForm &index,
   InFlightDiagnostic error = emitError(access->getLoc());
   error << "this index of " << array
         << (isIndirect ? " is data-dependent" : " is not affine")
-        << ", so it may point anywhere";
-  error.attachNote() << "compute it from the loop counters, or choose between "
-                        "such indices with '?:'";
+        << ", and nothing shows how far the array reaches";
+  error.attachNote() << "clamp the index to the array's bounds, or declare the "
+                        "array with its size";
   return error;
 }
 
@@ -101,9 +101,52 @@ static bool isRunTime(const LinearForm &form, Access access,
               }));
 }
 
-static Value clamp(IndexBuilder &builder, Value value, Interval range) {
-  value = arith::MaxSIOp::create(builder, value, builder.number(range.min));
-  return arith::MinSIOp::create(builder, value, builder.number(range.max));
+/// Whether the solver cannot tell all that `value` may be from its operands.
+static bool isOpaque(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return !loopOfCounter(value) &&
+           !isa<func::FuncOp>(value.getParentBlock()->getParentOp());
+  if (isa<memref::LoadOp, LoopLikeOpInterface, arith::FPToSIOp, arith::FPToUIOp,
+          arith::CmpFOp>(op))
+    return true;
+  return isa<arith::MulIOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
+             arith::RemUIOp, arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp,
+             arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op) &&
+         !value.getType().isInteger(1) && !constantOf(op->getOperand(1));
+}
+
+/// Whether something that differs from point to point, and that only the
+/// running program knows, may keep `index` in bounds.
+static bool isUpToEachPoint(const LinearForm &index, Access access,
+                            const LoopRoles &roles) {
+  SmallVector<Value> deciding = atomsOf(index);
+  Operation *nest = roles.nestAround(access.operation());
+  for (Operation *op = access.operation(); nest && op != nest;) {
+    op = op->getParentOp();
+    if (isa<scf::IfOp>(op))
+      deciding.push_back(op->getOperand(0));
+    else if (auto loop = dyn_cast<scf::ForOp>(op))
+      deciding.push_back(loop.getInductionVar());
+    else if (auto loop = dyn_cast<scf::WhileOp>(op))
+      deciding.push_back(loop.getConditionOp().getCondition());
+  }
+  return llvm::any_of(sliceOf(deciding, Through::Everything), [&](Value value) {
+    return isOpaque(value) && roles.varies(value);
+  });
+}
+
+/// Checks `index` where the access stands, and gives a harmless one.
+static LinearForm checkInPlace(Access access, const LinearForm &index,
+                               Interval allowed, const Twine &what) {
+  IndexBuilder builder(access.operation());
+  Value value = builder.build(index);
+  Value harmless = builder.clamp(value, allowed);
+  RequireOp::create(builder, builder.compare(eq, value, harmless),
+                    llvm::formatv("{0} is outside {1} to {2}", what.str(),
+                                  allowed.min, allowed.max)
+                        .str());
+  return LinearForm::atom(harmless);
 }
 
 FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
@@ -117,10 +160,13 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
     (roles.varies(atom) ? varying : uniform) +=
         LinearForm::atom(atom) * coefficient;
   Interval spread = rangeOf(varying, at), range = rangeOf(index, at);
+  bool fits = spread.isBounded() && spread.size() <= allowed.size();
+  if (!varying.isConstant() && !range.intersect(allowed).isEmpty() &&
+      !(fits && isRunTime(uniform, access, roles)) &&
+      isUpToEachPoint(varying, access, roles))
+    return checkInPlace(access, index, allowed, what);
   if (!spread.isBounded() ||
-      (spread.size() > allowed.size() &&
-       (readsData(atomsOf(varying)) ||
-        !argumentsOf(atomsOf(varying), Through::Bounds).empty())))
+      (!fits && !argumentsOf(atomsOf(varying), Through::Bounds).empty()))
     return refuseUnbounded(access, varying, roles);
 
   std::string bounds = llvm::formatv("{0} to {1}", allowed.min, allowed.max);
@@ -153,11 +199,11 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
   if (isTied && range.max <= allowed.max)
     needed.max = INT32_MAX;
   control.requireWithin(value, needed, what + " is outside " + bounds);
-  LinearForm harmless = varying + LinearForm::atom(clamp(control, value, room));
+  LinearForm harmless = varying + LinearForm::atom(control.clamp(value, room));
   if (isWithin(harmless, allowed, at))
     return harmless;
   IndexBuilder builder(at);
-  return LinearForm::atom(clamp(builder, builder.build(harmless), allowed));
+  return LinearForm::atom(builder.clamp(builder.build(harmless), allowed));
 }
 
 /// A remainder that is checked not to be negative. Unlike a clamp, this keeps
@@ -232,8 +278,39 @@ static void boundControlValues(Access access, const LoopRoles &roles) {
   }
 }
 
+/// In a flat address, takes a term that the data chooses to stay within one
+/// step of the next larger stride, as `level` in `q[column * nz + level]`.
+static void boundDataTerms(Access access, const LoopRoles &roles) {
+  Value address = access.indices().back();
+  LinearForm form = linearFormOf(address, access.operation());
+  for (auto [atom, stride] : form.terms) {
+    int64_t row = 0;
+    for (const LinearForm::Term &other : form.terms)
+      if (int64_t size = std::abs(other.coefficient);
+          size > stride && (row == 0 || size < row))
+        row = size;
+    if (stride < 0 || row == 0 || row % stride != 0 || !roles.varies(atom) ||
+        !readsData(atom) || rangeOf(atom, access.operation()).isBounded())
+      continue;
+    // The constant holds a small offset along each axis.
+    int64_t extent = row / stride;
+    int64_t steps = llvm::divideFloorSigned(form.constant + stride / 2, stride);
+    int64_t offset = llvm::mod(steps + extent / 2, extent) - extent / 2;
+    LinearForm index =
+        checkInPlace(access, LinearForm::atom(atom) + offset, {0, extent - 1},
+                     "an index of " + nameOf(access.buffer()));
+    replaceInAddress(access, atom,
+                     IndexBuilder(access.operation()).build(index - offset));
+  }
+}
+
 LogicalResult stencil::boundAddress(Access access, const LoopRoles &roles) {
   boundControlValues(access, roles);
+  SmallVector<DeclaredAxis> declared = declaredAxesOf(access.indices().back());
+  if (declared.size() <= 1 && llvm::all_of(declared, [](DeclaredAxis axis) {
+        return axis.stride == 1;
+      }))
+    boundDataTerms(access, roles);
   for (DeclaredAxis axis : declaredAxesOf(access.indices().back())) {
     if (!axis.isDirect)
       continue;

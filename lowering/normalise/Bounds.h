@@ -38,6 +38,9 @@ mlir::FailureOr<LinearForm> confine(Access access, const LinearForm &index,
                                     Interval allowed, const llvm::Twine &what,
                                     const LoopRoles &roles);
 
+/// Whether a load has a say in how far `values` range.
+bool readsData(mlir::ValueRange values);
+
 /// Reports an index for which no bounds can be found.
 mlir::LogicalResult refuseUnbounded(Access access, const LinearForm &index,
                                     const LoopRoles &roles);

@@ -16,6 +16,7 @@ stencil_library(StencilNormalise
     DefineValues.cpp
     DoubleFma.cpp
     ExposeRows.cpp
+    FollowData.cpp
     ForwardStores.cpp
     HostFormulas.cpp
     LoopEdits.cpp
@@ -33,6 +34,9 @@ stencil_library(StencilNormalise
     Simplify.cpp
     Sizes.cpp
     SplitSelects.cpp
+    TileLoops.cpp
+    TileScratch.cpp
+    UnifyEdges.cpp
     Unroll.cpp
   LINK StencilAnalysis StencilDialect StencilTarget)
 add_dependencies(StencilNormalise PromotableRegionsGenerated)

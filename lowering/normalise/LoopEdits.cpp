@@ -23,6 +23,11 @@ Value IndexBuilder::convert(Value value, Type type) {
              : createOrFold<arith::IndexCastOp>(type, value);
 }
 
+Value IndexBuilder::clamp(Value value, Interval range) {
+  value = arith::MaxSIOp::create(*this, value, number(range.min));
+  return arith::MinSIOp::create(*this, value, number(range.max));
+}
+
 Value IndexBuilder::stepsWithin(Value distance, Value step) {
   distance = createOrFold<arith::MaxSIOp>(distance, number(0));
   Value slack = createOrFold<arith::SubIOp>(step, number(1));

@@ -2,7 +2,7 @@
 #ifndef STENCIL_LOWERING_NORMALISE_LOOPEDITS_H
 #define STENCIL_LOWERING_NORMALISE_LOOPEDITS_H
 
-#include "lowering/analysis/LinearForm.h"
+#include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -34,6 +34,7 @@ public:
   mlir::Value negate(mlir::Value condition) {
     return createOrFold<mlir::arith::XOrIOp>(condition, truth(true));
   }
+  mlir::Value clamp(mlir::Value value, Interval range);
   /// How many steps start within `distance`, which may be negative.
   mlir::Value stepsWithin(mlir::Value distance, mlir::Value step);
   mlir::Value tripCount(mlir::scf::ForOp loop);

@@ -71,10 +71,12 @@ def CheckSizes : NormalisePass<"stencil-check-sizes"> {
 }
 
 def MergeTiles : NormalisePass<"stencil-merge-tiles"> {
-  let summary = "Joins a loop over tiles with the loop inside a tile";
+  let summary = "Undoes cache blocking";
   let description = [{
-    Expects counted loops. The loop over tiles moves inwards only if it carries
-    no dependence, and a float sum is reordered only without `strict`.
+    Expects counted loops. Removes a loop over tiles, and makes each loop along
+    a tile run along them all, if that reverses no dependence. Scratch that each
+    tile fills for itself grows to cover the grid. A float sum is reordered only
+    without `strict`.
   }];
   let options = [
     Option<"strictFloats", "strict", "bool", "false",
@@ -101,6 +103,23 @@ def Unroll : NormalisePass<"stencil-unroll"> {
            "The most ops that unrolling may add">];
 }
 
+def FollowData : NormalisePass<"stencil-follow-data"> {
+  let summary = "Shows the bounds of the indices that come from data";
+  let description = [{
+    An element that feeds an address is loaded once, so that a test of it bounds
+    the index. An integer that is converted from a clamped float is clamped too.
+  }];
+}
+
+def UnifyEdges : NormalisePass<"stencil-unify-edges"> {
+  let summary = "Gives one form to every wrap, clamp and mirror";
+  let description = [{
+    Expects unrolled offsets. Computes the part of an index that follows one
+    counter for each value of that counter. If it is straight but for up to 8
+    lines at each end, it becomes a remainder, or is made of minima and maxima.
+  }];
+}
+
 def SplitSelects : NormalisePass<"stencil-split-selects"> {
   let summary = "Turns a choice of address into a choice of access";
   let description = [{
@@ -114,8 +133,9 @@ def RecoverAxes : NormalisePass<"stencil-recover-axes"> {
   let description = [{
     Expects fixed sizes. Every array gets a static shape, every array argument
     gets `stencil.host`, and a loop across several axes is split. An index that
-    depends on control values is checked by `stencil.require` and clamped.
-    Refuses an index that is out of bounds, or that data could take there.
+    depends on control values or on data is checked by `stencil.require` and
+    clamped. Refuses an index that is out of bounds, or whose array has no known
+    extent.
   }];
 }
 

@@ -141,7 +141,9 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
     std::optional<int64_t> size = sizeOf(access);
     Interval allowed = size ? outerLimit(*size) : sure;
     if (!allowed.contains(ranges(*index, access))) {
-      bool moves = !countersOf(atomsOf(*index), Through::Sums).empty();
+      bool moves = llvm::any_of(
+          countersOf(atomsOf(*index), Through::Sums),
+          [](scf::ForOp loop) { return !readsData(loop.getInductionVar()); });
       bool isBelowTable = isTable && ranges(*index, access).max <= sure.max;
       if (!size && !isBelowTable && (moves || sure.isEmpty()))
         return refuseUnbounded(access, *index, roles);

@@ -1,6 +1,6 @@
 #include "lowering/analysis/LoopRoles.h"
 #include "lowering/analysis/Slices.h"
-#include "lowering/normalise/LoopEdits.h"
+#include "lowering/normalise/Bounds.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 
@@ -23,6 +23,14 @@ static SmallVector<Value> addressOf(Access access) {
   return address;
 }
 
+/// Whether `op` only adjusts an index that is data on either side.
+static bool picksAmongData(Operation *op) {
+  if (!isa<arith::SelectOp>(op) || !op->getResult(0).getType().isInteger())
+    return false;
+  ValueRange sides = op->getOperands().drop_front();
+  return readsData(sides) && countersOf(sides, Through::Sums).empty();
+}
+
 /// The first condition that picks between addresses that vary over the grid.
 static Value findChoice(Access access, const LoopRoles &roles) {
   SetVector<Value> values(llvm::from_range, addressOf(access));
@@ -30,6 +38,8 @@ static Value findChoice(Access access, const LoopRoles &roles) {
     Operation *op = values[next].getDefiningOp();
     if (!op || op->getNumRegions() || op->getNumOperands() == 0 ||
         !isMemoryEffectFree(op) || isa<FloatType>(values[next].getType()))
+      continue;
+    if (picksAmongData(op))
       continue;
     if (!op->getOperand(0).getType().isInteger(1))
       values.insert_range(op->getOperands());

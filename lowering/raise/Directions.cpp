@@ -73,8 +73,10 @@ void Directions::collectUses(
       collectCounters(index, seen, counters);
       loop = widestCounterOf(counters);
     }
-    if (!loop)
+    if (!loop) {
+      axes[position].isIrregular |= roles.varies(index);
       continue;
+    }
     if (stride != 0 && roles.stepsAlongSeries(loop))
       axes[position].isSeries = true;
     else if (stride != 0)

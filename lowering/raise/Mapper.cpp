@@ -212,22 +212,43 @@ std::string Mapper::describe(const Mapping &mapping) const {
                        mapping.isBuffered ? ", with buffered sums" : "");
 }
 
-/// Blames a choice of one axis if there is one, since that asks the least.
-void Mapper::reportObstacle() {
-  auto &[choice, obstacle] = *std::ranges::min_element(
-      obstacles, {}, [](const auto &entry) { return entry.first.size(); });
-  InFlightDiagnostic error = emitError(obstacle.loc, obstacle.message);
-  if (options.distribute.empty())
-    error << ", so no axis can be distributed";
-  else
-    error << ", with the axes that --distribute names";
+/// Blames what stands in the way of most choices. Among equals that is the
+/// obstacle to one axis, since that asks the least.
+InFlightDiagnostic Mapper::blame(const Twine &consequence) const {
+  auto &[choice, obstacle] =
+      *std::ranges::min_element(obstacles, {}, [&](const auto &entry) {
+        return std::pair(-llvm::count_if(obstacles,
+                                         [&](const auto &other) {
+                                           return other.second.loc ==
+                                                  entry.second.loc;
+                                         }),
+                         entry.first.size());
+      });
+  InFlightDiagnostic error =
+      emitError(obstacle.loc, obstacle.message + consequence);
   error.attachNote(obstacle.loc) << obstacle.remedy;
+  for (const auto &[axes, other] : obstacles)
+    if (axes.size() == 1 && other.message != obstacle.message)
+      error.attachNote(other.loc)
+          << "along " << describe(axes) << ", " << other.message;
+  return error;
+}
+
+void Mapper::reportObstacle() {
+  blame(options.distribute.empty() ? ", so no axis can be distributed"
+                                   : ", with the axes that --distribute names");
 }
 
 void Mapper::reportMisfit(const Mapping &mapping) const {
+  // Memory is not the cause if it is short only for want of a second axis.
+  const Choice &left = mapping.raising->directions;
+  if (left.size() == 1 && !obstacles.empty()) {
+    blame(", so at most " + describe(left) +
+          " can be distributed, and a PE has no room for the other axes");
+    return;
+  }
   stencil::reportMisfit(kernel->getLoc(), *mapping.raising->estimate,
-                        mapping.tiling, mapping.raising->directions.size(),
-                        options);
+                        mapping.tiling, left.size(), options);
 }
 
 LogicalResult Mapper::apply(const Mapping &mapping, func::FuncOp target) {

@@ -61,6 +61,7 @@ private:
   std::vector<Mapping>
   mappingsOf(const std::shared_ptr<const Raising> &raising) const;
   std::string describe(const Choice &choice) const;
+  mlir::InFlightDiagnostic blame(const llvm::Twine &consequence) const;
   void reportObstacle();
 
   mlir::func::FuncOp kernel;

@@ -382,8 +382,10 @@ MaybeObstacle ReadLegaliser::run() {
           llvm::formatv("this index of '{0}' is data-dependent, and may point "
                         "anywhere along the grid",
                         arrayNameOf(load.buffer())),
-          "choose among a few neighbours, or limit the distance from the point "
-          "with std::clamp"};
+          "limit its distance from the point to 16 with std::clamp; for a "
+          "table "
+          "of neighbours that is filled before the region, pass "
+          "--bind-at-launch"};
     if (!isWorthMirroring(load))
       far[{load.buffer(), isSeparable ? indexOf(load) : nullptr}].push_back(
           load);

@@ -1,162 +1,23 @@
 #include "lowering/raise/Scratch.h"
 
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Coverage.h"
 #include "lowering/raise/Carried.h"
 #include "lowering/raise/GridLoops.h"
 
 using namespace mlir;
 using namespace stencil;
-using Sum = IntegerSystem::Sum;
-using Bounds = SmallVector<std::pair<Sum, Interval>>;
-
-static SmallVector<LinearForm> formsOf(Access access) {
-  return llvm::map_to_vector(access.indices(),
-                             [](Value index) { return linearFormOf(index); });
-}
-
-/// Whether every run of `op` stores to the element that `store` does.
-static bool alwaysStoresLike(Operation &op, Access store) {
-  if (isa<scf::IfOp>(op))
-    return llvm::all_of(op.getRegions(), [&](Region &branch) {
-      return llvm::any_of(branch.getOps(), [&](Operation &inner) {
-        return alwaysStoresLike(inner, store);
-      });
-    });
-  Access other(&op);
-  return other && other.isStore() && other.buffer() == store.buffer() &&
-         llvm::all_of(llvm::zip(formsOf(other), formsOf(store)),
-                      [&](auto pair) {
-                        auto &[mine, theirs] = pair;
-                        return isWithin(mine - theirs, {0, 0}, &op);
-                      });
-}
-
-namespace {
-/// Finds when a store is sure to have written the element that an access
-/// touches, in the same iteration of a loop.
-class Cover {
-public:
-  /// With `isAtEnd`, the store need only run at some time in the iteration.
-  /// What it writes must not depend on values that change in `steady`.
-  Cover(IntegerSystem &system, Access access, scf::ForOp loop, bool isAtEnd,
-        Operation *steady)
-      : system(system), access(access), loop(loop), isAtEnd(isAtEnd),
-        steady(steady) {}
-
-  /// Conditions that together are enough; none if the store may never cover.
-  std::optional<Bounds> by(Access store);
-
-private:
-  bool surrounds(Operation *op) const {
-    return !isAtEnd && op->isAncestor(access.operation());
-  }
-  bool solveForCounter(scf::ForOp around, bool mustBeSame);
-
-  IntegerSystem &system;
-  Access access;
-  scf::ForOp loop;
-  bool isAtEnd;
-  Operation *steady;
-
-  /// The store's indices; those that gave a counter are taken out.
-  SmallVector<std::optional<LinearForm>> indices;
-  Bounds bounds;
-  /// By how many trips of the loops around both the store is ahead.
-  Sum lead;
-};
-} // namespace
-
-bool Cover::solveForCounter(scf::ForOp around, bool mustBeSame) {
-  Value counter = around.getInductionVar();
-  auto *index = llvm::find_if(indices, [&](std::optional<LinearForm> &form) {
-    return form && form->coefficientOf(counter);
-  });
-  if (index == indices.end())
-    return constantTripCount(around).value_or(0) > 0;
-
-  LinearForm rest = (*index)->substitute(counter, 0);
-  LinearForm lower = linearFormOf(around.getLowerBound());
-  LinearForm upper = linearFormOf(around.getUpperBound());
-  int64_t sign = (*index)->coefficientOf(counter);
-  index->reset();
-  if (std::abs(sign) != 1 || linearFormOf(around.getStep()) != 1 ||
-      !isInvariantIn(rest, steady) || !isInvariantIn(lower, steady) ||
-      !isInvariantIn(upper, steady) ||
-      llvm::any_of(indices, [&](std::optional<LinearForm> &form) {
-        return form && form->coefficientOf(counter);
-      }))
-    return false;
-
-  Sum trip = (system.sumOf(access.indices()[index - indices.begin()]) -
-              system.sumOf(rest)) *
-             sign;
-  bounds.push_back({trip - system.sumOf(lower), {0, Interval::kInfinity}});
-  bounds.push_back({system.sumOf(upper) - trip, {1, Interval::kInfinity}});
-  if (surrounds(around)) {
-    Sum ahead = system.sumOf(counter) - trip;
-    bounds.push_back({ahead, {0, mustBeSame ? 0 : Interval::kInfinity}});
-    lead = lead + ahead;
-  }
-  return true;
-}
-
-std::optional<Bounds> Cover::by(Access store) {
-  indices = llvm::to_vector_of<std::optional<LinearForm>>(formsOf(store));
-  bounds.clear();
-  lead = 0;
-  bool isInBranch = false;
-  Operation *outermostApart = store.operation();
-  for (Operation *op = store->getParentOp(); op != loop;
-       op = op->getParentOp()) {
-    auto around = dyn_cast<scf::ForOp>(op);
-    if (around && !solveForCounter(around, isInBranch))
-      return std::nullopt;
-    if (!around && !alwaysStoresLike(*op, store)) {
-      Block *branch = outermostApart->getBlock();
-      if (!isa<scf::IfOp>(op) || isAtEnd ||
-          !branch->findAncestorOpInBlock(*access.operation()))
-        return std::nullopt;
-      isInBranch = true;
-    }
-    if (isAtEnd ||
-        !outermostApart->getBlock()->findAncestorOpInBlock(*access.operation()))
-      outermostApart = op;
-  }
-
-  for (auto [form, index] : llvm::zip(indices, access.indices())) {
-    if (form && !isInvariantIn(*form, steady))
-      return std::nullopt;
-    if (form)
-      bounds.push_back({system.sumOf(*form) - system.sumOf(index), {0, 0}});
-  }
-  if (!isAtEnd && !outermostApart->isBeforeInBlock(
-                      outermostApart->getBlock()->findAncestorOpInBlock(
-                          *access.operation())))
-    bounds.push_back({lead, {1, Interval::kInfinity}});
-  return bounds;
-}
-
-/// Whether `system` may hold with no store among `accesses` giving `cover`.
-static bool mayBeUncovered(IntegerSystem &system, Cover cover,
-                           ArrayRef<Access> accesses) {
-  for (Access store : accesses)
-    if (store.isStore())
-      if (std::optional<Bounds> bounds = cover.by(store))
-        system.assumeAnyOutside(*bounds);
-  return system.mayHold();
-}
 
 /// Whether a load may see what another iteration of `loop` stored in `scope`.
 static bool carriesValues(ArrayRef<Access> accesses, scf::ForOp loop,
                           Operation *scope) {
+  SmallVector<Element, 0> elements(accesses);
   for (Access load : accesses)
     for (Access store : accesses) {
       if (load.isStore() || !store.isStore())
         continue;
       auto system = overlapOf(load, store, scope, Iteration::Any);
-      if (system &&
-          mayBeUncovered(*system, Cover(*system, load, loop, false, loop),
-                         accesses))
+      if (system && mayReadOlder(*system, load, elements, loop))
         return true;
     }
   return false;
@@ -167,14 +28,7 @@ static bool carriesValues(ArrayRef<Access> accesses, scf::ForOp loop,
 static bool lastIterationWritesAll(ArrayRef<Access> accesses, scf::ForOp loop,
                                    scf::ForOp nest) {
   return hasKnownLastTrip(loop, nest) &&
-         llvm::none_of(accesses, [&](Access store) {
-           if (!store.isStore())
-             return false;
-           IntegerSystem system;
-           system.assumeReached(store.operation());
-           return mayBeUncovered(system, Cover(system, store, loop, true, nest),
-                                 accesses);
-         });
+         writesAllEachTime(SmallVector<Element, 0>(accesses), loop, nest);
 }
 
 /// Moves `accesses` to a new array that has `points` for further axes.

@@ -28,7 +28,7 @@ const float table[8] = {1, 2, 3, 4, 5, 6, 7, 8};
   ALL q[i * 8 + j] = 0;
 #elif GATHER
   // GATHER: errors.cpp:[[@LINE+2]]:{{.*}} error: this index of 'p' is data-dependent
-  // GATHER: note: compute it from the loop counters
+  // GATHER: note: clamp the index to the array's bounds
   ALL b[i][j] = p[from[i][j]];
 #elif LOOP
   // LOOP: errors.cpp:[[@LINE+2]]:{{.*}} error: the size of this loop depends on 'n', which neither --bind nor --bind-at-launch fixes

@@ -1,0 +1,36 @@
+// Whether scratch is filled before it is read.
+#ifndef STENCIL_LOWERING_ANALYSIS_COVERAGE_H
+#define STENCIL_LOWERING_ANALYSIS_COVERAGE_H
+
+#include "lowering/analysis/Dependence.h"
+
+namespace stencil {
+
+/// An access, with its index along each axis of its array.
+struct Element {
+  Access access;
+  llvm::SmallVector<LinearForm, 3> indices;
+
+  /// For an array that has its axes.
+  Element(Access access);
+  Element(Access access, llvm::ArrayRef<LinearForm> indices)
+      : access(access), indices(indices) {}
+};
+
+/// Whether `system` may hold with `load` reading what no store among `elements`
+/// has written earlier in the same run of the body of `scope`.
+bool mayReadOlder(IntegerSystem &system, const Element &load,
+                  llvm::ArrayRef<Element> elements, mlir::Operation *scope);
+
+/// Whether no load among `elements` can.
+bool isFilledBeforeRead(llvm::ArrayRef<Element> elements,
+                        mlir::Operation *scope);
+
+/// Whether each run of the body of `scope` writes every element that any does
+/// during one run of `nest`.
+bool writesAllEachTime(llvm::ArrayRef<Element> elements, mlir::Operation *scope,
+                       mlir::Operation *nest);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_ANALYSIS_COVERAGE_H
