@@ -56,6 +56,7 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
   // A wrap or a clamp must not be split as other choices are.
   arrays.addPass(createUnifyEdges());
   arrays.addPass(createSplitSelects());
+  arrays.addPass(createSplitBuffers());
   arrays.addPass(createRecoverAxes());
   arrays.addPass(createCheckHostStatements());
   arrays.addPass(createForwardStores());

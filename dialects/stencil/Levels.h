@@ -20,6 +20,9 @@ constexpr llvm::StringLiteral kScale = "stencil.scale";
 constexpr llvm::StringLiteral kPitch = "stencil.pitch";
 /// On a function whose x winds through rows of this many PEs.
 constexpr llvm::StringLiteral kFold = "stencil.fold";
+/// On an argument that is a part of one of the host's: the number of that one,
+/// and the position in it where the part begins.
+constexpr llvm::StringLiteral kPart = "stencil.part";
 } // namespace attr
 
 Extents scaleOf(mlir::MemRefType type);

@@ -253,6 +253,10 @@ LogicalResult StencilDialect::verifyRegionArgAttribute(
   if (name == attr::kGhosts)
     return expect(isGhosts(array, value), op, attribute,
                   "a count at each end of each axis, with lines left between");
+  if (auto part = dyn_cast<DenseI64ArrayAttr>(value); name == attr::kPart)
+    return expect(array && part && part.size() == 2 && part[0] >= 0 &&
+                      part[0] < argument,
+                  op, attribute, "an earlier argument and a position");
   if (name == attr::kReadOnly)
     return expect(array && isa<UnitAttr>(value), op, attribute, "an array");
   return success();

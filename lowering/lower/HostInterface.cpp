@@ -98,9 +98,11 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
       members.set("folded", builder.getBoolAttr(true));
     grid[dim] = members.getDictionary(builder.getContext());
   }
+  auto part =
+      function.getArgAttrOfType<DenseI64ArrayAttr>(argument, attr::kPart);
   NamedAttrList entry(object(
       {{"name", builder.getStringAttr(sourceNameOf(array))},
-       {"argument", number(argument)},
+       {"argument", number(part ? part[0] : argument)},
        {"host_type", function.getArgAttr(argument, attr::kHostType)},
        {"host", function.getArgAttr(argument, attr::kHost)},
        {"shape",

@@ -33,6 +33,7 @@ stencil_library(StencilNormalise
     ScalariseArrays.cpp
     Simplify.cpp
     Sizes.cpp
+    SplitBuffers.cpp
     SplitSelects.cpp
     TileLoops.cpp
     TileScratch.cpp

@@ -128,6 +128,16 @@ def SplitSelects : NormalisePass<"stencil-split-selects"> {
   }];
 }
 
+def SplitBuffers : NormalisePass<"stencil-split-buffers"> {
+  let summary = "Makes an array of each level or plane in one buffer";
+  let description = [{
+    Expects flat buffers and unrolled loops over levels. If the accesses to a
+    buffer fall into separate ranges with rows of different lengths, each range
+    becomes an array. That of an argument is a further argument, with
+    `stencil.part`. Refuses nothing.
+  }];
+}
+
 def RecoverAxes : NormalisePass<"stencil-recover-axes"> {
   let summary = "Gives flat buffers their axes, and checks every index";
   let description = [{

@@ -1,3 +1,4 @@
+#include "dialects/stencil/Levels.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/Slices.h"
@@ -346,15 +347,18 @@ void Shaping::rewrite() {
     auto number = [&](StringRef name, int64_t number) {
       return builder.getNamedAttr(name, builder.getI64IntegerAttr(number));
     };
-    NamedAttrList host({number("offset", offset),
-                        number("first", positions.min),
-                        number("end", positions.max + 1)});
+    auto kernel = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    auto part = kernel.getArgAttrOfType<DenseI64ArrayAttr>(
+        argument.getArgNumber(), attr::kPart);
+    int64_t start = part ? part[1] : 0;
+    NamedAttrList host({number("offset", start + offset),
+                        number("first", start + positions.min),
+                        number("end", start + positions.max + 1)});
     host.set("strides", builder.getDenseI64ArrayAttr(strides));
     if (llvm::any_of(firstRows, [](int64_t row) { return row != 0; }))
       host.set("rows", builder.getDenseI64ArrayAttr(firstRows));
-    cast<func::FuncOp>(argument.getOwner()->getParentOp())
-        .setArgAttr(argument.getArgNumber(), attr::kHost,
-                    host.getDictionary(builder.getContext()));
+    kernel.setArgAttr(argument.getArgNumber(), attr::kHost,
+                      host.getDictionary(builder.getContext()));
   }
 }
 
