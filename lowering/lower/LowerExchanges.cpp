@@ -83,29 +83,66 @@ static unsigned headingAlong(unsigned dim, Operation *op) {
   return dim == 0 && foldAround(op) ? kAlongFold : 2 * dim;
 }
 
-/// Moves data on from the station at `source`. Either view may be left out.
-static void shift(LibraryBuilder &builder, Operation *op, Neighbour source,
-                  Extents pitch, SmallVector<Moved, 2> views) {
+static unsigned headingOf(Neighbour source, Operation *op) {
   unsigned dim = lastHopOf(source);
-  unsigned heading = headingAlong(dim, op) + (source[dim] > 0);
-  bool isWhole = views.size() == 2, sends = views[0].parameter == "from";
-  if (pitch[dim] == 1 && heading < kAlongFold)
-    return transfer(builder,
-                    isWhole ? kShift
-                    : sends ? kSend
-                            : kReceive,
-                    {{"heading", heading}}, views);
-  transfer(builder,
-           isWhole ? kFarShift
-           : sends ? kFarSend
-                   : kFarReceive,
-           {{"heading", heading}, {"pitch", pitch[dim]}}, views);
+  return headingAlong(dim, op) + (source[dim] > 0);
+}
+
+namespace {
+/// Data that moves on from the station at `source`.
+struct Shift {
+  Neighbour source;
+  SmallVector<Moved, 2> views;
+  /// It needs only what the shifts of earlier rounds bring.
+  int64_t round = 0;
+};
+} // namespace
+
+static void shiftAll(LibraryBuilder &builder, Operation *op, Extents pitch,
+                     MutableArrayRef<Shift> shifts) {
+  if (pitch == kFinest && !foldAround(op)) {
+    for (const Shift &shift : shifts)
+      transfer(builder, kShift, {{"heading", headingOf(shift.source, op)}},
+               shift.views);
+    return;
+  }
+  // Stations are far apart, so the shifts of a round share their waits.
+  std::ranges::stable_sort(shifts, {}, &Shift::round);
+  while (!shifts.empty()) {
+    ArrayRef<Shift> round = shifts.take_while(
+        [&](const Shift &shift) { return shift.round == shifts[0].round; });
+    for (int turn : {0, 1})
+      for (const Shift &shift : round)
+        transfer(builder, kHop,
+                 {{"heading", headingOf(shift.source, op)},
+                  {"pitch", pitch[lastHopOf(shift.source)]},
+                  {"across", pitch[1 - lastHopOf(shift.source)]},
+                  {"turn", turn}},
+                 shift.views);
+    shifts = shifts.drop_front(round.size());
+  }
+}
+
+/// A shift that may only send, or only receive.
+static void lowerShift(LibraryBuilder &builder, TransferOp op,
+                       SmallVector<Moved, 2> views) {
+  Shift shift{{op.getBy()[0], op.getBy()[1]}, std::move(views)};
+  if (shift.views.size() == 2)
+    return shiftAll(builder, op, op.getPitches(), shift);
+  unsigned heading = headingOf(shift.source, op);
+  int64_t pitch = op.getPitches()[lastHopOf(shift.source)];
+  if (pitch == 1 && heading < kAlongFold)
+    return transfer(builder, op.getFrom() ? kSend : kReceive,
+                    {{"heading", heading}}, shift.views);
+  transfer(builder, op.getFrom() ? kFarSend : kFarReceive,
+           {{"heading", heading}, {"pitch", pitch}}, shift.views);
 }
 
 static void fillHalo(TransferOp op) {
   LibraryBuilder builder(op);
   TileAttr tile = tileOf(op.getFrom().getType());
   ArrayRef<int64_t> axes = tile.getGrid().getAxes(), depths = op.getBy();
+  std::vector<Shift> shifts;
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     // Corners travel along x first, and then along y as part of the x halo.
     View window = View::of(op.getFrom());
@@ -125,13 +162,16 @@ static void fillHalo(TransferOp op) {
         Neighbour side{}, opposite{};
         side[dim] = after ? 1 : -1;
         opposite[dim] = -side[dim];
-        shift(builder, op, side, op.getPitches(),
-              {{"from", window.slice(axes[dim], into - side[dim] * size, lines),
-                suffixOf(opposite) + "_edge"},
-               {"into", window.slice(axes[dim], into, lines),
-                suffixOf(side) + "_halo"}});
+        shifts.push_back(
+            {side,
+             {{"from", window.slice(axes[dim], into - side[dim] * size, lines),
+               suffixOf(opposite) + "_edge"},
+              {"into", window.slice(axes[dim], into, lines),
+               suffixOf(side) + "_halo"}},
+             done / size + (wide ? depths[0] + depths[1] : 0)});
       }
   }
+  shiftAll(builder, op, op.getPitches(), shifts);
 }
 
 static View replaceByBuffer(LibraryBuilder &builder, Value result) {
@@ -161,10 +201,14 @@ static void lower(PrefetchOp op) {
              {column("from", {}), column("west", kCross[0]),
               column("east", kCross[1]), column("north", kCross[2]),
               column("south", kCross[3])});
+  std::vector<Shift> shifts;
   for (Neighbour neighbour : swaps)
     if (!multicasts || relayOf(neighbour) != Neighbour{})
-      shift(builder, op, neighbour, pitch,
-            {column("from", relayOf(neighbour)), column("into", neighbour)});
+      shifts.push_back(
+          {neighbour,
+           {column("from", relayOf(neighbour)), column("into", neighbour)},
+           std::abs(neighbour[0]) + std::abs(neighbour[1])});
+  shiftAll(builder, op, pitch, shifts);
 }
 
 static void broadcast(LibraryBuilder &builder, unsigned dim, Value owner,
@@ -218,7 +262,7 @@ static void lower(TransferOp op) {
   ArrayRef<int64_t> by = op.getBy();
   switch (op.getKind()) {
   case Route::Shift:
-    return shift(builder, op, {by[0], by[1]}, op.getPitches(), views);
+    return lowerShift(builder, op, views);
   case Route::Halo:
     return fillHalo(op);
   case Route::Broadcast:

@@ -2,6 +2,7 @@
 
 #include "dialects/csl/Routine.h"
 #include "dialects/csl/library/Exchanges.h"
+#include "dialects/csl/library/Transfers.h"
 #include "lowering/model/Costs.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -70,6 +71,7 @@ private:
     bool isFollowed = false;
   };
   std::array<Wave, 2> waves;
+  Known lastTurn;
   Chip chip;
   Pair pe, fabric;
   bool itemises;
@@ -152,6 +154,11 @@ Work PeWalker::workOfCall(csl::CallOp call) {
   }
   if (&routine.routine == &csl::library::kBroadcast)
     return workOfBroadcast(call, routine);
+  // The hops of one turn overlap, so only the first is waited for.
+  if (&routine.routine == &csl::library::kHop &&
+      std::exchange(lastTurn, routine.numbers["turn"]) ==
+          routine.numbers["turn"])
+    routine.numbers["pitch"] = 0;
   if (routine.routine.isCollective() &&
       &routine.routine != &csl::library::kShift)
     waves = {};

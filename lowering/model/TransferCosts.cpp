@@ -24,12 +24,13 @@ static double cyclesOfTransfer(const csl::Routine &routine,
 
 double model::cyclesToShiftOn(const Tiling &level, unsigned dim,
                               double elements, Chip chip) {
-  if (level.pitch[dim] == 1 && !level.fold)
+  if (level.pitch == kFinest && !level.fold)
     return cyclesToShift(elements, chip);
-  return cyclesOfTransfer(
-      kFarShift,
-      {{"heading", headingOf(level, dim)}, {"pitch", level.pitch[dim]}},
-      elements, level, chip);
+  // The four shifts of a star share the waits of their two turns.
+  int64_t share = llvm::divideCeilSigned(level.pitch[dim], 4);
+  return 2 * cyclesOfTransfer(
+                 kHop, {{"heading", headingOf(level, dim)}, {"pitch", share}},
+                 elements, level, chip);
 }
 
 double model::cyclesToSpreadOn(const Tiling &level, unsigned dim, int64_t step,

@@ -39,12 +39,11 @@ void library::measureFarReceive(Meter &meter) {
   waitFor(meter, meter.number("pitch") - 1);
 }
 
-void library::measureFarShift(Meter &meter) {
+void library::measureHop(Meter &meter) {
   if (lengthOfLine(meter) == 1)
     return;
   measureFarSend(meter);
-  measureFarReceive(meter);
-  waitFor(meter, meter.number("pitch") + 1);
+  waitFor(meter, meter.number("pitch"));
 }
 
 void library::measureSpread(Meter &meter) {

@@ -37,20 +37,22 @@ inline constexpr Routine kFarReceive{
     .cycles = 6,
     .cost = measureFarReceive};
 
-void measureFarShift(Meter &meter);
-inline constexpr Routine kFarShift{
-    .name = "transfers.shift",
+void measureHop(Meter &meter);
+inline constexpr Routine kHop{
+    .name = "transfers.hop",
     .within = "comms",
     .parameters = {{"heading", ValueKind::U16, kComptime},
                    {"bits", ValueKind::U16, kComptime},
                    {"pitch", ValueKind::I32, kComptime},
+                   {"across", ValueKind::I32, kComptime},
+                   {"turn", ValueKind::I32},
                    {"count", ValueKind::U16},
                    {"from", ValueKind::Elements},
                    {"into", ValueKind::Elements}},
     .codeBytes = 160,
     .services = {Channels},
-    .cycles = 12,
-    .cost = measureFarShift};
+    .cycles = 20,
+    .cost = measureHop};
 
 void measureSpread(Meter &meter);
 inline constexpr Routine kSpread{
@@ -99,7 +101,7 @@ inline constexpr Routine kTranspose{
     .cost = measureTranspose};
 
 inline constexpr const Routine *kTransfers[] = {
-    &kFarSend, &kFarReceive, &kFarShift, &kSpread, &kMirror, &kTranspose};
+    &kFarSend, &kFarReceive, &kHop, &kSpread, &kMirror, &kTranspose};
 
 } // namespace csl::library
 
