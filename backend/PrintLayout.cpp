@@ -37,6 +37,9 @@ std::string stencil::printLayout(csl::LayoutOp layout) {
   return formatv(
       R"(// Places the kernel `{0}` on the wafer. Printed by stencil-translate.
 
+// With --params=timed:1, the symbol `stopwatch` counts each PE's cycles.
+param timed: u16 = 0;
+
 const width: u16 = {1};
 const height: u16 = {2};
 // Where each run of PEs with the same loop bounds begins.
@@ -54,12 +57,16 @@ layout {{
     for (@range(u16, height)) |y| {{
       @set_tile_code(x, y, "pe.csl", .{{
         .memcpy_params = memcpy_params,
+        .timed = timed != 0,
         .class_x = class_x,
         .class_y = routes.class_of(y_starts, y, {7}),
 {5}    }
   }
 
-{6}}
+{6}  if (timed != 0) {{
+    @export_name("stopwatch", [*]u32, true);
+  }
+}
 )",
       layout.getKernel(), layout.getWidth(), layout.getHeight(),
       arrayLiteralOf(layout.getXClasses()),

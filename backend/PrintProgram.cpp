@@ -208,7 +208,10 @@ void ProgramPrinter::printOp(Operation *op) {
         line("{0};", callOf(call, operandsOf(op)).text);
       })
       .Case([&](func::CallOp call) { line("{0}();", call.getCallee()); })
-      .Case([&](csl::FinishOp) { line("host.unblock_cmd_stream();"); })
+      .Case([&](csl::FinishOp) {
+        line("stopwatch.stop();");
+        line("host.unblock_cmd_stream();");
+      })
       .Default([&](Operation *) { printValue(op); });
 }
 
@@ -233,6 +236,11 @@ void ProgramPrinter::printFunction(func::FuncOp function) {
       });
   line("\nfn {0}({1}) void {{", function.getName(),
        llvm::join(parameters, ", "));
+  auto exports = function->getParentOfType<ModuleOp>().getOps<csl::ExportOp>();
+  if (parameters.empty() && llvm::any_of(exports, [&](csl::ExportOp exported) {
+        return exported.getTarget() == function.getName();
+      }))
+    line("  stopwatch.start();");
   printBlock(function.getBody().front());
   line("}");
 }
@@ -266,10 +274,12 @@ param class_y: u16;
 // For a kernel that multicasts: this PE's round, and (x + y) mod 2.
 param turn: u16 = 0;
 param parity: u16 = 0;
+param timed: bool;
 
 const host = @import_module("<memcpy/memcpy>", memcpy_params);
 const coordinates = @import_module("<layout>");
 const math = @import_module("<math>");
+const stopwatch = @import_module("stopwatch.csl", .{{ .enabled = timed });
 const comms = @import_module("comms.csl", .{{
   .class_x = class_x, .class_y = class_y, .turn = turn, .parity = parity });)",
       layout.getKernel());
@@ -291,7 +301,9 @@ void ProgramPrinter::printExports(ModuleOp module) {
             module.lookupSymbol<memref::GlobalOp>(exported.getTarget()))
       line("var {0}_ptr: [*]{1} = &{0};", exported.getTarget(),
            typeNameOf(global.getType().getElementType()));
+  line("var stopwatch_ptr: [*]u32 = &stopwatch.total;");
   line("\ncomptime {{");
+  line("  if (timed) {{ @export_symbol(stopwatch_ptr, \"stopwatch\"); }");
   for (auto exported : module.getOps<csl::ExportOp>())
     if (module.lookupSymbol<memref::GlobalOp>(exported.getTarget()))
       line("  @export_symbol({0}_ptr, \"{1}\");", exported.getTarget(),

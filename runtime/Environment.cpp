@@ -47,10 +47,35 @@ static Error readClientOptions(DeviceSettings &settings) {
   return Error::success();
 }
 
+/// The entry for this process's MPI rank, which its launcher has put in the
+/// environment.
+static Expected<std::string> chooseAddress(StringRef list) {
+  SmallVector<StringRef> addresses;
+  list.split(addresses, ',');
+  if (addresses.size() == 1)
+    return list.trim().str();
+  for (const char *name :
+       {"PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "SLURM_PROCID"}) {
+    size_t rank = 0;
+    if (!to_integer(variable(name), rank, 10))
+      continue;
+    if (rank >= addresses.size() || addresses[rank].trim().empty())
+      return failure("STENCIL_CMADDR has no address for rank {0}; list one "
+                     "for each rank",
+                     rank);
+    return addresses[rank].trim().str();
+  }
+  return failure("STENCIL_CMADDR lists several systems, but this process has "
+                 "no MPI rank; start it with mpiexec or srun, or give one "
+                 "address");
+}
+
 static Expected<DeviceSettings> readDeviceSettings() {
   DeviceSettings settings{.name = variable("STENCIL_DEVICE"),
-                          .systemAddress = variable("STENCIL_CMADDR"),
                           .fabricDims = variable("STENCIL_FABRIC_DIMS")};
+  if (Error error = chooseAddress(variable("STENCIL_CMADDR"))
+                        .moveInto(settings.systemAddress))
+    return error;
   if (settings.name.empty())
     settings.name = settings.systemAddress.empty() ? "sim" : "sdk";
   if (!is_contained({"sim", "sdk", "appliance", "host"}, settings.name))

@@ -31,11 +31,12 @@ public:
     pending.read(window, words);
   }
   Expected<Statistics> wait() override;
+  Expected<Statistics> pause() override;
 
 private:
   bool isAppliance() const { return settings.name == "appliance"; }
   Expected<std::string> findTool(StringRef name) const;
-  std::vector<std::string> compilerFlags(const Manifest &manifest) const;
+  std::vector<std::string> compilerFlags(const Kernel &kernel) const;
   Expected<Files> compile(const Kernel &kernel) const;
   Expected<std::vector<std::string>> serverCommand() const;
   void endSession();
@@ -46,6 +47,8 @@ private:
   std::unique_ptr<ScratchFolder> folder;
   std::unique_ptr<Process> server;
   Request pending;
+  /// The middle row and column of PEs, and what their stopwatches last showed.
+  std::vector<std::pair<SymbolWindow, std::vector<uint32_t>>> stopwatches;
 };
 
 } // namespace
@@ -72,11 +75,20 @@ Expected<std::string> SdkDevice::findTool(StringRef name) const {
                                  "program under 'csl-sim exec --'");
 }
 
+/// Release 1 stored kernels without one.
+static bool hasStopwatch(const Kernel &kernel) {
+  auto layout = kernel.files.find("layout.csl");
+  return layout != kernel.files.end() &&
+         StringRef(layout->second).contains("param timed:");
+}
+
 /// A real system takes only code that was compiled for its whole fabric.
-std::vector<std::string>
-SdkDevice::compilerFlags(const Manifest &manifest) const {
+std::vector<std::string> SdkDevice::compilerFlags(const Kernel &kernel) const {
+  const Manifest &manifest = kernel.manifest;
   std::vector<std::string> flags(manifest.cslc.begin() + 1,
                                  manifest.cslc.end());
+  if (hasStopwatch(kernel))
+    flags.emplace_back("--params=timed:1");
   if (isAppliance() ? settings.applianceSimulates
                     : settings.systemAddress.empty())
     return flags;
@@ -99,7 +111,7 @@ Expected<Files> SdkDevice::compile(const Kernel &kernel) const {
     files["appliance.py"] = kApplianceScript;
     append_values(command, "appliance.py", "compile", settings.clientOptions);
   }
-  std::vector<std::string> flags = compilerFlags(kernel.manifest);
+  std::vector<std::string> flags = compilerFlags(kernel);
   append_range(command, flags);
 
   Files key = files;
@@ -143,6 +155,15 @@ void SdkDevice::endSession() {
 
 Error SdkDevice::load(const Kernel &kernel) {
   endSession();
+  stopwatches.clear();
+  int64_t width = kernel.manifest.width, height = kernel.manifest.height;
+  if (hasStopwatch(kernel))
+    for (SymbolWindow line : {SymbolWindow{.y = height / 2, .width = width},
+                              SymbolWindow{.x = width / 2, .height = height}}) {
+      line.symbol = "stopwatch";
+      line.elements = 2;
+      stopwatches.emplace_back(line, std::vector<uint32_t>(line.words()));
+    }
   Expected<Files> files = compile(kernel);
   if (!files)
     return files.takeError();
@@ -160,6 +181,22 @@ Error SdkDevice::load(const Kernel &kernel) {
 }
 
 Expected<Statistics> SdkDevice::wait() {
+  auto before = stopwatches;
+  for (auto &[line, words] : stopwatches)
+    read(line, words);
+  Expected<Statistics> statistics = pause();
+  if (!statistics)
+    return statistics;
+  for (auto [old, now] :
+       zip_equal(make_second_range(before), make_second_range(stopwatches)))
+    for (size_t i = 0; i < now.size(); i += 2)
+      statistics->cycles =
+          std::max(statistics->cycles,
+                   Make_64(now[i + 1], now[i]) - Make_64(old[i + 1], old[i]));
+  return statistics;
+}
+
+Expected<Statistics> SdkDevice::pause() {
   Request request = std::exchange(pending, Request());
   if (Error error = writeFile(folder->path() + "/request",
                               [&](raw_ostream &file) { request.print(file); }))

@@ -57,7 +57,8 @@ bool csl::isFreeName(StringRef name) {
         "task true type undefined union unreachable ut_id var void volatile "
         "WEST while xdsr "
         // The head of pe.csl.
-        "class_x class_y coordinates host math memcpy_params parity turn",
+        "class_x class_y coordinates host math memcpy_params parity "
+        "stopwatch stopwatch_ptr timed turn",
         words);
     for (const Routine *routine : allRoutines())
       words.push_back(routine->within.empty() ? routine->file()

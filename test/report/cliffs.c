@@ -9,6 +9,9 @@
 // A recurrence is slow by its nature.
 // RUN: stencil-translate %s -o %t --distribute=0,1 --tile=1x1 -- -DRECURRENCE 2>&1 | count 0
 
+// RUN: stencil-translate %s -o %t --distribute=0,1 -- -DIDLE -w 2>&1 | count 0
+// RUN: stencil-translate %s -o %t --distribute=0,1 -- -DIDLE -Werror
+
 // Whoever asks for the general path knows that it is slow.
 // RUN: stencil-translate %s -o %t -O0 --fp=strict -- -DSUM 2>&1 | count 0
 

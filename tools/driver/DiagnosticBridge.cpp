@@ -67,6 +67,8 @@ void DiagnosticBridge::collectCallStack(
 
 void DiagnosticBridge::forward(const mlir::Diagnostic &diagnostic) {
   DiagnosticsEngine::Level level = levelOf(diagnostic);
+  if (level == DiagnosticsEngine::Warning && engine.getIgnoreAllWarnings())
+    return;
   auto stackOf = [&](const mlir::Diagnostic &part) {
     std::vector<SourceLocation> stack;
     collectCallStack(part.getLocation(), stack);
