@@ -73,11 +73,12 @@ static void prepareToRaise(OpPassManager &module, const Options &options) {
   OpPassManager &kernel = module.nest<func::FuncOp>();
   kernel.addPass(createHoistIndicesPass());
   kernel.addPass(createCSEPass());
-  if (options.optimise) {
-    kernel.addPass(createSplitWrappedStoresPass());
+  kernel.addPass(createSplitWorkArraysPass());
+  kernel.addPass(createTrimPaddingPass());
+  kernel.addPass(createSplitWrappedStoresPass());
+  if (options.optimise)
     kernel.addPass(createGhostLinesPass());
-    kernel.addPass(createCSEPass());
-  }
+  kernel.addPass(createCSEPass());
 }
 
 /// The mapper stands here. It runs the parts below on each mapping that it
@@ -131,8 +132,11 @@ static void distribute(OpPassManager &module, const Options &options) {
   cleanUp(kernel);
   kernel.addPass(createHoistInvariantsPass());
   kernel.addPass(createPlaceExchangesPass());
-  if (options.optimise)
+  if (options.optimise) {
     kernel.addPass(createTransposeTablesPass());
+    kernel.addPass(createSplitRecurrencesPass(
+        {.chip = options.chip, .strict = options.strictFloats}));
+  }
   if (options.optimise && !options.strictFloats)
     kernel.addPass(createFoldLinearTermsPass(
         {.pairs = factsOf(options.chip).addsNeedPairedBanks}));

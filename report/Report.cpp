@@ -163,6 +163,7 @@ static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
       line.reductionCycles += work.totalCycles();
   }
   report.hasOpenLoop = turn.hasOpenLoop;
+  report.otherCycles = turn.fillCycles;
 }
 
 static void describeLaunch(func::FuncOp lowered, Portion step,
@@ -170,7 +171,7 @@ static void describeLaunch(func::FuncOp lowered, Portion step,
   if (step.loop) {
     Prediction rest = predict(lowered, {step.loop, /*isOutside=*/true},
                               report.chip, pes, report.fabric);
-    report.otherCycles = rest.work.totalCycles();
+    report.otherCycles += rest.work.totalCycles();
     report.hasOpenLoop |= rest.hasOpenLoop;
     std::optional<APInt> trips =
         cast<LoopLikeOpInterface>(step.loop).getStaticTripCount();

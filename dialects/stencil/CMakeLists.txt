@@ -8,4 +8,4 @@ add_dependencies(stencil-generated PointwiseGenerated)
 
 stencil_library(StencilDialect
   SOURCES AccessSyntax.cpp Combiners.cpp Levels.cpp Pointwise.cpp SourceNames.cpp
-          Stencil.cpp StencilTypes.cpp StencilVerifiers.cpp)
+          Stencil.cpp StencilTypes.cpp StencilVerifiers.cpp SweepOrder.cpp)

@@ -4,6 +4,7 @@
 #include "dialects/stencil/Formulas.h"
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/Pairs.h"
+#include "dialects/stencil/SweepOrder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -208,6 +209,8 @@ StencilDialect::verifyOperationAttribute(Operation *op,
   if (name == attr::kReach)
     return expect(isReach(op, value), op, attribute,
                   "a load with a range along x and along y");
+  if (name == attr::kOrder || name == attr::kFresh)
+    return verifyOrder(op, attribute);
   if (name == attr::kChecks)
     return expect(areChecks(value), op, attribute,
                   "a formula, a message and a location in each entry");

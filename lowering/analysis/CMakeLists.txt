@@ -6,6 +6,7 @@ stencil_library(StencilAnalysis
     BufferUses.cpp
     Coverage.cpp
     Dependence.cpp
+    ElementUpdate.cpp
     FloatRange.cpp
     Footprint.cpp
     GridShape.cpp
@@ -15,6 +16,7 @@ stencil_library(StencilAnalysis
     LinalgTiles.cpp LinearForm.cpp
     LoopRoles.cpp
     Quotient.cpp
+    PipelinePlan.cpp
     Slices.cpp
     ReadPlan.cpp Trips.cpp
     Tabulator.cpp

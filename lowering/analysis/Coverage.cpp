@@ -219,3 +219,14 @@ bool stencil::writesAllEachTime(ArrayRef<Element> elements, Operation *scope,
                                 Operation *nest) {
   return coversAll(elements, scope, nest);
 }
+
+bool stencil::isSurelyStored(Access access, Operation *nest) {
+  SmallVector<Element> elements;
+  for (Access other : accessesIn(nest))
+    if (other.buffer() == access.buffer())
+      elements.emplace_back(other);
+  IntegerSystem system;
+  system.assumeReached(access.operation());
+  return !mayBeUncovered(system, access, elements, nest->getParentOp(),
+                         nest->isAncestor(access.operation()) ? nullptr : nest);
+}

@@ -31,6 +31,10 @@ bool isFilledBeforeRead(llvm::ArrayRef<Element> elements,
 bool writesAllEachTime(llvm::ArrayRef<Element> elements, mlir::Operation *scope,
                        mlir::Operation *nest);
 
+/// Whether a run of `nest` is sure to store the element that `access` touches;
+/// before the access, if that is in the nest.
+bool isSurelyStored(Access access, mlir::Operation *nest);
+
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_ANALYSIS_COVERAGE_H

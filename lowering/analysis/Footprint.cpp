@@ -1,5 +1,7 @@
 #include "lowering/analysis/Footprint.h"
 
+#include "dialects/stencil/SweepOrder.h"
+
 using namespace mlir;
 using namespace stencil;
 using csl_stencil::Neighbour;
@@ -72,7 +74,8 @@ static LogicalResult findSpan(Footprint &footprint, unsigned dim) {
     span.range = {*distance, *distance};
     return success();
   }
-  span.uniform = uniformFormOf(index, op, footprint.anchor);
+  if (!isFresh(op))
+    span.uniform = uniformFormOf(index, op, footprint.anchor);
   if (span.uniform && !access.isStore())
     return success();
 

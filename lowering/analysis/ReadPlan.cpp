@@ -1,5 +1,7 @@
 #include "lowering/analysis/ReadPlan.h"
 
+#include "lowering/analysis/PipelinePlan.h"
+
 using namespace mlir;
 using namespace stencil;
 using csl_stencil::Neighbour;
@@ -7,7 +9,7 @@ using csl_stencil::Neighbour;
 Depths stencil::depthsOf(const Footprint &read, const Tiling &tiling) {
   Depths depths{};
   auto sweep = dyn_cast<SweepOp>(read.anchor);
-  if (!sweep || (tiling.columns && read.offset()))
+  if (!sweep || (tiling.columns && read.offset() && !arrivesByPipeline(read)))
     return depths;
   Extents own = tiling.at(read.anchorScale).tile;
   Extents theirs = tiling.at(read.scale).tile;
@@ -89,7 +91,7 @@ SmallVector<ReadPlan, 0> stencil::planReads(ArrayRef<Footprint> accesses,
                                             bool columns) {
   SmallVector<ReadPlan, 0> plans;
   for (const Footprint &access : accesses) {
-    if (access.isOwned())
+    if (access.isOwned() || arrivesByPipeline(access))
       continue;
     bool intoColumns =
         columns && access.offset().value_or(Neighbour{}) != Neighbour{};

@@ -7,7 +7,9 @@ stencil_library(StencilDistribute
     FoldLinearTerms.cpp
     HoistInvariants.cpp
     NeighbourSums.cpp
+    Pipelining.cpp
     PlaceExchanges.cpp
+    SplitRecurrences.cpp
     Residues.cpp
     Stations.cpp
     TransposeTables.cpp

@@ -1,9 +1,11 @@
 #include "dialects/stencil/Combiners.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/distribute/Pipelining.h"
 #include "lowering/distribute/Residues.h"
 #include "lowering/distribute/Stations.h"
 #include "lowering/distribute/Tiling.h"
+#include "lowering/model/PipelineCost.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -26,19 +28,24 @@ namespace {
 /// Turns one sweep into loops over the part of it that lies on the PE.
 class SweepLowering {
 public:
-  SweepLowering(SweepOp sweep, const Tiling &tiling)
-      : sweep(sweep), tiling(tiling.at(scaleOf(sweep))), builder(sweep),
+  /// Only an ordered sweep has a `pipeline`.
+  SweepLowering(SweepOp sweep, const Tiling &tiling,
+                const model::PipelineCost *pipeline)
+      : sweep(sweep), tiling(tiling.at(scaleOf(sweep))), pipeline(pipeline),
+        order(SweepOrder::of(sweep).value_or(SweepOrder{})), builder(sweep),
         loc(sweep.getLoc()) {}
 
   /// The loops go into `block` if that is given and the sweep has no result.
   void run(Block *block);
 
 private:
-  SmallVector<Value> buildLevel(unsigned dim, ValueRange partials);
-  SmallVector<Value> buildLoop(unsigned dim, ValueRange partials);
+  SmallVector<Value> buildPoints(Value onlyRow, ValueRange partials);
+  SmallVector<Value> buildLevel(unsigned depth, ValueRange partials);
+  SmallVector<Value> buildLoop(unsigned depth, ValueRange partials);
   SmallVector<Value> buildIf(Value condition, ValueRange partials,
                              function_ref<SmallVector<Value>()> body);
   Value holdsPoint(unsigned dim);
+  Value holdsRow();
   void bind(unsigned dim, Value local);
   Stations stationsAlong(unsigned dim) { return {builder, loc, tiling, dim}; }
   Value isNan(Value value) {
@@ -53,6 +60,10 @@ private:
   SweepOp sweep;
   /// That of the sweep's level.
   Tiling tiling;
+  const model::PipelineCost *pipeline;
+  SweepOrder order;
+  /// The one index along the outer dimension to run, if not all.
+  Value row;
   IRRewriter builder;
   Location loc;
   /// The coordinates, the accumulators, then the coordinates within the tile.
@@ -68,9 +79,21 @@ void SweepLowering::bind(unsigned dim, Value local) {
   arguments[arguments.size() - kGridRank + dim] = local;
 }
 
-SmallVector<Value> SweepLowering::buildLevel(unsigned dim,
+SmallVector<Value> SweepLowering::buildPoints(Value onlyRow,
+                                              ValueRange partials) {
+  row = onlyRow;
+  Value isStation;
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (Value along = stationsAlong(dim).isStation())
+      isStation = isStation
+                      ? arith::AndIOp::create(builder, loc, isStation, along)
+                      : along;
+  return buildIf(isStation, partials, [&] { return buildLevel(0, partials); });
+}
+
+SmallVector<Value> SweepLowering::buildLevel(unsigned depth,
                                              ValueRange partials) {
-  if (dim == kGridRank) {
+  if (depth == kGridRank) {
     llvm::copy(partials, arguments.begin() + kGridRank);
     Operation *yield = sweep.getBody()->getTerminator();
     builder.inlineBlockBefore(sweep.getBody(), builder.getInsertionBlock(),
@@ -79,17 +102,19 @@ SmallVector<Value> SweepLowering::buildLevel(unsigned dim,
     yield->erase();
     return results;
   }
-  if (sweep.isEverywhere(dim)) {
-    bind(dim, index(0));
-    return buildLevel(dim + 1, partials);
-  }
-
+  unsigned dim = depth ? order.inner() : order.outer;
+  auto buildAt = [&](Value local) {
+    bind(dim, local);
+    return buildLevel(depth + 1, partials);
+  };
+  if (sweep.isEverywhere(dim))
+    return buildAt(index(0));
+  if (row && depth == 0)
+    return buildIf(holdsRow(), partials, [&] { return buildAt(row); });
   if (tiling.tile[dim] == 1)
-    return buildIf(holdsPoint(dim), partials, [&] {
-      bind(dim, index(0));
-      return buildLevel(dim + 1, partials);
-    });
-  return buildLoop(dim, partials);
+    return buildIf(holdsPoint(dim), partials,
+                   [&] { return buildAt(index(0)); });
+  return buildLoop(depth, partials);
 }
 
 /// Runs `body` only under `condition`, unless that is null.
@@ -126,19 +151,39 @@ Value SweepLowering::holdsPoint(unsigned dim) {
                                index(upper - lower));
 }
 
-SmallVector<Value> SweepLowering::buildLoop(unsigned dim, ValueRange partials) {
+Value SweepLowering::holdsRow() {
+  Stations stations = stationsAlong(order.outer);
+  Value first = stations.clip(sweep.getLower()[order.outer]);
+  Value end = stations.clip(sweep.getUpper()[order.outer]);
+  Value past = arith::SubIOp::create(builder, loc, row, first);
+  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ult, past,
+                               arith::SubIOp::create(builder, loc, end, first));
+}
+
+SmallVector<Value> SweepLowering::buildLoop(unsigned depth,
+                                            ValueRange partials) {
+  unsigned dim = depth ? order.inner() : order.outer;
   Value lower = stationsAlong(dim).clip(sweep.getLower()[dim]);
   Value upper = stationsAlong(dim).clip(sweep.getUpper()[dim]);
+  auto fromEnd = [&](const LinearForm &place) {
+    return (LinearForm(tiling.tile[dim]) - place).build(builder, loc);
+  };
+  bool descends = order.steps[dim] < 0;
+  if (descends)
+    upper = fromEnd(
+        linearFormOf(std::exchange(lower, fromEnd(linearFormOf(upper)))));
   auto loop =
       scf::ForOp::create(builder, loc, lower, upper, index(1), partials);
-  loop->setAttr(attr::kParallel, builder.getUnitAttr());
+  if (order.steps[dim] == 0)
+    loop->setAttr(attr::kParallel, builder.getUnitAttr());
   loop->setLoc(sweep.getCoordinate(dim).getLoc());
   OpBuilder::InsertionGuard guard(builder);
   loop.getBody()->clear();
   builder.setInsertionPointToEnd(loop.getBody());
-  bind(dim, loop.getInductionVar());
+  Value counter = loop.getInductionVar();
+  bind(dim, descends ? fromEnd(LinearForm::atom(counter) + 1) : counter);
   scf::YieldOp::create(builder, loc,
-                       buildLevel(dim + 1, loop.getRegionIterArgs()));
+                       buildLevel(depth + 1, loop.getRegionIterArgs()));
   return loop.getResults();
 }
 
@@ -181,7 +226,7 @@ Value SweepLowering::unlessNoNumber(Value total, Value isStartNan,
 }
 
 void SweepLowering::run(Block *block) {
-  if (block && sweep.getNumResults() == 0)
+  if (block && !pipeline && sweep.getNumResults() == 0)
     builder.setInsertionPointToStart(block);
   arguments.resize(sweep.getBody()->getNumArguments());
   SmallVector<Value> identities;
@@ -196,14 +241,12 @@ void SweepLowering::run(Block *block) {
         ruleOf(sweep.getCombiner(i), init.getType())->keeps != Keeps::Neither)
       starts[i] = arith::SelectOp::create(
           builder, loc, isStartNan[i] = isNan(init), init, identities[i]);
-  Value isStation;
-  for (unsigned dim = 0; dim < kGridRank; ++dim)
-    if (Value along = stationsAlong(dim).isStation())
-      isStation = isStation
-                      ? arith::AndIOp::create(builder, loc, isStation, along)
-                      : along;
   SmallVector<Value> partials =
-      buildIf(isStation, starts, [&] { return buildLevel(0, starts); });
+      pipeline ? PipelineBuilder(builder, pipeline->plan(), tiling,
+                                 pipeline->best(tiling).chunk)
+                     .build(starts,
+                            std::bind_front(&SweepLowering::buildPoints, this))
+               : buildPoints(nullptr, starts);
   if (partials.empty())
     return builder.eraseOp(sweep);
   for (auto [i, partial] : llvm::enumerate(partials))
@@ -300,6 +343,14 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
     if (failed(footprints))
       return signalPassFailure();
 
+    DenseMap<Operation *, std::unique_ptr<model::PipelineCost>> pipelines;
+    for (SweepOp sweep : sweeps)
+      if (SweepOrder::of(sweep))
+        pipelines[sweep] = std::make_unique<model::PipelineCost>(
+            sweep, *footprints,
+            stencil::Options{
+                .chip = chip, .strictFloats = !sums, .optimise = columns});
+
     retypeAsTiles(function, tiling, *footprints);
     for (SweepOp sweep : sweeps)
       for (unsigned dim = 0; dim < kGridRank; ++dim)
@@ -312,7 +363,9 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
     for (const NeighbourSum &sum : neighbourSums)
       afterExchange[sum.sweep] = sum.build(chunks);
     for (SweepOp sweep : sweeps)
-      SweepLowering(sweep, tiling).run(afterExchange.lookup(sweep));
+      SweepLowering(sweep, tiling, pipelines[sweep].get())
+          .run(afterExchange.lookup(sweep));
+    function.walk([](memref::LoadOp load) { load->removeAttr(attr::kFresh); });
     if (columns)
       splitByResidues(function);
 

@@ -16,7 +16,8 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
     the tile. What a sweep reads from other PEs is fetched before it: into the
     halo, by a broadcast, or, on a tile of one column, into a buffer of
     neighbours' columns. With `sums`, weighted sums of such columns are formed
-    as they arrive. Reductions end in an all-reduce.
+    as they arrive. Reductions end in an all-reduce. An ordered sweep becomes a
+    pipeline, in chunks of the size that the model finds quickest.
   }];
   let options = [chip,
     Option<"columns", "columns", "bool", "true",
@@ -40,6 +41,21 @@ def PlaceExchangesPass : Pass<"stencil-place-exchanges", "mlir::func::FuncOp"> {
     data an earlier fetch still holds, and merges all-reduces that do not
     depend on each other.
   }];
+}
+
+def SplitRecurrencesPass : Pass<"stencil-split-recurrences", "mlir::func::FuncOp"> {
+  let summary = "Leaves in a scalar recurrence only what needs the trip before";
+  let description = [{
+    Expects a distributed function. In `u[k] = a[k] + b[k] + w * u[k - 1]`, the
+    part `a[k] + b[k]` moves to a parallel loop ahead, if that is quicker and
+    there is room for its results. Unless `strict`, sums are reordered to make
+    such parts large. The value of the trip before is carried, not loaded. A
+    recurrence inside a parallel loop is left to become vectors. Refuses nothing.
+  }];
+  let options = [chip,
+    Option<"strict", "strict", "bool", "false", "Keep the order of sums">];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::memref::MemRefDialect"];
 }
 
 def FoldLinearTermsPass : Pass<"stencil-fold-linear-terms", "mlir::func::FuncOp"> {

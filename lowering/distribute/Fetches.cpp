@@ -3,6 +3,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/PipelinePlan.h"
 #include "lowering/distribute/Stations.h"
 #include "lowering/distribute/Tiling.h"
 
@@ -361,7 +362,7 @@ void stencil::localiseAccesses(ArrayRef<Footprint> accesses,
   for (const Footprint &access : accesses) {
     access.access->removeAttr(attr::kReach);
     nameRead(access);
-    if (access.isOwned())
+    if (access.isOwned() || arrivesByPipeline(access))
       pointAtTile(access, tiling, localOf);
   }
   for (const ReadPlan &plan : planReads(accesses, tiling.columns)) {

@@ -1,6 +1,7 @@
 // Finds the sums over the arms of a star that are best formed as the columns
 // arrive.
 #include "dialects/stencil/SourceNames.h"
+#include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/Tiling.h"
@@ -87,7 +88,7 @@ static std::optional<Column> columnOf(const Footprint &footprint) {
 static std::optional<ColumnTerm> columnTermOf(const WeightedTerm &term,
                                               SweepOp sweep) {
   auto load = term.value ? term.value.getDefiningOp<memref::LoadOp>() : nullptr;
-  if (!load || !sweep->isAncestor(load) ||
+  if (!load || !sweep->isAncestor(load) || isFresh(load) ||
       !load.getMemRefType().getMemorySpace() ||
       isDefinedIn(load.getMemRef(), sweep))
     return std::nullopt;
@@ -236,7 +237,7 @@ static Choice choiceOf(ArrayRef<Group> groups, SweepOp sweep, Chip chip) {
     }
   }
   for (Access access : accessesIn(sweep)) {
-    if (access.buffer() != choice.column.array)
+    if (access.buffer() != choice.column.array || isFresh(access.operation()))
       continue;
     FailureOr<Footprint> read = Footprint::of(access);
     if (failed(read) || !read->offset())

@@ -1,6 +1,7 @@
 #include "dialects/stencil/Combiners.h"
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/Pointwise.h"
+#include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/LinearForm.h"
 #include "lowering/interop/InteropPasses.h"
@@ -170,6 +171,8 @@ static LogicalResult readLoad(memref::LoadOp load, Nest &nest) {
 
 static LogicalResult readSweep(Nest &nest) {
   SweepOp sweep = nest.sweep;
+  if (SweepOrder::of(sweep))
+    return decline(sweep.getLoc(), "points that run in order");
   if (sweep.getNumResults() != 0)
     return decline(sweep.getLoc(),
                    ("a " +

@@ -75,6 +75,9 @@ Estimate::Estimate(func::FuncOp kernel, const Options &options)
     if (!access.isStore() && access.type().getMemorySpace())
       if (FailureOr<Footprint> read = Footprint::of(access); succeeded(read))
         footprints.push_back(std::move(*read));
+  for (const PricedSweep &priced : sweeps)
+    if (SweepOrder::of(priced.sweep))
+      pipelines.emplace_back(priced.sweep, footprints, options);
   for (const ReadPlan &plan : planReads(footprints, /*columns=*/false))
     addFetch(plan, haloFetches);
   if (hasColumns)
@@ -358,6 +361,8 @@ double Estimate::cycles(Extents tile, Exchange exchange) const {
         fetch.runs * (!fetch.plan.intoColumns          ? cyclesOf(fetch, tiling)
                       : exchange == Exchange::Buffered ? fetch.bufferedCycles
                                                        : fetch.autoCycles);
+  for (const PipelineCost &pipeline : pipelines)
+    total += pipeline.best(tiling.at(scaleOf(pipeline.plan().sweep()))).cycles;
   // A reduction of pairs takes two rounds.
   for (const PricedSweep &priced : sweeps)
     if (TypeRange totals = priced.sweep->getResultTypes(); !totals.empty())
@@ -392,6 +397,11 @@ std::vector<Estimate::Item> Estimate::dataItems(Extents tile,
   };
   Tiling tiling = tilingOf(tile);
   std::vector<Depths> halos(arrays.size());
+  for (const Footprint &read : footprints)
+    if (arrivesByPipeline(read))
+      for (auto [array, halo] : llvm::zip_equal(arrays, halos))
+        if (llvm::is_contained(array.values, read.access.buffer()))
+          widen(halo, depthsOf(read, tiling));
   // One sweep's buffers overlay another's.
   DenseMap<Operation *, double> fetchedBytesFor;
   double fetchedBytes = 0, temporaryBytes = 0;

@@ -3,7 +3,7 @@
 #define STENCIL_LOWERING_MODEL_ESTIMATE_H
 
 #include "lowering/analysis/ArrayGroups.h"
-#include "lowering/model/SweepCost.h"
+#include "lowering/model/PipelineCost.h"
 
 #include <string>
 
@@ -80,6 +80,7 @@ private:
   llvm::SmallVector<Footprint, 0> footprints;
   std::vector<PricedFetch> columnFetches, haloFetches;
   std::vector<PricedSweep> sweeps;
+  std::vector<PipelineCost> pipelines;
   double controlCycles = 0;
   int64_t instructions = 0, privateBytes = 0;
 };

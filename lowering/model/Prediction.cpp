@@ -4,6 +4,7 @@
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Transfers.h"
 #include "lowering/model/Costs.h"
+#include "lowering/model/Wavefronts.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -51,6 +52,8 @@ public:
       : chip(chip), pe(pe), fabric(fabric), itemises(itemises) {}
 
   SmallVector<Prediction> phases{Prediction()};
+  /// The call that ends each phase but the last.
+  SmallVector<Meeting> meetings;
 
 private:
   void visit(Operation *op, double times) override;
@@ -77,6 +80,8 @@ private:
   bool itemises;
   DenseMap<Value, bool> comptime;
   DenseMap<Region *, double> shares;
+  /// The runs that the present run of each op with regions stands for.
+  DenseMap<Operation *, double> entries;
 };
 } // namespace
 
@@ -227,6 +232,8 @@ void PeWalker::visit(Operation *op, double times) {
   } else if (auto own = dyn_cast<csl::CoordinateOp>(op)) {
     bind(own, pe[own.getDim()]);
   }
+  if (op->getNumRegions())
+    entries[op] = times;
   if (times == 0)
     return;
   // First, since a callback adds a phase for a while.
@@ -234,8 +241,13 @@ void PeWalker::visit(Operation *op, double times) {
   phases.back().work.add(work, times);
   if (itemises && work.totalCycles() > 0)
     phases.back().byOp[op].add(work, times);
-  if (isMeeting(op))
-    phases.emplace_back();
+  if (!isMeeting(op))
+    return;
+  phases.emplace_back();
+  Meeting &meeting =
+      meetings.emplace_back(Meeting{cast<csl::CallOp>(op), times});
+  while (entries.contains(op = op->getParentOp()))
+    meeting.scopes.emplace_back(op, entries[op]);
 }
 
 Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
@@ -243,11 +255,14 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
   // PEs meet at each call, so a phase takes as long as its slowest PE.
   SmallVector<Prediction> slowest;
   Prediction prediction;
+  SmallVector<Meeting> meetings;
   double operations = 0;
   for (Pair pe : pes) {
     PeWalker walker(chip, pe, fabric, !step.isRough);
     walker.walk(lowered, step);
     prediction.hasOpenLoop |= walker.metOpenLoop();
+    if (walker.meetings.size() > meetings.size())
+      meetings = std::move(walker.meetings);
     slowest.resize(std::max(slowest.size(), walker.phases.size()));
     Work total;
     for (auto [own, worst] : llvm::zip_first(walker.phases, slowest)) {
@@ -256,6 +271,16 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
         worst = std::move(own);
     }
     operations = std::max(operations, total.operations);
+  }
+  for (auto [meeting, phase] : llvm::zip(meetings, slowest))
+    meeting.cycles = phase.work.totalCycles();
+  WavefrontWaits waits = waitsAt(meetings, fabric);
+  prediction.fillCycles = waits.firstFill;
+  for (auto [meeting, phase, wait] :
+       llvm::zip(meetings, slowest, waits.cycles)) {
+    phase.work.cycles[Latency] += wait;
+    if (!step.isRough && wait > 0)
+      phase.byOp[meeting.call].cycles[Latency] += wait;
   }
   for (const Prediction &phase : slowest) {
     prediction.work.add(phase.work);

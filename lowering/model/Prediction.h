@@ -21,6 +21,8 @@ llvm::SmallVector<Pair> middlePesOf(csl::LayoutOp layout);
 struct Prediction {
   Work work;
   bool hasOpenLoop = false;
+  /// To fill the pipelines that then stay full from step to step.
+  double fillCycles = 0;
   /// The same work, by the op that does it. A rough prediction leaves it out.
   llvm::MapVector<mlir::Operation *, Work> byOp;
 };

@@ -1,6 +1,7 @@
 #include "lowering/model/SweepCost.h"
 
 #include "dialects/stencil/Pairs.h"
+#include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/model/CodeCost.h"
 #include "lowering/model/PairCosts.h"
@@ -198,6 +199,7 @@ void SweepCost::addOp(Operation *op, Stretch &stretch) {
 }
 
 double SweepCost::cycles(Extents tile) const {
+  std::optional<SweepOrder> order = SweepOrder::of(sweep);
   double total = 0;
   for (const Stretch &stretch : stretches) {
     double points = double(std::min(tile[0], stretch.box[0])) *
@@ -210,6 +212,9 @@ double SweepCost::cycles(Extents tile) const {
     if (elements <= 1)
       best -= elements * stretch.addressCycles;
     double lanes = stretch.lanes * (stretch.spansTile ? points : 1);
+    for (unsigned dim = 0; dim < kGridRank; ++dim)
+      if (order && order->steps[dim] != 0 && stretch.spansTile)
+        lanes /= double(std::min(tile[dim], stretch.box[dim]));
     if (vectorises && lanes > 1) {
       double starts = elements / lanes, perStart = stretch.startCycles;
       // In a loop, descriptors are made as it runs.

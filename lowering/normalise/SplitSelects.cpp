@@ -1,3 +1,4 @@
+#include "lowering/analysis/ElementUpdate.h"
 #include "lowering/analysis/LoopRoles.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/normalise/Bounds.h"
@@ -51,6 +52,7 @@ static Value findChoice(Access access, const LoopRoles &roles) {
 
 static void split(Access access, Value condition) {
   IndexBuilder builder(access.operation());
+  ElementUpdate update(access);
   auto side = [&](bool truth) {
     return [&, truth](OpBuilder &body, Location loc) {
       IRMapping mapping;
@@ -59,15 +61,16 @@ static void split(Access access, Value condition) {
       SmallVector<Value> address = addressOf(access);
       for (Value &value : address)
         value = substitute(body, value, mapping);
-      Access copy(body.clone(*access.operation()));
-      copy->setOperands(copy.bufferOperand().getOperandNumber(), address.size(),
-                        address);
+      Access copy = update.copy(body, [&](Access part) {
+        part->setOperands(part.bufferOperand().getOperandNumber(),
+                          address.size(), address);
+      });
       scf::YieldOp::create(body, loc, copy->getResults());
     };
   };
   access->replaceAllUsesWith(
       scf::IfOp::create(builder, condition, side(true), side(false)));
-  access->erase();
+  update.erase();
 }
 
 namespace {
@@ -76,9 +79,16 @@ struct SplitSelectsPass : stencil::impl::SplitSelectsBase<SplitSelectsPass> {
     for (int round = 0; round < kMostChoices; ++round) {
       LoopRoles roles(getOperation());
       bool changed = false;
-      for (Access access : accessesIn(getOperation()))
-        if (Value condition = findChoice(access, roles)) {
-          split(access, condition);
+      // A store takes the load of its old value with it.
+      SetVector<Operation *> accesses;
+      for (Access access : accessesIn(getOperation())) {
+        accesses.insert(access.operation());
+        if (Access old = ElementUpdate(access).old())
+          accesses.remove(old.operation());
+      }
+      for (Operation *access : accesses)
+        if (Value condition = findChoice(Access(access), roles)) {
+          split(Access(access), condition);
           changed = true;
         }
       if (!changed)

@@ -171,18 +171,44 @@ void UnrollChoice::findSharings(Access access) {
   }
 }
 
-/// Whether the counter of `loop` alone picks an index of everything stored.
+static bool movesWith(Access access, Operation *loop) {
+  return llvm::any_of(access.indices(), [&](Value index) {
+    return partOf(index, 1).loops.contains(loop);
+  });
+}
+
+/// Whether `loop` only offsets another loop in `part`, as `d` does in
+/// `(i + d) % n` and in `(i + step[d]) % n`.
+static bool isOffsetIn(const Part &part, scf::ForOp loop) {
+  if (part.tableLoops.contains(loop))
+    return true;
+  return llvm::any_of(part.loops, [&](Operation *other) {
+    return other != loop && !part.tableLoops.contains(other) &&
+           constantTripCount(cast<scf::ForOp>(other)).value_or(INT64_MAX) >=
+               constantTripCount(loop).value_or(INT64_MAX);
+  });
+}
+
+/// Whether `loop` is the one that picks an index of everything stored, wrapped
+/// or not.
 bool UnrollChoice::placesStores(scf::ForOp loop) const {
-  Value counter = loop.getInductionVar();
+  auto sharesAxis = [&](const Sharing &sharing) {
+    if (sharing.first.atom == sharing.second.atom)
+      return sharing.first.loops.contains(loop) &&
+             isOffsetIn(sharing.first, loop);
+    return sharing.first.atom == loop.getInductionVar() &&
+           sharing.second.isCounter();
+  };
   bool stores = false;
   for (Access access : accessesIn(loop)) {
     if (!access.isStore() || isSmallLocal(access.buffer()))
       continue;
     stores = true;
-    if (!sliceOf(access.indices(), Through::Sums).contains(counter) ||
+    if (!(movesWith(access, loop) || sliceOf(access.indices(), Through::Sums)
+                                         .contains(loop.getInductionVar())) ||
         llvm::any_of(sharings, [&](const Sharing &sharing) {
           return sharing.access.operation() == access.operation() &&
-                 sharing.first.atom == counter && sharing.second.isCounter();
+                 sharesAxis(sharing);
         }))
       return false;
   }
@@ -211,12 +237,6 @@ bool UnrollChoice::formsOffset(scf::ForOp loop) const {
     int64_t theirs = constantTripCount(other).value_or(trips + 1);
     return placesStores(other) || trips < theirs ||
            (trips == theirs && other->isAncestor(loop));
-  });
-}
-
-static bool movesWith(Access access, Operation *loop) {
-  return llvm::any_of(access.indices(), [&](Value index) {
-    return partOf(index, 1).loops.contains(loop);
   });
 }
 

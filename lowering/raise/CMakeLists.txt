@@ -1,6 +1,8 @@
 stencil_passes(Raise)
 stencil_library(StencilRaise
-                SOURCES Arrays.cpp BufferPool.cpp Carried.cpp
+                SOURCES Arrays.cpp BufferPool.cpp Carried.cpp CarriedState.cpp
+                        Distances.cpp NeighbourStores.cpp SplitWorkArrays.cpp
+                        TrimPadding.cpp
                         EdgeRule.cpp GhostLines.cpp GridLoops.cpp
                         HoistIndices.cpp Directions.cpp Mapper.cpp MarkWriteOnly.cpp Raise.cpp Reads.cpp
                         Schedule.cpp Scratch.cpp Series.cpp

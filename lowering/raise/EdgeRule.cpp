@@ -30,13 +30,8 @@ static scf::ForOp soleCounterOf(Value value) {
   return counter;
 }
 
-std::optional<EdgeRule> stencil::edgeRuleOf(Value index, int64_t extent) {
-  if (innermostCounterOf(linearFormOf(index)))
-    return std::nullopt;
-  scf::ForOp loop = soleCounterOf(index);
-  if (!loop)
-    return std::nullopt;
-  LinearForm counter = LinearForm::atom(loop.getInductionVar());
+static std::optional<EdgeRule> ruleAlong(const LinearForm &counter, Value index,
+                                         int64_t extent) {
   Interval trips = intervalOf(counter);
   if (!trips.isBounded() || trips.size() < 3)
     return std::nullopt;
@@ -72,4 +67,18 @@ std::optional<EdgeRule> stencil::edgeRuleOf(Value index, int64_t extent) {
       rule.ghosts[position] = source.min;
     }
   return rule;
+}
+
+std::optional<EdgeRule> stencil::edgeRuleOf(Value index, int64_t extent) {
+  if (innermostCounterOf(linearFormOf(index)))
+    return std::nullopt;
+  scf::ForOp loop = soleCounterOf(index);
+  if (!loop)
+    return std::nullopt;
+  // The source's loop may have counted down.
+  for (int64_t sign : {1, -1})
+    if (auto rule = ruleAlong(LinearForm::atom(loop.getInductionVar()) * sign,
+                              index, extent))
+      return rule;
+  return std::nullopt;
 }

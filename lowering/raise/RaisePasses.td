@@ -23,15 +23,41 @@ def GhostLinesPass : Pass<"stencil-ghost-lines", "mlir::func::FuncOp"> {
   let dependentDialects = ["mlir::arith::ArithDialect", "mlir::scf::SCFDialect"];
 }
 
+def TrimPaddingPass : Pass<"stencil-trim-padding", "mlir::func::FuncOp"> {
+  let summary = "Ends an axis where its indices wrap round, not where its padding does";
+  let description = [{
+    Expects normalised IR. In `a[i][(j + 1) % 100]` on rows of 104 elements, the
+    last four are left off the device if nothing touches them. The wrap is then
+    at the end of the axis, where the next two passes look for it. Refuses
+    nothing.
+  }];
+}
+
 def SplitWrappedStoresPass
     : Pass<"stencil-split-wrapped-stores", "mlir::func::FuncOp"> {
   let summary = "Splits a store at a wrapped index into its interior and edges";
   let description = [{
     Expects normalised IR. A store whose index is its counter plus a constant
     except past the ends of the axis becomes guarded stores: one at that offset,
-    and one at a constant index for each edge line. Refuses nothing.
+    and one at a constant index for each edge line. In an update such as `+=`,
+    each of them loads the old value for itself. Refuses nothing.
   }];
   let dependentDialects = ["mlir::arith::ArithDialect", "mlir::scf::SCFDialect"];
+}
+
+def SplitWorkArraysPass
+    : Pass<"stencil-split-work-arrays", "mlir::func::FuncOp"> {
+  let summary = "Gives a nest its own copy of a work array that it uses crosswise";
+  let description = [{
+    Expects normalised IR. A solver in alternating directions fills one work
+    array along the rows, and then along the columns. A nest that lays such an
+    array differently from the last nest to use it gets an array of its own, if
+    it reads only what it has written and the next nest overwrites that. Neither
+    nest then needs a transpose. Of a line, the part that is not overwritten is
+    copied back. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
 }
 
 def RaisePass : Pass<"stencil-raise", "mlir::func::FuncOp"> {
@@ -41,9 +67,9 @@ def RaisePass : Pass<"stencil-raise", "mlir::func::FuncOp"> {
     of one or two axes, and keeps the one with the least modelled time that fits
     the fabric and a PE's memory. Reduced scalars are left in slots.
 
-    Refuses a flow dependence along every axis, a carried scalar that is no
-    reduction, an index that data may send anywhere, a radius past the limit,
-    and a grid or a tile that does not fit.
+    Refuses a dependence that no pipeline can serve along any axis, an index
+    that data may send anywhere, a radius past the limit, and a grid or a tile
+    that does not fit.
   }];
   let options = [
     Option<"wse2", "wse2", "bool", "false", "Model the WSE-2, not the WSE-3">,

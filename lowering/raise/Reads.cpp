@@ -1,5 +1,6 @@
 #include "lowering/raise/Reads.h"
 
+#include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/Footprint.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -348,8 +349,10 @@ MaybeObstacle ReadLegaliser::run() {
     OpBuilder builder(load.operation());
     if (distance.isEmpty())
       distance = {0, 0};
-    bool isNear = isWorthAHalo(load, distance);
-    if (!(isNear && distance.isConstant()) && makeUniform(load))
+    // No copy that is made before the sweep holds its new values.
+    bool needsHalo = isFresh(load.operation());
+    bool isNear = needsHalo || isWorthAHalo(load, distance);
+    if (!needsHalo && !(isNear && distance.isConstant()) && makeUniform(load))
       continue;
     bool isDataDependent = !isNear && dependsOnData(indexOf(load), sweep);
     llvm::SetVector<Operation *> formula;
@@ -405,7 +408,8 @@ MaybeObstacle ReadLegaliser::run() {
 /// more than a face.
 static bool isWorthTransposing(Access load, SweepOp sweep) {
   GridAttr grid = gridOf(load.type());
-  if (load.isStore() || llvm::is_contained(grid.getAxes(), kReplicated) ||
+  if (load.isStore() || isFresh(load.operation()) ||
+      llvm::is_contained(grid.getAxes(), kReplicated) ||
       scaleOf(load.type()) != kFinest || scaleOf(sweep) != kFinest)
     return false;
   for (auto [dim, axis] : llvm::enumerate(grid.getAxes())) {

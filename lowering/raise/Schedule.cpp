@@ -1,12 +1,16 @@
 #include "lowering/raise/Schedule.h"
 
 #include "lowering/analysis/Aliases.h"
+#include "lowering/raise/Distances.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/BitVector.h"
 
 using namespace mlir;
 using namespace stencil;
+
+/// The furthest that a pipeline carries a value, in points.
+constexpr int64_t kLongestCarry = 16;
 
 /// Whether only comparisons of floats decide if `access` runs in its loop.
 static bool isGuardedByData(Access access) {
@@ -25,17 +29,27 @@ static bool isIndexedReduction(const Statement &statement, Operation *root) {
                       [&](Value index) { return isDefinedIn(index, root); });
 }
 
-/// Whether one copy of the nest can serve both statements.
+/// Whether one sweep can run both statements, if need be in a part each.
 static bool canShareSweep(const Statement &first, const Statement &second,
                           Operation *root) {
   if (&first == &second)
     return true;
-  if (isIndexedReduction(first, root) || isIndexedReduction(second, root))
+  if (isIndexedReduction(first, root) || isIndexedReduction(second, root) ||
+      !std::ranges::equal(first.owners, second.owners, {}, &Owner::scale,
+                          &Owner::scale))
     return false;
   auto left = dyn_cast<ReduceOp>(first.sink);
   auto right = dyn_cast<ReduceOp>(second.sink);
-  if (left && right && left.getMemref() == right.getMemref() &&
-      !llvm::equal(left.getIndices(), right.getIndices()))
+  return !left || !right || left.getMemref() != right.getMemref() ||
+         llvm::equal(left.getIndices(), right.getIndices());
+}
+
+/// Whether one copy of the nest can serve both statements.
+static bool canSharePart(const Statement &first, const Statement &second,
+                         Operation *root) {
+  if (&first == &second)
+    return true;
+  if (!canShareSweep(first, second, root))
     return false;
   return llvm::all_of(llvm::seq(kGridRank), [&](unsigned dim) {
     const Owner &mine = first.owners[dim], &theirs = second.owners[dim];
@@ -43,32 +57,52 @@ static bool canShareSweep(const Statement &first, const Statement &second,
       return mine.driver || !mine.coordinate ||
              isInvariantIn(*mine.coordinate, root) ||
              first.owners[1 - dim] == second.owners[1 - dim];
-    return mine.driver && theirs.driver && mine.scale == theirs.scale &&
+    return mine.driver && theirs.driver &&
            !second.slice.ops.contains(mine.driver) &&
            !first.slice.ops.contains(theirs.driver);
   });
 }
 
 namespace {
-/// A way in which one access may touch an element before another does.
-struct Ordering {
-  Operation *scope;
-  Iteration when;
-};
-
 /// Node `from` must touch an element before node `to` does.
 struct Edge {
   unsigned from, to;
   Access first, second;
   /// Whether the two may be at different points, and so in different sweeps.
   bool crossesPoints;
+  SmallVector<Ordering> orderings;
+  /// Found only if a pipeline is considered.
+  std::optional<Distance> distance;
+
+  bool bringsValue() const { return crossesPoints && first.isStore(); }
+};
+
+/// Which nodes each node leads to, itself included.
+class Closure {
+public:
+  Closure() = default;
+  Closure(unsigned nodes, ArrayRef<Edge> edges,
+          function_ref<bool(const Edge &)> follows);
+
+  bool leads(unsigned from, unsigned to) const { return reached[from][to]; }
+  bool inOneCycle(unsigned first, unsigned second) const {
+    return leads(first, second) && leads(second, first);
+  }
+  SmallVector<unsigned> cycleOf(unsigned node) const {
+    return llvm::filter_to_vector(
+        llvm::seq<unsigned>(reached.size()),
+        [&](unsigned other) { return inOneCycle(node, other); });
+  }
+
+private:
+  std::vector<BitVector> reached;
 };
 
 /// A graph with a node for each statement, and then one for each snapshot.
 class Scheduler {
 public:
-  Scheduler(Operation *root, ArrayRef<Statement> statements)
-      : root(root), statements(statements) {}
+  Scheduler(Operation *root, unsigned rank, ArrayRef<Statement> statements)
+      : root(root), rank(rank), statements(statements) {}
 
   MaybeObstacle run(std::vector<Step> &steps);
 
@@ -78,9 +112,6 @@ private:
   Access loadOf(unsigned node) const {
     return snapshots[node - statements.size()];
   }
-  bool inOneCycle(unsigned first, unsigned second) const {
-    return reaches[first][second] && reaches[second][first];
-  }
 
   unsigned addressOf(Access access);
   bool mayHold(Access first, Access second, Ordering ordering);
@@ -88,14 +119,20 @@ private:
   bool crossesPoints(const Edge &edge, ArrayRef<Ordering> orderings) const;
   void addEdges(Access first, Access second);
   void findEdges();
-  void findReach();
-  const Edge *findConflict() const;
+  const Distance &distanceOf(Edge &edge) const;
+  bool isRecurrence(const Edge &edge, const Closure &flow) const;
+  std::optional<SmallVector<SweepPart, 1>>
+  partsOf(ArrayRef<unsigned> cycle) const;
+  std::optional<Step> pipelineOf(ArrayRef<unsigned> cycle);
+  void findCycles();
+  Edge *findConflict();
   void takeSnapshot(Access load);
-  MaybeObstacle resolve(const Edge &conflict);
+  Obstacle refuse(Edge &conflict);
   bool joinsSweep(ArrayRef<unsigned> nodes, ArrayRef<unsigned> sweep) const;
   void order(std::vector<Step> &steps) const;
 
   Operation *root;
+  unsigned rank;
   ArrayRef<Statement> statements;
   SmallVector<Access> snapshots;
   /// The statements that each access runs for.
@@ -104,9 +141,25 @@ private:
   llvm::BumpPtrAllocator addressStorage;
   DenseSet<std::tuple<unsigned, unsigned, Operation *, Iteration>> plainlyApart;
   std::vector<Edge> edges;
-  std::vector<BitVector> reaches;
+  Closure reach;
+  /// The ordered sweep of each node that has one.
+  std::vector<std::optional<Step>> pipelines;
 };
 } // namespace
+
+Closure::Closure(unsigned nodes, ArrayRef<Edge> edges,
+                 function_ref<bool(const Edge &)> follows)
+    : reached(nodes, BitVector(nodes)) {
+  for (unsigned node = 0; node < nodes; ++node)
+    reached[node].set(node);
+  for (const Edge &edge : edges)
+    if (follows(edge))
+      reached[edge.from].set(edge.to);
+  for (unsigned via = 0; via < nodes; ++via)
+    for (BitVector &row : reached)
+      if (row[via])
+        row |= reached[via];
+}
 
 /// A number that accesses share if their buffers and indices are the same.
 unsigned Scheduler::addressOf(Access access) {
@@ -187,7 +240,8 @@ void Scheduler::addEdges(Access first, Access second) {
     return;
   for (unsigned from : users[first.operation()])
     for (unsigned to : users[second.operation()]) {
-      Edge &edge = edges.emplace_back(Edge{from, to, first, second, false});
+      Edge &edge =
+          edges.emplace_back(Edge{from, to, first, second, false, orderings});
       edge.crossesPoints = crossesPoints(edge, orderings);
     }
 }
@@ -214,33 +268,132 @@ void Scheduler::findEdges() {
     }
 }
 
-void Scheduler::findReach() {
-  reaches.assign(size(), BitVector(size()));
-  for (unsigned node = 0; node < size(); ++node)
-    reaches[node].set(node);
-  for (const Edge &edge : edges)
-    reaches[edge.from].set(edge.to);
-  for (unsigned via = 0; via < size(); ++via)
-    for (BitVector &reached : reaches)
-      if (reached[via])
-        reached |= reaches[via];
+const Distance &Scheduler::distanceOf(Edge &edge) const {
+  constexpr Interval kNone{0, 0};
+  unsigned to = isSnapshot(edge.to)
+                    ? users.find(edge.second.operation())->second.front()
+                    : edge.to;
+  if (!edge.distance)
+    edge.distance = edge.crossesPoints
+                        ? Distance::between({statements[edge.from], edge.first},
+                                            {statements[to], edge.second},
+                                            edge.orderings, root)
+                        : Distance{{kNone, kNone}};
+  return *edge.distance;
+}
+
+/// Whether `edge` closes a cycle between points that no snapshot can break. If
+/// only a loop that could be control code carries it, that loop had better be.
+bool Scheduler::isRecurrence(const Edge &edge, const Closure &flow) const {
+  return edge.bringsValue() && !isSnapshot(edge.to) &&
+         flow.inOneCycle(edge.from, edge.to) &&
+         (isGridLoop(root) ||
+          llvm::any_of(edge.orderings, [&](Ordering ordering) {
+            return llvm::any_of(loopsAround(ordering.scope, root),
+                                isGridLoop) ||
+                   isGridLoop(ordering.scope);
+          }));
+}
+
+/// Sorts the statements of `cycle` so that each point can run one part after
+/// another. They differ if a face belongs to a recurrence, or a store to a
+/// neighbour.
+std::optional<SmallVector<SweepPart, 1>>
+Scheduler::partsOf(ArrayRef<unsigned> cycle) const {
+  Closure atOnePoint(size(), edges, [&](const Edge &edge) {
+    return llvm::is_contained(cycle, edge.from) &&
+           llvm::is_contained(cycle, edge.to) && edge.distance->mayBeZero();
+  });
+  auto fitsIn = [&](const SweepPart &part, unsigned node) {
+    return llvm::all_of(part, [&](const Statement *member) {
+      return canSharePart(*member, statements[node], root);
+    });
+  };
+  SmallVector<SweepPart, 1> parts(1);
+  for (SmallVector<unsigned> left(cycle); !left.empty();) {
+    SmallVector<unsigned> next =
+        atOnePoint.cycleOf(*llvm::find_if(left, [&](unsigned node) {
+          return llvm::all_of(left, [&](unsigned other) {
+            return !atOnePoint.leads(other, node) ||
+                   atOnePoint.leads(node, other);
+          });
+        }));
+    if (!llvm::all_of(
+            next, [&](unsigned node) { return fitsIn(parts.back(), node); }))
+      parts.emplace_back();
+    for (unsigned node : next) {
+      if (!fitsIn(parts.back(), node))
+        return std::nullopt;
+      parts.back().push_back(&statements[node]);
+      llvm::erase(left, node);
+    }
+  }
+  return parts;
+}
+
+/// The one ordered sweep that keeps all the edges of `cycle`, if there is one.
+std::optional<Step> Scheduler::pipelineOf(ArrayRef<unsigned> cycle) {
+  if (isSnapshot(cycle.back()))
+    return std::nullopt;
+  for (unsigned first : cycle)
+    for (unsigned second : cycle)
+      if (!canShareSweep(statements[first], statements[second], root))
+        return std::nullopt;
+
+  Step step;
+  Distance all;
+  for (Edge &edge : edges) {
+    if (!reach.inOneCycle(edge.from, cycle.front()) ||
+        !reach.inOneCycle(edge.to, cycle.front()))
+      continue;
+    all.include(distanceOf(edge));
+    if (!edge.bringsValue() || edge.second.isStore())
+      continue;
+    if (edge.distance->length() > kLongestCarry)
+      return std::nullopt;
+    step.freshLoads.push_back(edge.second);
+  }
+  step.order = all.order();
+  auto parts = step.order ? partsOf(cycle) : std::nullopt;
+  if (!parts)
+    return std::nullopt;
+  step.parts = std::move(*parts);
+  return step;
+}
+
+void Scheduler::findCycles() {
+  reach = Closure(size(), edges, [](const Edge &) { return true; });
+  Closure flow(size(), edges,
+               [](const Edge &edge) { return edge.first.isStore(); });
+  pipelines.assign(size(), std::nullopt);
+  BitVector isTried(size());
+  for (const Edge &edge : edges) {
+    if (isTried[edge.from] || !isRecurrence(edge, flow))
+      continue;
+    SmallVector<unsigned> cycle = reach.cycleOf(edge.from);
+    std::optional<Step> pipeline = pipelineOf(cycle);
+    for (unsigned node : cycle) {
+      isTried.set(node);
+      pipelines[node] = pipeline;
+    }
+  }
 }
 
 /// An edge in a cycle that one sweep cannot hold. Those that a snapshot can
 /// remove come first.
-const Edge *Scheduler::findConflict() const {
+Edge *Scheduler::findConflict() {
   auto isUnshareable = [&](unsigned member) {
-    auto cycle = llvm::make_filter_range(
-        llvm::seq<unsigned>(statements.size()),
-        [&](unsigned node) { return inOneCycle(node, member); });
+    SmallVector<unsigned> cycle = reach.cycleOf(member);
+    llvm::erase_if(cycle, [&](unsigned node) { return isSnapshot(node); });
     return llvm::any_of(cycle, [&](unsigned first) {
       return llvm::any_of(cycle, [&](unsigned second) {
-        return !canShareSweep(statements[first], statements[second], root);
+        return !canSharePart(statements[first], statements[second], root);
       });
     });
   };
   auto urgencyOf = [&](const Edge &edge) {
-    if (!inOneCycle(edge.from, edge.to) || isSnapshot(edge.from))
+    if (!reach.inOneCycle(edge.from, edge.to) || isSnapshot(edge.from) ||
+        pipelines[edge.from])
       return 0;
     if (isSnapshot(edge.to))
       return 5;
@@ -251,9 +404,9 @@ const Edge *Scheduler::findConflict() const {
       return isAnti ? 3 : 1;
     return 0;
   };
-  const Edge *worst = nullptr;
+  Edge *worst = nullptr;
   int most = 0;
-  for (const Edge &edge : edges)
+  for (Edge &edge : edges)
     if (int urgency = urgencyOf(edge); urgency > most) {
       most = urgency;
       worst = &edge;
@@ -275,24 +428,43 @@ void Scheduler::takeSnapshot(Access load) {
     edges.push_back({node, user, load, load, true});
 }
 
-MaybeObstacle Scheduler::resolve(const Edge &conflict) {
-  if (!conflict.first.isStore()) {
-    takeSnapshot(conflict.first);
-    return std::nullopt;
+/// Blames the store and the load of the cycle of `conflict` that best explain
+/// why no pipeline serves it.
+Obstacle Scheduler::refuse(Edge &conflict) {
+  Edge *blamed = &conflict;
+  for (Edge &edge : edges) {
+    if (!edge.first.isStore() || !reach.inOneCycle(edge.from, conflict.from) ||
+        !reach.inOneCycle(edge.to, conflict.from))
+      continue;
+    if (distanceOf(edge).length() > distanceOf(*blamed).length())
+      blamed = &edge;
   }
-  return Obstacle{
-      conflict.second->getLoc(),
-      llvm::formatv("this access to '{0}' depends on a value that the same "
-                    "loop nest stores at another point of the grid",
-                    arrayNameOf(conflict.second.buffer())),
-      "points along a distributed axis run at the same time: write the new "
-      "values to a second array, or update the points in two colours"};
+
+  const Distance &distance = distanceOf(*blamed);
+  std::string cause =
+      "at a distance of " + distance.describe(rank) + " on the grid, and ";
+  if (!distance.along[0].isBounded() || !distance.along[1].isBounded())
+    cause = "at no fixed distance on the grid";
+  else if (distance.length() > kLongestCarry)
+    cause += llvm::formatv("a pipeline carries values at most {0} points",
+                           kLongestCarry);
+  else
+    cause += "no one order of the points keeps all their dependences";
+  return {blamed->second->getLoc(),
+          llvm::formatv("this access to '{0}' depends on a store of the same "
+                        "loop nest {1}",
+                        arrayNameOf(blamed->second.buffer()), cause),
+          "write the new values to a second array, or update the points in two "
+          "colours",
+          blamed->first->getLoc()};
 }
 
 /// Whether it is both right and worth while to add `nodes` to `sweep`.
 bool Scheduler::joinsSweep(ArrayRef<unsigned> nodes,
                            ArrayRef<unsigned> sweep) const {
-  if (sweep.empty() || isSnapshot(nodes.front()) || isSnapshot(sweep.front()))
+  // Work that joined a pipeline would hold up every point after it.
+  if (sweep.empty() || isSnapshot(nodes.front()) || isSnapshot(sweep.front()) ||
+      pipelines[nodes.front()] || pipelines[sweep.front()])
     return false;
   auto isPoint = [](const Statement &statement) {
     return statement.owners[0].range.isConstant() &&
@@ -307,7 +479,7 @@ bool Scheduler::joinsSweep(ArrayRef<unsigned> nodes,
     return false;
   for (unsigned node : nodes)
     for (unsigned member : sweep)
-      if (!canShareSweep(statements[node], statements[member], root))
+      if (!canSharePart(statements[node], statements[member], root))
         return false;
   return llvm::none_of(edges, [&](const Edge &edge) {
     return edge.crossesPoints && llvm::is_contained(sweep, edge.from) &&
@@ -322,9 +494,9 @@ void Scheduler::order(std::vector<Step> &steps) const {
   auto readyCycleOf = [&](unsigned node) {
     SmallVector<unsigned> cycle;
     for (unsigned other = 0; other < size() && !isDone[node]; ++other)
-      if (inOneCycle(other, node))
+      if (reach.inOneCycle(other, node))
         cycle.push_back(other);
-      else if (reaches[other][node] && !isDone[other])
+      else if (reach.leads(other, node) && !isDone[other])
         return SmallVector<unsigned>();
     return cycle;
   };
@@ -345,7 +517,7 @@ void Scheduler::order(std::vector<Step> &steps) const {
         next = cycle;
     }
     if (!continues) {
-      steps.emplace_back();
+      steps.push_back(pipelines[next.front()].value_or(Step{{SweepPart()}}));
       current.clear();
     }
     for (unsigned node : next) {
@@ -353,25 +525,27 @@ void Scheduler::order(std::vector<Step> &steps) const {
       current.push_back(node);
       if (isSnapshot(node))
         steps.back().snapshotLoads.push_back(loadOf(node));
-      else
-        steps.back().statements.push_back(&statements[node]);
+      else if (!pipelines[node])
+        steps.back().parts.back().push_back(&statements[node]);
     }
   }
 }
 
 MaybeObstacle Scheduler::run(std::vector<Step> &steps) {
   findEdges();
-  findReach();
-  while (const Edge *conflict = findConflict()) {
-    if (MaybeObstacle obstacle = resolve(*conflict))
-      return obstacle;
-    findReach();
+  findCycles();
+  while (Edge *conflict = findConflict()) {
+    if (conflict->first.isStore())
+      return refuse(*conflict);
+    takeSnapshot(conflict->first);
+    findCycles();
   }
   order(steps);
   return std::nullopt;
 }
 
-MaybeObstacle stencil::schedule(Operation *root, ArrayRef<Statement> statements,
+MaybeObstacle stencil::schedule(Operation *root, unsigned rank,
+                                ArrayRef<Statement> statements,
                                 std::vector<Step> &steps) {
-  return Scheduler(root, statements).run(steps);
+  return Scheduler(root, rank, statements).run(steps);
 }

@@ -1,5 +1,7 @@
 #include "lowering/raise/SharedValues.h"
 
+#include "lowering/analysis/ElementUpdate.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/raise/Statement.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -48,6 +50,64 @@ static Value stage(Value value, Access store) {
   return memref::LoadOp::create(builder, loc, array, indices);
 }
 
+/// The operands through which the work of `loop` enters `user`, apart from the
+/// `old` value that it updates. A mere scaling is left to the owner.
+static void collectTerms(Operation *user, Access old, scf::ForOp loop,
+                         SmallVectorImpl<OpOperand *> &terms) {
+  auto varies = [&](Value value) {
+    return value.getDefiningOp() && isDefinedIn(value, loop) &&
+           !isa<IndexType, MemRefType>(value.getType()) &&
+           !value.getDefiningOp()->hasTrait<OpTrait::ConstantLike>();
+  };
+  for (OpOperand &operand : user->getOpOperands()) {
+    Operation *op = operand.get().getDefiningOp();
+    if (!varies(operand.get()) || op == old.operation())
+      continue;
+    bool isPlain = op->getNumRegions() == 0 && isMemoryEffectFree(op);
+    if (old && isPlain &&
+        (llvm::count_if(op->getOperands(), varies) == 1 ||
+         sliceOf(operand.get(), Through::Everything)
+             .contains(old->getResult(0))))
+      collectTerms(op, old, loop, terms);
+    else
+      terms.push_back(&operand);
+  }
+}
+
+/// Whether `store` may replace what `load` has read, later in their nest.
+static bool overwrites(Access store, Access load) {
+  Operation *common = load->getParentOp();
+  while (!common->isAncestor(store.operation()))
+    common = common->getParentOp();
+  SmallVector<Access> inOrder = accessesIn(common);
+  auto placeOf = [&](Access access) {
+    return std::ranges::find(inOrder, access.operation(), &Access::operation);
+  };
+  if (placeOf(load) < placeOf(store) &&
+      mayOverlap(load, store, common, Iteration::Same))
+    return true;
+  for (Operation *op = common; op; op = op->getParentOp())
+    if (isa<scf::ForOp>(op) && mayOverlap(load, store, op, Iteration::Later) &&
+        isGridLoop(op))
+      return true;
+  return false;
+}
+
+/// Whether `value` is computed from an element that `loop` goes on to change.
+/// Its owner could then not compute it again later.
+static bool readsChangingData(Value value, scf::ForOp loop) {
+  SmallVector<Access> accesses = accessesIn(loop);
+  return llvm::any_of(sliceOf(value, Through::Everything), [&](Value input) {
+    Access load(input.getDefiningOp());
+    return load && isDistributed(load.type()) &&
+           loop->isAncestor(load.operation()) &&
+           llvm::any_of(accesses, [&](Access store) {
+             return store.isStore() && store.type() == load.type() &&
+                    overwrites(store, load);
+           });
+  });
+}
+
 /// Considers the stores in `loop`, which is an innermost grid loop.
 static void stageIn(scf::ForOp loop) {
   struct Candidate {
@@ -78,17 +138,24 @@ static void stageIn(scf::ForOp loop) {
     return repeated.size() > kMostRepeatedOps;
   };
   DenseMap<Value, Value> staged;
+  DenseSet<Value> copies;
   for (const Candidate &candidate : stores) {
-    Value value = candidate.store->getOperand(0);
-    if (candidate.coordinates == stores.front().coordinates ||
-        !value.getDefiningOp() || !isDefinedIn(value, loop) ||
-        !repeatsMuch(candidate))
+    if (candidate.coordinates == stores.front().coordinates)
       continue;
-    auto [entry, isNew] = staged.try_emplace(value);
-    if (isNew)
-      entry->second = stage(value, candidate.store);
-    if (entry->second)
-      candidate.store->setOperand(0, entry->second);
+    Access old = ElementUpdate(candidate.store).old();
+    SmallVector<OpOperand *> terms;
+    collectTerms(candidate.store.operation(), old, loop, terms);
+    for (OpOperand *term : terms) {
+      Value value = term->get();
+      if (copies.contains(value) ||
+          !(repeatsMuch(candidate) || (old && readsChangingData(value, loop))))
+        continue;
+      auto [entry, isNew] = staged.try_emplace(value);
+      if (isNew)
+        copies.insert(entry->second = stage(value, candidate.store));
+      if (entry->second)
+        term->set(entry->second);
+    }
   }
 }
 

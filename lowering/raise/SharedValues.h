@@ -9,6 +9,7 @@ namespace stencil {
 /// Stores with different owners each compute their value in a sweep of their
 /// own. Where that would repeat much shared work, as when a lattice Boltzmann
 /// collision pushes to its neighbours, the values pass through temporary grids.
+/// So do the terms that a recurrence adds to its neighbours.
 void stageSharedValues(mlir::func::FuncOp function);
 
 } // namespace stencil

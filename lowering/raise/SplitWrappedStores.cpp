@@ -1,6 +1,7 @@
 #include "lowering/analysis/LoopRoles.h"
 #include "lowering/raise/Arrays.h"
 #include "lowering/raise/EdgeRule.h"
+#include "lowering/raise/NeighbourStores.h"
 #include "lowering/raise/RaisePasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -17,37 +18,29 @@ using namespace stencil;
 static void split(Access store, unsigned axis) {
   if (axis == store.indices().size())
     return;
-  int64_t extent = store.type().getDimSize(axis);
-  std::optional<EdgeRule> rule = edgeRuleOf(store.indices()[axis], extent);
+  Value index = store.indices()[axis];
+  // The axis may go on past the place where the index wraps round.
+  int64_t extent = std::min(store.type().getDimSize(axis),
+                            intervalOf(linearFormOf(index)).max + 1);
+  std::optional<EdgeRule> rule = edgeRuleOf(index, extent);
   if (!rule || extent <= kMostTimeLevels ||
       intervalOf(rule->shifted).size() > extent + 1)
     return split(store, axis + 1);
 
-  Location loc = store->getLoc();
-  auto addCase = [&](Interval positions, const LinearForm &index) {
-    OpBuilder builder(store.operation());
-    SmallVector<Value> conditions;
-    requireAtLeast(builder, loc, conditions, rule->shifted, positions.min);
-    requireAtLeast(builder, loc, conditions, positions.max, rule->shifted);
-    enterGuard(builder, loc, conditions);
-    Value value = index.build(builder, loc);
-    Access copy(builder.clone(*store.operation()));
-    copy.setIndex(axis, value);
-    split(copy, axis + 1);
-  };
-  addCase({0, extent - 1}, rule->shifted);
+  SmallVector<StoreCase> cases{{rule->shifted, {0, extent - 1}, rule->shifted}};
   for (auto [position, line] : rule->ghosts)
-    addCase({position, position}, line);
-  store->erase();
+    cases.push_back({rule->shifted, {position, position}, line});
+  for (Access copy : splitStore(store, axis, cases))
+    split(copy, axis + 1);
 }
 
 namespace {
 struct SplitWrappedStoresPass
     : stencil::impl::SplitWrappedStoresPassBase<SplitWrappedStoresPass> {
   void runOnOperation() override {
-    for (Access access : accessesIn(getOperation()))
-      if (access.isStore())
-        split(access, 0);
+    for (Access store : llvm::filter_to_vector(accessesIn(getOperation()),
+                                               std::mem_fn(&Access::isStore)))
+      split(store, 0);
   }
 };
 } // namespace

@@ -10,6 +10,8 @@ namespace stencil {
 struct Obstacle {
   mlir::Location loc;
   std::string message, remedy;
+  /// For a dependence, the store that the access at `loc` waits for.
+  std::optional<mlir::Location> store;
 };
 using MaybeObstacle = std::optional<Obstacle>;
 

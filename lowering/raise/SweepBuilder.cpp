@@ -13,11 +13,10 @@ using namespace stencil;
 namespace {
 class SweepBuilder {
 public:
-  SweepBuilder(Operation *root, ArrayRef<const Statement *> statements)
-      : root(root), statements(statements), builder(root), loc(root->getLoc()) {
-    // Snapshots have changed the nest since the statements were found.
-    for (const Statement *statement : statements)
-      addToSlice(slice, statement->sink, root);
+  SweepBuilder(Operation *root, const Step &step)
+      : root(root), step(step), builder(root), loc(root->getLoc()) {
+    for (const SweepPart &part : step.parts)
+      llvm::append_range(all, part);
   }
 
   SweepOp run();
@@ -43,6 +42,7 @@ private:
   void guard(ValueRange conditions, Operation *source,
              function_ref<void()> body);
 
+  void copy(const SweepPart &part);
   void copy(Operation *op);
   void copy(Block &block);
   void copySink(const Statement &statement);
@@ -55,6 +55,9 @@ private:
   void copyWhile(scf::WhileOp loop);
 
   Operation *root;
+  const Step &step;
+  SweepPart all;
+  /// Those of the part that is being copied, and what they need.
   ArrayRef<const Statement *> statements;
   Slice slice;
   OpBuilder builder;
@@ -69,7 +72,7 @@ private:
 
 /// A contribution whose element varies gets a sweep for each element.
 void SweepBuilder::findTargets() {
-  for (const Statement *statement : statements) {
+  for (const Statement *statement : all) {
     auto contribution = dyn_cast<ReduceOp>(statement->sink);
     if (!contribution)
       continue;
@@ -106,9 +109,9 @@ SweepOp SweepBuilder::createSweep() {
   SmallVector<int64_t> lower, upper;
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     Interval range = Interval::empty();
-    for (const Statement *statement : statements)
+    for (const Statement *statement : all)
       range = range.hull(statement->owners[dim].range);
-    bool isEverywhere = !statements.front()->owners[dim].coordinate;
+    bool isEverywhere = !all.front()->owners[dim].coordinate;
     lower.push_back(isEverywhere ? SweepOp::kEverywhere : range.min);
     upper.push_back(isEverywhere ? SweepOp::kEverywhere : range.max + 1);
   }
@@ -120,12 +123,15 @@ SweepOp SweepBuilder::createSweep() {
     combiners.push_back(first.getCombiner());
   }
   auto created = SweepOp::create(builder, loc, lower, upper, inits, combiners);
-  const Owners &owners = statements.front()->owners;
+  const Owners &owners = all.front()->owners;
   setScale(created, {owners[0].scale, owners[1].scale});
   // A coordinate is printed under the name of the counter that it replaces.
-  for (auto [dim, owner] : llvm::enumerate(statements.front()->owners))
-    if (owner.driver)
-      created.getCoordinate(dim).setLoc(owner.driver->getLoc());
+  for (const Statement *statement : llvm::reverse(all))
+    for (auto [dim, owner] : llvm::enumerate(statement->owners))
+      if (owner.driver)
+        created.getCoordinate(dim).setLoc(owner.driver->getLoc());
+  if (step.order)
+    step.order->attachTo(created);
   for (auto [target, old, result] :
        llvm::zip(targets, inits, created.getResults()))
     storeReduced(builder, target.first, old, result, target.indices);
@@ -390,13 +396,13 @@ void SweepBuilder::copy(Operation *op) {
     expandContribution(contribution);
 }
 
-SweepOp SweepBuilder::run() {
-  findTargets();
-  sweep = createSweep();
-  accumulators.assign(sweep.getAccumulators().begin(),
-                      sweep.getAccumulators().end());
-  Operation *yield = sweep.getBody()->getTerminator();
-  builder.setInsertionPoint(yield);
+void SweepBuilder::copy(const SweepPart &part) {
+  statements = part;
+  mapping.clear();
+  // Snapshots have changed the nest since the statements were found.
+  slice = {};
+  for (const Statement *statement : statements)
+    addToSlice(slice, statement->sink, root);
 
   SmallVector<Value> conditions;
   for (auto [dim, owner] : llvm::enumerate(statements.front()->owners))
@@ -404,11 +410,27 @@ SweepOp SweepBuilder::run() {
       requireEqual(builder, loc, conditions, coordinate(dim),
                    *owner.coordinate);
   guard(conditions, root, [&] { copy(root); });
+}
+
+SweepOp SweepBuilder::run() {
+  findTargets();
+  sweep = createSweep();
+  accumulators.assign(sweep.getAccumulators().begin(),
+                      sweep.getAccumulators().end());
+  Operation *yield = sweep.getBody()->getTerminator();
+  builder.setInsertionPoint(yield);
+  for (const SweepPart &part : step.parts)
+    copy(part);
   yield->setOperands(accumulators);
   return sweep;
 }
 
-SweepOp stencil::buildSweep(Operation *root,
-                            ArrayRef<const Statement *> statements) {
-  return SweepBuilder(root, statements).run();
+SweepOp stencil::buildSweep(Operation *root, const Step &step) {
+  // The copies inherit the mark. In another sweep, the load would be plain.
+  for (Access load : step.freshLoads)
+    load->setAttr(attr::kFresh, UnitAttr::get(root->getContext()));
+  SweepOp sweep = SweepBuilder(root, step).run();
+  for (Access load : step.freshLoads)
+    load->removeAttr(attr::kFresh);
+  return sweep;
 }

@@ -1,6 +1,8 @@
 #include "lowering/raise/Sweeps.h"
 
 #include "lowering/raise/Carried.h"
+#include "lowering/raise/CarriedState.h"
+#include "lowering/raise/NeighbourStores.h"
 #include "lowering/raise/Reads.h"
 #include "lowering/raise/Schedule.h"
 #include "lowering/raise/Scratch.h"
@@ -89,6 +91,7 @@ public:
 
 private:
   MaybeObstacle raise(Operation *op);
+  MaybeObstacle retryWithState(scf::ForOp nest, Obstacle obstacle);
   MaybeObstacle emit(Operation *root, ArrayRef<Step> steps);
 
   unsigned rank;
@@ -102,13 +105,29 @@ MaybeObstacle SweepFormer::emit(Operation *root, ArrayRef<Step> steps) {
       takeSnapshot(step.snapshotLoads, root, pool);
       continue;
     }
-    SweepOp sweep = buildSweep(root, step.statements);
+    SweepOp sweep = buildSweep(root, step);
     foldConditions(sweep);
     if (MaybeObstacle obstacle = legaliseReads(sweep, pool))
       return obstacle;
   }
   pool.releaseAll();
   root->erase();
+  return std::nullopt;
+}
+
+/// If `nest` carries something from point to point, raises it again with that
+/// in arrays, and with the code that then stands around it.
+MaybeObstacle SweepFormer::retryWithState(scf::ForOp nest, Obstacle obstacle) {
+  Block *block = nest->getBlock();
+  Operation *before = nest->getPrevNode(), *after = nest->getNextNode();
+  if (!placeCarriedState(nest))
+    return obstacle;
+  Block::iterator first =
+      before ? std::next(before->getIterator()) : block->begin();
+  for (Operation &op : llvm::make_early_inc_range(
+           llvm::make_range(first, after->getIterator())))
+    if (MaybeObstacle next = raise(&op))
+      return next;
   return std::nullopt;
 }
 
@@ -126,12 +145,12 @@ MaybeObstacle SweepFormer::raise(Operation *op) {
     std::vector<Step> steps;
     MaybeObstacle obstacle = collectStatements(op, rank, statements);
     if (!obstacle && (mustBeNest || sinksCleanly(op, statements))) {
-      obstacle = schedule(op, statements, steps);
+      obstacle = schedule(op, rank, statements, steps);
       if (!obstacle)
         return emit(op, steps);
     }
     if (mustBeNest)
-      return obstacle;
+      return loop ? retryWithState(loop, std::move(*obstacle)) : obstacle;
   }
 
   if (auto contribution = dyn_cast<ReduceOp>(op)) {
@@ -153,6 +172,7 @@ MaybeObstacle SweepFormer::raise(Block &block) {
 }
 
 MaybeObstacle stencil::formSweeps(func::FuncOp function, unsigned rank) {
+  splitChosenStores(function);
   privatiseScratch(function);
   stageSharedValues(function);
   return SweepFormer(rank).raise(function.front());

@@ -1,6 +1,7 @@
 """The choice of a statement of a random region. Each is a list of lines."""
 
 import columns
+import ordered
 import reductions
 import sweeps
 from region import block
@@ -43,11 +44,15 @@ KINDS = {
     scalar_update: 2,
     repeat: 1,
 }
+ORDERED = {ordered.in_place: 3, ordered.carried: 1, ordered.scatter: 1}
+ORDERED_PERCENT = 4
 
 
 def statement(region, choose):
     more_stars = {sweeps.star: 16} if region.grid.kind == "columns" else {}
     kind = choose.pick("kind", KINDS | more_stars)
+    if choose.chance("is_ordered", ORDERED_PERCENT):
+        kind = choose.pick("ordered", ORDERED)
     lines = kind(region, choose / "body") if kind else []
     guard = choose.pick("guard", {None: 14, "t % 2 == 0": 1, "level > t": 1})
     return block(f"if ({guard})", lines) if guard and lines else lines

@@ -1,0 +1,181 @@
+#include "lowering/analysis/PipelinePlan.h"
+
+#include "lowering/analysis/Aliases.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace stencil;
+
+/// How many points later than its own, in the order along `dim`, `read` lies.
+static Interval leadOf(const Footprint &read, const SweepOrder &order,
+                       unsigned dim) {
+  const Span *span = read.along(dim);
+  Interval range = span ? span->range : Interval{0, 0};
+  return order.steps[dim] < 0 ? Interval{-range.max, -range.min} : range;
+}
+
+static bool maySeeNewValues(const Footprint &read, const SweepOrder &order) {
+  int64_t rows = leadOf(read, order, order.outer).min;
+  return isFresh(read.access.operation()) &&
+         (rows < 0 || (rows == 0 && order.steps[order.inner()] != 0 &&
+                       leadOf(read, order, order.inner()).min < 0));
+}
+
+bool stencil::arrivesByPipeline(const Footprint &read) {
+  if (!isFresh(read.access.operation()))
+    return false;
+  SweepOrder order = *SweepOrder::of(cast<SweepOp>(read.anchor));
+  int64_t rows = leadOf(read, order, order.outer).max;
+  Interval within = leadOf(read, order, order.inner());
+  return maySeeNewValues(read, order) &&
+         (rows < 0 || (rows == 0 && within.max <= 0 &&
+                       (order.steps[order.inner()] != 0 || within.min == 0)));
+}
+
+/// The loop that holds all the other loops and the stores of `sweep`, if only
+/// the sweep's totals pass from one of its trips to the next.
+static scf::ForOp soleLoopOf(SweepOp sweep) {
+  scf::ForOp sole;
+  SmallVector<Operation *> others;
+  sweep.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (sole || !isa<scf::ForOp>(op)) {
+      others.push_back(op);
+      return WalkResult::advance();
+    }
+    sole = cast<scf::ForOp>(op);
+    return WalkResult::skip();
+  });
+  auto isAccumulator = [&](Value value) {
+    return llvm::is_contained(sweep.getAccumulators(), value);
+  };
+  if (!sole || linearFormOf(sole.getStep()) != 1 ||
+      !llvm::all_of(sole.getInitArgs(), isAccumulator))
+    return nullptr;
+  // Whatever stands outside the loop will run once for each chunk.
+  for (Operation *op : others) {
+    if (isa<scf::YieldOp, YieldOp>(op))
+      continue;
+    if (!isa<scf::IfOp, memref::LoadOp>(op) &&
+        (op->getNumRegions() || !isMemoryEffectFree(op)))
+      return nullptr;
+    for (Value operand : op->getOperands())
+      if (Operation *source = operand.getDefiningOp();
+          isAccumulator(operand) || (source && source->isAncestor(sole)))
+        return nullptr;
+  }
+  return sole;
+}
+
+namespace {
+/// An index that is `stride` times a counter, plus `offset`.
+struct Slide {
+  unsigned axis;
+  int64_t stride, offset;
+};
+} // namespace
+
+static std::optional<Slide> slideOf(Access access, scf::ForOp loop) {
+  for (auto [axis, index] : llvm::enumerate(access.indices())) {
+    LinearForm form = linearFormOf(index);
+    int64_t stride = form.coefficientOf(loop.getInductionVar());
+    if (form.terms.size() == 1 && std::abs(stride) == 1)
+      return Slide{unsigned(axis), stride, form.constant};
+  }
+  return std::nullopt;
+}
+
+/// Whether all points can run a chunk of `loop` before any runs the next. A new
+/// value must then come from no later trip, and an old one from no earlier.
+bool PipelinePlan::slideWith(scf::ForOp loop, ArrayRef<Footprint> accesses) {
+  SmallVector<Access> stores =
+      llvm::filter_to_vector(accessesIn(op), std::mem_fn(&Access::isStore));
+  for (const Footprint &read : accesses) {
+    if (read.anchor != op || read.access.isStore() ||
+        (read.isOwned() && loop->isAncestor(read.access.operation())))
+      continue;
+    std::optional<Slide> mine = slideOf(read.access, loop);
+    for (Access store : stores) {
+      if (!mayOverlap(store, read.access, op, Iteration::Any))
+        continue;
+      std::optional<Slide> theirs = slideOf(store, loop);
+      if (!mine || !theirs || mine->axis != theirs->axis ||
+          mine->stride != theirs->stride)
+        return false;
+      int64_t trips = (mine->offset - theirs->offset) * mine->stride;
+      if (trips > 0 ? maySeeNewValues(read, sweepOrder)
+                    : trips < 0 && !arrivesByPipeline(read))
+        return false;
+    }
+  }
+  for (Cargo &cargo : all)
+    for (const Footprint *read : cargo.reads.reads) {
+      std::optional<Slide> slide = slideOf(read->access, loop);
+      if (!slide || (cargo.stride && (slide->axis != cargo.axis ||
+                                      slide->stride != cargo.stride)))
+        return false;
+      cargo.axis = slide->axis;
+      cargo.stride = slide->stride;
+      cargo.offsets = cargo.offsets.hull({slide->offset, slide->offset});
+    }
+  return true;
+}
+
+PipelinePlan::PipelinePlan(SweepOp sweep, ArrayRef<Footprint> accesses)
+    : op(sweep), sweepOrder(*SweepOrder::of(sweep)) {
+  for (const Footprint &read : accesses) {
+    if (read.anchor != sweep || !maySeeNewValues(read, sweepOrder))
+      continue;
+    Cargo *cargo = llvm::find_if(all, [&](const Cargo &other) {
+      return other.reads.first().sharesWindowWith(read);
+    });
+    (cargo == all.end() ? all.emplace_back() : *cargo)
+        .reads.reads.push_back(&read);
+  }
+  for (const Footprint &read : accesses)
+    readsBehindLaterRows |=
+        read.anchor == sweep &&
+        leadOf(read, sweepOrder, sweepOrder.outer).max > 0 &&
+        leadOf(read, sweepOrder, sweepOrder.inner()).min < 0 &&
+        llvm::any_of(
+            all,
+            [&](const Cargo &cargo) {
+              return shareRoot(cargo.reads.first().access.buffer(),
+                               read.access.buffer());
+            });
+
+  scf::ForOp loop = soleLoopOf(sweep);
+  Interval range =
+      loop ? intervalOf(LinearForm::atom(loop.getInductionVar())) : Interval();
+  if (range.isBounded() && range.size() > 1 && slideWith(loop, accesses)) {
+    column = loop;
+    counters = range;
+  }
+}
+
+int64_t PipelinePlan::depthOf(const Cargo &cargo, unsigned dim, bool isLater,
+                              const Tiling &tiling) const {
+  bool isAfter = isLater != (sweepOrder.steps[dim] < 0);
+  return cargo.reads.depths(tiling)[2 * dim + isAfter];
+}
+
+bool PipelinePlan::flowsAlong(unsigned dim, const Tiling &tiling) const {
+  return sweepOrder.steps[dim] != 0 &&
+         llvm::any_of(all, [&](const Cargo &cargo) {
+           return depthOf(cargo, dim, /*isLater=*/false, tiling) > 0;
+         });
+}
+
+bool PipelinePlan::returnsRows(const Tiling &tiling) const {
+  unsigned inner = sweepOrder.inner();
+  return llvm::any_of(all, [&](const Cargo &cargo) {
+    return depthOf(cargo, inner, /*isLater=*/true, tiling) > 0 ||
+           (sweepOrder.steps[inner] == 0 &&
+            depthOf(cargo, inner, /*isLater=*/false, tiling) > 0);
+  });
+}
+
+bool PipelinePlan::goesByRows(const Tiling &tiling) const {
+  return returnsRows(tiling) ||
+         (readsBehindLaterRows && flowsAlong(sweepOrder.inner(), tiling));
+}

@@ -1,0 +1,200 @@
+#include "lowering/distribute/Pipelining.h"
+
+#include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/BufferNames.h"
+#include "lowering/distribute/Tiling.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace stencil;
+using csl_stencil::TileAttr;
+
+PipelineBuilder::PipelineBuilder(OpBuilder &builder, const PipelinePlan &plan,
+                                 const Tiling &level, int64_t chunk)
+    : builder(builder), plan(plan), level(level), chunk(chunk),
+      loc(plan.sweep().getLoc()) {}
+
+SmallVector<Value> PipelineBuilder::buildLoop(StringRef counterName,
+                                              int64_t trips,
+                                              ValueRange partials,
+                                              Points body) {
+  auto number = [&](int64_t value) {
+    return LinearForm(value).build(builder, loc);
+  };
+  Value first = number(0), end = number(trips), step = number(1);
+  auto loop = scf::ForOp::create(
+      builder, withCounterName(loc, counterName), first, end, step, partials,
+      [](OpBuilder &, Location, Value, ValueRange) {});
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(loop.getBody());
+  SmallVector<Value> results =
+      body(loop.getInductionVar(), loop.getRegionIterArgs());
+  scf::YieldOp::create(builder, loc, results);
+  return loop.getResults();
+}
+
+/// Makes the column loop count from 0 through the present chunk.
+void PipelineBuilder::confineColumnLoop() {
+  scf::ForOp loop = plan.columnLoop();
+  OpBuilder before(loop);
+  Value first = LinearForm(0).build(before, loc);
+  Value end = LinearForm(chunk).build(before, loc);
+  LinearForm lower = linearFormOf(loop.getLowerBound());
+  LinearForm upper = linearFormOf(loop.getUpperBound());
+  if (!lower.isConstant())
+    first = arith::MaxSIOp::create(
+        before, loc, (lower - *chunkStart).build(before, loc), first);
+  if (!upper.isConstant() || plan.columnRange().size() % chunk != 0)
+    end = arith::MinSIOp::create(before, loc,
+                                 (upper - *chunkStart).build(before, loc), end);
+  loop.setLowerBound(first);
+  loop.setUpperBound(end);
+
+  Value counter = loop.getInductionVar();
+  auto uses = llvm::to_vector(llvm::make_pointer_range(counter.getUses()));
+  auto top = OpBuilder::atBlockBegin(loop.getBody());
+  Value whole = (*chunkStart + LinearForm::atom(counter)).build(top, loc);
+  for (OpOperand *use : uses)
+    use->set(whole);
+}
+
+View PipelineBuilder::windowOf(const Cargo &cargo) {
+  const Footprint &first = cargo.reads.first();
+  View window = View::of(first.access.buffer());
+  for (auto [axis, span] : llvm::enumerate(first.axes)) {
+    if (!first.isLocal(axis))
+      continue;
+    Interval range = span.uniform ? Interval{0, 0} : cargo.reads.windowOn(axis);
+    LinearForm start = span.uniform.value_or(range.min);
+    int64_t extent = window.size(axis), size = range.size();
+    // Clamping may add elements of other chunks, which does no harm.
+    if (chunkStart && axis == cargo.axis) {
+      start = *chunkStart * cargo.stride + cargo.offsets.min -
+              (cargo.stride < 0 ? chunk - 1 : 0);
+      size = std::min(extent, chunk + cargo.offsets.size() - 1);
+    }
+    window = window.slice(
+        axis, clampedTo(extent - size + 1, start, builder, loc), size);
+  }
+  return window;
+}
+
+/// What travels along `dim`, with all its lines along that dimension. Corners
+/// travel with the rows.
+View PipelineBuilder::slabOf(const Cargo &cargo, unsigned dim, Value row) {
+  View window = windows[&cargo - plan.cargoes().begin()];
+  TileAttr tile = csl_stencil::tileOf(window.base.getType());
+  unsigned across = 1 - dim;
+  int64_t axis = tile.getGrid().getAxes()[across];
+  if (axis == kReplicated)
+    return window;
+  int64_t first = tile.getBefore()[across];
+  if (row)
+    return window.slice(axis, linearFormOf(row) + first, 1);
+  Depths corners{};
+  for (const Footprint *read : cargo.reads.reads)
+    if (dim == plan.order().outer && read->along(dim) &&
+        read->along(dim)->range != Interval{0, 0})
+      widen(corners, depthsOf(*read, level));
+  int64_t before = corners[2 * across], after = corners[2 * across + 1];
+  return window.slice(axis, first - before,
+                      before + level.tile[across] + after);
+}
+
+/// Fills `lines` of the halo on one side, beyond the `filled` nearest ones.
+void PipelineBuilder::transfer(const Cargo &cargo, unsigned dim, Value row,
+                               bool isLater, int64_t filled, int64_t lines,
+                               End end) {
+  if (lines == 0 || level.fabric[dim] == 1)
+    return;
+  View slab = slabOf(cargo, dim, row);
+  TileAttr tile = csl_stencil::tileOf(slab.base.getType());
+  int64_t axis = tile.getGrid().getAxes()[dim];
+  int64_t first = tile.getBefore()[dim], size = level.tile[dim];
+  csl_stencil::Neighbour source{};
+  source[dim] = isLater != (plan.order().steps[dim] < 0) ? 1 : -1;
+  int64_t start =
+      source[dim] > 0 ? first + size + filled : first - filled - lines;
+
+  Location named =
+      withName(cargo.reads.first().access->getLoc(), bufferNameOf(slab.base));
+  Value from, into;
+  if (end != End::Receiver)
+    from = slab.slice(axis, start - source[dim] * size, lines)
+               .build(builder, named);
+  if (end != End::Sender)
+    into = slab.slice(axis, start, lines).build(builder, named);
+  csl_stencil::TransferOp::createShift(builder, named, source, from, into,
+                                       level.pitch);
+}
+
+/// A PE sends only once it has received, so one hop fills a halo of any depth.
+void PipelineBuilder::flow(unsigned dim, Value row, End end) {
+  if (plan.order().steps[dim] == 0)
+    return;
+  for (const Cargo &cargo : plan.cargoes())
+    transfer(cargo, dim, row, /*isLater=*/false, 0,
+             plan.depthOf(cargo, dim, /*isLater=*/false, level), end);
+}
+
+void PipelineBuilder::returnRow(const Cargo &cargo, Value row, bool isLater) {
+  unsigned dim = plan.order().inner();
+  int64_t depth = plan.depthOf(cargo, dim, isLater, level);
+  for (int64_t filled = 0; filled < depth; filled += level.tile[dim]) {
+    int64_t lines = std::min(level.tile[dim], depth - filled);
+    // Against the flow, the PE before is waiting and the next is not ready.
+    if (plan.flowsAlong(dim, level)) {
+      transfer(cargo, dim, row, isLater, filled, lines, End::Sender);
+      transfer(cargo, dim, row, isLater, filled, lines, End::Receiver);
+    } else {
+      transfer(cargo, dim, row, isLater, filled, lines, End::Both);
+    }
+  }
+}
+
+SmallVector<Value> PipelineBuilder::buildRows(Value row, ValueRange partials,
+                                              Points points) {
+  unsigned inner = plan.order().inner();
+  flow(inner, row, End::Receiver);
+  SmallVector<Value> results = points(row, partials);
+  flow(inner, row, End::Sender);
+  for (const Cargo &cargo : plan.cargoes()) {
+    if (plan.order().steps[inner] == 0)
+      returnRow(cargo, row, /*isLater=*/false);
+    returnRow(cargo, row, /*isLater=*/true);
+  }
+  return results;
+}
+
+SmallVector<Value> PipelineBuilder::buildChunk(ValueRange partials,
+                                               Points points) {
+  for (const Cargo &cargo : plan.cargoes())
+    windows.push_back(windowOf(cargo));
+  unsigned outer = plan.order().outer;
+  int64_t rows = level.tile[outer];
+  auto buildRow = [&](Value count, ValueRange carried) {
+    if (plan.order().steps[outer] < 0)
+      count =
+          (LinearForm(rows - 1) - LinearForm::atom(count)).build(builder, loc);
+    return buildRows(count, carried, points);
+  };
+  flow(outer, nullptr, End::Receiver);
+  SmallVector<Value> results = rows > 1 && plan.goesByRows(level)
+                                   ? buildLoop("row", rows, partials, buildRow)
+                                   : buildRows(nullptr, partials, points);
+  flow(outer, nullptr, End::Sender);
+  return results;
+}
+
+SmallVector<Value> PipelineBuilder::build(ValueRange partials, Points points) {
+  Interval range = plan.columnRange();
+  if (chunk >= range.size())
+    return buildChunk(partials, points);
+  return buildLoop("chunk", llvm::divideCeilSigned(range.size(), chunk),
+                   partials, [&](Value count, ValueRange carried) {
+                     chunkStart = LinearForm::atom(count) * chunk + range.min;
+                     confineColumnLoop();
+                     return buildChunk(carried, points);
+                   });
+}

@@ -1,0 +1,149 @@
+#include "lowering/model/PipelineCost.h"
+
+#include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/Trips.h"
+#include "lowering/model/Costs.h"
+
+using namespace mlir;
+using namespace stencil;
+using namespace stencil::model;
+
+/// What one PE does in one run, along the outer and the inner dimension.
+struct PipelineCost::Traffic {
+  double arithmetic, rows = 1;
+  std::array<double, 2> messages{}, elements{};
+  /// The PEs that wait for another.
+  std::array<double, 2> followers{};
+  /// Whether two PEs of a row can only take turns.
+  bool alternates = false;
+};
+
+/// Whether, in each turn of `loop`, the first PEs of `order` wait for the last.
+static bool drains(Operation *loop, const SweepOrder &order,
+                   ArrayRef<Footprint> accesses) {
+  WalkResult walk = loop->walk([&](SweepOp sweep) {
+    std::optional<SweepOrder> other = SweepOrder::of(sweep);
+    bool opposes = other && (other->steps[0] * order.steps[0] < 0 ||
+                             other->steps[1] * order.steps[1] < 0);
+    return opposes || !sweep->use_empty() ? WalkResult::interrupt()
+                                          : WalkResult::advance();
+  });
+  return walk.wasInterrupted() ||
+         llvm::any_of(accesses, [&](const Footprint &read) {
+           return loop->isAncestor(read.anchor) &&
+                  llvm::any_of(llvm::seq(kGridRank),
+                               [&](unsigned dim) {
+                                 return order.steps[dim] && read.along(dim) &&
+                                        read.along(dim)->uniform;
+                               }) &&
+                  mayWrite(loop, read.access.buffer());
+         });
+}
+
+/// Sizes that fall by about a third each, moved to divisors where one is near.
+static SmallVector<int64_t> chunkSizesFor(int64_t trips) {
+  SmallVector<int64_t> sizes{trips};
+  for (int64_t size = trips / 2; size >= 1; size = size * 2 / 3) {
+    int64_t divisor = size;
+    while (trips % divisor != 0 && 3 * divisor > 2 * size)
+      --divisor;
+    sizes.push_back(trips % divisor == 0 ? divisor : size);
+  }
+  return sizes;
+}
+
+PipelineCost::PipelineCost(SweepOp sweep, ArrayRef<Footprint> accesses,
+                           const Options &options)
+    : pipeline(sweep, accesses), arithmetic(sweep, options),
+      runs(runsOf(sweep)), startCycles(cyclesToShift(0, options.chip)),
+      chunks{pipeline.columnRange().size()} {
+  constexpr double kLong = 1024;
+  elementCycles = (cyclesToShift(kLong, options.chip) - startCycles) / kLong;
+  if (options.optimise)
+    chunks = chunkSizesFor(chunks.front());
+
+  Operation *overlapped = sweep;
+  for (Operation *op = sweep->getParentOp(); !isa<func::FuncOp>(op);
+       op = op->getParentOp()) {
+    if (drains(op, pipeline.order(), accesses))
+      break;
+    overlapped = op;
+  }
+  fills = runsOf(overlapped);
+  for (const Footprint &read : accesses)
+    for (unsigned dim = 0; dim < kGridRank && fills < runs; ++dim)
+      isCoupled[dim] |= overlapped->isAncestor(read.anchor) &&
+                        read.along(dim) &&
+                        read.along(dim)->range != Interval{0, 0} &&
+                        !arrivesByPipeline(read) &&
+                        mayWrite(overlapped, read.access.buffer());
+}
+
+PipelineCost::Traffic PipelineCost::trafficOf(const Tiling &level) const {
+  SweepOp sweep = pipeline.sweep();
+  unsigned outer = pipeline.order().outer, inner = pipeline.order().inner();
+  Traffic traffic{arithmetic.cycles(level.tile)};
+  if (pipeline.goesByRows(level))
+    traffic.rows = double(level.tile[outer]);
+  for (auto [side, dim] : llvm::enumerate(std::array{outer, inner})) {
+    int64_t tile = level.tile[dim];
+    if (pipeline.flowsAlong(dim, level))
+      traffic.followers[side] = double((sweep.getUpper()[dim] - 1) / tile -
+                                       sweep.getLower()[dim] / tile);
+    if (level.stations(dim) == 1)
+      continue;
+    for (const PipelinePlan::Cargo &cargo : pipeline.cargoes())
+      for (bool isLater : {false, true}) {
+        int64_t depth = pipeline.depthOf(cargo, dim, isLater, level);
+        if (depth == 0 || (isLater && dim == outer))
+          continue;
+        traffic.messages[side] += dim == inner ? traffic.rows : 1;
+        traffic.elements[side] +=
+            double(depth * level.tile[1 - dim] * cargo.reads.windowSize());
+      }
+  }
+  traffic.alternates = traffic.followers[1] > 0 && pipeline.returnsRows(level);
+  return traffic;
+}
+
+double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
+  int64_t trips = pipeline.columnRange().size();
+  auto count = double(llvm::divideCeilSigned(trips, chunk));
+  double share = double(chunk) / double(trips);
+  std::array<double, 2> transfers;
+  for (unsigned side : {0, 1}) {
+    // In a loop, descriptors are made as it runs.
+    bool loops = count > 1 || (side == 1 && traffic.rows > 1);
+    transfers[side] =
+        traffic.messages[side] * (startCycles + loops * 2 * kDescriptorCycles) +
+        traffic.elements[side] * share * elementCycles;
+  }
+  double work = traffic.arithmetic * share;
+  if (count > 1)
+    work += kBackEdgeCycles + double(arithmetic.instructions()) *
+                                  kDescriptorCycles * (trips % chunk ? 3 : 2);
+  if (traffic.rows > 1)
+    work += traffic.rows * kBackEdgeCycles;
+
+  double rowsTime = (work + transfers[1]) * (traffic.alternates ? 2 : 1);
+  double stage = rowsTime + transfers[0];
+  std::array<double, 2> lags{stage, (work + transfers[1]) / traffic.rows};
+  double period = count * stage, fill = 0;
+  unsigned outer = pipeline.order().outer;
+  for (unsigned side : {0, 1}) {
+    fill += lags[side] * traffic.followers[side];
+    // An exchange pairs a PE with two that follow it.
+    if (isCoupled[side ^ outer])
+      period += lags[side] * std::min(traffic.followers[side], 2.0);
+  }
+  return runs * (period - traffic.arithmetic) + fills * fill;
+}
+
+PipelineCost::Timing PipelineCost::best(const Tiling &level) const {
+  Traffic traffic = trafficOf(level);
+  Timing quickest{0, HUGE_VAL};
+  for (int64_t chunk : chunks)
+    if (double cycles = cyclesOf(traffic, chunk); cycles < quickest.cycles)
+      quickest = {chunk, cycles};
+  return quickest;
+}

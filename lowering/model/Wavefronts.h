@@ -1,0 +1,33 @@
+// The waits that pipelines add to the work of one PE.
+#ifndef STENCIL_LOWERING_MODEL_WAVEFRONTS_H
+#define STENCIL_LOWERING_MODEL_WAVEFRONTS_H
+
+#include "dialects/csl/Csl.h"
+#include "lowering/model/Work.h"
+
+namespace stencil::model {
+
+/// A sampled run of a call that all PEs make.
+struct Meeting {
+  csl::CallOp call;
+  /// The runs that it stands for, and their work since the meeting before.
+  double times = 0, cycles = 0;
+  /// The ops around it, from the inside out, with the runs that each stands
+  /// for.
+  llvm::SmallVector<std::pair<mlir::Operation *, double>> scopes;
+};
+
+struct WavefrontWaits {
+  /// For each meeting.
+  llvm::SmallVector<double> cycles;
+  /// To fill pipelines that stay full for all the turns that were counted.
+  double firstFill = 0;
+};
+
+/// A PE that sends only after it has received lags behind the PE before it, by
+/// the work in between. The last PE sets the time.
+WavefrontWaits waitsAt(llvm::ArrayRef<Meeting> meetings, Pair fabric);
+
+} // namespace stencil::model
+
+#endif // STENCIL_LOWERING_MODEL_WAVEFRONTS_H
