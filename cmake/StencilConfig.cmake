@@ -3,6 +3,7 @@
 #   stencil_offload(<target> [SOURCES <file>...] [OPTIONS <option>...])
 #
 # It offloads the regions of the target's C and C++ sources, or of those named.
+# They are one program, so a region may call what another of them defines.
 # Options are written as for stencil-translate, each as one word. Call it in the
 # folder that adds the target.
 if(CMAKE_VERSION VERSION_LESS 3.21)
@@ -22,7 +23,7 @@ endif()
 
 function(_stencil_use_plugin target source prefix out options)
   list(TRANSFORM options REPLACE "^-+" "")
-  list(APPEND options "out=${out}")
+  list(APPEND options "out=${out}" "p=${CMAKE_BINARY_DIR}")
   list(TRANSFORM options PREPEND "-fplugin-arg-stencil-")
   # Another target may compile the same file as it is.
   foreach(flag IN ITEMS "-fplugin=${prefix}/lib/StencilPlugin.so" ${options})
@@ -33,30 +34,42 @@ function(_stencil_use_plugin target source prefix out options)
                "${prefix}/lib/libstencil-clang.so")
 endfunction()
 
-function(_stencil_use_tool target source prefix out options)
-  cmake_path(GET source STEM LAST_ONLY stem)
-  cmake_path(GET source EXTENSION LAST_ONLY extension)
-  # Sources in different folders may share a name.
-  string(MD5 folder "${source}")
-  string(SUBSTRING ${folder} 0 8 folder)
-  set(out "${out}/${stem}-${folder}")
-  set(host "${out}/${stem}.host${extension}")
-  # The tool finds the very flags that will compile the host source.
-  set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+# One command translates all the sources, since they are one program.
+function(_stencil_use_tool target sources prefix out options)
+  set(out "${out}/sources")
   file(MAKE_DIRECTORY "${out}")
-  add_custom_command(OUTPUT "${host}"
-    COMMAND "${prefix}/bin/stencil-translate" "${source}" -o "${out}" ${options}
-            -p "${CMAKE_BINARY_DIR}" -- -MD -MF "${host}.d" -MQ "${host}"
-    DEPENDS "${source}" "${prefix}/bin/stencil-translate"
-            "${CMAKE_BINARY_DIR}/compile_commands.json"
-    DEPFILE "${host}.d"
-    COMMENT "Translating ${stem}${extension}"
-    VERBATIM)
-  foreach(name COMPILE_DEFINITIONS COMPILE_FLAGS COMPILE_OPTIONS INCLUDE_DIRECTORIES)
-    get_property(value SOURCE "${source}" PROPERTY ${name})
-    set_property(SOURCE "${host}" PROPERTY ${name} ${value})
+  set(inputs "")
+  set(hosts "")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM LAST_ONLY stem)
+    cmake_path(GET source EXTENSION LAST_ONLY extension)
+    set(input "${source}")
+    # Sources in different folders may share a name.
+    if("${out}/${stem}.host${extension}" IN_LIST hosts)
+      string(MD5 folder "${source}")
+      string(SUBSTRING ${folder} 0 8 folder)
+      set(stem "${stem}-${folder}")
+      set(input "${out}/${stem}${extension}")
+      file(CONFIGURE OUTPUT "${input}" CONTENT "#include \"@source@\"\n" @ONLY)
+    endif()
+    set(host "${out}/${stem}.host${extension}")
+    list(APPEND inputs "${input}")
+    list(APPEND hosts "${host}")
+    foreach(name COMPILE_DEFINITIONS COMPILE_FLAGS COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+      get_property(value SOURCE "${source}" PROPERTY ${name})
+      set_property(SOURCE "${host}" PROPERTY ${name} ${value})
+    endforeach()
   endforeach()
-  target_sources(${target} PRIVATE "${host}")
+  list(GET hosts 0 first)
+  add_custom_command(OUTPUT ${hosts}
+    COMMAND "${prefix}/bin/stencil-translate" ${inputs} -o "${out}" ${options}
+            -p "${CMAKE_BINARY_DIR}" -- -MD -MF "${first}.d" -MQ "${first}"
+    DEPENDS ${sources} "${prefix}/bin/stencil-translate"
+            "${CMAKE_BINARY_DIR}/compile_commands.json"
+    DEPFILE "${first}.d"
+    COMMENT "Translating the sources of ${target}"
+    VERBATIM)
+  target_sources(${target} PRIVATE ${hosts})
 endfunction()
 
 function(stencil_offload target)
@@ -77,25 +90,17 @@ function(stencil_offload target)
   get_target_property(prefix Stencil::runtime STENCIL_PREFIX)
   set(out "${CMAKE_CURRENT_BINARY_DIR}/${target}.stencil")
   get_property(entries TARGET ${target} PROPERTY SOURCES)
-  set_property(TARGET ${target} PROPERTY SOURCES "")
   set(offloaded "")
+  set(others "")
   foreach(entry IN LISTS entries)
     cmake_path(ABSOLUTE_PATH entry NORMALIZE OUTPUT_VARIABLE source)
     if(entry MATCHES "\\.(c|cc|cpp|cxx|C)$" AND (NOT named OR source IN_LIST named))
       list(APPEND offloaded "${source}")
-      set(language CXX)
-      if(entry MATCHES "\\.c$")
-        set(language C)
-      endif()
-      if(NOT "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}"
-         MATCHES "^Clang 22\\.")
-        _stencil_use_tool(${target} "${source}" "${prefix}" "${out}" "${arg_OPTIONS}")
-        continue()
-      endif()
-      _stencil_use_plugin(${target} "${source}" "${prefix}" "${out}" "${arg_OPTIONS}")
+    else()
+      list(APPEND others "${entry}")
     endif()
-    set_property(TARGET ${target} APPEND PROPERTY SOURCES "${entry}")
   endforeach()
+  list(REMOVE_DUPLICATES offloaded)
 
   if(NOT offloaded)
     message(FATAL_ERROR "stencil_offload: '${target}' has no such C or C++ source yet")
@@ -103,6 +108,23 @@ function(stencil_offload target)
   list(REMOVE_ITEM named ${offloaded})
   if(named)
     message(FATAL_ERROR "stencil_offload: '${named}' is not a C or C++ source of '${target}'")
+  endif()
+
+  # The translator takes each file's flags from there, and looks there for
+  # definitions.
+  set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+  list(LENGTH offloaded count)
+  set(language CXX)
+  if(offloaded MATCHES "\\.c$")
+    set(language C)
+  endif()
+  # Under the plugin, each compile would parse the others' sources again.
+  if(count EQUAL 1 AND "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}"
+                       MATCHES "^Clang 22\\.")
+    _stencil_use_plugin(${target} "${offloaded}" "${prefix}" "${out}" "${arg_OPTIONS}")
+  else()
+    set_property(TARGET ${target} PROPERTY SOURCES "${others}")
+    _stencil_use_tool(${target} "${offloaded}" "${prefix}" "${out}" "${arg_OPTIONS}")
   endif()
   # As a property, this suits both signatures of target_link_libraries.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Stencil::runtime)

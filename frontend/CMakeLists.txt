@@ -3,7 +3,7 @@ stencil_library(StencilFrontend CLANG OBJECT
   SOURCES
     Refusal.cpp Syntax.cpp Types.cpp
     host/AliasFollower.cpp host/ConstantTables.cpp host/DeadCode.cpp
-    host/HostPlace.cpp host/HostView.cpp host/Signature.cpp
+    host/HostPlace.cpp host/HostView.cpp host/LaunchChoices.cpp host/Signature.cpp
     host/SignatureArguments.cpp host/SizeFinder.cpp
     import/AccessRecord.cpp import/Aggregates.cpp import/Arithmetic.cpp
     import/Attributes.cpp import/CallImporter.cpp import/ComplexImporter.cpp
@@ -14,6 +14,8 @@ stencil_library(StencilFrontend CLANG OBJECT
     import/ObjectStorage.cpp import/ObjectTree.cpp import/Objects.cpp
     import/OpenMpImporter.cpp import/OperatorExpressions.cpp import/Pointers.cpp
     import/StatementImporter.cpp import/Switches.cpp import/VariableImporter.cpp
+    import/JoinedTeam.cpp
+    program/OtherFiles.cpp program/WholeProgram.cpp program/SameType.cpp
     regions/DirectiveSyntax.cpp regions/Instantiations.cpp regions/Liveness.cpp
     regions/Markers.cpp regions/RegionFinder.cpp regions/UseCollector.cpp
     regions/Uses.cpp

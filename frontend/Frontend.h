@@ -10,18 +10,27 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "clang/AST/ASTContext.h"
+#include "llvm/ADT/SetVector.h"
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace stencil {
 
+class WholeProgram;
+
 struct FrontendOptions {
+  /// Holds the file of the region, and those that it may call into.
+  WholeProgram *program;
   /// Functions to treat as if they were marked [[stencil::kernel]].
   std::vector<std::string> functions;
   /// Sizes fixed by name: "nx" matches a variable or any member of that name.
   std::vector<std::pair<std::string, int64_t>> bindings;
+  /// Function pointers that are fixed, each with the name of its function.
+  std::map<std::string, std::string> namedBindings;
   /// Leaves as arguments the sizes that could only be guessed.
   bool bindAtLaunch = false;
 };
@@ -63,17 +72,40 @@ struct SourceRegion {
   std::vector<Instance> instances;
 };
 
-/// The regions of a parsed translation unit, in source order. Warns if there
-/// are none.
+/// The regions of a parsed translation unit, in source order.
 std::vector<SourceRegion> findRegions(clang::ASTContext &ast,
                                       const FrontendOptions &options);
 
+/// Whether a name on the command line means this function.
+bool isNamed(const clang::FunctionDecl *function, llvm::StringRef name);
+
 struct ImportedKernel {
+  /// What ties the launch to the program's other files.
+  struct Links {
+    /// The definitions that were taken from them.
+    llvm::SetVector<const clang::FunctionDecl *> functions;
+    /// Text for the top of the region's file.
+    std::set<std::string> declarations;
+    /// Text for the end of a file.
+    std::vector<std::pair<const clang::ASTContext *, std::string>> definitions;
+  };
+
+  /// A variable of which each thread of a team may have its own.
+  struct TeamVariable {
+    std::string name;
+    /// Expressions.
+    std::string address, bytes;
+    bool isInput, isOutput;
+  };
+
   /// Its locations are FileLineColLocs as Clang would print them, in
   /// CallSiteLocs where inlined. Each is wrapped in an OpaqueLoc that
   /// `sourceLocationOf` reads.
   mlir::OwningOpRef<mlir::ModuleOp> module;
   Captures captures;
+  Links links;
+  /// Set if all threads of a team reach the region, and it is launched once.
+  std::optional<std::vector<TeamVariable>> team;
 };
 
 /// Imports one instance, or reports why it cannot.

@@ -65,6 +65,7 @@ public:
 
   const Array &layout() const { return array; }
   const std::string &name() const { return buffer.name; }
+  const char *start() const { return buffer.address; }
   /// Such as `u[3][4]`.
   std::string nameOf(const Element &element) const;
   /// Such as `u[3][4] is 2.5`.

@@ -24,16 +24,13 @@ static const std::string kTranslator = [] {
 }();
 
 static Expected<Files> specialise(StringRef name, const Files &embedded,
-                                  const Sizes &sizes) {
+                                  ArrayRef<std::string> bindings) {
   std::vector<std::string> command = {kTranslator, "imported.mlir", "-o", "."};
   for (StringRef option : split(embedded.at("options"), '\n'))
     if (!option.empty())
       command.push_back(option.str());
-  std::vector<std::string> bindings;
-  for (const auto &[size, value] : sizes) {
-    bindings.push_back(formatv("{0}={1}", size, value));
-    command.push_back("--bind=" + bindings.back());
-  }
+  for (const std::string &binding : bindings)
+    command.push_back("--bind=" + binding);
 
   Files key = embedded;
   key["command"] = join(command, "\n");
@@ -45,8 +42,11 @@ static Expected<Files> specialise(StringRef name, const Files &embedded,
           return error;
         return Process::run(command, folder);
       });
+  constexpr size_t kMostShown = 12;
   if (!made)
-    return failure("cannot specialise it for {0}: {1}", join(bindings, ", "),
+    return failure("cannot specialise it for {0}{1}: {2}",
+                   join(bindings.take_front(kMostShown), ", "),
+                   bindings.size() > kMostShown ? ", ..." : "",
                    toString(made.takeError()));
   Files files;
   for (auto &[path, text] : *made)
@@ -81,25 +81,76 @@ static Expected<Kernel> readTuned(const Kernel &original,
   return tuned;
 }
 
-Expected<const Kernel &> KernelStore::find(const __stencil_kernel &embedded,
-                                           const Sizes &sizes,
-                                           const std::string &tunedFolder) {
+Expected<const Kernel &>
+KernelStore::findBound(StringRef name, const Files &files,
+                       const Bindings &bindings,
+                       const std::string &tunedFolder) {
+  auto key = std::tuple(files, bindings, tunedFolder);
+  if (auto known = kernels.find(key); known != kernels.end())
+    return known->second;
+
+  // What needs no size was compiled with the program, for distinct arrays.
+  Files compiled = files, deferred;
+  for (const char *file : {"imported.mlir", "options", "may-merge"})
+    deferred.insert(compiled.extract(file));
+  bool isIr = deferred.contains("imported.mlir") &&
+              deferred.contains("options") &&
+              (!bindings.empty() || compiled.empty());
+  Expected<Kernel> kernel =
+      parseKernel(isIr ? specialise(name, deferred, bindings) : compiled);
+  if (kernel && !tunedFolder.empty())
+    kernel = readTuned(*kernel, tunedFolder + "/" + name.str());
+  if (!kernel)
+    return kernel.takeError();
+  return kernels.emplace(std::move(key), std::move(*kernel)).first->second;
+}
+
+/// Pairs each array with the first that starts at the same place, where the
+/// kernel writes any of those.
+static std::vector<std::string>
+findAliases(const Manifest &manifest,
+            function_ref<const Buffer *(int64_t)> bufferAt) {
+  auto placeOf = [&](const Array &array) {
+    const Buffer *buffer = bufferAt(array.argument);
+    return buffer ? std::tuple(buffer->address, buffer->tableLevels,
+                               buffer->recordBytes, buffer->run)
+                  : std::tuple<char *, int64_t, int64_t, int64_t>();
+  };
+  std::vector<std::string> bindings;
+  for (const Array &array : manifest.arrays) {
+    auto same = make_filter_range(manifest.arrays, [&](const Array &other) {
+      return placeOf(other) == placeOf(array) && other.type == array.type;
+    });
+    if (std::get<0>(placeOf(array)) &&
+        same.begin()->argument != array.argument &&
+        any_of(same, std::mem_fn(&Array::written)))
+      bindings.push_back(bufferAt(array.argument)->name + "=" +
+                         bufferAt(same.begin()->argument)->name);
+  }
+  return bindings;
+}
+
+Expected<const Kernel &>
+KernelStore::find(const __stencil_kernel &embedded, const Sizes &sizes,
+                  function_ref<const Buffer *(int64_t)> bufferAt,
+                  const std::string &tunedFolder) {
   Files files;
   for (const __stencil_file &file :
        ArrayRef(embedded.__files, embedded.__file_count))
     files[file.__name] = file.__text;
-  auto key = std::tuple(files, sizes, tunedFolder);
-  if (auto known = kernels.find(key); known != kernels.end())
-    return known->second;
+  Bindings bindings;
+  for (const auto &[size, value] : sizes)
+    bindings.push_back(formatv("{0}={1}", size, value));
 
-  bool isIr = files.contains("imported.mlir") && files.contains("options");
-  Expected<Kernel> kernel =
-      parseKernel(isIr ? specialise(embedded.__name, files, sizes) : files);
-  if (kernel && !tunedFolder.empty())
-    kernel = readTuned(*kernel, tunedFolder + "/" + embedded.__name);
-  if (!kernel)
-    return kernel.takeError();
-  return kernels.emplace(std::move(key), std::move(*kernel)).first->second;
+  // Only the kernel for these sizes and modes says which arrays are in use.
+  if (files.contains("may-merge")) {
+    Expected<const Kernel &> distinct =
+        findBound(embedded.__name, files, bindings, "");
+    if (!distinct)
+      return distinct;
+    append_range(bindings, findAliases(distinct->manifest, bufferAt));
+  }
+  return findBound(embedded.__name, files, bindings, tunedFolder);
 }
 
 } // namespace stencil::runtime

@@ -194,8 +194,9 @@ Error Launch::report() const {
 Error Launch::prepare() {
   if (Error error = takeTurn())
     return error;
-  Expected<const Kernel &> found =
-      shared().kernels.find(embedded, sizes, environment.kernelFolder);
+  Expected<const Kernel &> found = shared().kernels.find(
+      embedded, sizes, std::bind_front(&Launch::bufferAt, this),
+      environment.kernelFolder);
   if (!found)
     return found.takeError();
   kernel = &*found;

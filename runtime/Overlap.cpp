@@ -10,6 +10,8 @@ struct ByteRange {
   uintptr_t begin = 0, end = 0;
   const std::string *name = nullptr;
   bool written = false;
+  /// Where the argument points, if it is an array.
+  const char *start = nullptr;
 };
 
 } // namespace
@@ -20,7 +22,8 @@ static void appendSpans(const HostArray &array, std::vector<ByteRange> &spans) {
     auto begin = reinterpret_cast<uintptr_t>(element.address);
     if (spans.empty() || spans.back().name != &array.name() ||
         spans.back().end != begin)
-      spans.push_back({begin, begin, &array.name(), layout.written});
+      spans.push_back(
+          {begin, begin, &array.name(), layout.written, array.start()});
     spans.back().end += layout.type.bytes;
   });
 }
@@ -44,6 +47,12 @@ Error refuseOverlap(ArrayRef<HostArray> arrays, ArrayRef<Variable> variables) {
       return failure("rows of '{0}' overlap in memory, and the kernel writes "
                      "them; give each row its own storage",
                      *span.name);
+    if (span.begin < rival.end && span.start && span.start == rival.start)
+      return failure("'{0}' and '{1}' overlap in memory, and the kernel writes "
+                     "'{2}'; to run it on one array, translate with "
+                     "--bind '{0}={1}' or --bind-at-launch",
+                     *rival.name, *span.name,
+                     span.written ? *span.name : *rival.name);
     if (span.begin < rival.end)
       return failure("'{0}' and '{1}' overlap in memory, and the kernel writes "
                      "'{2}'; give each its own storage",

@@ -63,6 +63,23 @@ int __stencil_team_size(void) __asm__("omp_get_num_threads");
 #define __stencil_team_size() 1
 #endif
 
+/* A team of threads that launches a kernel once. One makes it, and all join.
+   While the others then wait, one leads, launches and dismisses. */
+struct __stencil_team;
+/* A variable that may be a thread's own. A list of them ends with no name. */
+struct __stencil_own {
+  const char *__name;
+  void *__address;
+  long long __bytes;
+  int __is_input, __is_output;
+};
+struct __stencil_team *__stencil_make_team(const struct __stencil_kernel *);
+void __stencil_join(struct __stencil_team *, const struct __stencil_own *);
+/* Fails unless all threads have the same inputs. */
+void __stencil_lead(struct __stencil_team *, const struct __stencil_own *);
+/* Gives the others the leader's outputs, and frees the team. */
+void __stencil_dismiss(struct __stencil_team *);
+
 /* A table of row pointers that stands for the containers at `__original`. It
    lasts as long as the launch. */
 void *__stencil_make_table(struct __stencil_launch *, const void *__original,
@@ -233,6 +250,7 @@ extern int __stencil_any;
   __STENCIL_IGNORE("-Wzero-as-null-pointer-constant")                          \
   __STENCIL_IGNORE("-Wdeclaration-after-statement")                            \
   __STENCIL_IGNORE("-Wtype-limits") __STENCIL_IGNORE("-Wstrict-overflow")      \
+  __STENCIL_IGNORE("-Wredundant-decls")                                        \
   __STENCIL_IGNORE("-Wvolatile") __STENCIL_IGNORE("-Wdouble-promotion")
 #endif
 /* clang-format on */

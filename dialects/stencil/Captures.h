@@ -101,6 +101,8 @@ struct Captures {
   std::string returnValue;
   /// Whether an expression relies on how Clang lays out a closure.
   bool needsClang = false;
+  /// Whether the IR would be wrong if two of its arrays were made one.
+  bool needsDistinctArrays = false;
 };
 
 } // namespace stencil

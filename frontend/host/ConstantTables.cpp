@@ -38,7 +38,8 @@ ConstantTables::constantVariable(const VarDecl *variable) {
   // What is lent as const may still be changed, in this file or another.
   if (uses.isLent(variable) && uses.isVisible(variable))
     checkTable(definition, *value);
-  else if (variable->isStaticLocal() && !uses.isNeverModified(variable))
+  else if ((variable->isStaticLocal() || &variable->getASTContext() != &ast) &&
+           !uses.isNeverModified(variable))
     return std::nullopt;
   return constantObject(definition, *value, variable);
 }

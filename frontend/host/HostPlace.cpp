@@ -35,6 +35,11 @@ HostPlace HostPlace::of(const ValueDecl *variable) {
   return named(name, ast);
 }
 
+HostPlace HostPlace::at(StringRef address, QualType type,
+                        const ASTContext &ast) {
+  return HostPlace(address.str(), false, ast).atOffset(0, type);
+}
+
 std::string HostPlace::address() const {
   if (!hasName)
     return "(void *)" + text;
@@ -49,8 +54,10 @@ HostPlace HostPlace::atOffset(int64_t bytes, QualType type) const {
   HostPlace place(
       formatv("((char *){0} + {1})", hasName ? address() : text, bytes), false,
       *ast);
-  // The library's classes are used through their own functions.
-  if (shapeOf(type) == Shape::Container || isIterator(type))
+  // The library's classes are used through their own functions, unless only
+  // another file knows them.
+  if ((shapeOf(type) == Shape::Container || isIterator(type)) &&
+      &type->getAsRecordDecl()->getASTContext() == ast)
     return named(formatv("(*({0} *){1})", spellType(type, *ast), place.text),
                  *ast);
   return place;
@@ -79,15 +86,62 @@ HostPlace HostPlace::element(int64_t position, QualType type) const {
 HostPlace HostPlace::pointee(QualType pointer) const {
   if (!hasName)
     return {"(*(char **)" + text + ")", false, *ast};
+  std::string start =
+      pointer->isReferenceType() ? "__builtin_addressof(" + text + ")" : text;
+  if (QualType target = pointer->getPointeeType();
+      !target.isNull() && !target->isArrayType() &&
+      (target->isIncompleteType() || target->isFunctionType()))
+    return {"((char *)" + start + ")", false, *ast};
   if (pointer->isReferenceType())
-    return named("__builtin_addressof(" + text + ")", *ast);
-  if (pointer->isVoidPointerType())
-    return {"((char *)" + text + ")", false, *ast};
+    return named(start, *ast);
   return isIterator(pointer) ? call("base") : *this;
 }
 
 HostPlace HostPlace::call(StringRef method) const {
   return named(formatv("{0}.{1}()", text, method), *ast);
+}
+
+// Both libstdc++ and libc++ start each container with its pointer. A vector
+// goes on with its end, and a view with its length.
+bool HostPlace::hasUsualLayout(QualType container) {
+  const ASTContext &home = container->getAsRecordDecl()->getASTContext();
+  ContainerKind kind = containerKindOf(container);
+  uint64_t words =
+      kind == ContainerKind::Vector                                   ? 3
+      : kind == ContainerKind::UniquePtr || staticLengthOf(container) ? 1
+                                                                      : 2;
+  return home.getTypeSize(container) ==
+         words * home.getTypeSize(home.VoidPtrTy);
+}
+
+HostPlace HostPlace::dataOf(QualType container) const {
+  return hasName ? call(dataMethodOf(container)) : *this;
+}
+
+HostPlace HostPlace::sizeOf(QualType container) const {
+  if (hasName)
+    return call("size");
+  if (std::optional<uint64_t> length = staticLengthOf(container))
+    return named(std::to_string(*length), *ast);
+  if (containerKindOf(container) != ContainerKind::Vector)
+    return named(formatv("((__SIZE_TYPE__ *){0})[1]", text), *ast);
+  const ASTContext &home = container->getAsRecordDecl()->getASTContext();
+  return named(
+      formatv("((((char **){0})[1] - ((char **){0})[0]) / {1})", text,
+              home.getTypeSizeInChars(elementOf(container)).getQuantity()),
+      *ast);
+}
+
+std::string HostPlace::swapWith(const HostPlace &other, QualType owner) const {
+  if (hasName && other.hasName)
+    return formatv("{0}.swap({1});", text, other.text);
+  const ASTContext &home = owner->getAsRecordDecl()->getASTContext();
+  return formatv("{{ char __stencil_held[{2}]; "
+                 "__builtin_memcpy(__stencil_held, {0}, {2}); "
+                 "__builtin_memcpy({0}, {1}, {2}); "
+                 "__builtin_memcpy({1}, __stencil_held, {2}); }",
+                 address(), other.address(),
+                 home.getTypeSizeInChars(owner).getQuantity());
 }
 
 std::string HostPlace::value(QualType type) const {
@@ -102,7 +156,7 @@ std::string HostPlace::value(QualType type) const {
 }
 
 std::string HostPlace::assign(QualType type, StringRef from) const {
-  if (isIterator(type))
+  if (hasName && isIterator(type))
     return formatv("{0} += (__typeof__({0}.operator->()))({1}) - {0}.base();",
                    text, from);
   if (hasName && ast->getLangOpts().CPlusPlus &&

@@ -19,6 +19,9 @@ public:
     return {std::move(expression), true, ast};
   }
   static HostPlace of(const clang::ValueDecl *variable);
+  /// The object that an expression points at.
+  static HostPlace at(llvm::StringRef address, clang::QualType type,
+                      const clang::ASTContext &ast);
 
   /// A place of the given type, `bytes` on from this one.
   HostPlace atOffset(int64_t bytes, clang::QualType type) const;
@@ -29,6 +32,12 @@ public:
   HostPlace pointee(clang::QualType pointer) const;
   /// The result of calling a member function.
   HostPlace call(llvm::StringRef method) const;
+  /// The parts of a container. One that has no name must have the usual layout.
+  HostPlace dataOf(clang::QualType container) const;
+  HostPlace sizeOf(clang::QualType container) const;
+  static bool hasUsualLayout(clang::QualType container);
+  /// A statement that exchanges the elements of two containers.
+  std::string swapWith(const HostPlace &other, clang::QualType owner) const;
 
   /// As a `void *`.
   std::string address() const;

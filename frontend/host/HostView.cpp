@@ -11,8 +11,10 @@
 #include "frontend/import/ObjectStorage.h"
 #include "frontend/import/ObjectTree.h"
 #include "frontend/import/Pointers.h"
+#include "frontend/program/OtherFiles.h"
 #include "frontend/regions/Uses.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "clang/AST/ASTLambda.h"
 
 using namespace clang;
@@ -20,6 +22,7 @@ using namespace clang;
 namespace stencil::frontend {
 
 Address HostView::variable(const ValueDecl *declaration) {
+  declaration = files.representativeOf(declaration);
   const Decl *canonical = declaration->getCanonicalDecl();
   if (auto found = hostVariables.find(canonical); found != hostVariables.end())
     return found->second;
@@ -39,7 +42,12 @@ Address HostView::variable(const ValueDecl *declaration) {
   if (address)
     return hostVariables[canonical] = *address;
 
-  if (variable ? !uses.isVisible(variable) : !isa<BindingDecl>(declaration))
+  std::optional<HostPlace> place;
+  if (variable ? uses.isVisible(variable) : isa<BindingDecl>(declaration))
+    place = HostPlace::of(declaration);
+  else if (variable)
+    place = files.placeOf(variable);
+  if (!place)
     context.refuse("'" + name + "' cannot be named where the region starts",
                    "declare it before the region, and hide it with no other '" +
                        name + "'");
@@ -52,7 +60,7 @@ Address HostView::variable(const ValueDecl *declaration) {
     extents.checkAtLaunch(variable);
   Object &object = tree.makeObject(
       type, llvm::formatv("{0}", static_cast<const void *>(canonical)), name);
-  object.host = HostPlace::of(declaration);
+  object.host = place;
   object.variable = variable;
   object.isIndirect = !variable || variable->getType()->isReferenceType();
   inPrologue([&] { address = tree.addressOf(object); });
@@ -118,11 +126,8 @@ void HostView::open(Object &object) {
                function && !isa<CXXMethodDecl>(function)) {
       value = Address{.function = function};
     } else {
-      if (object.type->isNullPtrType() || object.type->isFunctionPointerType())
-        context.refuse(
-            "the function that '" + object.name +
-                "' points at is not known when translating",
-            "call it by its name, or pass it as a template argument");
+      if (object.type->isNullPtrType())
+        context.refuseType(object.type);
       value = pointers.decay(tree.addressOf(tree.pointeeOf(object)));
     }
     llvm::SaveAndRestore forReal(context.isModelling, false);
@@ -177,6 +182,14 @@ void HostView::addCheck(std::string name, std::string expression,
       }))
     captures.checks.push_back(
         {std::move(name), std::move(expression), expected, std::move(failure)});
+}
+
+void HostView::assumeDistinct(const Object &read, const Object &written) {
+  captures.needsDistinctArrays |= read.host && written.host &&
+                                  !read.buffers.empty() &&
+                                  !written.buffers.empty() &&
+                                  getElementTypeOrSelf(read.buffers[0]) ==
+                                      getElementTypeOrSelf(written.buffers[0]);
 }
 
 Captures HostView::finish() {

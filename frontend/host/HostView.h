@@ -16,7 +16,8 @@ public:
       : ast(parts.ast), uses(parts.uses), facts(parts.facts),
         context(parts.context), ir(parts.ir), extents(parts.extents),
         tree(parts.tree), pointers(parts.pointers), storage(parts.storage),
-        parts(parts), constants(parts), aliases(parts), sizes(parts) {}
+        files(parts.files), parts(parts), constants(parts), aliases(parts),
+        sizes(parts) {}
 
   /// A variable or a structured binding from outside the region.
   Address variable(const clang::ValueDecl *declaration);
@@ -37,6 +38,8 @@ public:
                 std::string failure = "");
   /// Notes that the launch relies on how Clang lays out a closure.
   void requireClang() { captures.needsClang = true; }
+  /// Notes that the import takes no write to change what was read.
+  void assumeDistinct(const Object &read, const Object &written);
   /// Describes the kernel's arguments and results, and hands that over.
   Captures finish();
 
@@ -72,6 +75,7 @@ private:
   ObjectTree &tree;
   Pointers &pointers;
   ObjectStorage &storage;
+  OtherFiles &files;
   /// For Signature.
   const ImportParts &parts;
 

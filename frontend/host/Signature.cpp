@@ -10,6 +10,7 @@
 #include "frontend/import/ObjectStorage.h"
 #include "frontend/import/ObjectTree.h"
 #include "frontend/import/Pointers.h"
+#include "frontend/program/SameType.h"
 #include "frontend/regions/Uses.h"
 #include "frontend/stdlib/StandardLibrary.h"
 
@@ -130,12 +131,14 @@ std::string Signature::addValueResult(const Operand &value, QualType type,
 /// The result that gives one of the host's objects its new value.
 static Captures::Result resultFor(const Object &object) {
   Captures::Result result{object.name};
-  if (object.isInContainer())
+  if (object.isInContainer() && !object.parent->host->isNamed())
+    result.holder = {object.host->address()};
+  else if (object.isInContainer())
     result.holder = {object.parent->host->getText(),
                      object.link == Object::kSize
                          ? "size"
                          : dataMethodOf(object.parent->type).str()};
-  else if (isIterator(object.type))
+  else if (isIterator(object.type) && object.host->isNamed())
     result.holder = {object.host->getText(), "base"};
   else if (object.variable && !object.isIndirect &&
            object.variable->getStorageClass() == SC_Register)
@@ -237,6 +240,12 @@ void Signature::addWriteBack(Object &object) {
     if (size.isWritten)
       count =
           addValueResult(storage.loadObject(size), size.type, resultFor(size));
+    if (!container->host->isNamed()) {
+      captures.writeBack.push_back(place.assign(object.type, result));
+      if (size.isWritten)
+        captures.writeBack.push_back(size.host->assign(size.type, count));
+      return;
+    }
     captures.writeBack.push_back(formatv(
         "{{ typedef __typeof__({0}) __stencil_span; {0} = __stencil_span("
         "(__typeof__({0}.data())){1}, {2}); }",
@@ -254,12 +263,12 @@ void Signature::addOwnerSwaps() {
   for (size_t i = 0; i < owners.size(); ++i) {
     swaps.push_back("(void)" + held[i] + ", (void)(" + owners[i].second + ");");
     for (size_t j = i + 1; j < owners.size(); ++j)
-      if (ast.hasSameUnqualifiedType(owners[i].first->type,
-                                     owners[j].first->type))
-        swaps.push_back(
-            formatv("if ({0} == {1}) {{ {2}.swap({3}); {0} = {4}; }", held[j],
-                    owners[i].second, owners[i].first->host->getText(),
-                    owners[j].first->host->getText(), held[i]));
+      if (isSameType(owners[i].first->type, owners[j].first->type))
+        swaps.push_back(formatv(
+            "if ({0} == {1}) {{ {2} {0} = {3}; }", held[j], owners[i].second,
+            owners[i].first->host->swapWith(*owners[j].first->host,
+                                            owners[i].first->type),
+            held[i]));
   }
   captures.writeBack.insert(captures.writeBack.begin(), swaps.begin(),
                             swaps.end());
@@ -274,6 +283,12 @@ void Signature::describeMovedVectors() {
         (llvm::none_of(data.targets.arrays, mayMove) &&
          llvm::none_of(llvm::make_second_range(data.children), mayMove)))
       continue;
+    if (!data.parent->host->isNamed())
+      context.refuse(
+          "'" + data.parent->name +
+              "' belongs to another file, and trades elements with a "
+              "vector that the region makes",
+          "declare both vectors outside the region");
     Captures::MovedVector moved{resultFor(data).holder, data.host->start()};
     for (Captures::Result &result : captures.results)
       if (!result.pointer.empty() &&

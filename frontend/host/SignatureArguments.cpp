@@ -51,7 +51,7 @@ static std::string lengthOf(const Object &array) {
                : std::string();
   const Object &pointer = *array.parent;
   if (pointer.isInContainer() && hasSize(pointer.parent->type))
-    return pointer.parent->host->call("size").getText();
+    return pointer.parent->host->sizeOf(pointer.parent->type).getText();
   return {};
 }
 

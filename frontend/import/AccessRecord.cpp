@@ -2,6 +2,7 @@
 // in for a reference, and whether one pass over a loop was enough.
 #include "frontend/import/ObjectStorage.h"
 
+#include "frontend/host/HostView.h"
 #include "frontend/import/ImportContext.h"
 #include "frontend/import/ObjectTree.h"
 
@@ -33,6 +34,9 @@ void ObjectStorage::markAsSnapshot(Object &copy, Moment start) {
 void ObjectStorage::checkSnapshot(const Object &copy) {
   if (!copy.snapshot || context.isInPrologue)
     return;
+  for (const Object *written : writesSince(copy.snapshot->taken))
+    for (const Object *source : copy.snapshot->sources)
+      host.assumeDistinct(*source, *written);
   for (Object *written : writesSince(copy.snapshot->taken))
     if (copy.snapshot->sources.contains(written)) {
       // The device cannot hold a reference that chooses among arrays' elements.

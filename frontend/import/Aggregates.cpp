@@ -75,10 +75,7 @@ void Aggregates::transfer(const Address &to, const Address &from, QualType type,
     isInit ? storage.initialise(target, held, value)
            : storage.store(target, held, value);
   };
-  bool isOpaque =
-      shapeOf(type) == Shape::Opaque ||
-      (shapeOf(type) == Shape::Pointer && type->isFunctionPointerType() &&
-       !from.objects.empty() && from.objects[0]->host);
+  bool isOpaque = shapeOf(type) == Shape::Opaque;
   // A local copy may lack a member that the region cannot use anyway.
   if (isOpaque && !to.objects.empty() && to.objects[0]->parent &&
       llvm::none_of(to.objects, std::mem_fn(&Object::isHosts)))

@@ -1,5 +1,6 @@
 #include "frontend/import/CallImporter.h"
 
+#include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/Attributes.h"
 #include "frontend/import/ExpressionImporter.h"
@@ -11,6 +12,7 @@
 #include "frontend/import/ObjectTree.h"
 #include "frontend/import/StatementImporter.h"
 #include "frontend/import/VariableImporter.h"
+#include "frontend/program/OtherFiles.h"
 #include "frontend/stdlib/StandardCode.h"
 #include "frontend/stdlib/StandardLibrary.h"
 
@@ -20,11 +22,22 @@ namespace stencil::frontend {
 
 Operand CallImporter::evaluate(const CallExpr *call) {
   const FunctionDecl *callee = call->getDirectCallee();
-  if (!callee && call->getCallee()->getType()->isPointerType())
-    callee = expressions.pointer(call->getCallee()).function;
+  if (!callee && call->getCallee()->getType()->isPointerType()) {
+    Address target = expressions.pointer(call->getCallee());
+    if (LaunchChoices::isHostsFunction(target))
+      return choices.call(
+          target, call->getCallReturnType(ast),
+          [&](const FunctionDecl *chosen) { return callKnown(call, chosen); });
+    callee = target.function;
+  }
   if (!callee)
     context.refuse("the function that is called must be known when translating",
                    "call it by its name, or pass it as a template argument");
+  return callKnown(call, callee);
+}
+
+Operand CallImporter::callKnown(const CallExpr *call,
+                                const FunctionDecl *callee) {
   context.refuseIf(unmodelledAttributeOf(callee));
   auto callWith = [&](ArrayRef<const Expr *> arguments) {
     if (const auto *method = dyn_cast<CXXMethodDecl>(callee))
@@ -176,7 +189,7 @@ Operand CallImporter::callFunction(const CallExpr *call,
   if (!callee->hasBody() || callee->isConsteval())
     if (std::optional<Operand> constant = expressions.evaluateConstant(call))
       return *constant;
-  if (!callee->hasBody() && !libraryName(callee).empty())
+  if (!files.definitionOf(callee) && !libraryName(callee).empty())
     context.refuse("the library function " + name +
                        " is not available on the device",
                    "call it before or after the region");
@@ -187,13 +200,14 @@ Operand CallImporter::inlineCall(const FunctionDecl *callee,
                                  std::optional<Address> object,
                                  ArrayRef<const Expr *> arguments) {
   std::string name = "'" + callee->getNameAsString() + "'";
-  const FunctionDecl *definition = nullptr;
-  const Stmt *body = callee->getBody(definition);
+  const FunctionDecl *definition = files.definitionOf(callee);
+  const Stmt *body = definition ? definition->getBody() : nullptr;
   if (!body || definition->isWeak())
     context.refuse("the definition of " + name +
                        " is not in this file, so the call cannot be inlined",
                    "define " + name +
-                       " in this file, or in a header that it includes");
+                       " in this file, or translate its file together with "
+                       "this one");
   context.refuseIf(unmodelledAttributeOf(definition));
   if (definition->isVariadic() || arguments.size() != definition->param_size())
     context.refuse(name + " takes a variable number of arguments",

@@ -15,7 +15,8 @@ public:
         extents(parts.extents), tree(parts.tree), storage(parts.storage),
         aggregates(parts.aggregates), variables(parts.variables),
         expressions(parts.expressions), initialisers(parts.initialisers),
-        statements(parts.statements), library(parts.library) {}
+        statements(parts.statements), library(parts.library),
+        files(parts.files), choices(parts.choices) {}
 
   Operand evaluate(const clang::CallExpr *call);
   Operand inlineCall(const clang::FunctionDecl *callee,
@@ -29,6 +30,8 @@ public:
   Operand resultOf(Frame &callee);
 
 private:
+  Operand callKnown(const clang::CallExpr *call,
+                    const clang::FunctionDecl *callee);
   const clang::CXXMethodDecl *devirtualise(const clang::CXXMethodDecl *method,
                                            Address &object);
   Operand callMethod(const clang::CallExpr *call,
@@ -52,6 +55,8 @@ private:
   InitialiserImporter &initialisers;
   StatementImporter &statements;
   StandardLibrary &library;
+  OtherFiles &files;
+  LaunchChoices &choices;
 };
 
 } // namespace stencil::frontend

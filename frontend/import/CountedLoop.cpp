@@ -4,6 +4,8 @@
 #include "frontend/import/LoopImporter.h"
 
 #include "dialects/stencil/Stencil.h"
+#include "frontend/host/HostView.h"
+#include "frontend/host/LaunchChoices.h"
 #include "frontend/import/ExpressionImporter.h"
 #include "frontend/import/Extents.h"
 #include "frontend/import/ImportContext.h"
@@ -54,8 +56,9 @@ public:
       : ast(parts.ast), facts(parts.facts), context(parts.context),
         ir(parts.ir), extents(parts.extents), tree(parts.tree),
         pointers(parts.pointers), storage(parts.storage),
-        expressions(parts.expressions), loops(parts.loops), loop(loop),
-        step(syntax.step), tests(syntax.tests), type(step.counter->getType()),
+        expressions(parts.expressions), loops(parts.loops),
+        choices(parts.choices), host(parts.host), loop(loop), step(syntax.step),
+        tests(syntax.tests), type(step.counter->getType()),
         stepsInTest(syntax.stepsInTest) {}
 
   void import() {
@@ -94,15 +97,21 @@ public:
     bool canUnroll = !leftFlag && !stepsInBody && !isPointer() &&
                      constantOf(start.scalar) &&
                      tripCount().value_or(INT64_MAX) <= kMaxUnrolled;
+    bool mayBeList = !leftFlag && !stepsInBody && runsOverCounter &&
+                     constantOf(lower) && constantOf(stride) == 1;
+    auto importAt = [&](Value position) {
+      counter->fixed = valueAt(position);
+      importBody(inputs);
+      counter->fixed.reset();
+    };
     if (canUnroll && facts.unrolled.contains(loop.statement)) {
-      for (int64_t i = 0; i < *tripCount(); ++i) {
-        counter->fixed =
-            valueAt(ir.index(*constantOf(lower) + i * *constantOf(stride)));
-        importBody(inputs);
-        counter->fixed.reset();
-      }
-    } else {
-      context.enclosingLoops.back().counter = canUnroll ? counter : nullptr;
+      for (int64_t i = 0; i < *tripCount(); ++i)
+        importAt(ir.index(*constantOf(lower) + i * *constantOf(stride)));
+    } else if (!mayBeList ||
+               !choices.unrollList(loop.statement, lower, upper, importAt)) {
+      context.enclosingLoops.back() = {loop.statement,
+                                       canUnroll ? counter : nullptr,
+                                       mayBeList ? counter : nullptr, upper};
       Value counted;
       ir.emitFor(lower, upper, stride, [&](Value position) {
         counted = position;
@@ -388,6 +397,9 @@ private:
           return llvm::is_contained(inputs, object);
         }))
       giveUp();
+    for (const Object *input : inputs)
+      for (const Object *object : written)
+        host.assumeDistinct(*input, *object);
   }
 
   clang::ASTContext &ast;
@@ -400,6 +412,8 @@ private:
   ObjectStorage &storage;
   ExpressionImporter &expressions;
   LoopImporter &loops;
+  LaunchChoices &choices;
+  HostView &host;
   SourceLoop loop;
 
   CounterStep step;

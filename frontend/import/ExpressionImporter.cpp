@@ -152,7 +152,9 @@ std::optional<Operand>
 ExpressionImporter::evaluateConstant(const Expr *expression) {
   Expr::EvalResult result;
   if (shapeOf(expression->getType()) != Shape::Scalar ||
-      expression->isGLValue() || !expression->EvaluateAsRValue(result, ast) ||
+      expression->isGLValue() ||
+      !expression->EvaluateAsRValue(result,
+                                    context.frame->function->getASTContext()) ||
       result.HasSideEffects || !(result.Val.isInt() || result.Val.isFloat()))
     return std::nullopt;
   return arith::ConstantOp::create(

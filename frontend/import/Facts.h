@@ -27,6 +27,15 @@ struct Facts {
   /// References for which a snapshot of the value will not do.
   llvm::StringSet<> identified;
   llvm::DenseSet<const clang::Stmt *> uncounted, unrolled;
+  /// Loops over a list whose length is bound at the launch, with its capacity.
+  llvm::DenseMap<const clang::Stmt *, int64_t> lists;
+  /// Functions that a pointer may hold, with why they cannot be imported.
+  llvm::DenseMap<const clang::FunctionDecl *, std::string> uncallable;
+  /// Whether a test for null has been left to the launch, and whether that has
+  /// proved to bring in code that is refused.
+  bool hasNullTests = false, assumesNonNull = false;
+  /// Whether the region shares work among threads that it did not start.
+  bool joinsTeam = false;
 };
 
 } // namespace stencil::frontend

@@ -49,6 +49,9 @@ struct ActiveLoop {
   const Stmt *statement;
   /// Set if the loop could be unrolled.
   Object *counter = nullptr;
+  /// Set if it could be once its end, which is not a constant, is bound.
+  Object *listCounter = nullptr;
+  Value end;
 };
 
 class ImportContext {

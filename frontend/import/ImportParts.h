@@ -33,9 +33,11 @@ class HostView;
 class ImportContext;
 class InitialiserImporter;
 class KernelBuilder;
+class LaunchChoices;
 class LoopImporter;
 class ObjectTree;
 class OpenMpImporter;
+class OtherFiles;
 class Pointers;
 class StandardLibrary;
 class StatementImporter;
@@ -47,6 +49,8 @@ struct ImportParts {
   clang::ASTContext &ast;
   const Uses &uses;
   Facts &facts;
+  OtherFiles &files;
+  LaunchChoices &choices;
 
   ImportContext &context;
   KernelBuilder &ir;

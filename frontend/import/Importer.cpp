@@ -1,6 +1,7 @@
 // Puts the parts of an import together, and makes attempts until one holds.
 #include "dialects/stencil/Stencil.h"
 #include "frontend/host/HostView.h"
+#include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/CallImporter.h"
 #include "frontend/import/ComplexImporter.h"
@@ -17,6 +18,7 @@
 #include "frontend/import/Pointers.h"
 #include "frontend/import/StatementImporter.h"
 #include "frontend/import/VariableImporter.h"
+#include "frontend/program/OtherFiles.h"
 #include "frontend/regions/Uses.h"
 #include "frontend/stdlib/StandardLibrary.h"
 
@@ -31,13 +33,15 @@ namespace {
 class Importer {
 public:
   Importer(ASTContext &ast, const SourceRegion &region,
-           const Instance &instance, const FrontendOptions &options,
-           const Uses &uses, Facts &facts, mlir::MLIRContext &mlirContext)
-      : parts{ast,        uses,        facts,     context,      ir,
-              extents,    tree,        pointers,  storage,      aggregates,
-              variables,  expressions, complexes, initialisers, calls,
-              statements, loops,       openMp,    host,         library},
-        context(parts, region, instance, options), ir(parts, mlirContext) {}
+           const Instance &instance, const FrontendOptions &options, Uses &uses,
+           Facts &facts, mlir::MLIRContext &mlirContext)
+      : parts{ast,          uses,       facts,      files,       choices,
+              context,      ir,         extents,    tree,        pointers,
+              storage,      aggregates, variables,  expressions, complexes,
+              initialisers, calls,      statements, loops,       openMp,
+              host,         library},
+        context(parts, region, instance, options), ir(parts, mlirContext),
+        files(parts, uses) {}
 
   void resolveBindings() { host.resolveBindings(); }
 
@@ -46,15 +50,19 @@ public:
     if (context.isStale)
       context.retry();
     library.checkMovesInLoops();
+    auto team = openMp.finish();
     Captures captures = host.finish();
     context.reportOmissions();
-    return {ir.takeModule(), std::move(captures)};
+    return {ir.takeModule(), std::move(captures), files.takeLinks(),
+            std::move(team)};
   }
 
 private:
   const ImportParts parts;
   ImportContext context;
   KernelBuilder ir;
+  OtherFiles files;
+  LaunchChoices choices{parts};
   Extents extents{parts};
   ObjectTree tree{parts};
   Pointers pointers{parts};
@@ -104,6 +112,11 @@ stencil::importKernel(ASTContext &ast, const SourceRegion &region,
     } catch (const Retry &) {
       continue;
     } catch (Refusal &refusal) {
+      if (facts.hasNullTests) {
+        facts = Facts();
+        facts.assumesNonNull = true;
+        continue;
+      }
       if (instance.function->isTemplateInstantiation()) {
         std::string text = "in the instantiation of '";
         llvm::raw_string_ostream stream(text);

@@ -1,11 +1,13 @@
 #include "frontend/import/LoopImporter.h"
 
+#include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/ExpressionImporter.h"
 #include "frontend/import/ImportContext.h"
 #include "frontend/import/KernelBuilder.h"
 #include "frontend/import/ObjectStorage.h"
 #include "frontend/import/ObjectTree.h"
+#include "frontend/import/Pointers.h"
 #include "frontend/import/StatementImporter.h"
 #include "frontend/import/VariableImporter.h"
 #include "frontend/stdlib/StandardLibrary.h"
@@ -207,15 +209,20 @@ void LoopImporter::importRangeLoop(const CXXForRangeStmt *statement) {
     tree.inBuffer(first);
   Value leftFlag = makeLeftFlag(loop.body);
   loop.increment = nullptr;
-  aggregates.forEachElement(
-      first, elementOf(type), library.countOf(whole, type),
-      [&](ArrayRef<Address> each) {
-        unlessLeft(leftFlag, [&] {
-          context.frame->variables[cursor] =
-              storage.temporary(cursor->getType(), cursor, each[0]);
-          importBody(loop, leftFlag);
-        });
-      });
+  auto visit = [&](ArrayRef<Address> each) {
+    unlessLeft(leftFlag, [&] {
+      context.frame->variables[cursor] =
+          storage.temporary(cursor->getType(), cursor, each[0]);
+      importBody(loop, leftFlag);
+    });
+  };
+  Value count = library.countOf(whole, type);
+  if (first.objects.size() == 1 && first.objects[0]->isElement())
+    parts.choices.needList(statement, count, *first.objects[0]->parent);
+  if (!parts.choices.unrollList(statement, ir.index(0), count, [&](Value at) {
+        visit(parts.pointers.advance(first, elementOf(type), at));
+      }))
+    aggregates.forEachElement(first, elementOf(type), count, visit);
 }
 
 } // namespace stencil::frontend

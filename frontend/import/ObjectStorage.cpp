@@ -7,6 +7,7 @@
 #include "frontend/import/KernelBuilder.h"
 #include "frontend/import/ObjectTree.h"
 #include "frontend/import/Pointers.h"
+#include "frontend/program/SameType.h"
 
 using namespace clang;
 
@@ -24,8 +25,9 @@ Address ObjectStorage::member(const Address &record, QualType type,
         .choose(
             record,
             [&](Object &object) -> Operand {
+              tree.complete(object, type);
               if (object.shape != Shape::Record ||
-                  !ast.hasSameUnqualifiedType(object.type, type))
+                  !isSameType(object.type, type))
                 context.refuse("'" + object.name + "' is used as a " +
                                    context.quote(type) +
                                    ", which it is not declared to be",
@@ -76,7 +78,14 @@ Address ObjectStorage::derived(const Address &base, QualType baseType,
   return pointers
       .choose(base,
               [&](Object &object) -> Operand {
-                if (object.parent && object.link == link)
+                if (Object *whole = object.parent;
+                    whole &&
+                    (object.link == link ||
+                     (whole->shape == Shape::Record &&
+                      isSameType(whole->type, type) &&
+                      object.link ==
+                          reinterpret_cast<intptr_t>(
+                              counterpartIn(whole->type, part).declaration))))
                   return tree.addressOf(*object.parent);
                 if (!object.host)
                   context.refuseType(type);

@@ -2,9 +2,11 @@
 
 #include "dialects/stencil/Stencil.h"
 #include "frontend/host/HostView.h"
+#include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Extents.h"
 #include "frontend/import/ImportContext.h"
 #include "frontend/import/KernelBuilder.h"
+#include "frontend/program/SameType.h"
 #include "frontend/regions/Uses.h"
 
 using namespace clang;
@@ -72,7 +74,8 @@ static std::string nameOfField(const Object &record, StringRef field) {
   return (owner + (isPointee ? "->" : ".") + field).str();
 }
 
-Object &ObjectTree::memberObject(Object &record, const Member &member) {
+Object &ObjectTree::memberObject(Object &record, const Member &named) {
+  Member member = counterpartIn(record.type, named);
   auto link = reinterpret_cast<intptr_t>(member.declaration);
   if (Object *known = findChild(record, link))
     return *known;
@@ -99,9 +102,21 @@ Object &ObjectTree::memberObject(Object &record, const Member &member) {
   return child;
 }
 
+void ObjectTree::complete(Object &object, QualType type) {
+  if (!object.host || !object.isElement() || shapeOf(type) != Shape::Record ||
+      !object.type->isIncompleteType() ||
+      !(object.type->isVoidType() ? !isPlain(type)
+                                  : isSameType(object.type, type)))
+    return;
+  object.type = object.parent->element = type;
+  object.shape = Shape::Record;
+}
+
 Object &ObjectTree::elementObject(Object &array, int64_t position) {
-  if (Object *known = findChild(array, position))
+  if (Object *known = findChild(array, position)) {
+    choices.noteElement(*known, /*isNew=*/false);
     return *known;
+  }
   if (array.element->isIncompleteType() && !array.element->isVoidType() &&
       position != 0)
     context.refuseType(array.element);
@@ -115,6 +130,7 @@ Object &ObjectTree::elementObject(Object &array, int64_t position) {
     child.host = array.host->element(position, array.element);
   if (array.constant)
     child.constant = constantElement(*array.constant, position, ast);
+  choices.noteElement(child, /*isNew=*/true);
   return child;
 }
 
@@ -129,9 +145,15 @@ Object &ObjectTree::containerPart(Object &container, intptr_t part) {
                 "");
   if (isSize)
     child.name = nameOfField(container, "size()");
-  if (container.host)
-    child.host =
-        container.host->call(isSize ? "size" : dataMethodOf(container.type));
+  if (!container.host)
+    return child;
+  if (!container.host->isNamed() && !HostPlace::hasUsualLayout(container.type))
+    context.refuse("the launch cannot reach into '" + container.name +
+                       "', whose type only another file knows",
+                   "use the standard allocator and deleter, or declare it in "
+                   "a header that the region's file includes");
+  child.host = isSize ? container.host->sizeOf(container.type)
+                      : container.host->dataOf(container.type);
   return child;
 }
 

@@ -19,12 +19,15 @@ public:
   explicit ObjectTree(const ImportParts &parts)
       : ast(parts.ast), uses(parts.uses), facts(parts.facts),
         context(parts.context), ir(parts.ir), extents(parts.extents),
-        host(parts.host) {}
+        host(parts.host), choices(parts.choices) {}
 
   Object &makeObject(QualType type, std::string key, std::string name);
   /// `origin` is the node that makes it, by which later attempts know it.
   Object &makeLocal(QualType type, const void *origin, StringRef name = "");
   Object &memberObject(Object &record, const Member &member);
+  /// Gives its type to an object that its own file sees only as `void` or as a
+  /// declared struct.
+  void complete(Object &object, QualType type);
   Object &elementObject(Object &array, int64_t position);
   Object &containerPart(Object &container, intptr_t part);
   Object &pointeeOf(Object &pointer);
@@ -54,6 +57,7 @@ private:
   KernelBuilder &ir;
   Extents &extents;
   HostView &host;
+  LaunchChoices &choices;
 
   std::deque<Object> objects;
 };

@@ -10,8 +10,13 @@ std::string Object::reachability() const {
   std::string test = parent->reachability();
   bool isPointedAt =
       parent->type.isNull() && !parent->parent->type->isReferenceType();
+  auto require = [&](const std::string &more) {
+    test += (test.empty() ? "" : " && ") + more;
+  };
   if (isPointedAt)
-    test += (test.empty() ? "" : " && ") + parent->host->start() + " != 0";
+    require(parent->host->start() + " != 0");
+  if (!guard.empty())
+    require("(" + guard + ")");
   return test;
 }
 

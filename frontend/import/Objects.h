@@ -98,6 +98,8 @@ struct Object {
   const clang::VarDecl *variable = nullptr;
   /// Whether a pointer or a reference lies between that variable and it.
   bool isIndirect = false;
+  /// For an element of a host's list, the test that the list is long enough.
+  std::string guard;
   /// Set if its value is known, in which case the host is not asked.
   const clang::APValue *constant = nullptr;
   /// The variable that holds it, if that is known without being const.

@@ -40,11 +40,12 @@ namespace {
 class DataSharing {
 public:
   DataSharing(const ImportParts &parts, const OMPExecutableDirective *directive)
-      : ast(parts.ast), uses(parts.uses), context(parts.context), ir(parts.ir),
-        tree(parts.tree), aggregates(parts.aggregates),
-        variables(parts.variables), expressions(parts.expressions),
-        statements(parts.statements), meanings(context.frame->variables),
-        directive(directive), body(directive->getRawStmt()) {}
+      : ast(parts.context.frame->function->getASTContext()), uses(parts.uses),
+        context(parts.context), ir(parts.ir), tree(parts.tree),
+        aggregates(parts.aggregates), variables(parts.variables),
+        expressions(parts.expressions), statements(parts.statements),
+        meanings(context.frame->variables), directive(directive),
+        body(directive->getRawStmt()) {}
 
   void import() {
     llvm::SaveAndRestore outside(meanings);
@@ -223,15 +224,27 @@ private:
 
 } // namespace
 
-/// Each thread of a team that was started outside would launch all the work,
-/// and would not wait for the others.
+/// All threads of a team must reach a directive that shares work, so they can
+/// meet at the region's start. Any other directive gives no such promise.
 void OpenMpImporter::checkOrphan(const OMPExecutableDirective *directive) {
   OpenMPDirectiveKind kind = directive->getDirectiveKind();
-  if (isOpenMPWorksharingDirective(kind) || isOpenMPDistributeDirective(kind) ||
-      isa<OMPMasterDirective, OMPMaskedDirective>(directive))
-    context.refuse(
-        "this shares work among threads that the region did not start",
-        "put '#pragma stencil' before '#pragma omp parallel'");
+  Refusal stray{context.point,
+                "this shares work among threads that the region did not start",
+                "put '#pragma stencil' before '#pragma omp parallel'"};
+  if (isOpenMPDistributeDirective(kind))
+    context.refuseIf(stray);
+  if (isOpenMPWorksharingDirective(kind)) {
+    // The launch stands in a directive, which no jump may leave.
+    if (context.region.kind == SourceRegion::Kind::Function)
+      stray.remedy = "mark the function's loop with '#pragma stencil' instead";
+    if (context.region.kind == SourceRegion::Kind::Function ||
+        llvm::any_of(context.instance.statements, leavesLoop))
+      context.refuseIf(stray);
+    facts.joinsTeam = true;
+    context.retry();
+  }
+  if (isa<OMPMasterDirective, OMPMaskedDirective>(directive) && !strayMaster)
+    strayMaster = stray;
   if (llvm::is_contained({OMPD_atomic, OMPD_barrier, OMPD_critical, OMPD_loop,
                           OMPD_ordered, OMPD_scope},
                          kind) ||
@@ -284,6 +297,7 @@ void OpenMpImporter::import(const OMPExecutableDirective *directive) {
     statements.importSequence(loop);
     return;
   }
+  const ASTContext &ast = context.frame->function->getASTContext();
   bool hasThreads = ast.getLangOpts().OpenMPSimd == 0;
   if (!hasThreads && !isOpenMPSimdDirective(kind)) {
     context.refuseIf(
@@ -296,8 +310,24 @@ void OpenMpImporter::import(const OMPExecutableDirective *directive) {
   llvm::SaveAndRestore enclosing(team);
   bool startsTeam = hasThreads && (isOpenMPParallelDirective(kind) ||
                                    isOpenMPTeamsDirective(kind));
+  bool isOrphan = hasThreads && !startsTeam && team == Team::Joined;
+  bool picksOne = llvm::any_of(getLeafConstructsOrSelf(kind), [](auto leaf) {
+    return llvm::is_contained(
+        {OMPD_master, OMPD_masked, OMPD_single, OMPD_sections}, leaf);
+  });
+  bool sharesOut =
+      isOrphan && !isSharedOut &&
+      (picksOne || isOpenMPWorksharingDirective(kind) || kind == OMPD_loop);
+  bool isGuard = isOrphan && !isSharedOut &&
+                 isa<OMPAtomicDirective, OMPCriticalDirective>(directive);
+  bool isAlone = isOneThread();
+  llvm::SaveAndRestore single(
+      isInSingle,
+      !isOpenMPTaskLoopDirective(kind) &&
+          (startsTeam ? picksOne && isAlone : picksOne || isInSingle));
+  llvm::SaveAndRestore shared(isSharedOut, isSharedOut || sharesOut);
   if (startsTeam)
-    team = startsOneThread(directive, ast) ? Team::One : Team::Many;
+    team = isAlone && startsOneThread(directive, ast) ? Team::One : Team::Many;
   else if (hasThreads && team == Team::Outside)
     checkOrphan(directive);
   // Tasks need to agree only with each other.
@@ -312,6 +342,16 @@ void OpenMpImporter::import(const OMPExecutableDirective *directive) {
   DataSharing(parts, directive).import();
   if (startsTeam && team == Team::Many)
     checkThreadLocals(directive, start);
+  if (sharesOut)
+    joined.noteSharedOut(directive, start);
+  if (isGuard)
+    joined.checkGuarded(start);
+}
+
+std::optional<std::vector<ImportedKernel::TeamVariable>>
+OpenMpImporter::finish() {
+  context.refuseIf(strayMaster);
+  return facts.joinsTeam ? std::optional(joined.describe()) : std::nullopt;
 }
 
 } // namespace stencil::frontend

@@ -1,33 +1,37 @@
 // Imports an OpenMP directive as a team of one thread would run it. That is
-// what any team computes, unless the program depends on the team's size or
-// belongs to a team that was started outside; both are looked for here.
+// what any team computes, unless the program depends on the team's size, which
+// is looked for here.
 #ifndef STENCIL_FRONTEND_IMPORT_OPENMPIMPORTER_H
 #define STENCIL_FRONTEND_IMPORT_OPENMPIMPORTER_H
 
-#include "frontend/import/ImportParts.h"
-
-namespace clang {
-class OMPExecutableDirective;
-} // namespace clang
+#include "frontend/Refusal.h"
+#include "frontend/import/JoinedTeam.h"
 
 namespace stencil::frontend {
 
 class OpenMpImporter {
 public:
   explicit OpenMpImporter(const ImportParts &parts)
-      : ast(parts.ast), uses(parts.uses), context(parts.context),
+      : uses(parts.uses), facts(parts.facts), context(parts.context),
         storage(parts.storage), statements(parts.statements), host(parts.host),
-        parts(parts) {}
+        parts(parts), joined(parts),
+        team(facts.joinsTeam ? Team::Joined : Team::Outside) {}
 
   void import(const clang::OMPExecutableDirective *directive);
+  /// Whether just one thread runs the code that is being imported.
+  bool isOneThread() const {
+    return team == Team::Outside || team == Team::One || isInSingle;
+  }
+  /// Nothing unless the region is launched once for a whole team.
+  std::optional<std::vector<ImportedKernel::TeamVariable>> finish();
 
 private:
   void checkOrphan(const clang::OMPExecutableDirective *directive);
   void checkThreadLocals(const clang::OMPExecutableDirective *directive,
                          Moment start);
 
-  clang::ASTContext &ast;
   const Uses &uses;
+  Facts &facts;
   ImportContext &context;
   ObjectStorage &storage;
   StatementImporter &statements;
@@ -35,9 +39,17 @@ private:
   /// For DataSharing.
   const ImportParts &parts;
 
-  /// Whichever team launches the kernel, or one that the region starts.
-  enum class Team { Outside, One, Many };
-  Team team = Team::Outside;
+  JoinedTeam joined;
+  /// A thread that launches the kernel for itself, a team that launches it
+  /// together, or one that the region starts.
+  enum class Team { Outside, Joined, One, Many };
+  Team team;
+  /// Whether a `single`, a `master` or the like encloses the code.
+  bool isInSingle = false;
+  /// Whether a directive gives the code to only some of the joined threads.
+  bool isSharedOut = false;
+  /// Stands unless the region proves to share work.
+  std::optional<Refusal> strayMaster;
 };
 
 } // namespace stencil::frontend

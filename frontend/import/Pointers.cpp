@@ -2,10 +2,12 @@
 
 #include "dialects/stencil/Stencil.h"
 #include "frontend/host/HostView.h"
+#include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Extents.h"
 #include "frontend/import/ImportContext.h"
 #include "frontend/import/KernelBuilder.h"
 #include "frontend/import/ObjectTree.h"
+#include "frontend/program/SameType.h"
 #include "frontend/stdlib/StandardLibrary.h"
 
 using namespace clang;
@@ -34,6 +36,8 @@ Address Pointers::advance(const Address &pointer, QualType pointee,
         ir.add(pointer.offset, ir.multiply(count, extents.strideOf(pointee)));
     return moved;
   }
+  for (Object *object : pointer.objects)
+    tree.complete(*object, pointee);
   std::optional<int64_t> known = constantOf(count);
   if (known == 0)
     return pointer;
@@ -57,7 +61,7 @@ Address Pointers::advance(const Address &pointer, QualType pointee,
       .address;
 }
 
-void Pointers::unrollLoopOf(Value position) {
+void Pointers::unrollLoopOf(Value position, const Object &array) {
   // Looks through casts, and sums with a constant.
   while (mlir::Operation *op = position.getDefiningOp()) {
     if (!isa<mlir::CastOpInterface>(op) &&
@@ -72,6 +76,9 @@ void Pointers::unrollLoopOf(Value position) {
         llvm::is_contained(loop.counter->slots, read.getMemRef()) &&
         facts.unrolled.insert(loop.statement).second)
       context.retry();
+    else if (read && loop.listCounter &&
+             llvm::is_contained(loop.listCounter->slots, read.getMemRef()))
+      choices.needList(loop.statement, loop.end, array);
 }
 
 Address Pointers::advanceByVariable(const Address &pointer, Value count) {
@@ -85,7 +92,7 @@ Address Pointers::advanceByVariable(const Address &pointer, Value count) {
   // The extents and strides of a view must stay known, one by one.
   bool holdsSizes = isFew && array.element->isIntegerType() && !array.constant;
   if (isSeparate || holdsSizes)
-    unrollLoopOf(count);
+    unrollLoopOf(count, array);
   std::optional<int64_t> extent = array.extent;
   if (Object *data = array.parent; !extent && data && data->isInContainer() &&
                                    isSeparate && hasSize(data->parent->type))
@@ -131,7 +138,9 @@ Address Pointers::castPointer(const Address &pointer, QualType from,
     return pointer;
   if (!pointer.inBuffer()) {
     if (llvm::all_of(pointer.objects, [&](Object *object) {
+          tree.complete(*object, to);
           return ast.hasSimilarType(object->type, to) ||
+                 isSameType(object->type, to) ||
                  (to->isVoidPointerType() && object->type->isPointerType());
         }))
       return pointer;
@@ -146,8 +155,8 @@ Address Pointers::castPointer(const Address &pointer, QualType from,
         strands.size() == pointer.buffers.size() &&
         (strands.size() == 1
              ? ir.convertType(strands[0].scalar) == buffer.getElementType()
-             : ast.hasSimilarType(innermostOf(pointer.arrays[0]->element),
-                                  innermostOf(to))))
+             : isSameType(innermostOf(pointer.arrays[0]->element),
+                          innermostOf(to))))
       return pointer;
   }
   context.refuse(
@@ -268,9 +277,14 @@ static SmallVector<Object *> originsOf(const Address &pointer) {
 Value Pointers::isNonNull(const Address &pointer) {
   if (pointer.isNull())
     return ir.boolean(false);
+  if (LaunchChoices::isHostsFunction(pointer))
+    return choices.isNonNull(pointer);
   if (pointer.mayBeNull || !pointer.rows.empty())
     context.refuse("whether this pointer is null is not known when translating",
                    "test a separate flag instead");
+  if (SmallVector<Object *> origins = originsOf(pointer); origins.size() == 1)
+    if (Value isSet = choices.isSet(*origins.front()))
+      return isSet;
   if (pointer.function && pointer.function->isWeak())
     host.addCheck(pointer.function->getNameAsString() + " != NULL",
                   "&" + HostPlace::of(pointer.function).getText() + " != 0", 1);
@@ -322,6 +336,12 @@ Value Pointers::compare(BinaryOperatorKind kind, const Address &left,
     return ir.compare(kind, ir.index(0), distance(left, right), true);
   if (left.isNull() || right.isNull())
     return ir.negate(isNonNull(left.isNull() ? right : left));
+
+  if (LaunchChoices::isHostsFunction(left) ||
+      LaunchChoices::isHostsFunction(right))
+    context.refuse(
+        "which function this points at is not known when translating",
+        "compare the pointers before the region");
 
   // A snapshot has the value of what it was chosen from, but not the address.
   for (auto [one, other] : {std::pair(&left, &right), std::pair(&right, &left)})

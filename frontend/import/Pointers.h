@@ -11,7 +11,7 @@ public:
   explicit Pointers(const ImportParts &parts)
       : ast(parts.ast), facts(parts.facts), context(parts.context),
         ir(parts.ir), extents(parts.extents), tree(parts.tree),
-        host(parts.host), library(parts.library) {}
+        host(parts.host), library(parts.library), choices(parts.choices) {}
 
   Address decay(const Address &array);
   Address advance(const Address &pointer, QualType pointee, Value count);
@@ -35,7 +35,7 @@ public:
 
 private:
   /// Retries with a short loop unrolled, if `position` is its counter.
-  void unrollLoopOf(Value position);
+  void unrollLoopOf(Value position, const Object &array);
   Address advanceByVariable(const Address &pointer, Value count);
   Operand select(Value condition, const Operand &ifTrue,
                  const Operand &ifFalse);
@@ -48,6 +48,7 @@ private:
   ObjectTree &tree;
   HostView &host;
   StandardLibrary &library;
+  LaunchChoices &choices;
 };
 
 } // namespace stencil::frontend

@@ -39,17 +39,6 @@ public:
 
   std::vector<SourceRegion> run() {
     TraverseAST(ast);
-    SourceLocation start =
-        sources.getLocForStartOfFile(sources.getMainFileID());
-    for (const std::string &name : options.functions)
-      if (!matchedFunctions.contains(name))
-        warn(ast.getDiagnostics(), start,
-             "no function named '" + name + "' is defined in this file");
-    if (regions.empty() && !ast.getDiagnostics().hasErrorOccurred())
-      warn(ast.getDiagnostics(), start,
-           "no stencil region in this file; mark a loop with '#pragma "
-           "stencil' or a function with [[stencil::kernel]]");
-
     llvm::sort(regions, [&](const auto &left, const auto &right) {
       return sources.isBeforeInTranslationUnit(left.location, right.location);
     });
@@ -85,14 +74,10 @@ private:
   }
 
   bool isKernel() {
-    bool named = false;
-    for (const std::string &name : options.functions)
-      if (name == function->getNameAsString() ||
-          name == function->getQualifiedNameAsString()) {
-        matchedFunctions.insert(name);
-        named = true;
-      }
-    return named || llvm::any_of(function->attrs(), isKernelAttribute);
+    return llvm::any_of(
+               options.functions,
+               [&](StringRef name) { return isNamed(function, name); }) ||
+           llvm::any_of(function->attrs(), isKernelAttribute);
   }
 
   CharSourceRange charactersOf(SourceRange range) const {
@@ -392,11 +377,16 @@ private:
   std::vector<SourceRegion> regions;
   llvm::DenseSet<const FunctionDecl *> visited;
   llvm::DenseSet<SourceLocation> refused;
-  llvm::StringSet<> matchedFunctions, names;
+  llvm::StringSet<> names;
 };
 
 } // namespace
 } // namespace stencil::frontend
+
+bool stencil::isNamed(const FunctionDecl *function, StringRef name) {
+  return name == function->getNameAsString() ||
+         name == function->getQualifiedNameAsString();
+}
 
 std::vector<stencil::SourceRegion>
 stencil::findRegions(ASTContext &ast, const FrontendOptions &options) {

@@ -223,6 +223,9 @@ private:
   llvm::StringSet<> symbols;
 };
 
-void Uses::collect(ASTContext &unit) { Collector(*this).run(unit); }
+void Uses::collect(ASTContext &unit) {
+  if (collected.insert(&unit).second)
+    Collector(*this).run(unit);
+}
 
 } // namespace stencil::frontend

@@ -193,6 +193,8 @@ bool Uses::isStableInteger(const Expr *value) const {
 }
 
 bool Uses::isVisible(const VarDecl *variable) const {
+  if (&variable->getASTContext() != &ast)
+    return false;
   if (!isBeforeRegion(variable->getFirstDecl()->getLocation()) &&
       !variable->isStaticDataMember())
     return false;

@@ -34,6 +34,9 @@ public:
   Uses(clang::ASTContext &ast, const SourceRegion &region,
        const Instance &instance);
 
+  /// Takes in another of the program's files, once.
+  void collect(clang::ASTContext &unit);
+
   /// Whether a variable keeps its first value for ever.
   bool isNeverModified(const clang::VarDecl *variable) const;
   /// The same, if `const` is never cast away. The launch must check that.
@@ -74,7 +77,6 @@ public:
 
 private:
   class Collector;
-  void collect(clang::ASTContext &unit);
   llvm::ArrayRef<Use> usesOf(const clang::ValueDecl *declaration) const;
   bool isBeforeRegion(clang::SourceLocation location) const;
   bool isOwnLocal(const clang::VarDecl *variable) const;
@@ -90,6 +92,7 @@ private:
   /// Whether a goto or an exception may take a path that the syntax hides.
   bool hasHiddenJumps = false;
   bool castsAwayConst = false;
+  llvm::DenseSet<const clang::ASTContext *> collected;
   llvm::DenseSet<const clang::Expr *> readOnly;
   llvm::DenseMap<const clang::Decl *, llvm::SmallVector<Use, 2>> uses;
   llvm::DenseSet<const clang::FieldDecl *> overridden;

@@ -21,6 +21,7 @@ stencil_library(StencilNormalise
     HostFormulas.cpp
     LoopEdits.cpp
     MergeTiles.cpp
+    Modes.cpp
     NarrowFloats.cpp
     NarrowIntegers.cpp
     NumberBuffers.cpp

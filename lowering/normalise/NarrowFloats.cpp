@@ -379,17 +379,7 @@ struct NarrowFloatsPass : stencil::impl::NarrowFloatsBase<NarrowFloatsPass> {
     Access access = firstAccessToArgument(kernel, isDouble);
     if (!access || demoteDouble || emulateDouble)
       return success();
-    InFlightDiagnostic error = emitError(access->getLoc())
-                               << nameOf(access.buffer())
-                               << " is an array of double, and the device "
-                                  "has no 64-bit floats";
-    error.attachNote()
-        << "declare it as float, or pass --demote-double to "
-           "compute in float, with 7 digits, and convert at the boundary";
-    error.attachNote()
-        << "or pass --emulate-double to keep 13 digits, for twice the "
-           "memory and about ten times the cycles";
-    return error;
+    return refuseDoubleArray(access);
   }
 
   LogicalResult explain(func::FuncOp kernel, const Precision &precision) {

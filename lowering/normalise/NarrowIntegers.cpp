@@ -318,11 +318,7 @@ struct NarrowIntegersPass
     func::FuncOp kernel = getOperation();
     for (Access access : accessesIn(kernel))
       if (isWide(access.type().getElementType())) {
-        InFlightDiagnostic error =
-            emitError(access->getLoc())
-            << nameOf(access.buffer())
-            << " is an array of 64-bit integers, and the device has none";
-        error.attachNote() << "declare its elements as 'int' or 'unsigned'";
+        (void)refuseWideArray(access);
         return signalPassFailure();
       }
     narrowArguments(kernel);

@@ -1,6 +1,7 @@
 #include "lowering/normalise/Retype.h"
 
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Slices.h"
 
 #include "mlir/Interfaces/CastInterfaces.h"
 
@@ -31,4 +32,27 @@ Access stencil::firstAccessToArgument(Operation *root,
         llvm::any_of(rootsOf(access.buffer()), llvm::IsaPred<BlockArgument>))
       return access;
   return Access();
+}
+
+LogicalResult stencil::refuseWideArray(Access access) {
+  InFlightDiagnostic error =
+      emitError(access->getLoc())
+      << nameOf(access.buffer())
+      << " is an array of 64-bit integers, and the device has none";
+  error.attachNote() << "declare its elements as 'int' or 'unsigned'";
+  return error;
+}
+
+LogicalResult stencil::refuseDoubleArray(Access access) {
+  InFlightDiagnostic error = emitError(access->getLoc())
+                             << nameOf(access.buffer())
+                             << " is an array of double, and the device "
+                                "has no 64-bit floats";
+  error.attachNote()
+      << "declare it as float, or pass --demote-double to "
+         "compute in float, with 7 digits, and convert at the boundary";
+  error.attachNote()
+      << "or pass --emulate-double to keep 13 digits, for twice the "
+         "memory and about ten times the cycles";
+  return error;
 }

@@ -14,6 +14,10 @@ void replaceElementType(mlir::Operation *root, mlir::Type from, mlir::Type to);
 Access firstAccessToArgument(mlir::Operation *root,
                              llvm::function_ref<bool(mlir::Type)> matches);
 
+/// These report that the device has no such elements.
+mlir::LogicalResult refuseDoubleArray(Access access);
+mlir::LogicalResult refuseWideArray(Access access);
+
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_NORMALISE_RETYPE_H

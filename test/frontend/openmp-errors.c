@@ -15,7 +15,7 @@ void whole(void) {
 static void sweep(void) {
   // CHECK: :[[#@LINE+2]]:{{.*}} error: this shares work among threads that the region did not start
   // CHECK: note: put '#pragma stencil' before '#pragma omp parallel'
-#pragma omp for
+#pragma omp master
   for (int i = 0; i < 20; i++)
     a[i] += 1;
 }

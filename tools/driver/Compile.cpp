@@ -1,8 +1,7 @@
 #include "tools/driver/Compile.h"
 
-#include "lowering/normalise/Sizes.h"
+#include "tools/driver/LaunchBinding.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/FileUtilities.h"
@@ -26,8 +25,6 @@ class RemarkPrinter : public remark::detail::MLIRRemarkStreamerBase {
 };
 
 } // namespace
-
-constexpr llvm::StringLiteral kNameAttribute = "stencil.name";
 
 std::unique_ptr<MLIRContext> createContext(const Settings &settings) {
   DialectRegistry registry;
@@ -116,55 +113,6 @@ FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
   return files;
 }
 
-static StringRef nameOfArgument(func::FuncOp kernel, unsigned argument) {
-  auto name = kernel.getArgAttrOfType<StringAttr>(argument, kNameAttribute);
-  return name ? name.getValue() : "";
-}
-
-std::map<unsigned, std::string> nameUnboundSizes(ModuleOp module) {
-  func::FuncOp kernel = *module.getOps<func::FuncOp>().begin();
-  std::map<unsigned, std::string> sizes;
-  for (unsigned size : sizeArguments(kernel)) {
-    std::string name = nameOfArgument(kernel, size).str();
-    // `--bind` goes by name, so a size cannot share one.
-    while (
-        llvm::any_of(llvm::seq(kernel.getNumArguments()), [&](unsigned other) {
-          return other != size && nameOfArgument(kernel, other) == name;
-        }))
-      name += "'";
-    kernel.setArgAttr(size, kNameAttribute,
-                      StringAttr::get(module.getContext(), name));
-    sizes[size] = name;
-  }
-  return sizes;
-}
-
-KernelFiles deferKernel(ModuleOp module, const Settings &settings) {
-  KernelFiles files;
-  llvm::raw_string_ostream stream(files["imported.mlir"]);
-  module.print(stream, OpPrintingFlags().enableDebugInfo());
-  files["options"] = llvm::join(settings.loweringFlags, "\n");
-  return files;
-}
-
-static LogicalResult bindArguments(func::FuncOp kernel,
-                                   const Settings &settings) {
-  for (BlockArgument argument : kernel.getArguments()) {
-    auto binding = settings.bindings.find(
-        nameOfArgument(kernel, argument.getArgNumber()).str());
-    Type type = argument.getType();
-    if (binding == settings.bindings.end() || !type.isSignlessIntOrIndex())
-      continue;
-    int64_t value = binding->second;
-    unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-    if (!llvm::isIntN(width, value) && !llvm::isUIntN(width, value))
-      return kernel.emitError() << "'" << binding->first << "' has " << width
-                                << " bits, and cannot be " << value;
-    bindArgument(kernel, argument.getArgNumber(), value);
-  }
-  return success();
-}
-
 static LogicalResult translateIr(std::unique_ptr<llvm::MemoryBuffer> piece,
                                  const llvm::MemoryBufferRef &file,
                                  const Settings &settings, Output &output) {
@@ -183,9 +131,8 @@ static LogicalResult translateIr(std::unique_ptr<llvm::MemoryBuffer> piece,
     return failure();
   if (module->getBody()->empty())
     return module->emitError("there is no kernel in this IR");
-  for (auto kernel : module->getOps<func::FuncOp>())
-    if (!kernel.isExternal() && failed(bindArguments(kernel, settings)))
-      return failure();
+  if (failed(bindArguments(*module, settings)))
+    return failure();
   return compileKernel(*module, settings, output);
 }
 

@@ -18,13 +18,6 @@ std::unique_ptr<mlir::MLIRContext> createContext(const Settings &settings);
 mlir::FailureOr<KernelFiles>
 compileKernel(mlir::ModuleOp module, const Settings &settings, Output &output);
 
-/// The arguments of an imported kernel that its sizes depend on, each with a
-/// name that no other argument has.
-std::map<unsigned, std::string> nameUnboundSizes(mlir::ModuleOp module);
-
-/// What the runtime needs to have an imported kernel compiled at its launch.
-KernelFiles deferKernel(mlir::ModuleOp module, const Settings &settings);
-
 /// Compiles each kernel of a file of IR, which `// -----` lines divide.
 mlir::LogicalResult translateIrFile(const std::string &path,
                                     const Settings &settings, Output &output);

@@ -4,8 +4,6 @@
 #include "clang/Lex/Lexer.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <set>
-
 using namespace clang;
 
 namespace stencil {
@@ -136,6 +134,18 @@ void Edits::addRegion(const SourceRegion &region,
     replace(marker, replacement);
 }
 
+void Edits::surround(const SourceRegion &region, const LaunchText &text) {
+  definitions += text.definitions;
+  SourceLocation begin = region.markers.empty()
+                             ? region.body.getBegin()
+                             : region.markers.front().getBegin();
+  SourceLocation end = region.kind == SourceRegion::Kind::Scop
+                           ? region.markers.back().getEnd()
+                           : region.body.getEnd();
+  rewriter.InsertTextBefore(begin, shielded(text.enter, text, begin));
+  rewriter.InsertTextAfter(end, shielded(text.leave, text, end));
+}
+
 std::string Edits::textOf(FileID file) const {
   const llvm::RewriteBuffer *edited = rewriter.getRewriteBufferFor(file);
   std::string text = edited ? std::string(edited->begin(), edited->end())
@@ -146,7 +156,14 @@ std::string Edits::textOf(FileID file) const {
 }
 
 std::string Edits::prelude() const {
-  return "__STENCIL_QUIET\n" + definitions + "__STENCIL_LOUD\n";
+  return "__STENCIL_QUIET\n" + llvm::join(declarations, "") + definitions +
+         "__STENCIL_LOUD\n";
+}
+
+std::string Edits::ending() const {
+  if (endings.empty())
+    return "";
+  return "\n\n__STENCIL_QUIET\n" + llvm::join(endings, "") + "__STENCIL_LOUD\n";
 }
 
 } // namespace stencil

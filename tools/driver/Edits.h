@@ -23,11 +23,27 @@ public:
   /// Puts `text` in place of characters, and keeps their line breaks.
   void replace(clang::CharSourceRange range, llvm::StringRef text);
 
+  /// The same, unless it has been done.
+  void replaceOnce(clang::CharSourceRange range, llvm::StringRef text) {
+    if (replaced.insert(range.getBegin()).second)
+      replace(range, text);
+  }
+  /// Puts more macros around a region that has been added.
+  void surround(const SourceRegion &region, const LaunchText &text);
+
+  /// These add text to the prelude and to the ending, each only once.
+  void declare(const std::string &text) { declarations.insert(text); }
+  void append(const std::string &text) { endings.insert(text); }
+
   /// A file with its edits, and without a byte-order mark.
   std::string textOf(clang::FileID file) const;
 
   /// What must come before the edited text, after the runtime's header.
   std::string prelude() const;
+
+  /// What must come after it.
+  std::string ending() const;
+  bool isEmpty() const { return firstRegions.empty() && endings.empty(); }
 
   /// The files that hold regions, each with the place of its first.
   const std::map<clang::FileID, clang::SourceLocation> &files() const {
@@ -42,6 +58,8 @@ private:
   clang::Preprocessor &preprocessor;
   clang::Rewriter rewriter;
   std::string definitions;
+  std::set<std::string> declarations, endings;
+  std::set<clang::SourceLocation> replaced;
   std::map<clang::FileID, clang::SourceLocation> firstRegions;
 };
 

@@ -170,10 +170,10 @@ std::string HostSourcePrinter::printCommandLineMacros() const {
 std::string HostSourcePrinter::print(const BuildChecks &checks) {
   findHeadersToCopy();
   std::string text = kHostSourceMark.str() + printCommandLineMacros();
-  if (edits.files().empty())
+  if (edits.isEmpty())
     return text + printFile(sources.getMainFileID());
   return text + "#include <__stencil_launch.h>\n" + edits.prelude() +
-         printFile(sources.getMainFileID()) + checks.print();
+         printFile(sources.getMainFileID()) + checks.print() + edits.ending();
 }
 
 std::string printHostSource(Preprocessor &preprocessor,

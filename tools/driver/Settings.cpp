@@ -49,8 +49,14 @@ static bool parseOneOrTwo(StringRef text, char separator, int64_t least,
 
 static bool parseBinding(Settings &settings, StringRef text) {
   auto [name, value] = text.rsplit('=');
-  return !name.trim().empty() &&
-         to_integer(value.trim(), settings.bindings[name.trim().str()], 10);
+  name = name.trim();
+  value = value.trim();
+  if (name.empty() || value.empty())
+    return false;
+  if (isDigit(value.front()) || value.front() == '-')
+    return to_integer(value, settings.bindings[name.str()], 10);
+  settings.namedBindings[name.str()] = value;
+  return true;
 }
 
 static const Option kLoweringOptions[] = {
@@ -113,8 +119,11 @@ static const Option kLoweringOptions[] = {
 };
 
 static const Option kDriverOptions[] = {
-    {"bind", "NAME=VALUE", "Fix a size; may be repeated", parseBinding},
-    {"bind-at-launch", "", "Take the other sizes when the program runs",
+    {"bind", "NAME=VALUE",
+     "Fix a size or a mode to a number, or a pointer to a function or to "
+     "another array; may be repeated",
+     parseBinding},
+    {"bind-at-launch", "", "Take the other such values when the program runs",
      [](Settings &settings, StringRef) {
        return settings.bindAtLaunch = true;
      }},

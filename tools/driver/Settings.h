@@ -19,6 +19,8 @@ struct Settings {
   /// The options that made `lowering`, to be given again at a launch.
   std::vector<std::string> loweringFlags;
   std::map<std::string, int64_t> bindings;
+  /// Those whose value is a function or another array.
+  std::map<std::string, std::string> namedBindings;
   std::vector<std::string> functions;
   bool bindAtLaunch = false;
   bool remarks = false;

@@ -2,11 +2,12 @@
 // real one is then given the edited text in place of what is on the disk.
 #include "tools/driver/DiagnosticBridge.h"
 #include "tools/driver/LargeStack.h"
-#include "tools/driver/TranslateAction.h"
+#include "tools/driver/Translation.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/PreprocessorOptions.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <csignal>
@@ -23,14 +24,10 @@ struct EditedSources {
   std::map<std::string, std::string> headers;
 };
 
-class NestedAction : public TranslateAction {
-public:
-  using TranslateAction::TranslateAction;
-  EditedSources edited;
-
-private:
-  void useEdits(Edits &edits) override;
-  bool canReplace(FileID header, SourceLocation region);
+/// The rest of the program, which the plugin edits in other compiles.
+struct Neighbours {
+  std::vector<std::string> files;
+  std::string buildFolder;
 };
 
 class Plugin : public PluginASTAction {
@@ -41,6 +38,7 @@ class Plugin : public PluginASTAction {
                                                  StringRef file) override;
 
   Settings settings;
+  Neighbours neighbours;
 };
 
 } // namespace
@@ -56,10 +54,11 @@ static thread_local bool isNested = false;
 static const FrontendPluginRegistry::Add<Plugin>
     registration("stencil", "Runs marked loops on a Cerebras wafer");
 
-bool NestedAction::canReplace(FileID header, SourceLocation region) {
-  CompilerInstance &compiler = getCompilerInstance();
+static bool canReplace(const ParsedFile &file, FileID header,
+                       SourceLocation region) {
+  CompilerInstance &compiler = *file.compiler;
   const SourceManager &sources = compiler.getSourceManager();
-  auto entries = llvm::count_if(includes, [&](const Include &include) {
+  auto entries = llvm::count_if(file.includes, [&](const Include &include) {
     return include.entered.isValid() &&
            include.file == sources.getFileEntryForID(header);
   });
@@ -76,16 +75,20 @@ bool NestedAction::canReplace(FileID header, SourceLocation region) {
   return !compiler.getDiagnostics().hasErrorOccurred();
 }
 
-void NestedAction::useEdits(Edits &edits) {
-  const SourceManager &sources = getCompilerInstance().getSourceManager();
+static EditedSources editedSourcesOf(const ParsedFile &main) {
+  main.enter();
+  const SourceManager &sources = main.compiler->getSourceManager();
+  const Edits &edits = *main.edits;
+  EditedSources edited;
   for (auto [file, region] : edits.files()) {
-    if (file != sources.getMainFileID() && canReplace(file, region))
+    if (file != main.mainFile && canReplace(main, file, region))
       edited.headers[sources.getFileEntryRefForID(file)->getName().str()] =
           edits.textOf(file);
   }
-  if (!edits.files().empty())
+  if (!edits.isEmpty())
     edited.main = kRuntimeHeader.str() + edits.prelude() + "#line 1\n" +
-                  edits.textOf(sources.getMainFileID());
+                  edits.textOf(main.mainFile) + edits.ending();
+  return edited;
 }
 
 static bool failed(llvm::Error error, const CompilerInstance &compiler) {
@@ -103,6 +106,10 @@ bool Plugin::ParseArgs(const CompilerInstance &compiler,
   for (StringRef argument : arguments) {
     if (argument.consume_front("out="))
       settings.outputFolder = argument;
+    else if (argument.consume_front("file="))
+      neighbours.files.push_back(argument.str());
+    else if (argument.consume_front("p="))
+      neighbours.buildFolder = argument;
     else if (failed(settings.apply(argument), compiler))
       return false;
   }
@@ -130,16 +137,90 @@ nestedInvocation(const CompilerInvocation &outer) {
   return nested;
 }
 
-static bool runNested(CompilerInstance &compiler, FrontendAction &action) {
+/// The flags of this compile that a file of the other language can share.
+static std::vector<std::string> sharedFlags(const CompilerInstance &compiler) {
+  std::vector<std::string> flags;
+  for (const auto &entry : compiler.getHeaderSearchOpts().UserEntries)
+    if (entry.Group == frontend::Angled || entry.Group == frontend::Quoted)
+      flags.push_back("-I" + entry.Path);
+  for (const auto &[macro, isUndefine] : compiler.getPreprocessorOpts().Macros)
+    flags.push_back((isUndefine ? "-U" : "-D") + macro);
+  if (compiler.getLangOpts().OpenMP)
+    flags.emplace_back(compiler.getLangOpts().OpenMPSimd ? "-fopenmp-simd"
+                                                         : "-fopenmp");
+  return flags;
+}
+
+static std::optional<ParsePlan> planNeighbour(CompilerInstance &compiler,
+                                              const std::string &file,
+                                              const Neighbours &neighbours,
+                                              const BuildDatabase &build) {
+  bool isC = llvm::sys::path::extension(file) == ".c";
+  if (neighbours.buildFolder.empty() &&
+      isC != bool(compiler.getLangOpts().CPlusPlus)) {
+    ParsePlan plan{nestedInvocation(compiler.getInvocation())};
+    FrontendInputFile &input = plan.invocation->getFrontendOpts().Inputs[0];
+    input = FrontendInputFile(file, input.getKind().getLanguage());
+    return plan;
+  }
+  llvm::Expected<tooling::CompileCommand> command = build.commandFor(file);
+  if (failed(command.takeError(), compiler))
+    return std::nullopt;
+  return planParse(*command);
+}
+
+/// Nothing if there were errors.
+static std::optional<EditedSources>
+runNested(CompilerInstance &compiler, StringRef file, const Settings &settings,
+          const Neighbours &neighbours, Output &output) {
   llvm::SaveAndRestore nesting(isNested, true);
-  CompilerInstance nested(nestedInvocation(compiler.getInvocation()),
-                          compiler.getPCHContainerOperations());
-  nested.setVirtualFileSystem(compiler.getVirtualFileSystemPtr());
-  nested.createDiagnostics(
-      new ForwardingDiagnosticConsumer(compiler.getDiagnosticClient()));
-  nested.setVerboseOutputStream(llvm::nulls());
-  nested.ExecuteAction(action);
-  return !nested.getDiagnostics().hasErrorOccurred();
+  bool hasBuild = !neighbours.buildFolder.empty();
+  llvm::Expected<BuildDatabase> build = BuildDatabase::open(
+      neighbours.buildFolder,
+      hasBuild ? std::vector<std::string>() : sharedFlags(compiler));
+  if (failed(build.takeError(), compiler))
+    return std::nullopt;
+  using Role = ParsedFile::Role;
+  SourceSet sources(*build, compiler.getVirtualFileSystemPtr(),
+                    &compiler.getDiagnosticClient());
+  if (!sources.add({nestedInvocation(compiler.getInvocation())}, Role::Written))
+    return std::nullopt;
+  for (const std::string &other : neighbours.files) {
+    if (llvm::sys::fs::equivalent(other, file))
+      continue;
+    std::optional<ParsePlan> plan =
+        planNeighbour(compiler, other, neighbours, *build);
+    if (!plan || !sources.add(*plan, Role::Elsewhere))
+      return std::nullopt;
+  }
+  // Their regions may need edits in this file.
+  sources.addFromBuild(
+      [&](StringRef text) {
+        static const llvm::Regex marker(
+            "pragma.*(stencil|scop)|stencil::kernel",
+            llvm::Regex::IgnoreCase | llvm::Regex::Newline);
+        return marker.match(text) ||
+               llvm::any_of(settings.functions, [&](StringRef name) {
+                 return text.contains(name.substr(name.rfind(':') + 1));
+               });
+      },
+      /*onlyEdited=*/true);
+
+  translateRegions(sources, settings, output,
+                   /*isWhole=*/!hasBuild);
+  EditedSources edited = editedSourcesOf(*sources.files().front());
+  if (sources.hasErrors())
+    return std::nullopt;
+  // For -MD, whose list starts with the main file.
+  const SourceManager &read = sources.files().front()->ast().getSourceManager();
+  for (const auto &collector : compiler.getDependencyCollectors())
+    for (const ParsedFile *one : sources.files())
+      for (FileID own : one->ownFiles())
+        collector->maybeAddDependency(
+            llvm::sys::path::remove_leading_dotslash(
+                read.getFileEntryRefForID(own)->getName()),
+            false, false, false, false);
+  return edited;
 }
 
 static void install(const EditedSources &edited, SourceManager &sources) {
@@ -169,7 +250,7 @@ static void failQuietly(DiagnosticsEngine &diagnostics) {
 }
 
 static bool offload(CompilerInstance &compiler, StringRef file,
-                    const Settings &settings) {
+                    const Settings &settings, const Neighbours &neighbours) {
   namespace fs = llvm::sys::fs;
   // This compile has drained it, and the nested one would see nothing.
   if (file == "-" || fs::get_file_type(file) == fs::file_type::fifo_file)
@@ -179,16 +260,16 @@ static bool offload(CompilerInstance &compiler, StringRef file,
   // A write past `ulimit -f` then fails like any other.
   std::signal(SIGXFSZ, SIG_IGN);
   Output output;
-  NestedAction action(settings, output);
-  if (!runNested(compiler, action) ||
-      failed(output.deliver(settings), compiler)) {
+  std::optional<EditedSources> edited =
+      runNested(compiler, file, settings, neighbours, output);
+  if (!edited || failed(output.deliver(settings), compiler)) {
     // Clang's own stack may be too small for the code that was refused.
     install({.main = "\n"}, compiler.getSourceManager());
     return false;
   }
-  install(action.edited, compiler.getSourceManager());
+  install(*edited, compiler.getSourceManager());
   // Launches are macros, which Clang leaves alone in preprocessed input.
-  if (!action.edited.main.empty())
+  if (!edited->main.empty())
     compiler.getPreprocessor().SetEnableMacroExpansion();
   return true;
 }
@@ -196,7 +277,7 @@ static bool offload(CompilerInstance &compiler, StringRef file,
 std::unique_ptr<ASTConsumer>
 Plugin::CreateASTConsumer(CompilerInstance &compiler, StringRef file) {
   runOnLargeStack([&] {
-    if (!offload(compiler, file, settings))
+    if (!offload(compiler, file, settings, neighbours))
       failQuietly(compiler.getDiagnostics());
   });
   return std::make_unique<ASTConsumer>();

@@ -2,20 +2,17 @@
 
 #include "tools/driver/Compile.h"
 #include "tools/driver/HostSource.h"
+#include "tools/driver/Installation.h"
 #include "tools/driver/LargeStack.h"
-#include "tools/driver/TranslateAction.h"
-#include "tools/stencil-translate/CompileCommand.h"
-#include "tools/stencil-translate/Installation.h"
+#include "tools/driver/Translation.h"
 
 #include "clang/Basic/Version.h"
-#include "clang/Tooling/Tooling.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
 
 #include <csignal>
 
 using namespace llvm;
-namespace tooling = clang::tooling;
 
 namespace stencil {
 namespace {
@@ -28,21 +25,6 @@ struct CommandLine {
   bool help = false, version = false;
 };
 
-/// Adds a file's host source to the output, beside its kernels.
-class HostSourceAction : public TranslateAction {
-public:
-  HostSourceAction(const Settings &settings, Output &output, std::string name)
-      : TranslateAction(settings, output), name(std::move(name)) {}
-
-private:
-  void useEdits(Edits &edits) override {
-    output.hostSources[name] = printHostSource(
-        getCompilerInstance().getPreprocessor(), includes, edits, *checks);
-  }
-
-  std::string name;
-};
-
 } // namespace
 
 static void printHelp() {
@@ -51,12 +33,14 @@ static void printHelp() {
 
 usage: stencil-translate FILE... -o DIR [options] [-p BUILD_DIR | -- COMPILER_FLAGS]
 
-FILE is C, C++ or IR (.mlir, or - for standard input).
+FILE is C, C++ or IR (.mlir, or - for standard input). The C and C++ files are
+one program: a region may call what another of them defines.
 
   -o DIR
       Where to write each file's host source and each kernel's folder
   -p BUILD_DIR
-      Take each file's compiler flags from BUILD_DIR/compile_commands.json
+      Take each file's compiler flags from BUILD_DIR/compile_commands.json, and
+      look for missing definitions in the other files that it lists
 )";
   printOptionHelp(outs());
   outs() << "  --help, --version\n";
@@ -133,28 +117,39 @@ static Error validate(const CommandLine &line) {
   return line.settings.validate();
 }
 
-/// Gives false if the file's problems have been printed as diagnostics.
-static Expected<bool> translateFile(const CommandLine &line,
-                                    const std::string &file, Output &output) {
-  if (isIr(file))
-    return succeeded(translateIrFile(file, line.settings, output));
-  Expected<tooling::CompileCommand> command = parseCommandFor(
-      file, line.settings.outputFolder + "/" + hostSourceName(file),
-      line.buildFolder, line.compilerFlags);
-  if (!command)
-    return command.takeError();
-  IntrusiveRefCntPtr<vfs::FileSystem> disk = vfs::createPhysicalFileSystem();
-  if (std::error_code code =
-          disk->setCurrentWorkingDirectory(command->Directory))
-    return createFileError(command->Directory, code);
-  auto files =
-      makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), disk);
-  return tooling::ToolInvocation(
-             command->CommandLine,
-             std::make_unique<HostSourceAction>(line.settings, output,
-                                                hostSourceName(file)),
-             files.get())
-      .run();
+/// Gives false if problems have been printed as diagnostics.
+static Expected<bool> translateSources(const CommandLine &line,
+                                       Output &output) {
+  Expected<BuildDatabase> build =
+      BuildDatabase::open(line.buildFolder, line.compilerFlags);
+  if (!build)
+    return build.takeError();
+  SourceSet sources(*build, vfs::getRealFileSystem());
+  bool allParsed = true;
+  for (const std::string &file : line.files) {
+    if (isIr(file))
+      continue;
+    Expected<clang::tooling::CompileCommand> command = build->commandFor(
+        file, line.settings.outputFolder + "/" + hostSourceName(file));
+    if (!command)
+      return command.takeError();
+    std::optional<ParsePlan> plan = planParse(*command);
+    allParsed &= plan && sources.add(*plan, ParsedFile::Role::Written);
+  }
+  if (allParsed)
+    translateRegions(sources, line.settings, output);
+
+  if (allParsed && !sources.hasErrors() && !line.settings.emit)
+    for (ParsedFile *file : sources.files()) {
+      if (!file->isNamed)
+        continue;
+      file->enter();
+      output.hostSources[hostSourceName(file->path)] =
+          printHostSource(file->compiler->getPreprocessor(), file->includes,
+                          *file->edits, *file->checks);
+    }
+  sources.printCounts();
+  return allParsed && !sources.hasErrors();
 }
 
 static Expected<bool> run(ArrayRef<char *> words) {
@@ -173,12 +168,10 @@ static Expected<bool> run(ArrayRef<char *> words) {
 
   Output output;
   bool allTranslated = true;
-  for (const std::string &file : line->files) {
-    Expected<bool> translated = translateFile(*line, file, output);
-    if (!translated)
-      return translated;
-    allTranslated &= *translated;
-  }
+  if (Error error = translateSources(*line, output).moveInto(allTranslated))
+    return error;
+  for (const std::string &file : make_filter_range(line->files, isIr))
+    allTranslated &= succeeded(translateIrFile(file, line->settings, output));
   if (!allTranslated)
     return false;
   if (Error error = output.deliver(line->settings))

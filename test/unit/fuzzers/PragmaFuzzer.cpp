@@ -1,5 +1,6 @@
 // Parses its input as the clauses of `#pragma stencil`, and imports the region.
 #include "frontend/Frontend.h"
+#include "frontend/program/WholeProgram.h"
 
 #include "clang/Frontend/ASTUnit.h"
 #include "clang/Tooling/Tooling.h"
@@ -32,8 +33,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   if (!unit || quiet.getNumErrors() > 0)
     return 0;
   static mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
-  stencil::FrontendOptions options{.bindAtLaunch = true};
   clang::ASTContext &ast = unit->getASTContext();
+  stencil::WholeProgram program;
+  program.add({&ast, "input.cpp"});
+  stencil::FrontendOptions options{.program = &program, .bindAtLaunch = true};
   for (const stencil::SourceRegion &region : stencil::findRegions(ast, options))
     for (const stencil::Instance &instance : region.instances)
       stencil::importKernel(ast, region, instance, options, context);

@@ -1,0 +1,283 @@
+#include "frontend/host/LaunchChoices.h"
+
+#include "dialects/stencil/Stencil.h"
+#include "frontend/host/HostView.h"
+#include "frontend/import/ImportContext.h"
+#include "frontend/import/KernelBuilder.h"
+#include "frontend/import/ObjectTree.h"
+#include "frontend/import/Pointers.h"
+#include "frontend/program/OtherFiles.h"
+#include "frontend/program/SameType.h"
+#include "frontend/program/WholeProgram.h"
+
+using namespace clang;
+using llvm::formatv;
+
+namespace stencil::frontend {
+
+/// Each element of a list is a copy of the loop's body in the imported IR.
+constexpr int64_t kLongestList = 8, kLongestInnerList = 4,
+                  kLongestDeclaredList = 32;
+
+bool LaunchChoices::isHostsFunction(const Address &target) {
+  return !target.objects.empty() && !target.mayBeNull &&
+         llvm::all_of(target.objects, [](const Object *object) {
+           return object->host && object->type->isFunctionType();
+         });
+}
+
+static const Object &pointerTo(const Object &function) {
+  return *function.parent->parent;
+}
+
+/// Whether text at the end of its file can take the function's address.
+static bool isNameable(const FunctionDecl *function) {
+  const auto *method = dyn_cast<CXXMethodDecl>(function);
+  return function->getIdentifier() && !function->getParentFunctionOrMethod() &&
+         !llvm::all_of(function->redecls(),
+                       std::mem_fn(&Decl::isLocalExternDecl)) &&
+         (!method || (method->isStatic() && method->getAccess() == AS_public));
+}
+
+static bool isSameFunction(const FunctionDecl *one, const FunctionDecl *other) {
+  return one == other ||
+         (one->isExternallyVisible() && other->isExternallyVisible() &&
+          symbolOf(one) == symbolOf(other));
+}
+
+static std::string namesOf(ArrayRef<const FunctionDecl *> functions) {
+  return llvm::join(
+      llvm::map_range(functions, std::mem_fn(&NamedDecl::getNameAsString)),
+      ", ");
+}
+
+Value LaunchChoices::ask(QualType type, const std::string &key,
+                         const std::string &name,
+                         const std::string &expression) {
+  Object &answer = tree.makeObject(type, key, name);
+  answer.host = HostPlace::named(expression, ast);
+  host.open(answer);
+  return answer.fixed->scalar;
+}
+
+Value LaunchChoices::isSet(const Object &array) {
+  if (!context.options.bindAtLaunch || facts.assumesNonNull ||
+      context.isModelling || !array.host || !array.type.isNull())
+    return {};
+  facts.hasNullTests = true;
+  if (!nullTests.contains(&array))
+    nullTests[&array] =
+        ask(ast.BoolTy, array.key + "/set", array.name + " != NULL",
+            array.ifReachable("(" + array.host->start() + " != 0)"));
+  return nullTests[&array];
+}
+
+LaunchChoices::Candidates LaunchChoices::candidatesFor(const Object &pointer) {
+  if (auto known = candidates.find(&pointer); known != candidates.end())
+    return known->second;
+  const FrontendOptions &options = context.options;
+  auto bound = options.namedBindings.find(pointer.name);
+  bool isBound = bound != options.namedBindings.end();
+
+  Candidates found;
+  std::string value = "(void *)" + pointer.host->value(pointer.type);
+  std::string number = formatv("({0} == 0 ? 0 : ", value);
+  for (const FunctionDecl *function :
+       options.program->functionsUsedAsValues()) {
+    if (!isSameType(function->getType(), elementOf(pointer.type)) ||
+        !isNameable(function) || !options.program->fileOf(function).getsEdits ||
+        (isBound && !isNamed(function, bound->second)))
+      continue;
+    // Each file offers it, since each compile under the plugin may choose.
+    std::string address = files.addressOf(function);
+    if (llvm::any_of(found.functions, [&](const FunctionDecl *other) {
+          return isSameFunction(function, other);
+        }))
+      continue;
+    found.functions.push_back(function);
+    number +=
+        formatv("{0} == {1} ? {2} : ", value, address, found.functions.size());
+  }
+  number += "-1)";
+
+  std::string unknown = "the function that '" + pointer.name +
+                        "' points at is not known when translating";
+  if (isBound && found.functions.size() != 1)
+    context.refuse("'" + pointer.name + "' is bound to '" + bound->second +
+                       "', but the program takes the address of " +
+                       (found.functions.empty() ? "no" : "more than one") +
+                       " such function",
+                   "bind it to the function that it holds, and translate the "
+                   "file that sets it too");
+  if (found.functions.empty())
+    context.refuse(unknown, "call it by its name, or pass it as a template "
+                            "argument; or translate the file that sets it "
+                            "too, with --bind-at-launch");
+  if (!isBound && !options.bindAtLaunch)
+    context.refuse(unknown,
+                   formatv("pass --bind-at-launch, or --bind '{0}={1}'; it may "
+                           "be one of: {2}",
+                           pointer.name, found.functions[0]->getName(),
+                           namesOf(found.functions)));
+
+  if (isBound) {
+    host.addCheck(pointer.name, pointer.ifReachable(number, "1"), 1,
+                  formatv("'{0}' does not point at '{1}', for which the kernel "
+                          "was translated; bind the function that it holds, or "
+                          "use --bind-at-launch",
+                          pointer.name, bound->second));
+    host.inPrologue([&] { found.number = ir.integer(1, ir.getI32Type()); });
+  } else {
+    found.number = ask(ast.IntTy, pointer.key + "/function", pointer.name,
+                       pointer.ifReachable(number));
+  }
+  return candidates[&pointer] = found;
+}
+
+Value LaunchChoices::numberOf(const Address &target) {
+  return pointers
+      .choose(target,
+              [&](Object &function) -> Operand {
+                return candidatesFor(pointerTo(function)).number;
+              })
+      .scalar;
+}
+
+Value LaunchChoices::isNonNull(const Address &target) {
+  return ir.compare(BO_NE, numberOf(target), ir.integer(0, ir.getI32Type()),
+                    true);
+}
+
+Operand
+LaunchChoices::call(const Address &target, QualType result,
+                    function_ref<Operand(const FunctionDecl *)> callOne) {
+  const Object &pointer = pointerTo(*target.objects[0]);
+  SmallVector<const FunctionDecl *> functions =
+      candidatesFor(pointer).functions;
+  for (const Object *other : target.objects)
+    if (candidatesFor(pointerTo(*other)).functions != functions)
+      context.refuse("this calls '" + pointer.name + "' or '" +
+                         pointerTo(*other).name + "', which are bound apart",
+                     "use --bind-at-launch for both");
+  Value number = numberOf(target);
+  if (constantOf(number))
+    return callOne(functions.front());
+  if (!result->isVoidType() && shapeOf(result) != Shape::Scalar)
+    context.refuse("a function that is chosen at the launch cannot return a " +
+                       context.quote(result),
+                   "pass --bind '" + pointer.name + "=" +
+                       functions.front()->getName() + "'");
+
+  auto slot = [&] {
+    return ir.allocate(mlir::MemRefType::get({}, ir.convertType(result)),
+                       ir.getBlock(), "result");
+  };
+  Value returned = result->isVoidType() ? Value() : slot();
+  if (returned)
+    ir.storeSlot(ir.zeroOf(result), returned);
+  Value isKnown = ir.boolean(false);
+  std::string problem = formatv("'{0}' must point at one of: {1}", pointer.name,
+                                namesOf(functions));
+  for (auto [position, function] : llvm::enumerate(functions)) {
+    Value isThis = ir.compare(BO_EQ, number,
+                              ir.integer(position + 1, ir.getI32Type()), true);
+    // One that is refused matters only if the program chooses it.
+    if (auto refused = facts.uncallable.find(function);
+        refused != facts.uncallable.end()) {
+      RequireOp::create(ir, ir.negate(isThis), refused->second);
+    } else {
+      try {
+        ir.emitIf(isThis, [&] {
+          Operand value = callOne(function);
+          if (returned)
+            ir.storeSlot(value.scalar, returned);
+        });
+      } catch (const Refusal &refusal) {
+        if (llvm::all_of(functions, [&](const FunctionDecl *other) {
+              return other == function || facts.uncallable.contains(other);
+            }))
+          throw;
+        facts.uncallable[function] = formatv(
+            "'{0}' points at '{1}', which cannot be translated: {2}: {3}",
+            pointer.name, function->getName(),
+            refusal.location.printToString(ast.getSourceManager()),
+            refusal.message);
+        context.retry();
+      }
+    }
+    isKnown = ir.createOrFold<arith::OrIOp>(isThis, isKnown);
+  }
+  RequireOp::create(ir, isKnown, problem);
+  return returned ? ir.loadSlot(returned) : Operand();
+}
+
+std::pair<const Object *, int64_t> LaunchChoices::lengthIn(Value end) const {
+  int64_t added = 0;
+  while (mlir::Operation *op = end.getDefiningOp()) {
+    if (isa<arith::AddIOp, arith::SubIOp>(op) && constantOf(op->getOperand(1)))
+      added +=
+          *constantOf(op->getOperand(1)) * (isa<arith::AddIOp>(op) ? 1 : -1);
+    else if (!isa<mlir::CastOpInterface>(op))
+      return {};
+    end = op->getOperand(0);
+  }
+  auto argument = cast<mlir::BlockArgument>(end);
+  if (argument.getOwner()->getParentOp() != ir.getKernel() ||
+      !argument.getType().isInteger())
+    return {};
+  return {&host.objectOf(argument), added};
+}
+
+void LaunchChoices::needList(const Stmt *loop, Value end, const Object &array) {
+  const Object *length = lengthIn(end).first;
+  if (!length || !array.host || tableShapeOf(array.element) ||
+      facts.lists.contains(loop))
+    return;
+  if (context.options.bindAtLaunch) {
+    facts.lists[loop] = array.extent.value_or(INT64_MAX);
+    context.retry();
+  }
+  if (!array.extent)
+    context.refuse("the length of the list '" + array.name + "' depends on '" +
+                       length->name + "', which is not known when translating",
+                   "pass --bind '" + length->name + "=N', or --bind-at-launch");
+}
+
+bool LaunchChoices::unrollList(const Stmt *loop, Value first, Value end,
+                               function_ref<void(Value)> body) {
+  auto extent = facts.lists.find(loop);
+  auto [length, added] = lengthIn(end);
+  if (extent == facts.lists.end() || !length || !constantOf(first))
+    return false;
+  int64_t start = *constantOf(first);
+  int64_t limit =
+      extent->second <= kLongestDeclaredList
+          ? extent->second
+          : start + (guards.empty() ? kLongestList : kLongestInnerList);
+  RequireOp::create(
+      ir, ir.compare(BO_LE, end, ir.index(limit), true),
+      formatv("--bind-at-launch takes a list of up to {0} elements here; for "
+              "this one, translate with --bind '{1}=N'",
+              limit - start, length->name)
+          .str());
+  for (int64_t position = start; position < limit; ++position) {
+    llvm::SaveAndRestore outer(guards);
+    guards.push_back(
+        formatv("(long long)({0}) > {1}",
+                length->ifReachable(length->host->value(length->type)),
+                position - added));
+    ir.emitIf(ir.compare(BO_GT, end, ir.index(position), true),
+              [&] { body(ir.index(position)); });
+  }
+  return true;
+}
+
+void LaunchChoices::noteElement(Object &element, bool isNew) const {
+  std::string guard = llvm::join(guards, " && ");
+  if (isNew || guard.empty())
+    element.guard = guard;
+  else if (!element.guard.empty() && !StringRef(element.guard).contains(guard))
+    element.guard += " || " + guard;
+}
+
+} // namespace stencil::frontend

@@ -1,0 +1,291 @@
+#include "tools/driver/LaunchBinding.h"
+
+#include "dialects/stencil/Stencil.h"
+#include "lowering/normalise/Modes.h"
+#include "lowering/normalise/Rewrites.h"
+#include "lowering/normalise/Sizes.h"
+#include "tools/driver/Compile.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace stencil {
+
+static func::FuncOp kernelOf(ModuleOp module) {
+  return *module.getOps<func::FuncOp>().begin();
+}
+
+static StringRef nameOfArgument(func::FuncOp kernel, unsigned argument) {
+  auto name = kernel.getArgAttrOfType<StringAttr>(argument, attr::kName);
+  return name ? name.getValue() : "";
+}
+
+static std::optional<unsigned> argumentNamed(func::FuncOp kernel,
+                                             StringRef name) {
+  for (unsigned number : llvm::seq(kernel.getNumArguments()))
+    if (nameOfArgument(kernel, number) == name)
+      return number;
+  return std::nullopt;
+}
+
+/// Makes one array of each pair that `--bind` names, and gives those pairs.
+static SmallVector<std::pair<unsigned, unsigned>>
+bindArrays(func::FuncOp kernel, const Settings &settings) {
+  SmallVector<std::pair<unsigned, unsigned>> merged;
+  llvm::DenseMap<unsigned, unsigned> heirs;
+  auto heirOf = [&](unsigned argument) {
+    while (heirs.contains(argument))
+      argument = heirs[argument];
+    return argument;
+  };
+  for (const auto &[name, other] : settings.namedBindings) {
+    std::optional<unsigned> one = argumentNamed(kernel, name),
+                            two = argumentNamed(kernel, other);
+    if (!one || !two)
+      continue;
+    unsigned left = heirOf(*one), right = heirOf(*two);
+    std::optional<unsigned> kept = mergeArrays(kernel, left, right);
+    if (!kept)
+      continue;
+    if (left != right)
+      heirs[left + right - *kept] = *kept;
+    merged.emplace_back(*one, *two);
+  }
+  return merged;
+}
+
+static LogicalResult bindIntegers(func::FuncOp kernel,
+                                  const Settings &settings) {
+  for (BlockArgument argument : kernel.getArguments()) {
+    auto binding = settings.bindings.find(
+        nameOfArgument(kernel, argument.getArgNumber()).str());
+    Type type = argument.getType();
+    if (binding == settings.bindings.end() || !type.isSignlessIntOrIndex())
+      continue;
+    int64_t value = binding->second;
+    unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+    if (!llvm::isIntN(width, value) && !llvm::isUIntN(width, value))
+      return kernel.emitError() << "'" << binding->first << "' has " << width
+                                << " bits, and cannot be " << value;
+    bindArgument(kernel, argument.getArgNumber(), value);
+  }
+  return success();
+}
+
+LogicalResult bindArguments(ModuleOp module, const Settings &settings) {
+  for (auto kernel : module.getOps<func::FuncOp>()) {
+    if (kernel.isExternal())
+      continue;
+    if (failed(bindIntegers(kernel, settings)))
+      return failure();
+    bindArrays(kernel, settings);
+  }
+  return success();
+}
+
+static void bindAtLaunch(func::FuncOp kernel, unsigned argument,
+                         KernelLaunch &launch) {
+  std::string name = nameOfArgument(kernel, argument).str();
+  // `--bind` goes by name, so it cannot share one.
+  while (llvm::any_of(llvm::seq(kernel.getNumArguments()), [&](unsigned other) {
+    return other != argument && nameOfArgument(kernel, other) == name;
+  }))
+    name += "'";
+  kernel.setArgAttr(argument, attr::kName,
+                    StringAttr::get(kernel.getContext(), name));
+  launch.sizes[argument] = name;
+}
+
+namespace {
+
+/// Writes a mode's test in C, either exactly or for people.
+struct TestPrinter {
+  std::string print(Value value) const;
+  /// Of the bits of `value`, as a number of that width.
+  std::string printAs(Value value, bool isSigned) const;
+
+  const Captures &captures;
+  bool isExact;
+};
+
+} // namespace
+
+std::string TestPrinter::printAs(Value value, bool isSigned) const {
+  Type type = value.getType();
+  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  if (!isExact)
+    return print(value);
+  if (width == 1)
+    return formatv("({0}(long long)({1} & 1))", isSigned ? "-" : "",
+                   print(value));
+  return formatv("({0} {1})({2})", isSigned ? "signed" : "unsigned",
+                 width == 8    ? "char"
+                 : width == 16 ? "short"
+                 : width == 32 ? "int"
+                               : "long long",
+                 print(value));
+}
+
+/// The exact text is an `unsigned long long`, whose low bits are the value's.
+std::string TestPrinter::print(Value value) const {
+  auto asBits = [&](const std::string &text) {
+    return isExact ? "(unsigned long long)(" + text + ")" : text;
+  };
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    const Captures::Argument &passed =
+        captures.arguments[argument.getArgNumber()];
+    return isExact ? asBits(passed.expression) : passed.name;
+  }
+  if (std::optional<int64_t> known = getConstantIntValue(value))
+    return isExact ? formatv("{0}ULL", uint64_t(*known)).str()
+                   : std::to_string(*known);
+  Operation *op = value.getDefiningOp();
+  if (isa<CastOpInterface>(op))
+    return asBits(printAs(op->getOperand(0),
+                          isa<arith::ExtSIOp, arith::IndexCastOp>(op)));
+  if (auto test = dyn_cast<arith::CmpIOp>(op)) {
+    StringRef name = arith::stringifyCmpIPredicate(test.getPredicate());
+    StringRef sign = llvm::StringSwitch<StringRef>(name.take_back(2))
+                         .Case("eq", "==")
+                         .Case("ne", "!=")
+                         .Case("lt", "<")
+                         .Case("le", "<=")
+                         .Case("gt", ">")
+                         .Case("ge", ">=");
+    bool isSigned = name.starts_with('s');
+    return asBits(formatv("({0} {1} {2})", printAs(test.getLhs(), isSigned),
+                          sign, printAs(test.getRhs(), isSigned)));
+  }
+  StringRef sign = llvm::TypeSwitch<Operation *, StringRef>(op)
+                       .Case([](arith::AddIOp) { return "+"; })
+                       .Case([](arith::SubIOp) { return "-"; })
+                       .Case([](arith::AndIOp) { return "&"; })
+                       .Case([](arith::OrIOp) { return "|"; })
+                       .Default(StringRef("^"));
+  return formatv("({0} {1} {2})", print(op->getOperand(0)), sign,
+                 print(op->getOperand(1)));
+}
+
+/// The launch passes the outcome of each test, and not what is tested. So
+/// `step == 0` makes two kernels, and not one for each step.
+static void bindModesAtLaunch(func::FuncOp kernel, KernelLaunch &launch) {
+  promoteSlots(kernel);
+  Builder builder(kernel.getContext());
+  llvm::StringMap<Value> outcomes;
+  SmallVector<std::pair<Value, Value>> replacements;
+  for (const ModeTest &test : findModeTests(kernel)) {
+    if (llvm::all_of(test.arguments, [&](unsigned argument) {
+          return launch.sizes.contains(argument);
+        }))
+      continue;
+    std::string expression =
+        TestPrinter{launch.captures, true}.printAs(test.value, false);
+    Value &outcome = outcomes[expression];
+    if (!outcome) {
+      std::string name = TestPrinter{launch.captures, false}.print(test.value);
+      unsigned number = kernel.getNumArguments();
+      std::ignore = kernel.insertArgument(
+          number, builder.getI1Type(),
+          builder.getDictionaryAttr(
+              {{attr::kName, builder.getStringAttr(name)},
+               {attr::kHostType, builder.getStringAttr("bool")}}),
+          test.value.getLoc());
+      launch.captures.arguments.push_back(
+          {.name = name, .hostType = "bool", .expression = expression});
+      bindAtLaunch(kernel, number, launch);
+      outcome = kernel.getArgument(number);
+    }
+    replacements.emplace_back(test.value, outcome);
+  }
+  for (auto [test, outcome] : replacements)
+    test.replaceAllUsesWith(outcome);
+}
+
+/// A kernel that holds every mode at once may fail where each alone would not.
+static void suggestModes(ModuleOp imported, Diagnostic &error) {
+  func::FuncOp kernel = kernelOf(imported);
+  promoteSlots(kernel);
+  llvm::SetVector<StringRef> names;
+  for (const ModeTest &test : findModeTests(kernel))
+    for (unsigned argument : test.arguments)
+      names.insert(nameOfArgument(kernel, argument));
+  if (names.empty())
+    return;
+  Diagnostic &note = error.attachNote(error.getLocation());
+  note << "the kernel holds the code for every value of '"
+       << llvm::join(names, "' and '") << "'; to keep only what runs, pass";
+  for (StringRef name : names)
+    note << " --bind '" << name.str() << "=N'";
+  note << ", or --bind-at-launch";
+}
+
+static FailureOr<KernelFiles>
+compileNow(ModuleOp module, const Settings &settings, Output &output) {
+  OwningOpRef<ModuleOp> imported = module.clone();
+  bool hasFailed = false;
+  ScopedDiagnosticHandler adviser(module.getContext(), [&](Diagnostic &error) {
+    if (error.getSeverity() == DiagnosticSeverity::Error &&
+        !std::exchange(hasFailed, true))
+      suggestModes(*imported, error);
+    return failure();
+  });
+  return compileKernel(module, settings, output);
+}
+
+/// Whether the program could pass one array under two of the kernel's names.
+static bool mayGetOneArrayTwice(func::FuncOp kernel) {
+  llvm::DenseSet<Type> elements;
+  bool hasPointer = false, hasPair = false;
+  for (Type type : kernel.getArgumentTypes())
+    if (auto array = dyn_cast<MemRefType>(type)) {
+      hasPointer |= !array.hasStaticShape();
+      hasPair |= !elements.insert(array.getElementType()).second;
+    }
+  return hasPointer && hasPair;
+}
+
+LogicalResult compileOrDefer(ModuleOp module, const Settings &settings,
+                             KernelLaunch &launch, Output &output) {
+  func::FuncOp kernel = kernelOf(module);
+  Captures &captures = launch.captures;
+  bool mayMerge = !captures.needsDistinctArrays;
+  if (mayMerge)
+    for (auto [one, other] : bindArrays(kernel, settings)) {
+      const auto &left = captures.arguments[one],
+                 &right = captures.arguments[other];
+      captures.checks.push_back(
+          {left.name, left.expression + " == " + right.expression, 1,
+           formatv("'{0}' and '{1}' are not one array, as the kernel was "
+                   "translated for; use --bind-at-launch in place of '--bind "
+                   "{0}={1}'",
+                   left.name, right.name)});
+    }
+
+  if (settings.bindAtLaunch && !settings.emit) {
+    OwningOpRef<ModuleOp> deferred = module.clone();
+    for (unsigned size : sizeArguments(kernel))
+      bindAtLaunch(kernelOf(*deferred), size, launch);
+    bindModesAtLaunch(kernelOf(*deferred), launch);
+    if (!launch.sizes.empty() || (mayMerge && mayGetOneArrayTwice(kernel))) {
+      llvm::raw_string_ostream stream(launch.files["imported.mlir"]);
+      deferred->print(stream, OpPrintingFlags().enableDebugInfo());
+      launch.files["options"] = llvm::join(settings.loweringFlags, "\n");
+      if (mayMerge)
+        launch.files["may-merge"];
+    }
+    if (!launch.sizes.empty())
+      return checkUnbound(kernelOf(*deferred),
+                          settings.lowering.demoteDouble ||
+                              settings.lowering.emulateDouble);
+  }
+  FailureOr<KernelFiles> files = compileNow(module, settings, output);
+  if (succeeded(files))
+    launch.files.merge(*files);
+  return files;
+}
+
+} // namespace stencil
