@@ -5,6 +5,7 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <cerrno>
+#include <csetjmp>
 #include <cstdio>
 #include <mutex>
 #include <unistd.h>
@@ -28,14 +29,42 @@ struct __stencil_launch : Launch {
 /// The launch that this thread began last, and has not ended.
 static thread_local __stencil_launch *innermost = nullptr;
 
+namespace {
+/// For a thread whose failed launches must not end the program.
+struct Catcher {
+  bool isSet = false;
+  std::jmp_buf place;
+  std::string failure, taken;
+};
+} // namespace
+static thread_local Catcher catcher;
+
+static std::string messageOf(const __stencil_kernel &kernel, Error error) {
+  return formatv("{0}: error: kernel '{1}': {2}", kernel.__location,
+                 kernel.__name, toString(std::move(error)));
+}
+
 static void printError(const __stencil_kernel &kernel, Error error) {
-  std::fprintf(stderr, "%s: error: kernel '%s': %s\n", kernel.__location,
-               kernel.__name, toString(std::move(error)).c_str());
+  std::fprintf(stderr, "%s\n", messageOf(kernel, std::move(error)).c_str());
+}
+
+/// The jump passes over the clean-up of the launches, so that comes first.
+[[noreturn]] static void jumpToCatcher() {
+  while (innermost) {
+    if (std::string done = innermost->describeProgress(); !done.empty())
+      catcher.failure += "\n" + done;
+    delete std::exchange(innermost, innermost->outer);
+  }
+  std::longjmp(catcher.place, 1);
 }
 
 static void orStop(const __stencil_kernel &kernel, Error error) {
   if (!error)
     return;
+  if (std::exchange(catcher.isSet, false)) {
+    catcher.failure = messageOf(kernel, std::move(error));
+    jumpToCatcher();
+  }
   // Only one thread may call exit. It may launch again from an exit handler.
   static auto *stopping = new std::recursive_mutex;
   stopping->lock();
@@ -311,6 +340,23 @@ void __stencil_end(__stencil_launch **launch) {
       *link = ended->outer;
       break;
     }
+}
+
+// For tools/devito, whose header declares what its operators call.
+extern "C" {
+std::jmp_buf *__stencil_catch_failure() {
+  catcher.isSet = true;
+  return &catcher.place;
+}
+
+int __stencil_has_failed() { return !catcher.failure.empty(); }
+
+/// Ends the catching. Null if no launch has failed.
+const char *__stencil_take_failure() {
+  catcher.isSet = false;
+  catcher.taken = std::exchange(catcher.failure, "");
+  return catcher.taken.empty() ? nullptr : catcher.taken.c_str();
+}
 }
 
 // The names in stencil_runtime.h, whose structs are laid out as these are.
