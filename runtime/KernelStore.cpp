@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
 
 #include <dlfcn.h>
 
@@ -23,6 +24,24 @@ static const std::string kTranslator = [] {
   return (prefix + "/bin/stencil-translate").str();
 }();
 
+/// Writes what `--report` printed into the working folder. The name tells one
+/// set of values from another, so no report replaces a different one.
+static Error deliverReport(StringRef kernel, ArrayRef<std::string> command,
+                           StringRef report) {
+  for (StringRef format : command) {
+    if (!format.consume_front("--report="))
+      continue;
+    std::string path =
+        formatv("{0}-{1:x-8}.{2}", kernel, Lo_32(xxh3_64bits(report)),
+                format == "text" ? "txt" : format);
+    if (Error error = writeFile(path, [&](raw_ostream &out) { out << report; }))
+      return error;
+    errs() << formatv("stencil: the report on kernel '{0}' is in {1}\n", kernel,
+                      path);
+  }
+  return Error::success();
+}
+
 static Expected<Files> specialise(StringRef name, const Files &embedded,
                                   ArrayRef<std::string> bindings) {
   std::vector<std::string> command = {kTranslator, "imported.mlir", "-o", "."};
@@ -40,7 +59,8 @@ static Expected<Files> specialise(StringRef name, const Files &embedded,
       cachedFiles(key, [&](const std::string &folder) -> Error {
         if (Error error = writeFiles(folder, embedded))
           return error;
-        return Process::run(command, folder);
+        Expected<std::string> said = Process::run(command, folder, "report");
+        return said ? writeFiles(folder, {{"said", *said}}) : said.takeError();
       });
   constexpr size_t kMostShown = 12;
   if (!made)
@@ -48,6 +68,10 @@ static Expected<Files> specialise(StringRef name, const Files &embedded,
                    join(bindings.take_front(kMostShown), ", "),
                    bindings.size() > kMostShown ? ", ..." : "",
                    toString(made.takeError()));
+  if (StringRef((*made)["said"]).contains("warning: "))
+    errs() << (*made)["said"] << "\n";
+  if (Error error = deliverReport(name, command, (*made)["report"]))
+    return error;
   Files files;
   for (auto &[path, text] : *made)
     if (auto [folder, file] = StringRef(path).split('/');

@@ -6,6 +6,7 @@
 #include "llvm/Support/Path.h"
 
 #include <csignal>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -17,12 +18,12 @@ namespace stencil::runtime {
 
 /// A program that ignores SIGCHLD, or reaps every child, leaves waitpid nothing
 /// to tell. So a shell waits for the command, and prints its status last.
-constexpr const char *kWaiter = R"("$@"; echo "stencil: status $?")";
+constexpr const char *kWaiter = R"("$@"; echo "stencil: status $?" >&2)";
 constexpr StringLiteral kStatusMark = "stencil: status ";
 
 Expected<std::unique_ptr<Process>>
 Process::start(const std::vector<std::string> &command,
-               const std::string &folder) {
+               const std::string &folder, const char *output) {
   // Unlike a pipe, a socket can be written with no risk of SIGPIPE.
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -32,6 +33,9 @@ Process::start(const std::vector<std::string> &command,
   for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  if (output)
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output,
+                                     O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -61,10 +65,15 @@ Process::start(const std::vector<std::string> &command,
       new Process(sys::path::filename(command.front()).str(), child, ends[0]));
 }
 
-Error Process::run(const std::vector<std::string> &command,
-                   const std::string &folder) {
-  Expected<std::unique_ptr<Process>> process = start(command, folder);
-  return process ? (*process)->finish() : process.takeError();
+Expected<std::string> Process::run(const std::vector<std::string> &command,
+                                   const std::string &folder,
+                                   const char *output) {
+  Expected<std::unique_ptr<Process>> process = start(command, folder, output);
+  if (!process)
+    return process.takeError();
+  if (Error error = (*process)->finish())
+    return error;
+  return (*process)->log;
 }
 
 bool Process::readMore() {

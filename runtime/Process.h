@@ -14,11 +14,15 @@ namespace stencil::runtime {
 /// A child whose standard streams are all joined to this process.
 class Process {
 public:
-  /// `command` starts with a full path. No shell interprets it.
+  /// `command` starts with a full path. No shell interprets it. Its standard
+  /// output goes to the file `output` in `folder`, if that is given.
   static llvm::Expected<std::unique_ptr<Process>>
-  start(const std::vector<std::string> &command, const std::string &folder);
-  static llvm::Error run(const std::vector<std::string> &command,
-                         const std::string &folder);
+  start(const std::vector<std::string> &command, const std::string &folder,
+        const char *output = nullptr);
+  /// Gives what it printed.
+  static llvm::Expected<std::string>
+  run(const std::vector<std::string> &command, const std::string &folder,
+      const char *output = nullptr);
   ~Process() { llvm::consumeError(finish()); }
 
   /// Sends a line, and waits until the child prints `reply`.

@@ -125,7 +125,7 @@ Expected<Files> SdkDevice::compile(const Kernel &kernel) const {
   return cachedFiles(key, [&](const std::string &folder) -> Error {
     if (Error error = writeFiles(folder, files))
       return error;
-    return Process::run(command, folder);
+    return Process::run(command, folder).takeError();
   });
 }
 

@@ -277,6 +277,13 @@ LogicalResult compileOrDefer(ModuleOp module, const Settings &settings,
       if (mayMerge)
         launch.files["may-merge"];
     }
+    if (!launch.sizes.empty() && settings.report) {
+      constexpr llvm::StringLiteral kFormats[] = {"text", "json", "html"};
+      launch.files["options"] +=
+          ("\n--report=" + kFormats[int(*settings.report)]).str();
+      emitRemark(module.getLoc(), "this kernel is made at its launch, which "
+                                  "will write its report to a file");
+    }
     if (!launch.sizes.empty())
       return checkUnbound(kernelOf(*deferred),
                           settings.lowering.demoteDouble ||
