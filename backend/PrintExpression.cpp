@@ -18,7 +18,20 @@ using namespace stencil;
 using csl::widthOf;
 using llvm::formatv;
 
+// A global is named, but a function's parameter points at one.
+std::string stencil::passedAs(Value value, const std::string &text) {
+  return isa<MemRefType>(value.getType()) && !isa<BlockArgument>(value)
+             ? "&" + text
+             : text;
+}
+
+std::string stencil::dereferenceOf(Value variable) {
+  return isa<BlockArgument>(variable) ? ".*" : "";
+}
+
 std::string stencil::typeNameOf(Type type) {
+  if (auto array = dyn_cast<MemRefType>(type))
+    return (array.getRank() ? "[*]" : "*") + typeNameOf(array.getElementType());
   if (type.isInteger(1))
     return "bool";
   if (type.isF64())
@@ -83,8 +96,7 @@ Expression stencil::callOf(csl::CallOp call, ArrayRef<Expression> arguments) {
     if (parameter.kind == csl::ValueKind::Heading)
       module = csl::kHeadingNames[*getConstantIntValue(value)];
     else
-      passed.push_back((isa<MemRefType>(value.getType()) ? "&" : "") +
-                       argument.text);
+      passed.push_back(passedAs(value, argument.text));
   return {formatv("{0}{1}{2}.{3}({4})", routine.within,
                   routine.within.empty() ? "" : ".", module, routine.function(),
                   llvm::join(passed, ", "))};
@@ -288,8 +300,9 @@ std::optional<Expression> Speller::spell() {
         return Expression{global.getName().str()};
       })
       .Case([&](memref::LoadOp) {
-        return Expression{operands.size() == 1 ? text(0)
-                                               : text(0) + "[" + text(1) + "]"};
+        return Expression{operands.size() == 1
+                              ? text(0) + dereferenceOf(op->getOperand(0))
+                              : text(0) + "[" + text(1) + "]"};
       })
       .Case([&](csl::ClipOp clip) {
         return Expression{

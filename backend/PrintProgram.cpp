@@ -103,18 +103,20 @@ void ProgramPrinter::assign(ValueRange variables, Operation *terminator) {
 }
 
 std::string ProgramPrinter::argumentsOf(Operation *op) {
-  return llvm::join(
-      llvm::map_range(
-          op->getOperands(),
-          [&](Value value) -> std::string {
-            // @mov16 and @mov32 take either signedness, so a literal is typed.
-            if (isa<csl::BuiltinOp>(op) && isa<IntegerType>(value.getType()) &&
-                expressions.at(value).isLiteral)
-              return formatv("@as({0}, {1})", typeNameOf(value.getType()),
-                             text(value));
-            return (isa<MemRefType>(value.getType()) ? "&" : "") + text(value);
-          }),
-      ", ");
+  return llvm::join(llvm::map_range(op->getOperands(),
+                                    [&](Value value) -> std::string {
+                                      // @mov16 and @mov32 take either
+                                      // signedness, so a literal is typed.
+                                      if (isa<csl::BuiltinOp>(op) &&
+                                          isa<IntegerType>(value.getType()) &&
+                                          expressions.at(value).isLiteral)
+                                        return formatv(
+                                            "@as({0}, {1})",
+                                            typeNameOf(value.getType()),
+                                            text(value));
+                                      return passedAs(value, text(value));
+                                    }),
+                    ", ");
 }
 
 void ProgramPrinter::printValue(Operation *op) {
@@ -185,7 +187,7 @@ void ProgramPrinter::printOp(Operation *op) {
       .Case([&](scf::IfOp branch) { printIf(branch); })
       .Case([&](memref::StoreOp store) {
         std::string index = store.getIndices().empty()
-                                ? ""
+                                ? dereferenceOf(store.getMemRef())
                                 : "[" + text(store.getIndices()[0]) + "]";
         line("{0}{1} = {2};", text(store.getMemRef()), index,
              text(store.getValue()));
@@ -207,10 +209,12 @@ void ProgramPrinter::printOp(Operation *op) {
           return printValue(op);
         line("{0};", callOf(call, operandsOf(op)).text);
       })
-      .Case([&](func::CallOp call) { line("{0}();", call.getCallee()); })
       .Case([&](csl::FinishOp) {
         line("stopwatch.stop();");
         line("host.unblock_cmd_stream();");
+      })
+      .Case([&](func::CallOp call) {
+        line("{0}({1});", call.getCallee(), argumentsOf(op));
       })
       .Default([&](Operation *) { printValue(op); });
 }

@@ -27,6 +27,10 @@ struct Expression {
 };
 
 std::string typeNameOf(mlir::Type type);
+/// `text` as an argument, which for memory is its address.
+std::string passedAs(mlir::Value value, const std::string &text);
+/// What follows the name of a memref of rank 0 to reach its scalar.
+std::string dereferenceOf(mlir::Value variable);
 Expression literalOf(mlir::Attribute value);
 Expression callOf(csl::CallOp call, llvm::ArrayRef<Expression> arguments);
 /// The value of an op without side effects; none if CSL cannot express it.

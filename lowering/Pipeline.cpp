@@ -130,6 +130,7 @@ static void distribute(OpPassManager &module, const Options &options) {
                                        .forced = options.forcesExchange(),
                                        .chunks = options.chunks}));
   cleanUp(kernel);
+  kernel.addPass(createCountRepeatsPass({options.chip}));
   kernel.addPass(createHoistInvariantsPass());
   kernel.addPass(createPlaceExchangesPass());
   if (options.optimise) {
@@ -179,7 +180,10 @@ static void lower(OpPassManager &module, const Options &options) {
   // Before outlining, while lifetimes can be read from structured code.
   module.addPass(createAllocateMemoryPass(
       {.chip = options.chip, .sdk = nameOf(options.sdk).str()}));
+  // Before folding, which would make the copies of a sweep differ.
+  module.addPass(createShareSweepsPass({.chip = options.chip}));
   cleanUp(module);
+  module.addPass(createCheckMemoryPass({.chip = options.chip}));
   // Once pointers are offsets, and the memory left for code is known.
   if (options.optimise)
     module.addPass(createSpecialiseRotationsPass({.chip = options.chip}));

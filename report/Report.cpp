@@ -122,7 +122,7 @@ static void describeMemory(const Translation &kernel, Report &report) {
   }
   report.overheads = {
       {"temporaries", std::max<int64_t>(rest, 0)},
-      {"code", codeBytesOf(kernelOf(kernel.lowered))},
+      {"code", allCodeBytesOf(kernel.lowered)},
       {"memcpy", factsOf(report.chip).systemBytes - marginBytes()},
       {"margin", marginBytes()}};
 }

@@ -1,6 +1,7 @@
 stencil_passes(Distribute)
 stencil_library(StencilDistribute
   SOURCES
+    CountRepeats.cpp
     Distribute.cpp
     ExchangeSums.cpp
     Fetches.cpp

@@ -79,3 +79,14 @@ def TransposeTablesPass : Pass<"stencil-transpose-tables", "mlir::func::FuncOp">
     operand is slow. The host transposes as it copies, so this costs nothing.
   }];
 }
+
+def CountRepeatsPass : Pass<"csl-count-repeats", "mlir::func::FuncOp"> {
+  let summary = "Estimates how much of a long kernel's code will be shared";
+  let description = [{
+    The passes that follow trade memory for speed, and would find none in a
+    kernel whose inlined calls fill a PE. On such a function this sets
+    `csl.distinct_code`, by which they scale every allowance for code.
+    `csl-share-sweeps` later makes that true. Refuses nothing.
+  }];
+  let options = [chip];
+}

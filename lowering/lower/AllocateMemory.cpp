@@ -265,26 +265,6 @@ static void lowerPositions(func::FuncOp function) {
   });
 }
 
-static LogicalResult checkFits(func::FuncOp function,
-                               const TargetFacts &facts) {
-  auto module = function->getParentOfType<ModuleOp>();
-  int64_t total = usedBytesOf(module, facts);
-  if (total <= facts.memoryBytes)
-    return success();
-  std::string table;
-  for (auto global : module.getOps<memref::GlobalOp>())
-    if (bytesOf(global) > 64)
-      table += llvm::formatv("{0} {1}, ", global.getSymName(), bytesOf(global));
-  InFlightDiagnostic error = emitError(function.getLoc())
-                             << "a tile needs " << total
-                             << " bytes, but a PE has " << facts.memoryBytes;
-  error.attachNote() << "bytes on each PE: " << table << "code "
-                     << facts.systemBytes + codeBytesOf(function);
-  error.attachNote() << "use a smaller --tile or a larger --fabric, or "
-                        "--distribute a longer axis";
-  return error;
-}
-
 namespace {
 struct AllocateMemory : stencil::impl::AllocateMemoryPassBase<AllocateMemory> {
   using AllocateMemoryPassBase::AllocateMemoryPassBase;
@@ -327,8 +307,6 @@ struct AllocateMemory : stencil::impl::AllocateMemoryPassBase<AllocateMemory> {
     function.removeArgAttrsAttr();
     function.removeResAttrsAttr();
     function->setDiscardableAttrs(builder.getDictionaryAttr({}));
-    if (failed(checkFits(function, factsOf(chip))))
-      signalPassFailure();
   }
 };
 } // namespace

@@ -3,6 +3,8 @@ stencil_library(StencilLower
   SOURCES
     AllocateMemory.cpp
     Banks.cpp
+    CheckMemory.cpp
+    CodeShape.cpp
     GuardUndefined.cpp
     HostInterface.cpp
     Identifiers.cpp
@@ -20,7 +22,10 @@ stencil_library(StencilLower
     NameValues.cpp
     OutlineTasks.cpp
     PlaceStops.cpp
+    PoolArrays.cpp
     QuoteSource.cpp
+    ShareSweeps.cpp
+    SharedFunction.cpp
     SpecialiseRotations.cpp
     ValueWords.cpp
     Words.cpp

@@ -73,7 +73,8 @@ static bool isUniform(Operation *loop) {
   return (isa<func::FuncOp>(around) || !hostStatementsIn(around).empty()) &&
          holds(loop, [](Operation *op) {
            auto call = dyn_cast<csl::CallOp>(op);
-           return call && call.getRoutine().isCollective();
+           return (call && call.getRoutine().isCollective()) ||
+                  isa<func::CallOp>(op);
          });
 }
 

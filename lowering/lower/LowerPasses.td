@@ -60,12 +60,35 @@ def AllocateMemoryPass : Pass<"csl-allocate-memory", "mlir::ModuleOp"> {
     Arrays that trade places share one global array, and the pointers to them
     become offsets. Temporaries overlay each other by liveness. Views become
     DSDs. Arguments and results go through exported arrays, which a `csl.layout`
-    describes. Refuses a kernel that needs more than a PE has.
+    describes.
   }];
   let options = [chip,
     Option<"sdk", "sdk", "std::string", "\"2.10\"", "The CSL dialect">];
   let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect",
     "mlir::scf::SCFDialect"];
+}
+
+def ShareSweepsPass : Pass<"csl-share-sweeps", "mlir::ModuleOp"> {
+  let summary = "Makes one function of code that differs only in its operands";
+  let description = [{
+    Expects memory that has just been allocated, and does nothing to a kernel
+    that fits. Otherwise the arrays are put end to end, so that they differ only
+    in offsets. Then runs of statements that differ only in offsets, bounds,
+    scalars and tables become calls, those first that save most code for each
+    call, until the kernel fits. Refuses nothing.
+  }];
+  let options = [chip,
+    Option<"always", "always", "bool", "false", "Share even if the kernel fits">];
+  let dependentDialects = ["mlir::memref::MemRefDialect"];
+}
+
+def CheckMemoryPass : Pass<"csl-check-memory", "mlir::ModuleOp"> {
+  let summary = "Refuses a kernel that needs more than a PE has";
+  let description = [{
+    Expects allocated memory. If code takes more than data, the error names the
+    largest sweeps.
+  }];
+  let options = [chip];
 }
 
 def SpecialiseRotationsPass

@@ -190,9 +190,13 @@ Value Outliner::carryTo(Operation *user, Value value) {
 }
 
 LogicalResult Outliner::run() {
-  entry.walk([&](csl::MapOp map) {
-    passFunction(map, outlineCallback(map, "reduce"));
+  SmallVector<csl::MapOp> maps;
+  entry->getParentOp()->walk([&](csl::MapOp map) {
+    if (!map.getCallback().empty())
+      maps.push_back(map);
   });
+  for (csl::MapOp map : maps)
+    passFunction(map, outlineCallback(map, "reduce"));
   SmallVector<csl::CallOp> calls, suspensions;
   entry.walk([&](csl::CallOp call) { calls.push_back(call); });
   for (csl::CallOp call : calls) {

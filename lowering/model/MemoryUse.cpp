@@ -4,12 +4,12 @@
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/Interval.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -125,24 +125,26 @@ int64_t ScratchPlan::bytes() const {
   return total;
 }
 
-int64_t stencil::codeBytesOf(Operation *root) {
-  constexpr int64_t kInstruction = 4, kDescriptor = 12, kEntry = 128;
+/// The routines that `root` calls, of which a PE has one copy each.
+static int64_t calledBytesOf(Operation *root) {
   constexpr int64_t kMathFunction = 320;
-  // A host statement's record and the cuts around it; then, once, the log, the
-  // parcel and the code that serves them.
-  constexpr int64_t kStatement = 160, kScalar = 32, kStops = 1280;
-  int64_t bytes =
-      (isa<func::FuncOp>(root) ? kEntry : 0) + csl::libraryBytesOf(root);
-  llvm::StringSet<> routines;
+  DenseSet<OperationName> functions;
   root->walk([&](Operation *op) {
-    if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
-        routines.insert(op->getName().getStringRef()).second)
-      bytes += kMathFunction;
+    if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op))
+      functions.insert(op->getName());
+  });
+  return csl::libraryBytesOf(root) + kMathFunction * functions.size();
+}
+
+int64_t stencil::ownCodeBytesOf(Operation *root) {
+  constexpr int64_t kInstruction = 4, kDescriptor = 12;
+  // A host statement's record, and the cuts around it.
+  constexpr int64_t kStatement = 160, kScalar = 32;
+  int64_t bytes = 0;
+  root->walk([&](Operation *op) {
     if (isa<HostOp>(op))
       bytes +=
-          kStatement + kScalar * (op->getNumOperands() + op->getNumResults()) +
-          (routines.insert("stops").second && isa<func::FuncOp>(root) ? kStops
-                                                                      : 0);
+          kStatement + kScalar * (op->getNumOperands() + op->getNumResults());
     else if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
       bytes += kDescriptor;
     else if (!op->hasTrait<OpTrait::ConstantLike>())
@@ -151,10 +153,27 @@ int64_t stencil::codeBytesOf(Operation *root) {
   return bytes;
 }
 
+int64_t stencil::codeBytesOf(Operation *root) {
+  // The second is for the log, the parcel and the code that serves them.
+  constexpr int64_t kEntry = 128, kStops = 1280;
+  int64_t bytes = ownCodeBytesOf(root);
+  for (Operation *op = root; op; op = op->getParentOp())
+    if (auto distinct = op->getAttrOfType<FloatAttr>(kDistinctAttr))
+      bytes = int64_t(std::ceil(double(bytes) * distinct.getValueAsDouble()));
+  if (isa<func::FuncOp, ModuleOp>(root))
+    bytes += kEntry + (hostStatementsIn(root).empty() ? 0 : kStops);
+  return bytes + calledBytesOf(root);
+}
+
+int64_t stencil::allCodeBytesOf(ModuleOp module) {
+  auto functions = module.getOps<func::FuncOp>();
+  // The functions share the library's code too.
+  return codeBytesOf(llvm::hasSingleElement(functions) ? *functions.begin()
+                                                       : module.getOperation());
+}
+
 int64_t stencil::usedBytesOf(ModuleOp module, const TargetFacts &facts) {
-  int64_t bytes = facts.systemBytes;
-  for (auto function : module.getOps<func::FuncOp>())
-    bytes += codeBytesOf(function);
+  int64_t bytes = facts.systemBytes + allCodeBytesOf(module);
   for (auto global : module.getOps<memref::GlobalOp>())
     bytes += bytesOf(global);
   return bytes;

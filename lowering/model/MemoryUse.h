@@ -34,8 +34,16 @@ struct ScratchPlan {
 bool isScratch(mlir::Value buffer);
 ScratchPlan planScratch(mlir::Operation *root);
 
-/// An allowance for the kernel's and the library's instructions.
+/// On a function whose code would crowd out its data: the share of it that will
+/// be left once its repeated sweeps are calls.
+constexpr llvm::StringLiteral kDistinctAttr = "csl.distinct_code";
+
+/// An allowance for the instructions of `root` itself.
+int64_t ownCodeBytesOf(mlir::Operation *root);
+/// What `root` adds to a PE, with the routines that it calls.
 int64_t codeBytesOf(mlir::Operation *root);
+/// The same for a lowered kernel and the functions that its sweeps share.
+int64_t allCodeBytesOf(mlir::ModuleOp module);
 /// All that a PE holds, once memory is allocated.
 int64_t usedBytesOf(mlir::ModuleOp module, const TargetFacts &facts);
 /// What is left of a PE's memory, before any further temporary.

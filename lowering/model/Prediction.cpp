@@ -215,6 +215,8 @@ Work PeWalker::workOf(Operation *op) {
       work.cycles[SetUp] = kDescriptorCycles;
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
     work.cycles[Scalar] = !isComptime(branch.getCondition());
+  } else if (isa<func::CallOp>(op)) {
+    work.cycles[Scalar] = kCallCycles + op->getNumOperands();
   } else if (isa<scf::YieldOp>(op)) {
     if (!isa<scf::IfOp>(op->getParentOp()))
       work.cycles[Scalar] = kBackEdgeCycles;

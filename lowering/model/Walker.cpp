@@ -35,6 +35,8 @@ void Walker::run(Block &block, double times) {
       runWhile(open, times);
     else if (auto branch = dyn_cast<scf::IfOp>(op))
       runIf(branch, times);
+    else if (auto call = dyn_cast<func::CallOp>(op))
+      runCall(call, times);
   }
 }
 
@@ -139,6 +141,13 @@ void Walker::runWhile(scf::WhileOp loop, double times) {
     run(*loop.getAfterBody(), share);
     assign(loop.getBeforeArguments(), loop.getYieldOp().getOperands());
   }
+}
+
+void Walker::runCall(func::CallOp call, double times) {
+  auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+      call, call.getCalleeAttr());
+  assign(callee.getArguments(), call.getOperands());
+  run(callee.front(), times);
 }
 
 void Walker::runIf(scf::IfOp branch, double times) {

@@ -39,7 +39,7 @@ protected:
   using Known = std::optional<int64_t>;
 
   /// Called for a run of `op` that stands for `times` runs, which is 0 outside
-  /// the step. Only the regions of `scf` ops are walked unasked.
+  /// the step. Only `scf` ops and calls are followed unasked.
   virtual void visit(mlir::Operation *op, double times) = 0;
   /// How often to count an arm of a branch whose condition is not known.
   virtual double shareOf(mlir::Region &arm) = 0;
@@ -59,6 +59,7 @@ private:
   void runFor(mlir::scf::ForOp loop, double times);
   void runWhile(mlir::scf::WhileOp loop, double times);
   void runIf(mlir::scf::IfOp branch, double times);
+  void runCall(mlir::func::CallOp call, double times);
   void assign(mlir::ValueRange variables, mlir::ValueRange sources);
   void forget(mlir::ValueRange variables);
   Known evaluate(mlir::Operation *op) const;

@@ -35,17 +35,6 @@ func.func @rotate(%a: !tile {stencil.name = "a"}, %b: !tile {stencil.name = "b"}
 
 // -----
 
-// expected-error-re @below {{a tile needs 8{{[0-9]+}} bytes, but a PE has 49152}}
-// expected-note @below {{tall_data 80016}}
-// expected-note @below {{use a smaller --tile}}
-func.func @too_tall(%a: memref<20000xf32> {stencil.name = "tall"}, %v: f32)
-    attributes {csl_stencil.fabric = array<i64: 2, 1>} {
-  csl.builtin fmovs(%a, %v) : memref<20000xf32>, f32
-  return
-}
-
-// -----
-
 // The sources of a multiply must not share a bank.
 // CHECK: name = "a", offset = [[#A:]] :
 // CHECK-SAME: name = "b", offset = [[#A+1]] :
