@@ -106,6 +106,13 @@ static void shiftAll(LibraryBuilder &builder, Operation *op, Extents pitch,
                shift.views);
     return;
   }
+  auto roleAlong = [&](unsigned dim) {
+    return builder
+        .call(kRole, {{"heading", headingAlong(dim, op)},
+                      {"pitch", pitch[dim]},
+                      {"across", pitch[1 - dim]}})
+        .getResult();
+  };
   // Stations are far apart, so the shifts of a round share their waits.
   std::ranges::stable_sort(shifts, {}, &Shift::round);
   while (!shifts.empty()) {
@@ -115,8 +122,7 @@ static void shiftAll(LibraryBuilder &builder, Operation *op, Extents pitch,
       for (const Shift &shift : round)
         transfer(builder, kHop,
                  {{"heading", headingOf(shift.source, op)},
-                  {"pitch", pitch[lastHopOf(shift.source)]},
-                  {"across", pitch[1 - lastHopOf(shift.source)]},
+                  {"own_role", roleAlong(lastHopOf(shift.source))},
                   {"turn", turn}},
                  shift.views);
     shifts = shifts.drop_front(round.size());
@@ -222,6 +228,12 @@ static void broadcast(LibraryBuilder &builder, unsigned dim, Value owner,
            std::move(views));
 }
 
+static View allocateLikeSource(LibraryBuilder &builder, TransferOp op) {
+  auto type = cast<MemRefType>(op.getFrom().getType());
+  return View::of(memref::AllocOp::create(
+      builder, MemRefType::get(type.getShape(), type.getElementType())));
+}
+
 /// Cuts across the rows of a folded line: along x, and then along y.
 static void broadcastFolded(LibraryBuilder &builder, TransferOp op,
                             ArrayRef<Moved> views) {
@@ -242,11 +254,24 @@ static void broadcastFolded(LibraryBuilder &builder, TransferOp op,
     columns = rows.min % 2 ? Interval{width - 1 - last % width,
                                       width - 1 - first % width}
                            : Interval{first % width, last % width};
-  auto type = cast<MemRefType>(op.getFrom().getType());
-  View halfway = View::of(memref::AllocOp::create(
-      builder, MemRefType::get(type.getShape(), type.getElementType())));
+  View halfway = allocateLikeSource(builder, op);
   broadcast(builder, 0, column, columns, {views[0], {"into", halfway, "_row"}});
   broadcast(builder, 1, row, rows, {{"from", halfway, "_row"}, views[1]});
+}
+
+static void mirror(LibraryBuilder &builder, TransferOp op,
+                   SmallVector<Moved, 2> views) {
+  unsigned heading = headingAlong(op.getBy()[0], op);
+  int64_t sum = op.getBy()[1];
+  auto fabric =
+      op->getParentOfType<func::FuncOp>()->getAttrOfType<DenseI64ArrayAttr>(
+          kFabricAttr);
+  if (heading != kAlongFold || !fabric ||
+      !mirrorCutsAcross(sum, {fabric[0], fabric[1]}))
+    return transfer(builder, kMirror, {{"heading", heading}, {"sum", sum}},
+                    views);
+  views.push_back({"spare", allocateLikeSource(builder, op), "_spare"});
+  transfer(builder, kFoldedMirror, {{"sum", sum}}, views);
 }
 
 static void lower(TransferOp op) {
@@ -276,9 +301,7 @@ static void lower(TransferOp op) {
                      {"step", by[1]}},
                     views);
   case Route::Mirror:
-    return transfer(builder, kMirror,
-                    {{"heading", headingAlong(by[0], op)}, {"sum", by[1]}},
-                    views);
+    return mirror(builder, op, views);
   case Route::Transpose:
     return transfer(builder, kTranspose, {{"first", by[0]}, {"last", by[1]}},
                     views);

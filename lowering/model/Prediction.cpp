@@ -5,6 +5,7 @@
 #include "dialects/csl/library/Transfers.h"
 #include "lowering/model/Costs.h"
 #include "lowering/model/Wavefronts.h"
+#include "lowering/model/TransferCosts.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -64,6 +65,7 @@ private:
   Work workOfCallback(Block &body);
   Work workOfCall(csl::CallOp call);
   Work workOfBroadcast(csl::CallOp call, RoutineCall &routine);
+  Work workOfHop(csl::CallOp call, const RoutineCall &routine);
   Work workOfMap(csl::MapOp map);
 
   /// The last broadcast along x and along y, if only shifts have followed.
@@ -159,17 +161,26 @@ Work PeWalker::workOfCall(csl::CallOp call) {
   }
   if (&routine.routine == &csl::library::kBroadcast)
     return workOfBroadcast(call, routine);
-  // The hops of one turn overlap, so only the first is waited for.
-  if (&routine.routine == &csl::library::kHop &&
-      std::exchange(lastTurn, routine.numbers["turn"]) ==
-          routine.numbers["turn"])
-    routine.numbers["pitch"] = 0;
+  if (&routine.routine == &csl::library::kHop)
+    return workOfHop(call, routine);
   if (routine.routine.isCollective() &&
       &routine.routine != &csl::library::kShift)
     waves = {};
   for (Wave &wave : waves)
     wave.isFollowed |= routine.routine.isCollective();
   return workOfRoutine(routine, chip, fabric);
+}
+
+/// The hops of one turn overlap, so only the first is waited for.
+Work PeWalker::workOfHop(csl::CallOp call, const RoutineCall &routine) {
+  Work work = workOfRoutine(routine, chip, fabric);
+  waves = {};
+  int64_t turn = routine.numbers.lookup("turn");
+  auto role = call.getArgument("own_role").getDefiningOp<csl::CallOp>();
+  if (std::exchange(lastTurn, turn) != turn && role)
+    work.cycles[Latency] +=
+        cyclesToCross(valueOf(role.getArgument("pitch")).value_or(1), chip);
+  return work;
 }
 
 /// A broadcast can start once the one before it has passed its owner, so in a

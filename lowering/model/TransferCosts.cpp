@@ -22,15 +22,19 @@ static double cyclesOfTransfer(const csl::Routine &routine,
   return workOfRoutine(call, chip, tiling.rectangle()).totalCycles();
 }
 
+double model::cyclesToCross(int64_t pes, Chip chip) {
+  // Two ramps of two cycles, the link, and the move itself.
+  return double(pes * (5 + factsOf(chip).hopCycles));
+}
+
 double model::cyclesToShiftOn(const Tiling &level, unsigned dim,
                               double elements, Chip chip) {
   if (level.pitch == kFinest && !level.fold)
     return cyclesToShift(elements, chip);
   // The four shifts of a star share the waits of their two turns.
-  int64_t share = llvm::divideCeilSigned(level.pitch[dim], 4);
-  return 2 * cyclesOfTransfer(
-                 kHop, {{"heading", headingOf(level, dim)}, {"pitch", share}},
-                 elements, level, chip);
+  int64_t pes = std::min(level.pitch[dim], level.fabric[dim]);
+  return 2 * (cyclesOfTransfer(kHop, {}, elements, level, chip) +
+              cyclesToCross(pes, chip) / 4);
 }
 
 double model::cyclesToSpreadOn(const Tiling &level, unsigned dim, int64_t step,
@@ -47,6 +51,9 @@ double model::cyclesToMirror(const Tiling &tiling, unsigned dim, int64_t sum,
   int64_t tile = tiling.tile[dim];
   // A tile that lies across two of the mirrored ones comes in two parts.
   double parts = (sum + 1) % tile == 0 ? 1 : 2;
+  if (tiling.fold && mirrorCutsAcross(sum / tile, tiling.rectangle()))
+    return parts * cyclesOfTransfer(kFoldedMirror, {{"sum", sum / tile}},
+                                    elements / parts, tiling, chip);
   return parts * cyclesOfTransfer(
                      kMirror,
                      {{"heading", headingOf(tiling, dim)}, {"sum", sum / tile}},

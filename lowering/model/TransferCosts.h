@@ -8,6 +8,8 @@
 
 namespace stencil::model {
 
+/// The wait for a wavelet to be relayed through `pes`.
+double cyclesToCross(int64_t pes, Chip chip);
 /// From each station of `level` to the next.
 double cyclesToShiftOn(const Tiling &level, unsigned dim, double elements,
                        Chip chip);

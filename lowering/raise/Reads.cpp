@@ -14,6 +14,8 @@ using namespace stencil;
 constexpr int64_t kDeepestHalo = 16;
 /// The deepest halo for a stencil that reads every line up to it.
 constexpr int64_t kLargestRadius = 1024;
+/// The most lines that are better fetched one by one than by moving tiles.
+constexpr int64_t kFewLines = 3;
 
 static int64_t depthOf(Interval distance) {
   return std::max(-distance.min, distance.max);
@@ -91,6 +93,7 @@ private:
   bool isWorthAHalo(Access load, Interval distance);
   bool makeUniform(Access load);
   void replicate(ArrayRef<Access> loads);
+  bool shiftByMirrors(ArrayRef<Access> loads);
   void gather(ArrayRef<Access> loads, ArrayRef<Operation *> formula);
   Interval copyNearPoints(const PartialCopy &buffer, Access load,
                           const Window &window, Interval lines);
@@ -127,13 +130,9 @@ Interval ReadLegaliser::distanceOf(Access load) {
           llvm::divideCeilSigned(gap.max, factor)};
 }
 
-/// A mirror moves whole tiles, so a few lines are better fetched one by one.
 bool ReadLegaliser::isWorthMirroring(Access load) {
-  constexpr int64_t kFewLines = 3;
   return box.size() > kFewLines && scaleOf(sweep)[dim] == 1 &&
-         ratioOf(load).isSameLevel() &&
-         (linearFormOf(indexOf(load)) + LinearForm::atom(coordinate))
-             .isConstant();
+         ratioOf(load).isSameLevel();
 }
 
 /// A halo takes room on every PE, so a thin face does not get a deep one.
@@ -268,6 +267,40 @@ Interval ReadLegaliser::copyNearPoints(const PartialCopy &buffer, Access load,
   return farLines;
 }
 
+/// Serves loads at one long distance by two mirrors, which stream whole tiles.
+bool ReadLegaliser::shiftByMirrors(ArrayRef<Access> loads) {
+  Access first = loads.front();
+  LinearForm shift =
+      linearFormOf(indexOf(first)) - LinearForm::atom(coordinate);
+  if (!shift.isConstant() || !isWorthMirroring(first))
+    return false;
+  int64_t axis = axisOf(first), sum = box.min + box.max;
+  Window window(loads, sweep);
+  Interval lines = window.ranges[axis];
+  if (window.isEmpty() || lines.size() <= kFewLines)
+    return false;
+  int64_t last = sum + shift.constant;
+  window.ranges[axis] = {last - lines.max, last - lines.min};
+  GridAttr grid = gridOf(first.type());
+  SmallVector<int64_t> origin(grid.getOrigin());
+  origin[dim] = 0;
+  PartialCopy buffer(pool, sweep, first.buffer(), window.ranges, grid.getAxes(),
+                     origin);
+  OpBuilder builder(sweep);
+  buffer.fill(builder, loc, window.ranges, [&](SmallVector<Value> at) -> Value {
+    at[axis] = (linearFormOf(at[axis]) * -1 + last).build(builder, loc);
+    return memref::LoadOp::create(builder, loc, first.buffer(),
+                                  window.indicesAt(builder, loc, at));
+  });
+  for (Access load : loads) {
+    OpBuilder before(load.operation());
+    load.setIndex(axis,
+                  (LinearForm::atom(coordinate) * -1 + sum).build(before, loc));
+    buffer.redirect(load, window);
+  }
+  return true;
+}
+
 /// Brings each point the one line that `formula` names for it.
 void ReadLegaliser::gather(ArrayRef<Access> loads,
                            ArrayRef<Operation *> formula) {
@@ -389,17 +422,20 @@ MaybeObstacle ReadLegaliser::run() {
           "table "
           "of neighbours that is filled before the region, pass "
           "--bind-at-launch"};
-    if (!isWorthMirroring(load))
+    bool isMirrored =
+        (linearFormOf(indexOf(load)) + LinearForm::atom(coordinate))
+            .isConstant();
+    if (!isMirrored || !isWorthMirroring(load))
       far[{load.buffer(), isSeparable ? indexOf(load) : nullptr}].push_back(
           load);
   }
 
   for (auto &[key, group] : far) {
     llvm::SetVector<Operation *> formula;
-    if (key.second && followsFrom(key.second, coordinate, sweep, formula))
-      gather(group, formula.getArrayRef());
-    else
+    if (!key.second || !followsFrom(key.second, coordinate, sweep, formula))
       replicate(group);
+    else if (!shiftByMirrors(group))
+      gather(group, formula.getArrayRef());
   }
   return std::nullopt;
 }

@@ -39,13 +39,6 @@ void library::measureFarReceive(Meter &meter) {
   waitFor(meter, meter.number("pitch") - 1);
 }
 
-void library::measureHop(Meter &meter) {
-  if (lengthOfLine(meter) == 1)
-    return;
-  measureFarSend(meter);
-  waitFor(meter, meter.number("pitch"));
-}
-
 void library::measureSpread(Meter &meter) {
   int64_t count = meter.number("count"), step = meter.number("step");
   int64_t stops = meter.number("pitch") / step - 1;
@@ -55,19 +48,28 @@ void library::measureSpread(Meter &meter) {
   waitFor(meter, stops * step);
 }
 
-void library::measureMirror(Meter &meter) {
-  int64_t sum = meter.number("sum");
-  int64_t span = std::min(sum, 2 * (lengthOfLine(meter) - 1) - sum) + 1;
+static void measureSwaps(Meter &meter, int64_t pes) {
   for (int way = 0; way < 2; ++way) {
-    measureStream(meter, span / 2);
-    waitFor(meter, span / 2);
+    measureStream(meter, pes / 2);
+    meter.spend(Meter::Wait, double(pes / 2) * (meter.crossing() + 1));
   }
+}
+
+void library::measureMirror(Meter &meter) {
+  measureSwaps(meter, mirroredPes(meter.number("sum"), lengthOfLine(meter)));
+}
+
+void library::measureFoldedMirror(Meter &meter) {
+  auto [width, height] = meter.fabric;
+  int64_t sum = meter.number("sum"), rest = sum % width;
+  for (int64_t pes : {width, std::max(rest + 1, width - 1 - rest),
+                      mirroredPes(sum / width, height), width})
+    measureSwaps(meter, pes);
 }
 
 void library::measureTranspose(Meter &meter) {
   // The two halves overlap, since the longest row of one is the other's least.
   int64_t side = meter.number("last") - meter.number("first") + 1;
-  measureStream(meter, side - 1);
-  measureStream(meter, side / 2);
-  meter.spend(Meter::Wait, 2 * double(side) * (meter.crossing() + 1));
+  measureStream(meter, side);
+  meter.spend(Meter::Wait, 3 * double(side) * (meter.crossing() + 1));
 }

@@ -37,22 +37,31 @@ inline constexpr Routine kFarReceive{
     .cycles = 6,
     .cost = measureFarReceive};
 
-void measureHop(Meter &meter);
+inline constexpr Routine kRole{
+    .name = "transfers.role",
+    .within = "comms",
+    .parameters = {{"heading", ValueKind::U16, kComptime},
+                   {"pitch", ValueKind::I32, kComptime},
+                   {"across", ValueKind::I32, kComptime}},
+    .result = ValueKind::I32,
+    .codeBytes = 96,
+    .cycles = 24};
+
+/// Its cost leaves out the wait for the data, which the hops of a turn share.
 inline constexpr Routine kHop{
     .name = "transfers.hop",
     .within = "comms",
     .parameters = {{"heading", ValueKind::U16, kComptime},
                    {"bits", ValueKind::U16, kComptime},
-                   {"pitch", ValueKind::I32, kComptime},
-                   {"across", ValueKind::I32, kComptime},
-                   {"turn", ValueKind::I32},
+                   {"turn", ValueKind::I32, kComptime},
+                   {"own_role", ValueKind::I32},
                    {"count", ValueKind::U16},
                    {"from", ValueKind::Elements},
                    {"into", ValueKind::Elements}},
-    .codeBytes = 160,
+    .codeBytes = 96,
     .services = {Channels},
-    .cycles = 20,
-    .cost = measureHop};
+    .cycles = 8,
+    .cost = measureFarSend};
 
 void measureSpread(Meter &meter);
 inline constexpr Routine kSpread{
@@ -85,6 +94,32 @@ inline constexpr Routine kMirror{
     .cycles = 24,
     .cost = measureMirror};
 
+void measureFoldedMirror(Meter &meter);
+inline constexpr Routine kFoldedMirror{
+    .name = "transfers.mirror_folded",
+    .within = "comms",
+    .parameters = {{"bits", ValueKind::U16, kComptime},
+                   {"count", ValueKind::U16},
+                   {"sum", ValueKind::I32},
+                   {"from", ValueKind::Elements},
+                   {"into", ValueKind::Elements},
+                   {"spare", ValueKind::Elements}},
+    .codeBytes = 800,
+    .services = {Channels},
+    .cycles = 200,
+    .cost = measureFoldedMirror};
+
+/// The PEs of a line of `length` whose positions pair up to give `sum`.
+inline int64_t mirroredPes(int64_t sum, int64_t length) {
+  return std::min(sum, 2 * (length - 1) - sum) + 1;
+}
+
+/// Whether that routine beats a mirror along the fold of such a `rectangle`.
+inline bool mirrorCutsAcross(int64_t sum, std::array<int64_t, 2> rectangle) {
+  auto [width, height] = rectangle;
+  return mirroredPes(sum, width * height) > 3 * width + height;
+}
+
 void measureTranspose(Meter &meter);
 inline constexpr Routine kTranspose{
     .name = "transfers.transpose",
@@ -101,7 +136,8 @@ inline constexpr Routine kTranspose{
     .cost = measureTranspose};
 
 inline constexpr const Routine *kTransfers[] = {
-    &kFarSend, &kFarReceive, &kHop, &kSpread, &kMirror, &kTranspose};
+    &kFarSend,      &kFarReceive, &kRole,   &kHop,
+    &kFoldedMirror, &kSpread,     &kMirror, &kTranspose};
 
 } // namespace csl::library
 

@@ -28,6 +28,9 @@ int main() {
 #pragma stencil name(reverse_in_place)
   for (int i = 0; i < 18; ++i)
     std::swap(line[i], line[36 - i]);
+#pragma stencil name(slide)
+  for (int i = 0; i < 15; ++i)
+    line[i] = short(line[i] + (i > 1 ? 2 * line[i + 22] : 0));
 #pragma stencil name(symmetrise)
   for (int i = 0; i < N; ++i)
     for (int j = 0; j < N; ++j)
