@@ -159,7 +159,8 @@ static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
     LineCost &line = lineAt(owner->getLoc(), report);
     line.work.add(work);
     if (auto call = dyn_cast<csl::CallOp>(op);
-        call && call.getRoutine().function().contains("all_reduce"))
+        call && (call.getRoutine().function().contains("all_reduce") ||
+                 call.getRoutine().file() == "transfers"))
       line.reductionCycles += work.totalCycles();
   }
   report.hasOpenLoop = turn.hasOpenLoop;

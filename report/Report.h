@@ -74,7 +74,8 @@ struct LineCost {
   /// With the calls that lead to it. It is valid only during the translation.
   std::optional<mlir::Location> location;
   bool isInSweep = false;
-  /// In a step, and the part of that which combines values over the wafer.
+  /// In a step, and the part of that which combines or carries values over the
+  /// wafer.
   Work work;
   double reductionCycles = 0;
   /// Between the host and the wafer, in a launch.

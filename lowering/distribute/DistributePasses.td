@@ -13,9 +13,10 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
   let summary = "Rewrites the grid's program as one PE's";
   let description = [{
     Expects the stencil stage. Arrays become tiles and sweeps become loops over
-    the tile. What a sweep reads from other PEs is fetched before it: into the
-    halo, by a broadcast, or, on a tile of one column, into a buffer of
-    neighbours' columns. With `sums`, weighted sums of such columns are formed
+    the tile. What a sweep reads from other PEs is fetched before it: by
+    transfers, or, on a tile of one column, into a buffer of neighbours' columns.
+    A loop that reads a coarser level is split by the residue of its counter.
+    With `sums`, weighted sums of such columns are formed
     as they arrive. Reductions end in an all-reduce. An ordered sweep becomes a
     pipeline, in chunks of the size that the model finds quickest.
   }];

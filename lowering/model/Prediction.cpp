@@ -4,8 +4,8 @@
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Transfers.h"
 #include "lowering/model/Costs.h"
-#include "lowering/model/Wavefronts.h"
 #include "lowering/model/TransferCosts.h"
+#include "lowering/model/Wavefronts.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

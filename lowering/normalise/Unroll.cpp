@@ -1,5 +1,6 @@
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/LoopRoles.h"
+#include "lowering/analysis/Quotient.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/NormalisePasses.h"
@@ -293,6 +294,22 @@ static bool movesStores(scf::ForOp loop) {
   });
 }
 
+/// Whether `loop` stores nothing, and its counter is taken apart into offsets,
+/// as that over the children of a coarse cell may be.
+static bool decodesOffsets(scf::ForOp loop) {
+  SmallVector<Access> accesses = accessesIn(loop);
+  return llvm::none_of(accesses, std::mem_fn(&Access::isStore)) &&
+         llvm::any_of(accesses, [&](Access load) {
+           return llvm::any_of(load.indices(), [&](Value index) {
+             return llvm::any_of(atomsOf(linearFormOf(index)), [&](Value atom) {
+               Part part = partOf(atom, 1);
+               return Quotient::of(atom) && part.loops.size() == 1 &&
+                      part.loops[0] == loop;
+             });
+           });
+         });
+}
+
 UnrollChoice::UnrollChoice(func::FuncOp kernel) : roles(kernel) {
   for (Access access : accessesIn(kernel))
     findSharings(access);
@@ -309,7 +326,8 @@ UnrollChoice::UnrollChoice(func::FuncOp kernel) : roles(kernel) {
       chosen.insert(loop);
     else if (!roles.isTimeLoop(loop) &&
              (onlyReadsTables(loop) ||
-              (indirect.contains(loop) && isShort(loop, kMostComponents))))
+              (isShort(loop, kMostComponents) &&
+               (indirect.contains(loop) || decodesOffsets(loop)))))
       chosen.insert(loop);
 }
 

@@ -70,3 +70,29 @@ func.func @wafer(%n: i32) -> i32 attributes {csl_stencil.fabric = array<i64: 755
   %0 = csl_stencil.all_reduce [#stencil.combiner<add>] %n : i32
   return %0 : i32
 }
+
+// Both sides of a coarse halo leave in each turn.
+// CHECK-LABEL: @stations
+// CHECK: csl.call "transfers.hop"(%c0, %c32, %c0_i32,
+// CHECK: csl.call "transfers.hop"(%c1, %c32, %c0_i32,
+// CHECK: csl.call "transfers.hop"(%c0, %c32, %c1_i32,
+// CHECK: csl.call "transfers.hop"(%c1, %c32, %c1_i32,
+func.func @stations(%tile: memref<3xf32, #csl_stencil.tile<<axes [0, -1] origin [0, 0]> shape [4] size [1, 1] before [1, 0]>>) {
+  csl_stencil.transfer "halo" [1, 1, 0, 0] pitch [4, 1] from %tile : memref<3xf32, #csl_stencil.tile<<axes [0, -1] origin [0, 0]> shape [4] size [1, 1] before [1, 0]>>
+  return
+}
+
+// Position 12 is the third PE of row 1, from the east. Only a short mirror
+// follows the fold.
+// CHECK-LABEL: @folded
+// CHECK: csl.call "comms.broadcast"(%c0, %c32, %c8, %c7_i16, %c0, %c0,
+// CHECK: csl.call "comms.broadcast"(%c1, %c32, %c8, %c1_i16, %c0, %c0,
+// CHECK: csl.call "transfers.mirror"(%c4, %c32, %c8, %c15_i32,
+// CHECK: csl.call "transfers.mirror_folded"(%c32, %c8, %c99_i32,
+func.func @folded(%a: memref<8xf32>) attributes {csl_stencil.fabric = array<i64: 10, 10>, stencil.fold = 10} {
+  %owner = arith.constant 12 : index
+  %0 = csl_stencil.transfer "broadcast" [0, 0, 0] owner %owner from %a : memref<8xf32> -> memref<8xf32>
+  %1 = csl_stencil.transfer "mirror" [0, 15] from %a : memref<8xf32> -> memref<8xf32>
+  %2 = csl_stencil.transfer "mirror" [0, 99] from %a : memref<8xf32> -> memref<8xf32>
+  return
+}

@@ -151,3 +151,43 @@ func.func @f(%a: memref<8xf32>, %b: memref<8xf32>) {
 
 // expected-error @below {{needs a positive width and height in csl_stencil.fabric}}
 func.func private @f() attributes {csl_stencil.fabric = array<i64: 3, 0>}
+
+// -----
+
+func.func @route(%a: memref<8xf32>) {
+  // expected-error @below {{has an unknown route}}
+  csl_stencil.transfer "sideways" [0] from %a : memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @far_shift(%a: memref<8xf32>) {
+  // expected-error @below {{needs the offset of an adjacent PE}}
+  csl_stencil.transfer "shift" [2, 0] from %a : memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @half_a_mirror(%a: memref<8xf32>) {
+  // expected-error @below {{needs one source and one destination}}
+  csl_stencil.transfer "mirror" [0, 5] from %a : memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @uneven(%a: memref<8xf32>) {
+  // expected-error @below {{needs a step that divides its pitch}}
+  %0 = csl_stencil.transfer "spread" [0, 3] pitch [4, 1] from %a : memref<8xf32> -> memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @oblong(%a: memref<8xf32>) attributes {csl_stencil.fabric = array<i64: 6, 4>} {
+  // expected-error @below {{has a receiver outside the rectangle}}
+  %0 = csl_stencil.transfer "transpose" [0, 5] from %a : memref<8xf32> -> memref<8xf32>
+  return
+}

@@ -1,0 +1,52 @@
+// Each kind of far read takes its own route, and none a broadcast for each line.
+// DEFINE: %{emit} = stencil-translate %s --emit=csl-stencil --distribute=0,1
+// RUN: %{emit} --tile=4x4 -- | FileCheck %s --implicit-check-not='"broadcast"'
+// RUN: %{emit} --tile=1x1 -- | FileCheck %s --check-prefix=COLUMNS
+
+enum { N = 64 };
+float a[N][N], b[N][N], half[N / 2][N / 2];
+
+// The coarse tile lies on the same PE, and each residue has a loop of its own.
+// CHECK-LABEL: @prolong
+// CHECK-SAME: memref<2x2xf32
+// CHECK-NOT: csl_stencil.transfer
+// CHECK-COUNT-4: memref.store
+// COLUMNS-LABEL: @prolong
+// COLUMNS-SAME: stencil.pitch = array<i64: 2, 2>
+// COLUMNS: csl_stencil.transfer "spread" [0, 1] pitch [2, 2]
+// COLUMNS: csl_stencil.transfer "spread" [1, 1] pitch [2, 2]
+void prolong(void) {
+#pragma stencil name(prolong)
+  for (int i = 0; i < N; ++i)
+    for (int j = 0; j < N; ++j)
+      a[i][j] += half[i / 2][j / 2];
+}
+
+// CHECK-LABEL: @transpose
+// CHECK: csl_stencil.transfer "transpose" [0, 15]
+void transpose(void) {
+#pragma stencil name(transpose)
+  for (int i = 0; i < N; ++i)
+    for (int j = 0; j < N; ++j)
+      b[i][j] = a[i][j] - a[j][i];
+}
+
+// These lines lie on two PEs.
+// CHECK-LABEL: @reverse
+// CHECK: csl_stencil.transfer "mirror" [0, 15] from %{{.*}} : memref<2x4xf32{{.*}} into
+// CHECK: csl_stencil.transfer "mirror" [0, 14] from %{{.*}} : memref<2x4xf32{{.*}} into
+void reverse(void) {
+#pragma stencil name(reverse)
+  for (int i = 0; i < N - 2; ++i)
+    for (int j = 0; j < N; ++j)
+      b[i][j] = a[i][j] - a[N - 3 - i][j];
+}
+
+// CHECK-LABEL: @slide
+// CHECK-COUNT-2: csl_stencil.transfer "mirror"
+void slide(void) {
+#pragma stencil name(slide)
+  for (int i = 0; i < 24; ++i)
+    for (int j = 0; j < N; ++j)
+      a[i][j] -= a[i + 40][j];
+}
