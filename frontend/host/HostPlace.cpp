@@ -50,14 +50,24 @@ std::string HostPlace::address() const {
 
 std::string HostPlace::start() const { return "(void *)" + text; }
 
+/// False for a type that only another file knows, or that a class hides.
+static bool canBeSpelt(QualType type, const ASTContext &ast) {
+  const TagDecl *tag = type->getAsTagDecl();
+  if (tag && (&tag->getASTContext() != &ast || tag->getAccess() == AS_private ||
+              tag->getAccess() == AS_protected))
+    return false;
+  return !llvm::is_contained({Shape::Pointer, Shape::Array, Shape::Container},
+                             shapeOf(type)) ||
+         type->isNullPtrType() || canBeSpelt(elementOf(type), ast);
+}
+
 HostPlace HostPlace::atOffset(int64_t bytes, QualType type) const {
   HostPlace place(
       formatv("((char *){0} + {1})", hasName ? address() : text, bytes), false,
       *ast);
-  // The library's classes are used through their own functions, unless only
-  // another file knows them.
+  // The library's classes are used through their own functions, if possible.
   if ((shapeOf(type) == Shape::Container || isIterator(type)) &&
-      &type->getAsRecordDecl()->getASTContext() == ast)
+      canBeSpelt(type, *ast))
     return named(formatv("(*({0} *){1})", spellType(type, *ast), place.text),
                  *ast);
   return place;

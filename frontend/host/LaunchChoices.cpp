@@ -72,6 +72,24 @@ Value LaunchChoices::isSet(const Object &array) {
   return nullTests[&array];
 }
 
+Value LaunchChoices::areOneArray(const Address &left, const Address &right) {
+  auto isStart = [&](const Address &pointer) {
+    return pointer.arrays.size() == 1 && pointer.arrays[0]->host &&
+           pointer.rows.empty() && constantOf(pointer.offset) == 0 &&
+           !facts.origins.contains(pointer.arrays[0]->key);
+  };
+  if (!context.options.bindAtLaunch || !isStart(left) || !isStart(right))
+    return {};
+  const Object &one = *left.arrays[0], &other = *right.arrays[0];
+  auto startOf = [](const Object &array) {
+    return array.ifReachable(array.type.isNull() ? array.host->start()
+                                                 : array.host->address());
+  };
+  return ask(ast.BoolTy, one.key + "==" + other.key,
+             one.name + " == " + other.name,
+             "(" + startOf(one) + " == " + startOf(other) + ")");
+}
+
 LaunchChoices::Candidates LaunchChoices::candidatesFor(const Object &pointer) {
   if (auto known = candidates.find(&pointer); known != candidates.end())
     return known->second;

@@ -25,6 +25,8 @@ public:
   /// Whether the host's pointer to `array` is not null. Null if the kernel is
   /// to assume so.
   Value isSet(const Object &array);
+  /// Whether two of the host's arrays are one. Null unless the launch can tell.
+  Value areOneArray(const Address &left, const Address &right);
 
   /// For an `array` of objects, indexed by the counter of `loop`. Retries with
   /// the loop unrolled, or refuses, if the loop's end is one of the host's

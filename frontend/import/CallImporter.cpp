@@ -13,6 +13,7 @@
 #include "frontend/import/StatementImporter.h"
 #include "frontend/import/VariableImporter.h"
 #include "frontend/program/OtherFiles.h"
+#include "frontend/program/SameType.h"
 #include "frontend/stdlib/StandardCode.h"
 #include "frontend/stdlib/StandardLibrary.h"
 
@@ -84,6 +85,7 @@ const CXXMethodDecl *CallImporter::devirtualise(const CXXMethodDecl *method,
   for (const Frame *caller = context.frame; caller; caller = caller->caller)
     isComplete &= !isa<CXXConstructorDecl>(caller->function);
   if (isComplete) {
+    method = counterpartIn(classes.front()->type, method);
     const CXXMethodDecl *overrider = method->getCorrespondingMethodInClass(
         whole->type->getAsCXXRecordDecl());
     for (Object *part : classes)

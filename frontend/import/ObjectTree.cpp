@@ -149,7 +149,7 @@ Object &ObjectTree::containerPart(Object &container, intptr_t part) {
     return child;
   if (!container.host->isNamed() && !HostPlace::hasUsualLayout(container.type))
     context.refuse("the launch cannot reach into '" + container.name +
-                       "', whose type only another file knows",
+                       "', whose type the region cannot name",
                    "use the standard allocator and deleter, or declare it in "
                    "a header that the region's file includes");
   child.host = isSize ? container.host->sizeOf(container.type)

@@ -373,6 +373,8 @@ Value Pointers::compare(BinaryOperatorKind kind, const Address &left,
         // other, so the launch checks that they do not overlap.
         if (context.frame->function->getOverloadedOperator() == OO_Equal)
           continue;
+        if (Value areOne = choices.areOneArray(left, right))
+          return areOne;
         distance(left, right);
       }
       host.addCheck(one->name + " != " + other->name,

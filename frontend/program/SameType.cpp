@@ -1,5 +1,7 @@
 #include "frontend/program/SameType.h"
 
+#include "frontend/program/WholeProgram.h"
+
 #include "clang/AST/DeclCXX.h"
 
 using namespace clang;
@@ -108,6 +110,17 @@ Member counterpartIn(QualType record, const Member &member) {
   return *llvm::find_if(members, [&](const Member &base) {
     return isSameType(base.type, member.type);
   });
+}
+
+const CXXMethodDecl *counterpartIn(QualType record,
+                                   const CXXMethodDecl *method) {
+  const CXXRecordDecl *own = record->getAsCXXRecordDecl();
+  if (own && &own->getASTContext() != &method->getASTContext())
+    for (const CXXMethodDecl *candidate : own->methods())
+      if (candidate->getNameAsString() == method->getNameAsString() &&
+          symbolOf(candidate) == symbolOf(method))
+        return candidate;
+  return method;
 }
 
 } // namespace stencil::frontend

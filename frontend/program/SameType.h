@@ -16,6 +16,8 @@ bool isPassedAlike(clang::QualType declared, clang::QualType defined);
 /// The member of `record` that stands for `member`, which belongs to the same
 /// struct as another file sees it.
 Member counterpartIn(clang::QualType record, const Member &member);
+const clang::CXXMethodDecl *counterpartIn(clang::QualType record,
+                                          const clang::CXXMethodDecl *method);
 
 } // namespace stencil::frontend
 
