@@ -176,6 +176,8 @@ static void lower(OpPassManager &module, const Options &options) {
   kernel.addPass(createGuardUndefinedPass());
   // Last, since an all-reduce's conversions are in range and need no guard.
   kernel.addPass(createLowerExchangesPass());
+  if (options.optimise)
+    kernel.addPass(createFollowPipelinesPass());
   cleanUp(kernel);
   // Before outlining, while lifetimes can be read from structured code.
   module.addPass(createAllocateMemoryPass(

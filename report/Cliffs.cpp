@@ -36,6 +36,11 @@ static Advice adviseOn(const LineCost &line, const Report &report) {
   auto cycles = [&](Activity activity) { return line.work.cycles[activity]; };
   double moving = cycles(Transfers) + cycles(Latency);
   double vectors = cycles(Vector) + cycles(Clashes) + cycles(SetUp);
+  if (report.pipelineCycles >= report.step.totalCycles() / 2)
+    return {
+        "each point waits for new values from the points before it",
+        "if the method allows it, update the points in two colours; steps "
+        "overlap if all sweep one way and no reduction stands between them"};
   if (moving >= std::max(cycles(Scalar), vectors) / 2)
     return {"it waits for data from PEs that are not its neighbours",
             "index each distributed axis by a loop counter plus a constant, or "

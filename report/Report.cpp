@@ -165,6 +165,7 @@ static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
   }
   report.hasOpenLoop = turn.hasOpenLoop;
   report.otherCycles = turn.fillCycles;
+  report.pipelineCycles = turn.pipelineCycles;
 }
 
 static void describeLaunch(func::FuncOp lowered, Portion step,

@@ -115,6 +115,8 @@ struct Report {
   Bound bound;
   /// What even the best code takes to start a step's operations and exchanges.
   double startUpCycles = 0;
+  /// The part of a step that is spent waiting in pipelines.
+  double pipelineCycles = 0;
   /// What a launch takes beside its steps, and their number if it is constant.
   double otherCycles = 0;
   std::optional<int64_t> steps = 1;

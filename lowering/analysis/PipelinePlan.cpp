@@ -179,3 +179,14 @@ bool PipelinePlan::goesByRows(const Tiling &tiling) const {
   return returnsRows(tiling) ||
          (readsBehindLaterRows && flowsAlong(sweepOrder.inner(), tiling));
 }
+
+bool stencil::passesWholeTiles(SweepOp sweep) {
+  if (!SweepOrder::of(sweep))
+    return false;
+  SmallVector<Footprint, 0> reads;
+  for (Access access : accessesIn(sweep))
+    if (!access.isStore() && access.type().getMemorySpace())
+      if (FailureOr<Footprint> read = Footprint::of(access); succeeded(read))
+        reads.push_back(std::move(*read));
+  return !PipelinePlan(sweep, reads).columnLoop();
+}

@@ -11,6 +11,10 @@ namespace stencil {
 /// brings it all that it needs, and nothing is fetched for it beforehand.
 bool arrivesByPipeline(const Footprint &read);
 
+/// Whether `sweep` is ordered and cannot pass its columns on in chunks, so that
+/// each PE lags far behind the one before it.
+bool passesWholeTiles(SweepOp sweep);
+
 /// A PE receives new values into its halo from the PEs before it, computes, and
 /// sends its own on. A *row* is a line of the tile along the order's inner
 /// dimension.

@@ -333,12 +333,17 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
     SmallVector<SweepOp> sweeps = pruneSweeps(function);
     if (columns)
       llvm::for_each(sweeps, exposeQuotients);
+    for (SweepOp sweep : sweeps)
+      if (columns && sums && SweepOrder::of(sweep))
+        foldCoefficients(sweep);
+    // In a streamed sum, a PE waits for the next two.
+    auto mayStream = [&](SweepOp sweep) {
+      return scaleOf(sweep) == kFinest && (forced || !passesWholeTiles(sweep));
+    };
     SmallVector<NeighbourSum> neighbourSums;
     if (tiling.columns && sums)
       neighbourSums = extractNeighbourSums(
-          llvm::filter_to_vector(
-              sweeps, [](SweepOp sweep) { return scaleOf(sweep) == kFinest; }),
-          forced, chip);
+          llvm::filter_to_vector(sweeps, mayStream), forced, chip);
     FailureOr<SmallVector<Footprint>> footprints = footprintsIn(function);
     if (failed(footprints))
       return signalPassFailure();

@@ -3,12 +3,21 @@
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/distribute/Tiling.h"
+#include "lowering/distribute/WeightedSum.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace stencil;
 using csl_stencil::TileAttr;
+
+void stencil::foldCoefficients(SweepOp sweep) {
+  WeightedSums sums(sweep);
+  sweep.walk([&](Block *block) {
+    for (Operation *root : sums.rootsIn(*block))
+      sums.replace(root, sums.termsOf(root));
+  });
+}
 
 PipelineBuilder::PipelineBuilder(OpBuilder &builder, const PipelinePlan &plan,
                                  const Tiling &level, int64_t chunk)

@@ -7,6 +7,11 @@
 
 namespace stencil {
 
+/// Multiplies out the coefficients in an ordered sweep, and makes products of
+/// its divisions by them. Each operation that is saved here shortens the wait
+/// of every PE that follows.
+void foldCoefficients(SweepOp sweep);
+
 /// Builds the transfers of one ordered sweep, and the loops over its chunks and
 /// rows:
 ///

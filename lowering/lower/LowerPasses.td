@@ -54,6 +54,17 @@ def GuardUndefinedPass : Pass<"csl-guard-undefined", "mlir::func::FuncOp"> {
   }];
 }
 
+def FollowPipelinesPass : Pass<"csl-follow-pipelines", "mlir::func::FuncOp"> {
+  let summary = "Orders the halves of each shift to suit a full pipeline";
+  let description = [{
+    Expects the output of `csl-lower-exchanges`. In a shift, every second PE
+    receives first, so a PE waits for the next two. In a loop whose steps follow
+    each other through a pipeline, those lag behind. There each PE deals first
+    with the PE before it, which is waiting, and so waits only for the next.
+    Refuses nothing.
+  }];
+}
+
 def AllocateMemoryPass : Pass<"csl-allocate-memory", "mlir::ModuleOp"> {
   let summary = "Gives every buffer a place in a PE's memory";
   let description = [{

@@ -70,13 +70,15 @@ PipelineCost::PipelineCost(SweepOp sweep, ArrayRef<Footprint> accesses,
     overlapped = op;
   }
   fills = runsOf(overlapped);
-  for (const Footprint &read : accesses)
-    for (unsigned dim = 0; dim < kGridRank && fills < runs; ++dim)
-      isCoupled[dim] |= overlapped->isAncestor(read.anchor) &&
-                        read.along(dim) &&
-                        read.along(dim)->range != Interval{0, 0} &&
-                        !arrivesByPipeline(read) &&
-                        mayWrite(overlapped, read.access.buffer());
+  for (unsigned dim = 0; dim < kGridRank && fills < runs; ++dim) {
+    Interval reach{0, 0};
+    for (const Footprint &read : accesses)
+      if (overlapped->isAncestor(read.anchor) && read.along(dim) &&
+          !reach.contains(read.along(dim)->range) && !arrivesByPipeline(read) &&
+          mayWrite(overlapped, read.access.buffer()))
+        reach = reach.hull(read.along(dim)->range);
+    couplings[dim] = (reach.min < 0) + (reach.max > 0);
+  }
 }
 
 PipelineCost::Traffic PipelineCost::trafficOf(const Tiling &level) const {
@@ -132,9 +134,10 @@ double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
   unsigned outer = pipeline.order().outer;
   for (unsigned side : {0, 1}) {
     fill += lags[side] * traffic.followers[side];
-    // An exchange pairs a PE with two that follow it.
-    if (isCoupled[side ^ outer])
-      period += lags[side] * std::min(traffic.followers[side], 2.0);
+    // A fetch waits for the next PE, and a streamed sum for the one after too.
+    period +=
+        lags[side] * std::min(traffic.followers[side],
+                              couplings[side ^ outer] * (1 + (count > 1)));
   }
   return runs * (period - traffic.arithmetic) + fills * fill;
 }

@@ -35,8 +35,8 @@ private:
   PipelinePlan pipeline;
   SweepCost arithmetic;
   double runs, fills;
-  /// Along each dimension, whether PEs also exchange between two runs.
-  std::array<bool, kGridRank> isCoupled{};
+  /// Along each dimension, from how many sides PEs fetch between two runs.
+  std::array<double, kGridRank> couplings{};
   /// Of a send and a receive.
   double startCycles, elementCycles;
   llvm::SmallVector<int64_t> chunks;

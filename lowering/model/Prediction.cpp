@@ -292,6 +292,7 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
   for (auto [meeting, phase, wait] :
        llvm::zip(meetings, slowest, waits.cycles)) {
     phase.work.cycles[Latency] += wait;
+    prediction.pipelineCycles += wait;
     if (!step.isRough && wait > 0)
       phase.byOp[meeting.call].cycles[Latency] += wait;
   }

@@ -23,6 +23,8 @@ struct Prediction {
   bool hasOpenLoop = false;
   /// To fill the pipelines that then stay full from step to step.
   double fillCycles = 0;
+  /// The part of the work that is waiting in pipelines.
+  double pipelineCycles = 0;
   /// The same work, by the op that does it. A rough prediction leaves it out.
   llvm::MapVector<mlir::Operation *, Work> byOp;
 };

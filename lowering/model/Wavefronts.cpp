@@ -4,6 +4,7 @@
 #include "dialects/csl/library/Transfers.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 using namespace stencil::model;
@@ -48,6 +49,52 @@ static DenseMap<size_t, size_t> stagesOf(ArrayRef<Meeting> meetings) {
   return stages;
 }
 
+using Scopes = std::array<DenseSet<Operation *>, 2 * kLines>;
+
+/// For each heading, the ops that empty such a pipeline each time they run.
+static Scopes drainingScopesOf(ArrayRef<Meeting> meetings,
+                               const DenseMap<size_t, size_t> &stages) {
+  Scopes draining;
+  for (auto [number, meeting] : llvm::enumerate(meetings))
+    for (auto [heading, scopes] : llvm::enumerate(draining))
+      if (isBarrier(meeting.call) ||
+          (stages.contains(number) && headingOf(meeting.call) == (heading ^ 1)))
+        scopes.insert_range(llvm::make_first_range(meeting.scopes));
+  return draining;
+}
+
+SmallVector<std::pair<csl::CallOp, bool>>
+stencil::model::shiftsInFullPipelines(Operation *kernel) {
+  SmallVector<Meeting> meetings;
+  kernel->walk([&](csl::CallOp call) {
+    if (!call.getRoutine().isCollective())
+      return;
+    Meeting &meeting = meetings.emplace_back(Meeting{call});
+    for (Operation *op = call; (op = op->getParentOp()) != kernel;)
+      if (isa<LoopLikeOpInterface>(op))
+        meeting.scopes.emplace_back(op, 1);
+  });
+  DenseMap<size_t, size_t> stages = stagesOf(meetings);
+  Scopes draining = drainingScopesOf(meetings, stages), full;
+  for (size_t stage : llvm::make_first_range(stages)) {
+    int64_t heading = *headingOf(meetings[stage].call);
+    for (Operation *loop : llvm::make_first_range(meetings[stage].scopes))
+      if (!draining[heading].contains(loop))
+        full[heading].insert(loop);
+  }
+
+  SmallVector<std::pair<csl::CallOp, bool>> shifts;
+  for (const Meeting &meeting : meetings)
+    for (bool isAgainst : {false, true})
+      if (calls(meeting.call, {&kShift}) &&
+          llvm::any_of(meeting.scopes, [&](const auto &scope) {
+            return full[*headingOf(meeting.call) ^ isAgainst].contains(
+                scope.first);
+          }))
+        shifts.emplace_back(meeting.call, isAgainst);
+  return shifts;
+}
+
 namespace {
 /// How the PEs along one line stand to each other.
 struct Skew {
@@ -55,8 +102,6 @@ struct Skew {
   /// By which each lags behind the one before it, and by which the last stage
   /// alone would make it.
   double lag = 0, lastStage = 0;
-  /// Whether they have exchanged since that stage.
-  bool isCoupled = true;
 };
 } // namespace
 
@@ -67,14 +112,7 @@ WavefrontWaits stencil::model::waitsAt(ArrayRef<Meeting> meetings,
   if (stages.empty())
     return waits;
 
-  // The loops that empty a pipeline of each heading in every turn.
-  std::array<DenseSet<Operation *>, 2 * kLines> draining;
-  for (auto [number, meeting] : llvm::enumerate(meetings))
-    for (auto [heading, loops] : llvm::enumerate(draining))
-      if (isBarrier(meeting.call) ||
-          (stages.contains(number) && headingOf(meeting.call) == (heading ^ 1)))
-        loops.insert_range(llvm::make_first_range(meeting.scopes));
-
+  Scopes draining = drainingScopesOf(meetings, stages);
   std::array<int64_t, kLines> lengths{fabric[0], fabric[1],
                                       fabric[0] * fabric[1]};
   std::array<Skew, kLines> skews;
@@ -90,26 +128,28 @@ WavefrontWaits stencil::model::waitsAt(ArrayRef<Meeting> meetings,
       Skew &skew = skews[*heading / 2];
       if (skew.heading != *heading)
         skew = {*heading};
-      skew.lastStage = (clock.back() - clock[stages[number]]) / meeting.times;
-      skew.isCoupled = false;
-      double fill = std::max(skew.lastStage - skew.lag, 0.0) *
-                    double(lengths[*heading / 2] - 1);
-      skew.lag = std::max(skew.lag, skew.lastStage);
+      double stage = (clock.back() - clock[stages[number]]) / meeting.times;
+      double fill =
+          std::max(stage - skew.lag, 0.0) * double(lengths[*heading / 2] - 1);
       double fills = meeting.times;
       for (auto [scope, times] : meeting.scopes)
         fills = draining[*heading].contains(scope) ? fills : times;
-      wait = fill * fills;
+      // In a full pipeline, the next PE is still at the stage before.
+      if (fills < meeting.times && lengths[*heading / 2] > 1)
+        wait = std::max(skew.lastStage - stage, 0.0) * meeting.times;
+      clock.back() += wait;
+      wait += fill * fills;
       waits.firstFill += fills == 0 ? fill : 0;
+      skew = {*heading, std::max(skew.lag, stage), stage};
     } else if (!calls(meeting.call, {&kSend, &kFarSend})) {
       bool isReceive = calls(meeting.call, {&kReceive, &kFarReceive});
       for (auto [line, skew] : llvm::enumerate(skews)) {
-        if (skew.isCoupled || (heading && size_t(*heading / 2) != line) ||
+        if (skew.heading < 0 || (heading && size_t(*heading / 2) != line) ||
             (isReceive && heading == skew.heading))
           continue;
-        // A shift pairs a PE with two that follow it.
+        // Where every second PE receives first, each waits for two more.
         int64_t followers = std::min<int64_t>(lengths[line] - 1, 2 - isReceive);
-        wait += double(followers) * skew.lastStage * meeting.times;
-        skew.isCoupled = true;
+        wait += double(followers) * skew.lag * meeting.times;
       }
       clock.back() += wait;
     }

@@ -28,6 +28,11 @@ struct WavefrontWaits {
 /// the work in between. The last PE sets the time.
 WavefrontWaits waitsAt(llvm::ArrayRef<Meeting> meetings, Pair fabric);
 
+/// The shifts in `kernel` whose PEs lag behind each other, since a pipeline
+/// stays full in a loop around them, and whether each runs against its flow.
+llvm::SmallVector<std::pair<csl::CallOp, bool>>
+shiftsInFullPipelines(mlir::Operation *kernel);
+
 } // namespace stencil::model
 
 #endif // STENCIL_LOWERING_MODEL_WAVEFRONTS_H
