@@ -121,7 +121,20 @@ bool PipelinePlan::slideWith(scf::ForOp loop, ArrayRef<Footprint> accesses) {
   return true;
 }
 
-PipelinePlan::PipelinePlan(SweepOp sweep, ArrayRef<Footprint> accesses)
+/// None if the body has a loop, beside which the tile's loops cost little.
+static int64_t mostUnrolledPointsOf(SweepOp sweep) {
+  constexpr int64_t kMostOps = 400, kMostPoints = 16;
+  int64_t ops = 0;
+  WalkResult walk = sweep.getBody()->walk([&](Operation *op) {
+    ops += op->getNumResults() != 1 || !op->getResult(0).getType().isIndex();
+    return isa<LoopLikeOpInterface>(op) ? WalkResult::interrupt()
+                                        : WalkResult::advance();
+  });
+  return walk.wasInterrupted() ? 0 : std::min(kMostOps / ops, kMostPoints);
+}
+
+PipelinePlan::PipelinePlan(SweepOp sweep, ArrayRef<Footprint> accesses,
+                           bool optimise)
     : op(sweep), sweepOrder(*SweepOrder::of(sweep)) {
   for (const Footprint &read : accesses) {
     if (read.anchor != sweep || !maySeeNewValues(read, sweepOrder))
@@ -144,6 +157,9 @@ PipelinePlan::PipelinePlan(SweepOp sweep, ArrayRef<Footprint> accesses)
                                read.access.buffer());
             });
 
+  if (!optimise)
+    return;
+  mostUnrolledPoints = mostUnrolledPointsOf(sweep);
   scf::ForOp loop = soleLoopOf(sweep);
   Interval range =
       loop ? intervalOf(LinearForm::atom(loop.getInductionVar())) : Interval();

@@ -31,8 +31,9 @@ public:
   };
 
   /// `sweep` must be ordered. The plan points into `accesses`, which must hold
-  /// its loads.
-  PipelinePlan(SweepOp sweep, llvm::ArrayRef<Footprint> accesses);
+  /// its loads. Unless it may `optimise`, it has no chunks and unrolls nothing.
+  PipelinePlan(SweepOp sweep, llvm::ArrayRef<Footprint> accesses,
+               bool optimise = true);
 
   SweepOp sweep() const { return op; }
   const SweepOrder &order() const { return sweepOrder; }
@@ -54,6 +55,11 @@ public:
   bool returnsRows(const Tiling &tiling) const;
   /// Whether the tile is computed and passed on a row at a time.
   bool goesByRows(const Tiling &tiling) const;
+  /// Whether each point of the tile gets its own code. Its addresses and
+  /// descriptors are then constants, which more than halves the time.
+  bool isUnrolled(const Tiling &tiling) const {
+    return tiling.tile[0] * tiling.tile[1] <= mostUnrolledPoints;
+  }
 
 private:
   bool slideWith(mlir::scf::ForOp loop, llvm::ArrayRef<Footprint> accesses);
@@ -63,6 +69,7 @@ private:
   llvm::SmallVector<Cargo, 0> all;
   mlir::scf::ForOp column;
   Interval counters{0, 0};
+  int64_t mostUnrolledPoints = 0;
   /// Whether a point reads old values in later rows, on the earlier side.
   bool readsBehindLaterRows = false;
 };

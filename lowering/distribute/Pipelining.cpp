@@ -6,6 +6,7 @@
 #include "lowering/distribute/WeightedSum.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -196,7 +197,55 @@ SmallVector<Value> PipelineBuilder::buildChunk(ValueRange partials,
   return results;
 }
 
+/// Gives each trip that `loop` may make on some PE a branch of its own, which
+/// is decided when that PE's code is compiled.
+static void unrollTrips(scf::ForOp loop) {
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Interval trips = intervalOf(LinearForm::atom(loop.getInductionVar()));
+  SmallVector<Value> carried(loop.getInitArgs());
+  for (int64_t trip = trips.min; trip <= trips.max; ++trip) {
+    Value counter = arith::ConstantIndexOp::create(builder, trip);
+    Value hasBegun = arith::CmpIOp::create(builder, arith::CmpIPredicate::sle,
+                                           loop.getLowerBound(), counter);
+    Value goesOn = arith::CmpIOp::create(builder, arith::CmpIPredicate::slt,
+                                         counter, loop.getUpperBound());
+    auto run = [&](OpBuilder &body, Location) {
+      IRMapping mapping;
+      mapping.map(loop.getInductionVar(), counter);
+      mapping.map(loop.getRegionIterArgs(), carried);
+      for (Operation &op : *loop.getBody())
+        body.clone(op, mapping);
+    };
+    auto skip = [&](OpBuilder &body, Location loc) {
+      scf::YieldOp::create(body, loc, carried);
+    };
+    carried = scf::IfOp::create(
+                  builder, arith::AndIOp::create(builder, hasBegun, goesOn),
+                  run, skip)
+                  .getResults();
+  }
+  loop.replaceAllUsesWith(carried);
+  loop.erase();
+}
+
+SmallVector<Value> PipelineBuilder::buildUnrolled(ValueRange partials,
+                                                  Points points) {
+  auto code = scf::ExecuteRegionOp::create(builder, loc, partials.getTypes());
+  Block *block = builder.createBlock(&code.getRegion());
+  auto end = scf::YieldOp::create(builder, loc, buildChunk(partials, points));
+  code.walk(unrollTrips);
+  SmallVector<Value> results(end.getOperands());
+  end.erase();
+  code->getBlock()->getOperations().splice(code->getIterator(),
+                                           block->getOperations());
+  builder.setInsertionPointAfter(code);
+  code.erase();
+  return results;
+}
+
 SmallVector<Value> PipelineBuilder::build(ValueRange partials, Points points) {
+  if (plan.isUnrolled(level))
+    return buildUnrolled(partials, points);
   Interval range = plan.columnRange();
   if (chunk >= range.size())
     return buildChunk(partials, points);

@@ -48,6 +48,8 @@ private:
                                            int64_t trips,
                                            mlir::ValueRange partials,
                                            Points body);
+  llvm::SmallVector<mlir::Value> buildUnrolled(mlir::ValueRange partials,
+                                               Points points);
   void confineColumnLoop();
   llvm::SmallVector<mlir::Value> buildChunk(mlir::ValueRange partials,
                                             Points points);

@@ -16,6 +16,7 @@ struct PipelineCost::Traffic {
   std::array<double, 2> followers{};
   /// Whether two PEs of a row can only take turns.
   bool alternates = false;
+  bool loopsOverRows = false;
 };
 
 /// Whether, in each turn of `loop`, the first PEs of `order` wait for the last.
@@ -54,13 +55,11 @@ static SmallVector<int64_t> chunkSizesFor(int64_t trips) {
 
 PipelineCost::PipelineCost(SweepOp sweep, ArrayRef<Footprint> accesses,
                            const Options &options)
-    : pipeline(sweep, accesses), arithmetic(sweep, options),
+    : pipeline(sweep, accesses, options.optimise), arithmetic(sweep, options),
       runs(runsOf(sweep)), startCycles(cyclesToShift(0, options.chip)),
-      chunks{pipeline.columnRange().size()} {
+      chunks(chunkSizesFor(pipeline.columnRange().size())) {
   constexpr double kLong = 1024;
   elementCycles = (cyclesToShift(kLong, options.chip) - startCycles) / kLong;
-  if (options.optimise)
-    chunks = chunkSizesFor(chunks.front());
 
   Operation *overlapped = sweep;
   for (Operation *op = sweep->getParentOp(); !isa<func::FuncOp>(op);
@@ -87,6 +86,11 @@ PipelineCost::Traffic PipelineCost::trafficOf(const Tiling &level) const {
   Traffic traffic{arithmetic.cycles(level.tile)};
   if (pipeline.goesByRows(level))
     traffic.rows = double(level.tile[outer]);
+  if (pipeline.isUnrolled(level))
+    traffic.arithmetic =
+        arithmetic.cycles({1, 1}) * double(level.tile[0] * level.tile[1]);
+  else
+    traffic.loopsOverRows = traffic.rows > 1;
   for (auto [side, dim] : llvm::enumerate(std::array{outer, inner})) {
     int64_t tile = level.tile[dim];
     if (pipeline.flowsAlong(dim, level))
@@ -115,7 +119,7 @@ double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
   std::array<double, 2> transfers;
   for (unsigned side : {0, 1}) {
     // In a loop, descriptors are made as it runs.
-    bool loops = count > 1 || (side == 1 && traffic.rows > 1);
+    bool loops = count > 1 || (side == 1 && traffic.loopsOverRows);
     transfers[side] =
         traffic.messages[side] * (startCycles + loops * 2 * kDescriptorCycles) +
         traffic.elements[side] * share * elementCycles;
@@ -124,7 +128,7 @@ double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
   if (count > 1)
     work += kBackEdgeCycles + double(arithmetic.instructions()) *
                                   kDescriptorCycles * (trips % chunk ? 3 : 2);
-  if (traffic.rows > 1)
+  if (traffic.loopsOverRows)
     work += traffic.rows * kBackEdgeCycles;
 
   double rowsTime = (work + transfers[1]) * (traffic.alternates ? 2 : 1);
@@ -139,7 +143,7 @@ double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
         lags[side] * std::min(traffic.followers[side],
                               couplings[side ^ outer] * (1 + (count > 1)));
   }
-  return runs * (period - traffic.arithmetic) + fills * fill;
+  return runs * period + fills * fill;
 }
 
 PipelineCost::Timing PipelineCost::best(const Tiling &level) const {
@@ -148,5 +152,6 @@ PipelineCost::Timing PipelineCost::best(const Tiling &level) const {
   for (int64_t chunk : chunks)
     if (double cycles = cyclesOf(traffic, chunk); cycles < quickest.cycles)
       quickest = {chunk, cycles};
+  quickest.cycles -= runs * arithmetic.cycles(level.tile);
   return quickest;
 }

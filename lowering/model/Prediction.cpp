@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
+#include <map>
 #include <set>
 
 using namespace mlir;
@@ -263,12 +264,29 @@ void PeWalker::visit(Operation *op, double times) {
     meeting.scopes.emplace_back(op, entries[op]);
 }
 
+/// How many columns or rows of PEs take under half of the `longest` time, if
+/// each of `pes` takes `cycles` and stands for those up to the next.
+static int64_t idleLinesOf(ArrayRef<Pair> pes, ArrayRef<double> cycles,
+                           double longest, unsigned dim, int64_t length) {
+  std::map<int64_t, double> lines;
+  for (auto [pe, own] : llvm::zip(pes, cycles))
+    lines[pe[dim]] = std::max(lines[pe[dim]], own);
+  int64_t idle = 0;
+  for (auto [start, own] : llvm::reverse(lines)) {
+    int64_t end = std::exchange(length, start);
+    idle += own < longest / 2 ? end - start : 0;
+  }
+  return idle;
+}
+
 Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
                           ArrayRef<Pair> pes, Pair fabric) {
   // PEs meet at each call, so a phase takes as long as its slowest PE.
   SmallVector<Prediction> slowest;
   Prediction prediction;
   SmallVector<Meeting> meetings;
+  // For each phase, its cycles on each PE.
+  SmallVector<SmallVector<double>, 0> spreads;
   double operations = 0;
   for (Pair pe : pes) {
     PeWalker walker(chip, pe, fabric, !step.isRough);
@@ -277,6 +295,9 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
     if (walker.meetings.size() > meetings.size())
       meetings = std::move(walker.meetings);
     slowest.resize(std::max(slowest.size(), walker.phases.size()));
+    spreads.resize(slowest.size());
+    for (auto [own, spread] : llvm::zip(walker.phases, spreads))
+      spread.push_back(own.work.totalCycles());
     Work total;
     for (auto [own, worst] : llvm::zip_first(walker.phases, slowest)) {
       total.add(own.work);
@@ -285,8 +306,14 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
     }
     operations = std::max(operations, total.operations);
   }
-  for (auto [meeting, phase] : llvm::zip(meetings, slowest))
+  csl::LayoutOp layout =
+      *lowered->getParentOfType<ModuleOp>().getOps<csl::LayoutOp>().begin();
+  for (auto [meeting, phase, spread] : llvm::zip(meetings, slowest, spreads)) {
     meeting.cycles = phase.work.totalCycles();
+    meeting.idle = {
+        idleLinesOf(pes, spread, meeting.cycles, 0, layout.getWidth()),
+        idleLinesOf(pes, spread, meeting.cycles, 1, layout.getHeight())};
+  }
   WavefrontWaits waits = waitsAt(meetings, fabric);
   prediction.fillCycles = waits.firstFill;
   for (auto [meeting, phase, wait] :

@@ -129,8 +129,13 @@ WavefrontWaits stencil::model::waitsAt(ArrayRef<Meeting> meetings,
       if (skew.heading != *heading)
         skew = {*heading};
       double stage = (clock.back() - clock[stages[number]]) / meeting.times;
-      double fill =
-          std::max(stage - skew.lag, 0.0) * double(lengths[*heading / 2] - 1);
+      ArrayRef<Meeting> phases =
+          meetings.slice(stages[number] + 1, number - stages[number]);
+      const Meeting &longest =
+          *std::ranges::max_element(phases, {}, &Meeting::cycles);
+      int64_t line = *heading / 2;
+      int64_t busy = lengths[line] - (line < 2 ? longest.idle[line] : 0);
+      double fill = std::max(stage - skew.lag, 0.0) * double(busy - 1);
       double fills = meeting.times;
       for (auto [scope, times] : meeting.scopes)
         fills = draining[*heading].contains(scope) ? fills : times;

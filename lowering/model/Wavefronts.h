@@ -15,6 +15,8 @@ struct Meeting {
   /// The ops around it, from the inside out, with the runs that each stands
   /// for.
   llvm::SmallVector<std::pair<mlir::Operation *, double>> scopes;
+  /// How many columns and rows of PEs have little of that work.
+  Pair idle{};
 };
 
 struct WavefrontWaits {

@@ -1,6 +1,7 @@
 // DEFINE: %{translate} = stencil-translate %s --distribute=0,1
 // RUN: %{translate} --tile=1x1 --emit=csl-stencil -- -DCOLUMNS 2>/dev/null | FileCheck %s --check-prefix=CHUNKS
-// RUN: %{translate} --tile=3x2 --emit=csl-stencil -- 2>/dev/null | FileCheck %s --check-prefix=ROWS
+// RUN: %{translate} --tile=9x2 --emit=csl-stencil -- 2>/dev/null | FileCheck %s --check-prefix=ROWS
+// RUN: %{translate} --tile=3x2 --emit=csl-stencil -- 2>/dev/null | FileCheck %s --check-prefix=SMALL
 // RUN: %{translate} --tile=3x2 --emit=csl -- 2>/dev/null | FileCheck %s --check-prefix=SHIFTS --implicit-check-not=channel.shift
 // RUN: %{translate} --tile=3x2 --emit=csl -O0 -- 2>/dev/null | FileCheck %s --check-prefix=PLAIN
 
@@ -33,6 +34,10 @@ void relax(void) {
 // ROWS: csl_stencil.transfer {{.*}}[0, 1] from
 // ROWS: csl_stencil.transfer {{.*}}[0, 1] into
 // ROWS: csl_stencil.transfer {{.*}}[-1, 0] from {{.*}} memref<1x3xf32
+
+// On a small tile, only the loop over time is left.
+// SMALL: scf.for
+// SMALL-NOT: scf.for
 
 // Old values go first to the PE before, which is waiting for them.
 // SHIFTS: channel.send
