@@ -9,6 +9,7 @@
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/model/MemoryUse.h"
 #include "lowering/normalise/NormalisePasses.h"
+#include "lowering/raise/Histories.h"
 #include "lowering/raise/RaisePasses.h"
 #include "lowering/raise/Trials.h"
 #include "lowering/vectorise/VectorisePasses.h"
@@ -78,6 +79,13 @@ static void prepareToRaise(OpPassManager &module, const Options &options) {
   kernel.addPass(createSplitWrappedStoresPass());
   if (options.optimise)
     kernel.addPass(createGhostLinesPass());
+  kernel.addPass(createCSEPass());
+}
+
+/// Only if histories are streamed, which leaves each window's start in a slot.
+static void settleWindows(OpPassManager &module, const Options &) {
+  OpPassManager &kernel = module.nest<func::FuncOp>();
+  kernel.addPass(createPromoteSlots());
   kernel.addPass(createCSEPass());
 }
 
@@ -259,11 +267,14 @@ struct Descent {
   Options options;
   Snapshots *snapshots = nullptr;
   PassRunner runner;
+  /// Empty until the whole arrays have been found too large.
+  SmallVector<HistoryWindow> windows;
 
   LogicalResult from(Stage first);
 
 private:
   LogicalResult mapAndDescend();
+  SmallVector<HistoryWindow> shorterWindows(func::FuncOp kernel) const;
   bool fitsOnGeneralPath(ModuleOp normalised) const;
   LogicalResult descend(Stage first, bool isBuffered = false);
   LogicalResult runDistribution(bool isBuffered);
@@ -312,6 +323,11 @@ LogicalResult Descent::mapAndDescend() {
     return run({raiseSweeps}) ? descend(Stage::Imported) : failure();
 
   func::FuncOp kernel = *module.getOps<func::FuncOp>().begin();
+  if (!windows.empty()) {
+    streamHistories(kernel, windows);
+    if (!run({settleWindows}))
+      return failure();
+  }
   Mapper mapper(kernel, options);
   FailureOr<std::vector<Mapping>> ranked = mapper.rank();
   if (failed(ranked))
@@ -325,6 +341,13 @@ LogicalResult Descent::mapAndDescend() {
                   return trial.descend(Stage::Imported, mapping.isBuffered);
                 });
 
+  if (best.outcome == Trial::Outcome::TooLarge)
+    if (SmallVector<HistoryWindow> shorter = shorterWindows(kernel);
+        !shorter.empty()) {
+      become(*normalised);
+      windows = shorter;
+      return mapAndDescend();
+    }
   if (best.outcome == Trial::Outcome::TooLarge && options.optimise &&
       fitsOnGeneralPath(*normalised)) {
     InFlightDiagnostic warning = emitWarning(
@@ -337,6 +360,8 @@ LogicalResult Descent::mapAndDescend() {
     options.optimise = false;
     return mapAndDescend();
   }
+  if (best.outcome == Trial::Outcome::Lowered)
+    remarkOnWindows(kernel, windows);
   // To show the winner on its way, it goes that way again.
   bool isLowered = best.outcome == Trial::Outcome::Lowered;
   if ((last != Stage::Csl || !options.printAfter.empty()) &&
@@ -353,12 +378,26 @@ LogicalResult Descent::mapAndDescend() {
   return success(isLowered);
 }
 
+/// The windows to try next, if there are any.
+SmallVector<HistoryWindow> Descent::shorterWindows(func::FuncOp kernel) const {
+  if (windows.empty())
+    return chooseWindows(kernel, options);
+  SmallVector<HistoryWindow> shorter = windows;
+  bool isShorter = false;
+  for (HistoryWindow &window : shorter) {
+    isShorter |= window.levels > window.leastLevels;
+    window.levels = std::max(window.leastLevels, window.levels / 3);
+  }
+  return isShorter ? shorter : SmallVector<HistoryWindow>();
+}
+
 /// A fast path that does not fit must cost speed, never support.
 bool Descent::fitsOnGeneralPath(ModuleOp normalised) const {
   ScopedDiagnosticHandler silence(normalised.getContext(), [](Diagnostic &) {});
   OwningOpRef<ModuleOp> copy = normalised.clone();
   Descent plain = rehearsal(*copy);
   plain.options.optimise = false;
+  plain.windows = windows;
   return succeeded(plain.mapAndDescend());
 }
 

@@ -111,6 +111,17 @@ void HostArray::follow(intptr_t from, intptr_t to) {
       row += to - from;
 }
 
+int64_t HostArray::firstPosition() const {
+  return array.host.offset + (level ? level * array.host.strides[0] : 0);
+}
+
+MutableArrayRef<char> HostArray::history() const {
+  if (array.host.levels == 0 || rows.empty())
+    return {};
+  return {addressOf(rows[0], array.host.first),
+          addressOf(rows[0], array.host.end - 1) + array.type.bytes};
+}
+
 char *HostArray::addressOf(char *row, int64_t position) const {
   if (buffer.recordBytes == 0)
     return row + position * array.type.bytes;
@@ -145,7 +156,7 @@ void HostArray::forEachElement(
     function_ref<void(const Element &)> visit) const {
   std::vector<int64_t> index(array.shape.size());
   if (array.host.first < array.host.end)
-    walk(index, 0, 0, array.host.offset, array.offset,
+    walk(index, 0, 0, firstPosition(), array.offset,
          {array.host.first, array.host.end}, visit);
 }
 
@@ -177,7 +188,7 @@ void HostArray::forEachElementIn(
       word += wordSteps[axis][index[axis]];
     }
     int64_t start = -distanceTo(rows[*next]);
-    walk(index, buffer.tableLevels, *next, array.host.offset, word,
+    walk(index, buffer.tableLevels, *next, firstPosition(), word,
          {std::max(array.host.first, divideFloorSigned(start, unit) * run),
           std::min(array.host.end,
                    divideCeilSigned(std::min(bytes, int64_t(1) << 56) + start,
@@ -331,8 +342,8 @@ std::string HostArray::describe(const Element &element) const {
 
 std::string HostArray::nameOf(const Element &element) const {
   std::string name = buffer.name;
-  for (int64_t index : element.index)
-    name += "[" + std::to_string(index) + "]";
+  for (auto [axis, index] : enumerate(element.index))
+    name += "[" + std::to_string(index + (axis == 0 ? level : 0)) + "]";
   return name;
 }
 

@@ -63,6 +63,12 @@ public:
   /// If the array started at the address `from`, it now starts at `to`.
   void follow(intptr_t from, intptr_t to);
 
+  /// For a history: the level of the user's array at which the window starts.
+  int64_t firstLevel() const { return level; }
+  void moveWindow(int64_t first) { level = first; }
+  /// All the bytes of the user's array that any window may reach.
+  llvm::MutableArrayRef<char> history() const;
+
   const Array &layout() const { return array; }
   const std::string &name() const { return buffer.name; }
   const char *start() const { return buffer.address; }
@@ -78,6 +84,7 @@ private:
   HostArray(const Manifest &manifest, const Array &array, Buffer buffer);
   llvm::Error collectRows(char *start, int64_t level, const std::string &name,
                           const Tables &tables);
+  int64_t firstPosition() const;
   char *addressOf(char *row, int64_t position) const;
   void walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
             int64_t position, int64_t word, Positions wanted,
@@ -100,7 +107,7 @@ private:
   std::vector<std::pair<int64_t, int64_t>> reaches;
   /// How far each copy of an element is from the first.
   std::vector<int64_t> copies = {0};
-  int64_t symbolWords = 0;
+  int64_t symbolWords = 0, level = 0;
 };
 
 } // namespace stencil::runtime

@@ -228,8 +228,12 @@ Error Launch::start() {
 
 /// Runs the whole kernel, and no host statement.
 Error Launch::runAlone() {
-  if (Error error = replay(shared().link, sent, costs, 0).moveInto(received))
+  std::vector<int64_t> levels;
+  if (Error error =
+          replay(shared().link, sent, costs, 0, &levels).moveInto(received))
     return error;
+  for (auto [array, level] : zip(arrays, levels))
+    array.moveWindow(level);
   release();
   if (Error error = checkOutputs())
     return error;
@@ -240,6 +244,8 @@ Error Launch::run() {
   if (environment.check) {
     if (Error error = prepare())
       return error;
+    for (const HostArray &array : arrays)
+      firstHistories.push_back(array.history().vec());
     isDeferred = kernel->manifest.stops();
     if (!isDeferred)
       return runAlone();

@@ -101,9 +101,9 @@ private:
   llvm::Error prepare();
   llvm::Error start();
   llvm::Error runAlone();
-  llvm::Expected<LaunchData> replay(HostLink &link, const LaunchData &data,
-                                    LaunchCosts &spent,
-                                    uint64_t cycleLimit) const;
+  llvm::Expected<LaunchData>
+  replay(HostLink &link, const LaunchData &data, LaunchCosts &spent,
+         uint64_t cycleLimit, std::vector<int64_t> *lastLevels = nullptr) const;
   std::optional<const void *> resolve(const void *pointer) const;
   void resolvePointers();
   llvm::Error bindArrays();
@@ -130,7 +130,9 @@ private:
   std::optional<Touches> touches;
   const HostStatement *statement = nullptr, *lastRun = nullptr;
   uint64_t statementsRun = 0;
-  bool hasEnded = false;
+  bool hasEnded = false, hasMovedWindow = false;
+  /// Under STENCIL_CHECK, each array as it was at first if it is a history.
+  std::vector<std::vector<char>> firstHistories;
   /// Whether the device waits for the original code, and has no results yet.
   bool isDeferred = false;
   StatementOutcome *recording = nullptr;

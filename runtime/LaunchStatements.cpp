@@ -6,6 +6,14 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
+static Error moveWindow(const Dialogue &dialogue,
+                        const HostStatement &statement, Touches &touches) {
+  int64_t level = statement.values.empty() ? -1 : int32_t(dialogue.valueOf(0));
+  if (Error error = touches.moveWindow(statement, level))
+    return error;
+  return touches.endStop();
+}
+
 Expected<const HostStatement *> Launch::next() {
   if (environment.check || hasEnded)
     return nullptr;
@@ -21,8 +29,17 @@ Expected<const HostStatement *> Launch::next() {
       if (Error error = touches->endStop())
         return error;
   }
-  if (Error error = dialogue->next().moveInto(statement))
-    return error;
+  const HostStatement *reached = nullptr;
+  while (true) {
+    if (Error error = dialogue->next().moveInto(reached))
+      return error;
+    if (!reached || !reached->movesWindow())
+      break;
+    hasMovedWindow = true;
+    if (Error error = moveWindow(*dialogue, *reached, *touches))
+      return error;
+  }
+  statement = reached;
   hasEnded = !statement;
   return statement;
 }
@@ -115,18 +132,37 @@ bool Launch::record(int64_t number) {
 
 /// Runs the kernel with what the original code's statements gave.
 Expected<LaunchData> Launch::replay(HostLink &link, const LaunchData &data,
-                                    LaunchCosts &spent,
-                                    uint64_t cycleLimit) const {
+                                    LaunchCosts &spent, uint64_t cycleLimit,
+                                    std::vector<int64_t> *lastLevels) const {
   Dialogue replayed(link, kernel->manifest, spent, cycleLimit);
   replayed.start(data);
-  std::optional<LaunchData> known;
+  LaunchData known = kernel->manifest.stops() ? data : LaunchData();
+  // The windows move over copies, since the original code has had the arrays.
+  std::vector<HostArray> own = arrays;
+  std::vector<std::vector<char>> copies = firstHistories;
+  for (auto [array, copy] : zip(own, copies))
+    if (!copy.empty()) {
+      array.moveWindow(0);
+      auto start = reinterpret_cast<intptr_t>(array.start());
+      array.follow(start, start + intptr_t(copy.data()) -
+                              intptr_t(array.history().data()));
+    }
+  Touches windows(own, known, link, spent);
   auto outcome = original.outcomes.begin();
   while (true) {
     const HostStatement *reached = nullptr;
     if (Error error = replayed.next().moveInto(reached))
       return error;
+    if (!reached && lastLevels)
+      append_range(*lastLevels,
+                   map_range(own, std::mem_fn(&HostArray::firstLevel)));
     if (!reached)
       return replayed.finish(data);
+    if (reached->movesWindow()) {
+      if (Error error = moveWindow(replayed, *reached, windows))
+        return error;
+      continue;
+    }
     if (!reached->gives)
       continue;
     if (outcome == original.outcomes.end() ||
@@ -144,11 +180,7 @@ Expected<LaunchData> Launch::replay(HostLink &link, const LaunchData &data,
                is_contained(reached->writes, array.layout().argument);
       });
     });
-    if (changes.empty())
-      continue;
-    if (!known)
-      known = data;
-    if (Error error = sendChanges(changes, *known, link, spent))
+    if (Error error = sendChanges(changes, known, link, spent))
       return error;
   }
 }
@@ -156,7 +188,8 @@ Expected<LaunchData> Launch::replay(HostLink &link, const LaunchData &data,
 std::string Launch::describeProgress() const {
   const HostStatement *last = statement ? statement : lastRun;
   if (!last)
-    return "";
+    return hasMovedWindow ? "some levels of a history have already been stored"
+                          : "";
   uint64_t count = statementsRun + (statement ? 1 : 0);
   return formatv(
       "the host has already run {0} of the region's statements, the "

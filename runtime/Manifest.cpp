@@ -43,6 +43,7 @@ static bool fromJSON(const json::Value &value, HostLayout &host,
   return object && object.map("offset", host.offset) &&
          object.map("strides", host.strides) &&
          object.mapOptional("rows", host.rows) &&
+         object.mapOptional("levels", host.levels) &&
          object.map("first", host.first) && object.map("end", host.end);
 }
 
@@ -186,6 +187,11 @@ static bool hasSaneHostLayout(const Array &array) {
     if (!within(extent, 0, kMaxExtent) ||
         !isSane(double(extent) * double(stride)))
       return false;
+  if (array.host.levels != 0 &&
+      (array.shape.empty() ||
+       !within(array.host.levels, array.shape[0], kMaxExtent) ||
+       !isSane(double(array.host.levels) * double(array.host.strides[0]))))
+    return false;
   return all_of(array.host.rows, isSane) && isSane(array.host.offset) &&
          isSane(array.host.first) && isSane(array.host.end);
 }

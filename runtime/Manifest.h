@@ -25,6 +25,8 @@ struct HostLayout {
   std::vector<int64_t> strides;
   /// For each table of row pointers, the row of index 0; 0 where not given.
   std::vector<int64_t> rows;
+  /// Not 0 if the device holds only a window of axis 0, which is this long.
+  int64_t levels = 0;
   bool operator==(const HostLayout &) const = default;
 };
 
@@ -93,6 +95,9 @@ struct HostStatement {
   /// The arguments that it may touch.
   std::vector<int64_t> reads, writes;
   int64_t recordWords = 1;
+
+  /// Whether it is not the program's, but moves the window of what it writes.
+  bool movesWindow() const { return number == INT32_MAX; }
 };
 
 /// Of the symbol `log`: the words that start on each PE, and all that it has.

@@ -31,8 +31,8 @@ llvm::Error sendChanges(const Changes &changes, LaunchData &known,
 class Touches {
 public:
   /// `known` is what the user's memory and the device last agreed on.
-  Touches(llvm::ArrayRef<HostArray> arrays, LaunchData &known, HostLink &link,
-          LaunchCosts &costs)
+  Touches(llvm::MutableArrayRef<HostArray> arrays, LaunchData &known,
+          HostLink &link, LaunchCosts &costs)
       : arrays(arrays), known(known), link(link), costs(costs) {}
 
   void add(const Touch &touch);
@@ -42,6 +42,8 @@ public:
 
   /// Refuses a change to an array that the kernel takes `statement` to leave.
   llvm::Error endStatement(const HostStatement &statement);
+  /// Carries out a statement that moves a window to start at `level`.
+  llvm::Error moveWindow(const HostStatement &statement, int64_t level);
   /// Queues what the statements have changed, before the kernel runs on.
   llvm::Error endStop();
 
@@ -49,7 +51,7 @@ private:
   WordSet &currentIn(const HostArray &array);
   bool isChanged(const HostArray &array, llvm::ArrayRef<Touch> touches);
 
-  llvm::ArrayRef<HostArray> arrays;
+  llvm::MutableArrayRef<HostArray> arrays;
   LaunchData &known;
   HostLink &link;
   LaunchCosts &costs;

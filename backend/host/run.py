@@ -55,6 +55,7 @@ MAX_TRANSFER_BYTES = 2_000_000_000
 # From this size on, a copy is quicker column-major.
 COLUMN_MAJOR_BYTES = 1 << 20
 WIDEST_STRIDE = 127
+MOVES_WINDOW = 2**31 - 1
 WHOLE_FABRIC = {"wse2": "757,996", "wse3": "762,1172"}
 OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -133,8 +134,17 @@ def lookup(values: Mapping[str, Any], entry: Entry) -> Values:
     return np.asarray(values[entry["name"]])
 
 
-def lookup_array(values: Mapping[str, Any], array: Entry) -> Values:
+def is_history(array: Entry) -> bool:
+    """Whether the PEs hold only a window of its first axis."""
+    return "levels" in array["host"]
+
+
+def lookup_array(
+    values: Mapping[str, Any], array: Entry, whole: bool = False
+) -> Values:
     given, shape = lookup(values, array), tuple(array["shape"])
+    if whole:
+        shape = (array["host"]["levels"], *shape[1:])
     if given.shape not in (shape, (np.prod(shape),)):
         raise KernelError(f"'{array['name']}' has shape {given.shape}, not {shape}")
     return given
@@ -612,6 +622,38 @@ class Session:
         self, values: Mapping[str, Any], host: Host = print_logged
     ) -> dict[str, Values]:
         """Gives the written arrays and the outputs. `values` is not changed."""
+        arrays = [array for array in self.manifest["arrays"] if is_history(array)]
+        histories, windows = {}, {}
+        for array in arrays:
+            whole = lookup_array(values, array, whole=True).astype(
+                dtype_of(array["host_type"])
+            )
+            histories[array["name"]] = whole.reshape(-1, *array["shape"][1:])
+            windows[array["name"]] = histories[array["name"]][: array["shape"][0]]
+
+        def serve(statement: Statement) -> Sequence[Any] | None:
+            if statement.number != MOVES_WINDOW:
+                return host(statement)
+            array = next(
+                a for a in arrays if [a["argument"]] == statement.entry["writes"]
+            )
+            name, start = array["name"], int(statement.values[0])
+            if array["written"]:
+                windows[name][...] = statement.read(name)
+            windows[name] = histories[name][start : start + array["shape"][0]]
+            statement.write(name, ..., windows[name])
+            return None
+
+        results = self.launch_windows({**values, **windows}, serve)
+        for name in histories.keys() & results.keys():
+            windows[name][...] = results[name]
+            results[name] = histories[name].reshape(np.shape(values[name]))
+        return results
+
+    def launch_windows(
+        self, values: Mapping[str, Any], host: Host
+    ) -> dict[str, Values]:
+        """The same, given only the first window of each history."""
         symbols = self.empty_symbols()
         not_finite = np.zeros(0)
         for array in self.manifest["arrays"]:

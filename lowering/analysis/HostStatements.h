@@ -6,6 +6,10 @@
 
 namespace stencil {
 
+/// The number of a statement that is not the program's, but moves the window of
+/// a history to start at the level that is its value.
+constexpr int64_t kMovesWindow = INT32_MAX;
+
 /// Those in or at `root`, in the order of the text.
 llvm::SmallVector<HostOp> hostStatementsIn(mlir::Operation *root);
 

@@ -61,7 +61,8 @@ Spreader::Spreader(const ArrayGroup &group, func::FuncOp function)
 }
 
 bool Spreader::isPossible() {
-  return group.values.size() == 1 && !group.isTable() && !leading.empty() &&
+  return group.values.size() == 1 && !(host && host.contains("levels")) &&
+         !group.isTable() && !leading.empty() &&
          (!type.getElementType().isF64() || function->hasAttr(attr::kPairs)) &&
          !(argument &&
            function.getArgAttr(argument.getArgNumber(), attr::kGhosts)) &&
