@@ -48,7 +48,8 @@ static uint64_t layoutIterationsOf(csl::LayoutOp layout) {
 static int formatOf(DictionaryAttr manifest) {
   auto needsThird = [](DictionaryAttr object) {
     return object.contains("statements") || object.contains("pitch") ||
-                   object.contains("folded") || object.contains("low")
+                   object.contains("folded") || object.contains("low") ||
+                   object.contains("lists")
                ? WalkResult::interrupt()
                : WalkResult::advance();
   };

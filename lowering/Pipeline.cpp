@@ -72,6 +72,7 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
 
 static void prepareToRaise(OpPassManager &module, const Options &options) {
   OpPassManager &kernel = module.nest<func::FuncOp>();
+  kernel.addPass(createMarkListsPass());
   kernel.addPass(createHoistIndicesPass());
   kernel.addPass(createCSEPass());
   kernel.addPass(createSplitWorkArraysPass());
@@ -137,6 +138,7 @@ static void distribute(OpPassManager &module, const Options &options) {
                                        .sums = !options.strictFloats,
                                        .forced = options.forcesExchange(),
                                        .chunks = options.chunks}));
+  kernel.addPass(createServePointsPass({options.chip}));
   cleanUp(kernel);
   kernel.addPass(createCountRepeatsPass({options.chip}));
   kernel.addPass(createHoistInvariantsPass());

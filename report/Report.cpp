@@ -3,6 +3,8 @@
 #include "dialects/csl/Routine.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/Levels.h"
+#include "dialects/stencil/Lists.h"
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/LoopRoles.h"
 #include "lowering/model/MemoryUse.h"
@@ -118,7 +120,19 @@ static void describeMemory(const Translation &kernel, Report &report) {
          tile ? tile.getShape() : type.getShape(),
          tile ? tile.getGrid().getAxes().vec()
               : std::vector<int64_t>(kGridRank, kReplicated)});
-    rest -= report.arrays.back().bytes;
+    Allocation &array = report.arrays.back();
+    rest -= array.bytes;
+    auto has = [&](StringRef name) {
+      return bool(kernelOf(kernel.distributed)
+                      .getArgAttr(argument.getArgNumber(), name));
+    };
+    array.isListed = has(attr::kList) || has(attr::kListTable);
+    // The source has no axis for the words of a pair.
+    if (has(attr::kPairs)) {
+      array.shape.erase(array.shape.begin());
+      for (int64_t &axis : array.axes)
+        axis -= axis != kReplicated;
+    }
   }
   report.overheads = {
       {"temporaries", std::max<int64_t>(rest, 0)},

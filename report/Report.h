@@ -55,6 +55,8 @@ struct Allocation {
   int64_t bytes = 0;
   /// For an array of the user's: its whole shape, and its axes along x and y.
   std::vector<int64_t> shape, axes;
+  /// Whether `shape` is that of a PE's own part of a list.
+  bool isListed = false;
 };
 
 struct Bound {

@@ -41,6 +41,8 @@ std::string report::layoutOf(const Allocation &array) {
   std::string text = join(map_range(array.shape, itostr), "x");
   if (text.empty())
     text = "one value";
+  if (array.isListed)
+    return text + ", for the PE's own points";
   size_t length = text.size();
   for (auto [axis, dim] : zip_equal(array.axes, StringRef("xy")))
     if (axis != kReplicated)

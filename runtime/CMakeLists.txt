@@ -4,7 +4,7 @@ add_library(StencilLaunch STATIC
             Cache.cpp CallerState.cpp Check.cpp Dialogue.cpp Environment.cpp
             EvaluateFormulas.cpp HostArray.cpp HostLink.cpp HostType.cpp
             KernelStore.cpp Launch.cpp LaunchStatements.cpp Manifest.cpp
-            Overlap.cpp PairRange.cpp Parcels.cpp Process.cpp
+            Overlap.cpp Owners.cpp PairRange.cpp Parcels.cpp Process.cpp
             Request.cpp SdkDevice.cpp SimDevice.cpp Support.cpp Tables.cpp
             Touches.cpp)
 target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})

@@ -164,7 +164,7 @@ const std::optional<LaunchData> &Comparison::nudgedRun(Nudge nudge) {
       double value = std::bit_cast<double>(array.valueIn(words, element));
       value *= 1 + 0x1p-47 * stepOf(words[element.word]);
       array.load(
-          {.address = reinterpret_cast<char *>(&value), .word = element.word},
+          {element.index, reinterpret_cast<char *>(&value), element.word},
           [&](int64_t place, uint32_t word) { changed[place] = word; });
     });
   }

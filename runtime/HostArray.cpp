@@ -11,10 +11,8 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
-/// The PE that holds a coordinate: along its row or column of `pes`, or among
-/// all PEs, row by row, if the line is folded.
-static int64_t peOf(const GridAxis &grid, int64_t coordinate, int64_t pes,
-                    const Manifest &manifest) {
+int64_t peOf(const GridAxis &grid, int64_t coordinate, int64_t pes,
+             const Manifest &manifest) {
   int64_t width = manifest.width;
   int64_t last = (grid.folded ? width * manifest.height : pes) - 1;
   int64_t pe = std::min(coordinate / grid.tile * grid.pitch, last);
@@ -31,6 +29,7 @@ HostArray::HostArray(const Manifest &manifest, const Array &array,
       step = int64_t(index) * stride;
   }
   int64_t wordsToNextPe = manifest.findSymbol(array.symbol)->elements;
+  wordsOnPe = wordsToNextPe;
   for (auto [grid, pes] :
        zip(array.grid, std::array{manifest.width, manifest.height})) {
     if (grid) {
@@ -39,7 +38,7 @@ HostArray::HostArray(const Manifest &manifest, const Array &array,
         step = peOf(*grid, coordinate, pes, manifest) * wordsToNextPe +
                coordinate % grid->tile * array.strides[grid->axis];
       }
-    } else if (!array.grid[0] || !array.grid[0]->folded) {
+    } else if (!array.list && (!array.grid[0] || !array.grid[0]->folded)) {
       size_t earlier = copies.size();
       for (int64_t pe = 1; pe < pes; ++pe)
         for (size_t copy = 0; copy < earlier; ++copy)
@@ -103,6 +102,49 @@ Error HostArray::collectRows(char *start, int64_t level,
   return Error::success();
 }
 
+uint64_t HostArray::valueAt(ArrayRef<int64_t> index) const {
+  if (index.size() != array.shape.size())
+    return 0;
+  int64_t row = 0, position = array.host.offset;
+  for (auto [axis, at, extent] : enumerate(index, array.shape)) {
+    if (at < 0 || at >= extent)
+      return 0;
+    row = int64_t(axis) < buffer.tableLevels ? row * extent + at : row;
+    position += at * array.host.strides[axis];
+  }
+  uint64_t value = 0;
+  if (array.host.first <= position && position < array.host.end)
+    std::memcpy(&value, addressOf(rows[row], position), array.type.bytes);
+  return value;
+}
+
+void HostArray::dealTo(const Owners &owners) {
+  int64_t axis = array.list->axis;
+  listCopies.assign(array.shape[axis], {});
+  for (auto [index, step, others] : enumerate(wordSteps[axis], listCopies)) {
+    size_t point = index - array.list->shift - owners.first;
+    if (point >= owners.slots.size())
+      continue;
+    auto wordOf = [&](Slot slot) {
+      return slot.pe * wordsOnPe + slot.number * array.strides[axis];
+    };
+    step = wordOf(owners.slots[point].front());
+    for (Slot slot : owners.slots[point])
+      others.push_back(wordOf(slot) - step);
+  }
+}
+
+ArrayRef<int64_t> HostArray::copiesOf(const Element &element) const {
+  return array.list ? ArrayRef(listCopies[element.index[array.list->axis]])
+                    : ArrayRef(copies);
+}
+
+/// The copies whose sum is the element's value.
+ArrayRef<int64_t> HostArray::partsOf(const Element &element) const {
+  ArrayRef<int64_t> all = copiesOf(element);
+  return array.list && array.list->partial ? all : all.take_front();
+}
+
 void HostArray::follow(intptr_t from, intptr_t to) {
   // A member of an array of structs starts inside the first struct.
   int64_t inset = reinterpret_cast<intptr_t>(buffer.address) - from;
@@ -134,7 +176,8 @@ void HostArray::walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
                      int64_t position, int64_t word, Positions wanted,
                      function_ref<void(const Element &)> visit) const {
   if (axis == int64_t(index.size())) {
-    if (wanted.first <= position && position < wanted.second)
+    if (wanted.first <= position && position < wanted.second &&
+        (listCopies.empty() || !listCopies[index[array.list->axis]].empty()))
       visit({index, addressOf(rows[row], position), word});
     return;
   }
@@ -219,9 +262,11 @@ bool HostArray::isAt(const char *address) const {
 
 void HostArray::forEachWord(const Element &element,
                             function_ref<void(int64_t)> visit) const {
-  visit(element.word);
-  if (array.low)
-    visit(element.word + array.low);
+  for (int64_t part : partsOf(element)) {
+    visit(element.word + part);
+    if (array.low)
+      visit(element.word + part + array.low);
+  }
 }
 
 /// The high word is the float nearest to the sum, even at a tie.
@@ -236,8 +281,9 @@ static std::array<float, 2> pairOf(double number) {
 bool HostArray::load(const Element &element,
                      function_ref<void(int64_t, uint32_t)> take) const {
   auto takeCopies = [&](int64_t place, uint32_t word) {
-    for (int64_t copy : copies)
-      take(place + copy, word);
+    bool isPartial = array.list && array.list->partial;
+    for (int64_t copy : copiesOf(element))
+      take(place + copy, isPartial && copy != 0 ? 0 : word);
   };
   if (array.low) {
     double number = array.type.toDouble(element.address);
@@ -255,10 +301,13 @@ uint64_t HostArray::valueIn(ArrayRef<uint32_t> words,
                             const Element &element) const {
   uint64_t value = 0;
   array.type.fromWord(words[element.word], &value);
-  auto low =
-      array.low ? std::bit_cast<float>(words[element.word + array.low]) : 0;
-  return low == 0 ? value
-                  : std::bit_cast<uint64_t>(std::bit_cast<double>(value) + low);
+  double rest = 0;
+  forEachWord(element, [&](int64_t place) {
+    if (place != element.word)
+      rest += std::bit_cast<float>(words[place]);
+  });
+  return rest == 0 ? value
+                   : array.type.fromDouble(array.type.toDouble(&value) + rest);
 }
 
 /// Only the low bits of a narrow value count.
@@ -279,6 +328,14 @@ bool HostArray::differ(const Element &element, ArrayRef<uint32_t> words,
 }
 
 bool HostArray::isAsIn(const Element &element, ArrayRef<uint32_t> words) const {
+  if (partsOf(element).size() > 1) {
+    uint64_t value = valueIn(words, element);
+    if (std::memcmp(&value, element.address, array.type.bytes) == 0)
+      return true;
+    if (any_of(partsOf(element).drop_front(),
+               [&](int64_t part) { return words[element.word + part] << 1; }))
+      return false;
+  }
   if (array.low) {
     auto [high, low] = pairOf(array.type.toDouble(element.address));
     return std::bit_cast<uint32_t>(high) == words[element.word] &&

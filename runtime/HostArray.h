@@ -14,6 +14,22 @@ struct Buffer {
   int64_t count = -1, tableLevels = 0, recordBytes = 0, run = 1;
 };
 
+/// Where a PE keeps a point of a list. PEs are numbered row by row.
+struct Slot {
+  int64_t pe, number;
+};
+
+/// The slots of each point of a list, from the point `first` on.
+struct Owners {
+  int64_t first = 0;
+  std::vector<llvm::SmallVector<Slot, 1>> slots;
+};
+
+/// The PE that holds a coordinate: along its row or column of `pes`, or among
+/// all PEs, row by row, if the line is folded.
+int64_t peOf(const GridAxis &grid, int64_t coordinate, int64_t pes,
+             const Manifest &manifest);
+
 class HostArray {
 public:
   /// Refuses a buffer that is null or too short, or has such a row.
@@ -35,7 +51,7 @@ public:
   /// Whether `address` is the argument's, or lies among its elements.
   bool isAt(const char *address) const;
 
-  /// Visits the places of the words of an element's first copy.
+  /// Visits the places of the words that give an element's value.
   void forEachWord(const Element &element,
                    llvm::function_ref<void(int64_t)> visit) const;
   /// Gives each word of each copy of an element, with its place. False if it is
@@ -59,6 +75,12 @@ public:
   /// Stores only what the kernel changed. Other threads may be using the rest,
   /// and an untouched double keeps its precision.
   void gather(const LaunchData &sent, const LaunchData &received) const;
+
+  /// The bytes of the element at `index`; 0 if there is none.
+  uint64_t valueAt(llvm::ArrayRef<int64_t> index) const;
+  /// For an array of a list. From now on, only the elements of those points
+  /// are visited.
+  void dealTo(const Owners &owners);
 
   /// If the array started at the address `from`, it now starts at `to`.
   void follow(intptr_t from, intptr_t to);
@@ -89,6 +111,8 @@ private:
   void walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
             int64_t position, int64_t word, Positions wanted,
             llvm::function_ref<void(const Element &)> visit) const;
+  llvm::ArrayRef<int64_t> copiesOf(const Element &element) const;
+  llvm::ArrayRef<int64_t> partsOf(const Element &element) const;
   bool differ(uint32_t word, uint32_t other) const;
   bool differ(const Element &element, llvm::ArrayRef<uint32_t> words,
               llvm::ArrayRef<uint32_t> others) const;
@@ -107,7 +131,9 @@ private:
   std::vector<std::pair<int64_t, int64_t>> reaches;
   /// How far each copy of an element is from the first.
   std::vector<int64_t> copies = {0};
-  int64_t symbolWords = 0, level = 0;
+  /// The same for each index along the axis of a list.
+  std::vector<llvm::SmallVector<int64_t, 1>> listCopies;
+  int64_t symbolWords = 0, wordsOnPe = 0, level = 0;
 };
 
 } // namespace stencil::runtime

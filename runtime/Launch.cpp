@@ -1,5 +1,7 @@
 #include "runtime/Launch.h"
 
+#include "runtime/Owners.h"
+
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -93,7 +95,7 @@ Expected<std::vector<TypedValue>> Launch::evaluateFormulas() const {
   for (const Formula &formula : kernel->manifest.formulas) {
     std::optional<TypedValue> value;
     if (formula.op != "argument")
-      value = evaluate(formula, values);
+      value = evaluateAt(0, formula, values, arrays);
     else if (Error error =
                  scalarAt(formula.argument, formula.name, formula.type)
                      .moveInto(value))
@@ -112,6 +114,8 @@ Error Launch::convertInputs() {
   Expected<std::vector<TypedValue>> computed = evaluateFormulas();
   if (!computed)
     return computed.takeError();
+  if (Error error = dealOutPoints(kernel->manifest, *computed, arrays, sent))
+    return error;
   for (const Scalar &input : kernel->manifest.inputs) {
     Expected<TypedValue> value =
         input.formula ? (*computed)[*input.formula]

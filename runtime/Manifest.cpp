@@ -56,6 +56,14 @@ static bool fromJSON(const json::Value &value, GridAxis &grid,
          object.mapOptional("folded", grid.folded);
 }
 
+static bool fromJSON(const json::Value &value, ListedAxis &list,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("number", list.number) &&
+         object.map("axis", list.axis) && object.map("shift", list.shift) &&
+         object.map("partial", list.partial);
+}
+
 static bool fromJSON(const json::Value &value, Array &array, json::Path path) {
   json::ObjectMapper object(value, path);
   return object && object.map("name", array.name) &&
@@ -68,7 +76,7 @@ static bool fromJSON(const json::Value &value, Array &array, json::Path path) {
          object.map("symbol", array.symbol) &&
          object.map("offset", array.offset) &&
          object.map("strides", array.strides) &&
-         object.mapOptional("low", array.low);
+         object.mapOptional("low", array.low) && object.map("list", array.list);
 }
 
 static bool fromJSON(const json::Value &value, Scalar &scalar,
@@ -145,6 +153,17 @@ static bool fromJSON(const json::Value &value, ParcelLayout &parcel,
          object.map("symbols", parcel.symbols);
 }
 
+static bool fromJSON(const json::Value &value, PointList &list,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("at", list.at) &&
+         object.map("first", list.first) && object.map("end", list.end) &&
+         object.map("cells", list.cells) && object.map("values", list.values) &&
+         object.map("checks", list.checks) && object.map("tile", list.tile) &&
+         object.map("folded", list.folded) && object.map("slots", list.slots) &&
+         object.map("symbol", list.symbol) && object.map("offset", list.offset);
+}
+
 static bool fromJSON(const json::Value &value, Manifest &manifest,
                      json::Path path) {
   json::ObjectMapper object(value, path);
@@ -158,6 +177,7 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
          object.map("cslc", manifest.cslc) &&
          object.map("symbols", manifest.symbols) &&
          object.map("arrays", manifest.arrays) &&
+         object.mapOptional("lists", manifest.lists) &&
          object.map("inputs", manifest.inputs) &&
          object.map("outputs", manifest.outputs) &&
          object.map("faults", manifest.faults) &&
@@ -205,6 +225,16 @@ static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
               array.type == HostType{HostType::Float, 8} ? kMaxElements : 0))
     return false;
   std::vector<int64_t> local = array.shape;
+  if (const std::optional<ListedAxis> &list = array.list) {
+    if (size_t(list->number) >= manifest.lists.size() ||
+        size_t(list->axis) >= local.size() ||
+        !within(list->shift, -kMaxExtent, kMaxExtent) || array.grid[0] ||
+        array.grid[1] ||
+        (list->partial &&
+         (array.type.kind != HostType::Float || array.type.bytes < 4)))
+      return false;
+    local[list->axis] = manifest.lists[list->number].slots;
+  }
   int64_t previousAxis = -1;
   for (auto [grid, pes] :
        zip(array.grid, std::array{manifest.width, manifest.height})) {
@@ -261,6 +291,26 @@ static bool layOutStatements(Manifest &manifest) {
           within(manifest.parcel.elements, 1, kMaxElements));
 }
 
+static bool isSane(const PointList &list, const Manifest &manifest) {
+  auto exists = [&](int64_t formula) {
+    return size_t(formula) < manifest.formulas.size();
+  };
+  const Symbol *symbol = manifest.findSymbol(list.symbol);
+  return symbol && exists(list.first) && exists(list.end) &&
+         all_of(list.values, exists) && !list.cells.empty() &&
+         all_of(list.cells,
+                [&](ArrayRef<int64_t> cell) {
+                  return cell.size() == 2 && all_of(cell, exists);
+                }) &&
+         all_of(
+             list.checks,
+             [&](const LaunchCheck &check) { return exists(check.formula); }) &&
+         list.tile.size() == 2 && *min_element(list.tile) > 0 &&
+         within(list.slots, 1, kMaxElements) &&
+         within(list.offset, 0, kMaxElements) &&
+         list.offset + list.slots * std::ssize(list.values) < symbol->elements;
+}
+
 static bool hasSaneScalars(const Manifest &manifest) {
   auto exists = [&](int64_t formula) {
     return size_t(formula) < manifest.formulas.size();
@@ -313,6 +363,9 @@ Expected<Manifest> Manifest::parse(StringRef text) {
   for (const Symbol &symbol : manifest.symbols)
     if (!isIdentifier(symbol.name) || !within(symbol.elements, 1, kMaxElements))
       return failure("kernel.json has an impossible symbol '{0}'", symbol.name);
+  for (const PointList &list : manifest.lists)
+    if (!isSane(list, manifest))
+      return failure("kernel.json has an impossible list of points");
   for (const Array &array : manifest.arrays)
     if (!hasSaneHostLayout(array) || !fitsItsSymbol(array, manifest))
       return failure("kernel.json places '{0}' outside its symbol or its PEs",

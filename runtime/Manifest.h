@@ -39,6 +39,14 @@ struct GridAxis {
   bool folded = false;
 };
 
+/// Point `p` of a list has the elements at `p + shift` on `axis`. They lie in a
+/// slot of each PE that serves the point.
+struct ListedAxis {
+  int64_t number = 0, axis = 0, shift = 0;
+  /// Whether an element is the sum of what those PEs hold.
+  bool partial = false;
+};
+
 struct Array {
   std::string name;
   int64_t argument = 0;
@@ -56,6 +64,7 @@ struct Array {
   /// For doubles that are pairs of floats, the words from an element's high
   /// word to its low one. Otherwise 0.
   int64_t low = 0;
+  std::optional<ListedAxis> list;
 };
 
 /// An input or an output, or a host statement's value or reply.
@@ -111,12 +120,31 @@ struct ParcelLayout {
   std::vector<std::string> symbols;
 };
 
+/// Sources or receivers, each served by the PEs that hold its cells.
+struct PointList {
+  std::string at;
+  /// Formulas: the bounds of the points' numbers; then for each point the x and
+  /// y of its cells, and the words that go with it.
+  int64_t first = 0, end = 0;
+  std::vector<std::vector<int64_t>> cells;
+  std::vector<int64_t> values;
+  std::vector<LaunchCheck> checks;
+  std::vector<int64_t> tile;
+  bool folded = false;
+  /// The most points that a PE can serve.
+  int64_t slots = 0;
+  /// Where a PE has its number of points, and then their words.
+  std::string symbol;
+  int64_t offset = 0;
+};
+
 struct Manifest {
   std::string name, target, sdk, entry;
   int64_t format = 0, width = 0, height = 0;
   std::vector<std::string> cslc;
   std::vector<Symbol> symbols;
   std::vector<Array> arrays;
+  std::vector<PointList> lists;
   std::vector<Scalar> inputs, outputs;
   std::vector<std::string> faults;
   std::vector<Formula> formulas;

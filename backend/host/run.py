@@ -178,12 +178,26 @@ def apply(op: str, operands: list[Any], dtype: np.dtype[Any]) -> Any:
     return function(*map(real, x))
 
 
-def evaluate(formulas: list[Entry], values: Mapping[str, Any]) -> list[Any]:
+def element_of(
+    manifest: Entry, values: Mapping[str, Any], argument: int, index: list[int]
+) -> Any:
+    array = next(each for each in manifest["arrays"] if each["argument"] == argument)
+    if not all(0 <= at < extent for at, extent in zip(index, array["shape"])):
+        return 0
+    return lookup_array(values, array).reshape(array["shape"])[tuple(index)]
+
+
+def evaluate(manifest: Entry, values: Mapping[str, Any], point: int = 0) -> list[Any]:
     results: list[Any] = []
-    for formula in formulas:
+    for formula in manifest.get("formulas", []):
         op, dtype = formula["op"], dtype_of(formula["type"])
         if op == "argument":
             value = lookup_scalar(values, formula["name"], formula["type"])
+        elif op == "point":
+            value = point
+        elif op == "element":
+            index = [int(results[place]) for place in formula["of"]]
+            value = element_of(manifest, values, formula["argument"], index)
         elif op == "constant":
             value = (float if dtype.kind == "f" else int)(formula["value"])
         else:
@@ -196,7 +210,7 @@ def evaluate(formulas: list[Entry], values: Mapping[str, Any]) -> list[Any]:
 
 def input_words(manifest: Entry, values: Mapping[str, Any]) -> Values:
     with np.errstate(all="ignore"):
-        results = evaluate(manifest.get("formulas", []), values)
+        results = evaluate(manifest, values)
     for check in manifest.get("checks", []):
         if not results[check["formula"]]:
             raise KernelError(check["message"])
@@ -230,10 +244,28 @@ def placement(array: Entry, symbol: Values) -> tuple[Any, Any, Any]:
 
 
 def scatter(words: Values, array: Entry, symbol: Values) -> None:
+    if "list" in array:
+        for index, places in copies_of(array):
+            for place in places[: 1 if array["list"]["partial"] else None]:
+                symbol[place] = words.reshape(array["shape"])[index]
+        return
     y, x, position = placement(array, symbol)
     for row in range(symbol.shape[0]) if isinstance(y, slice) else [y]:
         for column in range(symbol.shape[1]) if isinstance(x, slice) else [x]:
             symbol[row, column, position] = words.reshape(array["shape"])
+
+
+def gather_listed(given: Values, array: Entry, symbol: Values) -> Values:
+    results = given.astype(dtype_of(array["host_type"])).reshape(array["shape"])
+    planes = [0, array["low"]] if "low" in array else [0]
+    for index, places in copies_of(array):
+        parts = [
+            from_words(np.asarray(symbol[y, x, position + plane]), array)
+            for y, x, position in places[: None if array["list"]["partial"] else 1]
+            for plane in planes
+        ]
+        results[index] = sum(parts[1:], parts[0])
+    return results.reshape(given.shape)
 
 
 def gather(array: Entry, symbol: Values) -> Values:
@@ -241,6 +273,58 @@ def gather(array: Entry, symbol: Values) -> Values:
         0 if isinstance(at, slice) else at for at in placement(array, symbol)
     )
     return np.asarray(symbol[first_copy])
+
+
+def deal_points(
+    manifest: Entry, entry: Entry, values: Mapping[str, Any], table: Values
+) -> dict[int, list[tuple[int, int, int]]]:
+    """Fills a list's table, and gives the y, x and slot of each point's copies."""
+    height, width = table.shape[:2]
+    table, count = table[..., entry["offset"] :], len(entry["values"])
+    owners = {}
+    with np.errstate(all="ignore"):
+        results = evaluate(manifest, values)
+        for point in range(results[entry["first"]], results[entry["end"]]):
+            results = evaluate(manifest, values, point)
+            for check in entry["checks"]:
+                if not results[check["formula"]]:
+                    raise KernelError(
+                        f"{check['message']}, at point {point} of the list"
+                    )
+            pes = set()
+            for cell in entry["cells"]:
+                x, y = (
+                    max(int(results[at]), 0) // n for at, n in zip(cell, entry["tile"])
+                )
+                if entry["folded"]:
+                    y, x = divmod(min(x, width * height - 1), width)
+                    x = width - 1 - x if y % 2 else x
+                pes.add((min(y, height - 1), min(x, width - 1)))
+            owners[point] = [(y, x, int(table[y, x, 0])) for y, x in sorted(pes)]
+            words = [int(results[place]) % 2**32 for place in entry["values"]]
+            for y, x, slot in owners[point]:
+                if slot == entry["slots"]:
+                    raise KernelError(
+                        f"{entry['at']}: more than {slot} points of this list lie on "
+                        f"the PE at ({x}, {y}), which has room for no more"
+                    )
+                table[y, x, 0] += 1
+                table[y, x, 1 + slot * count : 1 + (slot + 1) * count] = words
+    return owners
+
+
+def copies_of(array: Entry) -> Iterator[tuple[Any, list[Any]]]:
+    """For an array of a list: each point's index, and the places of its copies."""
+    axis, shift = array["list"]["axis"], array["list"]["shift"]
+    shape = [1 if at == axis else extent for at, extent in enumerate(array["shape"])]
+    local = np.ix_(*map(np.arange, shape))
+    position = array["offset"] + sum(i * s for i, s in zip(local, array["strides"]))
+    position = np.take(position, 0, axis)
+    for point, slots in array["owners"].items():
+        if 0 <= point + shift < array["shape"][axis]:
+            stride = array["strides"][axis]
+            places = [(y, x, position + slot * stride) for y, x, slot in slots]
+            yield (*[slice(None)] * axis, point + shift), places
 
 
 def planes_of(array: Entry) -> list[Entry]:
@@ -375,6 +459,11 @@ class Statement:
         arrays: list[Entry] = self.session.manifest["arrays"]
         for array in arrays:
             if array["name"] == name and array["argument"] in arguments:
+                if "list" in array:
+                    raise KernelError(
+                        f"run.py cannot {verb} '{name}' at a stop, since it belongs "
+                        "to a list of points; take it from the launch's results"
+                    )
                 return array
         raise KernelError(f"the statement at {self.at} does not {verb} '{name}'")
 
@@ -421,7 +510,8 @@ class Session:
 
     def empty_symbols(self) -> dict[str, Values]:
         pes = self.manifest["height"], self.manifest["width"]
-        names = dict.fromkeys(array["symbol"] for array in self.manifest["arrays"])
+        entries = self.manifest["arrays"] + self.manifest.get("lists", [])
+        names = dict.fromkeys(entry["symbol"] for entry in entries)
         shapes = {name: (*pes, self.symbols[name]["elements"]) for name in names}
         return {
             name: np.zeros(shape, np.uint32, order=order_of(shape))
@@ -655,8 +745,14 @@ class Session:
     ) -> dict[str, Values]:
         """The same, given only the first window of each history."""
         symbols = self.empty_symbols()
+        owners = [
+            deal_points(self.manifest, entry, values, symbols[entry["symbol"]])
+            for entry in self.manifest.get("lists", [])
+        ]
         not_finite = np.zeros(0)
         for array in self.manifest["arrays"]:
+            if "list" in array:
+                array["owners"] = owners[array["list"]["number"]]
             given, symbol = lookup_array(values, array), symbols[array["symbol"]]
             if "low" in array and given.dtype.kind in "biuf":
                 scatter_pairs(given, array, symbol)
@@ -671,6 +767,9 @@ class Session:
         results = self.name_outputs(outputs[1:])
         for array in self.written_arrays():
             given, symbol = lookup(values, array), symbols[array["symbol"]]
+            if "list" in array:
+                results[array["name"]] = gather_listed(given, array, symbol)
+                continue
             if "low" in array:
                 results[array["name"]] = gather_pairs(given, array, symbol, not_finite)
                 continue

@@ -125,6 +125,35 @@ def Stencil_ReduceOp : Stencil_Op<"reduce", [
   let hasVerifier = 1;
 }
 
+def Stencil_LoadOwnedOp : Stencil_Op<"load_owned", [
+    TypesMatchWith<"the result has the array's element type", "memref", "result",
+                   "mlir::cast<mlir::MemRefType>($_self).getElementType()">]> {
+  let summary = "Reads a cell on the PE that holds it, and gives 0 on any other";
+  let description = [{
+    Stands in a loop with `stencil.list`, where each PE serves the points of a
+    list that touch its own cells. With `surely`, only the PE that holds the cell
+    runs the op.
+  }];
+  let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$memref,
+                       Variadic<Index>:$indices, UnitAttr:$surely);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $memref `[` $indices `]` (`surely` $surely^)? attr-dict `:` type($memref)
+  }];
+}
+
+def Stencil_StoreOwnedOp : Stencil_Op<"store_owned", [
+    TypesMatchWith<"the value has the array's element type", "memref", "value",
+                   "mlir::cast<mlir::MemRefType>($_self).getElementType()">]> {
+  let summary = "Writes a cell on the PE that holds it, and nothing on any other";
+  let arguments = (ins AnyType:$value, Arg<AnyMemRef, "", [MemWrite]>:$memref,
+                       Variadic<Index>:$indices, UnitAttr:$surely);
+  let assemblyFormat = [{
+    $value `,` $memref `[` $indices `]` (`surely` $surely^)? attr-dict `:`
+    type($memref)
+  }];
+}
+
 def Stencil_JoinOp : Stencil_Op<"join", [Pure]> {
   let summary = "The double that a pair of floats stands for";
   let description = [{

@@ -9,12 +9,14 @@ stencil_library(StencilAnalysis
     ElementUpdate.cpp
     FloatRange.cpp
     Footprint.cpp
+    FormulaWriter.cpp
     GridShape.cpp
     HostStatements.cpp
     IntegerSystem.cpp
     Interval.cpp
     LinalgTiles.cpp LinearForm.cpp
     LoopRoles.cpp
+    PointLists.cpp
     Quotient.cpp
     PipelinePlan.cpp
     Slices.cpp

@@ -2,6 +2,7 @@
 
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/HostStatements.h"
+#include "lowering/analysis/PointLists.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/analysis/Trips.h"
 
@@ -76,6 +77,8 @@ static DenseSet<Operation *> loopsOverGrid(func::FuncOp kernel) {
   if (lists.size() < grid.size())
     for (Operation *loop : lists)
       grid.erase(loop);
+  for (scf::ForOp list : pointListsOf(kernel))
+    list.walk([&](scf::ForOp loop) { grid.erase(loop); });
   return grid;
 }
 

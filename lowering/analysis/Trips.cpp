@@ -1,5 +1,6 @@
 #include "lowering/analysis/Trips.h"
 
+#include "dialects/stencil/Lists.h"
 #include "lowering/analysis/Interval.h"
 
 using namespace mlir;
@@ -21,6 +22,8 @@ static double tripsOrNominal(Operation *op) {
     return isa<scf::WhileOp>(op) ? kNominalTrips : 1;
   if (std::optional<int64_t> trips = constantTripCount(loop))
     return *trips;
+  if (auto likely = loop->getAttrOfType<IntegerAttr>(attr::kLikelyTrips))
+    return double(likely.getInt());
   Interval range = intervalOf(LinearForm::atom(loop.getInductionVar()));
   return range.isBounded()
              ? double(range.size()) / linearFormOf(loop.getStep()).constant

@@ -13,6 +13,7 @@ stencil_library(StencilDistribute
     SplitRecurrences.cpp
     Residues.cpp
     Stations.cpp
+    ServePoints.cpp
     TransposeTables.cpp
     WeightedSum.cpp
   LINK StencilModel)

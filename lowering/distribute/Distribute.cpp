@@ -1,4 +1,5 @@
 #include "dialects/stencil/Combiners.h"
+#include "dialects/stencil/Lists.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/Pipelining.h"
@@ -374,6 +375,15 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
     if (columns)
       splitByResidues(function);
 
+    // The host deals out the points of a list by the tile.
+    for (unsigned number : llvm::seq(function.getNumArguments()))
+      if (auto list = function.getArgAttrOfType<DictionaryAttr>(
+              number, attr::kListTable)) {
+        NamedAttrList entry(list);
+        entry.set("tile", tile);
+        function.setArgAttr(number, attr::kListTable,
+                            entry.getDictionary(&getContext()));
+      }
     function->removeAttr(attr::kTile);
     function->setAttr(
         csl_stencil::kFabricAttr,

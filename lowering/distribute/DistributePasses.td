@@ -35,6 +35,21 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
     "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
 }
 
+def ServePointsPass : Pass<"stencil-serve-points", "mlir::func::FuncOp"> {
+  let summary = "Gives each PE room for its points of a list, and tests their cells";
+  let description = [{
+    Expects the output of `stencil-distribute`. The arrays of each list get as
+    many slots as memory allows. Each `stencil.load_owned` and `store_owned`
+    becomes an access to the tile, under a test that the cell lies there. A check
+    in a list's loop may fail on one PE alone, so it sets a flag, which is
+    gathered before each stop and at the end. Refuses nothing.
+  }];
+  let options = [chip];
+  let dependentDialects = ["csl_stencil::CslStencilDialect",
+    "mlir::arith::ArithDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect"];
+}
+
 def PlaceExchangesPass : Pass<"stencil-place-exchanges", "mlir::func::FuncOp"> {
   let summary = "Exchanges data only when it is stale";
   let description = [{

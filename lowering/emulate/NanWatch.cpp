@@ -2,6 +2,7 @@
 
 #include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/HostStatements.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -35,19 +36,17 @@ void NanWatch::finish(func::FuncOp function) {
     return;
   auto top =
       ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
-  auto end = ImplicitLocOpBuilder::atBlockTerminator(function.getLoc(),
-                                                     &function.front());
   Type single = top.getF32Type();
   Value zero = arith::ConstantOp::create(top, top.getF32FloatAttr(0));
   Value sums =
       memref::AllocOp::create(top, withName(top.getLoc(), "nan_watch"),
                               MemRefType::get({std::ssize(nests)}, single));
 
-  SmallVector<Value> own;
+  SmallVector<Value> places;
   for (auto &[nest, seen] : nests) {
-    Value place = arith::ConstantIndexOp::create(top, own.size());
+    Value place = arith::ConstantIndexOp::create(top, places.size());
     memref::StoreOp::create(top, zero, sums, place);
-    own.push_back(memref::LoadOp::create(end, sums, place));
+    places.push_back(place);
 
     // In the nest the sum is a slot, which becomes a reduction.
     ImplicitLocOpBuilder builder(seen.front().second->getLoc(), nest);
@@ -62,15 +61,28 @@ void NanWatch::finish(func::FuncOp function) {
     addTo(builder, memref::LoadOp::create(builder, slot), sums, place);
   }
 
+  SmallVector<Operation *> exits{function.front().getTerminator()};
+  for (HostOp statement : hostStatementsIn(function))
+    if (!statement.getLogged())
+      exits.push_back(statement);
+  for (Operation *exit : exits)
+    checkBefore(exit, sums, places);
+}
+
+void NanWatch::checkBefore(Operation *exit, Value sums, ValueRange places) {
+  ImplicitLocOpBuilder builder(exit->getLoc(), exit);
+  auto own = llvm::map_to_vector(places, [&](Value place) -> Value {
+    return memref::LoadOp::create(builder, sums, place);
+  });
   auto totals = csl_stencil::AllReduceOp::create(
-      end, ValueRange(own).getTypes(), own,
-      end.getArrayAttr(SmallVector<Attribute>(
-          own.size(), end.getAttr<CombinerAttr>(Combiner::Add))));
+      builder, ValueRange(own).getTypes(), own,
+      builder.getArrayAttr(SmallVector<Attribute>(
+          own.size(), builder.getAttr<CombinerAttr>(Combiner::Add))));
   for (auto [total, nest] : llvm::zip_equal(totals.getResults(), nests)) {
-    end.setLoc(nest.second.front().second->getLoc());
+    builder.setLoc(nest.second.front().second->getLoc());
     RequireOp::create(
-        end,
-        arith::CmpFOp::create(end, arith::CmpFPredicate::OEQ, total, total),
+        builder,
+        arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ, total, total),
         kNanFault);
   }
 }

@@ -1,6 +1,6 @@
 // A pair that overflows becomes a NaN, and a comparison would hide that. So
-// each PE keeps a sum of what it compares, and the launch ends by looking at
-// those.
+// each PE keeps a sum of what it compares. Those sums are looked at before each
+// stop, and at the end.
 #ifndef STENCIL_LOWERING_EMULATE_NANWATCH_H
 #define STENCIL_LOWERING_EMULATE_NANWATCH_H
 
@@ -22,6 +22,9 @@ public:
   void finish(mlir::func::FuncOp function);
 
 private:
+  void checkBefore(mlir::Operation *exit, mlir::Value sums,
+                   mlir::ValueRange places);
+
   using Sighting = std::pair<mlir::Value, mlir::Operation *>;
   /// By the outermost parallel loop around them, or else by their user.
   llvm::MapVector<mlir::Operation *, llvm::SmallVector<Sighting>> nests;

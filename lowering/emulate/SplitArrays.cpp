@@ -50,25 +50,27 @@ static void splitTable(memref::GlobalOp table) {
       ArrayRef(words)));
 }
 
-static void splitAccess(Access access) {
-  PairBuilder builder(access->getLoc(), access.operation());
-  std::array<Operation *, 2> words{};
+/// For the array operand of a load or a store.
+static void splitAccess(OpOperand *array) {
+  Operation *access = array->getOwner();
+  PairBuilder builder(access->getLoc(), access);
+  bool isStore = access->getNumResults() == 0;
   FloatPair stored =
-      access.isStore() ? builder.split(access->getOperand(0)) : FloatPair();
+      isStore ? builder.split(access->getOperand(0)) : FloatPair();
+  std::array<Operation *, 2> words{};
   for (auto [plane, word] : llvm::enumerate(words)) {
     Value index = arith::ConstantIndexOp::create(builder, plane);
-    word = builder.clone(*access.operation());
-    word->insertOperands(access.bufferOperand().getOperandNumber() + 1, index);
-    if (access.isStore())
+    word = builder.clone(*access);
+    word->insertOperands(array->getOperandNumber() + 1, index);
+    if (isStore)
       word->setOperand(0, plane ? stored.low : stored.high);
     else
       word->getResult(0).setType(builder.getF32Type());
   }
-  if (!access.isStore()) {
-    Value high = words[0]->getResult(0), low = words[1]->getResult(0);
-    access->getResult(0).replaceAllUsesWith(isAtPoint(access.operation())
-                                                ? builder.join({high, low})
-                                                : builder.toExact({high, low}));
+  if (!isStore) {
+    FloatPair loaded{words[0]->getResult(0), words[1]->getResult(0)};
+    access->getResult(0).replaceAllUsesWith(
+        isAtPoint(access) ? builder.join(loaded) : builder.toExact(loaded));
   }
   access->erase();
 }
@@ -110,7 +112,13 @@ static void splitArrays(func::FuncOp kernel) {
     if (!needsPlanes(group) && !isSplit(tableOf(group.roots.front())))
       continue;
     group.setType(planesOf(group.type()));
-    llvm::for_each(group.accesses, splitAccess);
+    SmallVector<OpOperand *> accessed;
+    for (Value array : group.values)
+      for (OpOperand &use : array.getUses())
+        if (isa<memref::LoadOp, memref::StoreOp, LoadOwnedOp, StoreOwnedOp>(
+                use.getOwner()))
+          accessed.push_back(&use);
+    llvm::for_each(accessed, splitAccess);
     for (Value root : group.roots)
       if (auto argument = dyn_cast<BlockArgument>(root))
         kernel.setArgAttr(argument.getArgNumber(), attr::kPairs,

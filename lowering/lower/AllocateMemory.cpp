@@ -1,3 +1,4 @@
+#include "dialects/stencil/Lists.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferNames.h"
@@ -96,6 +97,11 @@ static Placements placeBuffers(func::FuncOp function, Chip chip) {
   DenseSet<Value> touched;
   for (OpOperand *use : bufferUsesIn(function))
     touched.insert_range(rootsOf(View::of(use->get()).base));
+  // The host reads the places of a list's points from arrays that it describes.
+  for (BlockArgument argument : function.getArguments())
+    if (function.getArgAttr(argument.getArgNumber(), attr::kList) ||
+        function.getArgAttr(argument.getArgNumber(), attr::kHostReads))
+      touched.insert(argument);
   DenseMap<Operation *, memref::GlobalOp> tables;
   for (ArrayRef<Value> group : rotationGroupsOf(function)) {
     if (isScratch(group[0]) || isTable(group[0]))

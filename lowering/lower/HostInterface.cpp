@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/Formulas.h"
 #include "dialects/stencil/Levels.h"
+#include "dialects/stencil/Lists.h"
 #include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
@@ -31,11 +32,12 @@ public:
 
 private:
   Attribute describeArray(BlockArgument array, bool written);
+  Attribute describeList(BlockArgument table);
   void connectArrays();
   void connectInputs();
   void connectOutputs();
   void connectChecks(memref::GlobalOp words);
-  Attribute describeChecks();
+  Attribute describeChecks(ArrayAttr given);
   void connectStatements();
   DenseI64ArrayAttr placedArgumentsOf(ValueRange buffers, int64_t &elements);
   Value argumentNumberOf(Value buffer);
@@ -49,7 +51,7 @@ private:
   func::FuncOp function;
   const Placements &placements;
   LibraryBuilder builder;
-  SmallVector<Attribute> symbols, arrays, inputs, outputs, faults;
+  SmallVector<Attribute> symbols, arrays, lists, inputs, outputs, faults;
 };
 } // namespace
 
@@ -78,6 +80,11 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
     if (!tile || !llvm::is_contained(tile.getGrid().getAxes(), axis))
       placement.offset += ghostsBefore[axis] * strides[axis];
   }
+  auto listed =
+      function.getArgAttrOfType<DictionaryAttr>(argument, attr::kList);
+  if (listed)
+    shape[added + listed.getAs<IntegerAttr>("axis").getInt()] =
+        listed.getAs<IntegerAttr>("extent").getInt();
   written &= !function.getArgAttr(argument, attr::kReadOnly);
 
   SmallVector<Attribute> grid(kGridRank, builder.getUnitAttr());
@@ -115,6 +122,8 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
        {"offset", number(placement.offset)},
        {"strides",
         builder.getDenseI64ArrayAttr(ArrayRef(strides).drop_front(added))}}));
+  if (listed)
+    entry.set("list", listed);
   if (added)
     entry.set("low", number(strides.front()));
   return entry.getDictionary(builder.getContext());
@@ -135,7 +144,10 @@ void Connector::connectArrays() {
     memref::GlobalOp global = placements.lookup(argument).global;
     if (!global)
       continue;
-    arrays.push_back(describeArray(argument, written.contains(argument)));
+    if (function.getArgAttr(argument.getArgNumber(), attr::kListTable))
+      lists.push_back(describeList(argument));
+    else
+      arrays.push_back(describeArray(argument, written.contains(argument)));
     if (!globals.insert(global))
       continue;
     addExport(global.getSymName(), global.getSymName());
@@ -206,16 +218,28 @@ static std::string prefixOf(Location loc) {
 }
 
 /// Those that the host makes before the launch.
-Attribute Connector::describeChecks() {
+Attribute Connector::describeChecks(ArrayAttr given) {
   SmallVector<Attribute> checks;
-  for (auto check : function->getAttrOfType<ArrayAttr>(attr::kChecks)
-                        .getAsRange<DictionaryAttr>())
+  for (auto check : given.getAsRange<DictionaryAttr>())
     checks.push_back(object(
         {{"formula", check.get("formula")},
          {"message",
           builder.getStringAttr(prefixOf(check.getAs<LocationAttr>("at")) +
                                 check.getAs<StringAttr>("message").str())}}));
   return builder.getArrayAttr(checks);
+}
+
+Attribute Connector::describeList(BlockArgument table) {
+  NamedAttrList list(function.getArgAttrOfType<DictionaryAttr>(
+      table.getArgNumber(), attr::kListTable));
+  Placement placement = placements.lookup(table);
+  list.set("at", builder.getStringAttr(
+                     StringRef(positionOf(table.getLoc())).rtrim(": ")));
+  list.set("checks", describeChecks(cast<ArrayAttr>(list.get("checks"))));
+  list.set("folded", builder.getBoolAttr(function->hasAttr(attr::kFold)));
+  list.set("symbol", placement.global.getSymNameAttr());
+  list.set("offset", number(placement.offset));
+  return list.getDictionary(builder.getContext());
 }
 
 void Connector::connectChecks(memref::GlobalOp words) {
@@ -330,10 +354,12 @@ DictionaryAttr Connector::run() {
                                  {"inputs", builder.getArrayAttr(inputs)},
                                  {"outputs", builder.getArrayAttr(outputs)},
                                  {"faults", builder.getArrayAttr(faults)}}));
+  if (!lists.empty())
+    manifest.set("lists", builder.getArrayAttr(lists));
   if (Attribute formulas = function->getAttr(attr::kFormulas))
     manifest.set("formulas", formulas);
-  if (function->hasAttr(attr::kChecks))
-    manifest.set("checks", describeChecks());
+  if (auto checks = function->getAttrOfType<ArrayAttr>(attr::kChecks))
+    manifest.set("checks", describeChecks(checks));
   return manifest.getDictionary(builder.getContext());
 }
 

@@ -1,6 +1,7 @@
 #include "lowering/model/Walker.h"
 
 #include "dialects/csl/Csl.h"
+#include "dialects/stencil/Lists.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
 
@@ -85,6 +86,8 @@ void Walker::forget(ValueRange variables) {
 void Walker::runFor(scf::ForOp loop, double times) {
   Known lower = valueOf(loop.getLowerBound()),
         upper = valueOf(loop.getUpperBound()), stride = valueOf(loop.getStep());
+  if (auto likely = loop->getAttrOfType<IntegerAttr>(attr::kLikelyTrips))
+    upper = likely.getInt();
   bool isCounted = lower && upper && stride > 0;
   int64_t trips =
       isCounted ? llvm::divideCeilSigned(*upper - *lower, *stride) : 1;

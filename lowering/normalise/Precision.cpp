@@ -359,6 +359,14 @@ void Precision::findRecurrences() {
   fromRecurrences = dependentsOf(states, isDouble);
 }
 
+/// Whether a float is made an integer at once, as in `(int)floorf(x)`.
+static bool becomesInteger(Operation *op) {
+  return llvm::any_of(op->getUsers(), [](Operation *user) {
+    return isa<arith::FPToSIOp, arith::FPToUIOp>(user) ||
+           (isStep(user) && becomesInteger(user));
+  });
+}
+
 void Precision::findNeeds(Operation *op) {
   auto needAll = [&](ValueRange values) {
     llvm::for_each(values, [&](Value value) { need(value); });
@@ -411,7 +419,10 @@ void Precision::findNeeds(Operation *op) {
                       llvm::all_of(source->getOperands(), [&](Value operand) {
                         return isFloat(operand);
                       });
-    if (rounding.getRoundingmode() || (strict && !isSpoilt(op) && !isHarmless))
+    if (rounding.getRoundingmode() ||
+        (!isHarmless && becomesInteger(rounding) &&
+         !fromRounded.contains(rounding.getIn())) ||
+        (strict && !isSpoilt(op) && !isHarmless))
       need(rounding.getIn());
   }
   // A truth that becomes a float is no integer.

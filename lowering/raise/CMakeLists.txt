@@ -4,8 +4,8 @@ stencil_library(StencilRaise
                         Distances.cpp NeighbourStores.cpp SplitWorkArrays.cpp
                         TrimPadding.cpp
                         EdgeRule.cpp GhostLines.cpp GridLoops.cpp
-                        Histories.cpp
-                        HoistIndices.cpp Directions.cpp Mapper.cpp MarkWriteOnly.cpp Raise.cpp Reads.cpp
+                        Histories.cpp HoistIndices.cpp Directions.cpp Mapper.cpp MarkLists.cpp MarkWriteOnly.cpp
+                        OwnedPoints.cpp PointBody.cpp Raise.cpp Reads.cpp
                         Schedule.cpp Scratch.cpp Series.cpp
                         SplitWrappedStores.cpp SharedValues.cpp Statement.cpp
                         SweepBuilder.cpp Sweeps.cpp TidySweeps.cpp Tiles.cpp Trials.cpp

@@ -1,6 +1,7 @@
 #include "lowering/raise/Directions.h"
 
 #include "dialects/stencil/Levels.h"
+#include "lowering/analysis/PointLists.h"
 #include "lowering/analysis/Quotient.h"
 #include "lowering/raise/GridLoops.h"
 
@@ -167,7 +168,7 @@ void Directions::relateByCounters() {
   llvm::MapVector<Operation *, std::vector<Use>> uses;
   for (auto [number, group] : llvm::enumerate(groups))
     for (Access access : group.accesses)
-      if (!group.isTable())
+      if (!group.isTable() && !listAround(access.operation()))
         collectUses(number, access, uses);
 
   auto fromEnd = [&](const Use &use) {

@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/Levels.h"
 #include "lowering/analysis/LoopRoles.h"
+#include "lowering/analysis/PointLists.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -40,12 +41,18 @@ std::optional<LinearForm> stencil::coordinateOf(Access access, unsigned dim) {
          grid.getOrigin()[dim];
 }
 
+/// Only control code can make a check, call on the host, or serve a list.
+static bool needsControl(Operation *op) {
+  return isa<RequireOp, HostOp, LoadOwnedOp, StoreOwnedOp>(op);
+}
+
 std::optional<LinearForm> stencil::coordinateOf(scf::ForOp loop, unsigned dim) {
+  if (listAround(loop))
+    return std::nullopt;
   Value counter = loop.getInductionVar();
   SmallVector<LinearForm> stores, loads;
   WalkResult walk = loop.walk([&](Operation *op) {
-    // Only control code can make a check, or call on the host.
-    if (isa<RequireOp, HostOp>(op))
+    if (needsControl(op))
       return WalkResult::interrupt();
     Access access(op);
     std::optional<LinearForm> form =
@@ -95,7 +102,7 @@ bool stencil::isGridLoop(Operation *op) {
 
 bool stencil::runsAlongLocalAxis(scf::ForOp loop) {
   if (carriesBuffers(loop) || loop.walk([](Operation *op) {
-                                    return isa<RequireOp, HostOp>(op)
+                                    return needsControl(op)
                                                ? WalkResult::interrupt()
                                                : WalkResult::advance();
                                   })

@@ -94,6 +94,15 @@ def TidySweepsPass : Pass<"stencil-tidy-sweeps", "mlir::func::FuncOp"> {
   }];
 }
 
+def MarkListsPass : Pass<"stencil-mark-lists", "mlir::func::FuncOp"> {
+  let summary = "Marks the loops that visit lists of sources or receivers";
+  let description = [{
+    Expects the normalised stage. Such a loop reads the places of its points from
+    arrays, and touches a few cells of a field at each. It gets `stencil.list`, so
+    that neither it nor a loop in it is laid along the grid. Refuses nothing.
+  }];
+}
+
 def MarkWriteOnlyPass : Pass<"stencil-mark-write-only", "mlir::func::FuncOp"> {
   let summary = "Marks the arrays that the host need not send";
   let description = [{

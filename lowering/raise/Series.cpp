@@ -1,5 +1,6 @@
 #include "lowering/raise/Series.h"
 
+#include "dialects/stencil/Lists.h"
 #include "dialects/stencil/Pairs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -64,6 +65,8 @@ bool Spreader::isPossible() {
   return group.values.size() == 1 && !(host && host.contains("levels")) &&
          !group.isTable() && !leading.empty() &&
          (!type.getElementType().isF64() || function->hasAttr(attr::kPairs)) &&
+         !(argument &&
+           function.getArgAttr(argument.getArgNumber(), attr::kList)) &&
          !(argument &&
            function.getArgAttr(argument.getArgNumber(), attr::kGhosts)) &&
          llvm::none_of(group.accesses, [](Access access) {

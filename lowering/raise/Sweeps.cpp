@@ -3,6 +3,7 @@
 #include "lowering/raise/Carried.h"
 #include "lowering/raise/CarriedState.h"
 #include "lowering/raise/NeighbourStores.h"
+#include "lowering/raise/OwnedPoints.h"
 #include "lowering/raise/Reads.h"
 #include "lowering/raise/Schedule.h"
 #include "lowering/raise/Scratch.h"
@@ -174,6 +175,7 @@ MaybeObstacle SweepFormer::raise(Block &block) {
 MaybeObstacle stencil::formSweeps(func::FuncOp function, unsigned rank) {
   splitChosenStores(function);
   privatiseScratch(function);
+  giveListsToOwners(function);
   stageSharedValues(function);
   return SweepFormer(rank).raise(function.front());
 }

@@ -1,0 +1,22 @@
+// The attributes for lists of points, each of which is served by the PEs that
+// hold its cells; see docs/stages.md.
+#ifndef STENCIL_DIALECTS_STENCIL_LISTS_H
+#define STENCIL_DIALECTS_STENCIL_LISTS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace stencil::attr {
+/// On a loop over a list: a unit, or the list's number once the loop runs over
+/// a PE's slots. On an argument with an axis of slots: its `list` entry in
+/// kernel.json.
+constexpr llvm::StringLiteral kList = "stencil.list";
+/// On the argument that holds a PE's count of points, and then the values that
+/// the host computes for each: the list's entry in kernel.json.
+constexpr llvm::StringLiteral kListTable = "stencil.list_table";
+/// On an array argument that a formula reads.
+constexpr llvm::StringLiteral kHostReads = "stencil.host_reads";
+/// On a loop over a PE's slots: what the cost model takes its length to be.
+constexpr llvm::StringLiteral kLikelyTrips = "stencil.likely_trips";
+} // namespace stencil::attr
+
+#endif // STENCIL_DIALECTS_STENCIL_LISTS_H

@@ -1,0 +1,20 @@
+// The loops that visit sources or receivers.
+#ifndef STENCIL_LOWERING_ANALYSIS_POINTLISTS_H
+#define STENCIL_LOWERING_ANALYSIS_POINTLISTS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace stencil {
+
+/// The loops that read a place from an array in each turn, and touch a small
+/// window of a field there. Other loops sweep that field, and none sweeps the
+/// arrays that the list's counter steps along. Arrays need not have their axes.
+llvm::SmallVector<mlir::scf::ForOp> pointListsOf(mlir::func::FuncOp kernel);
+
+/// The loop with `stencil.list` that is or holds `op`; null if there is none.
+mlir::scf::ForOp listAround(mlir::Operation *op);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_ANALYSIS_POINTLISTS_H
