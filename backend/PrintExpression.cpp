@@ -1,6 +1,7 @@
 // MLIR's integers have no sign; here they are signed, and are reinterpreted
 // where an op is unsigned or may wrap.
 #include "backend/Text.h"
+#include "dialects/csl/Halves.h"
 #include "dialects/csl/Routine.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -316,7 +317,13 @@ std::optional<Expression> Speller::spell() {
                                         ? "coordinates.get_y_coord()"
                                         : "coordinates.get_x_coord()")};
       })
-      .Case([&](csl::DsdOp dsd) { return descriptor(dsd); })
+      .Case([&](csl::DsdOp dsd) {
+        Expression low = descriptor(dsd);
+        return csl::firstHalfOf(dsd) == 1
+                   ? Expression{"@increment_dsd_offset(" + low.text +
+                                ", 1, u16)"}
+                   : low;
+      })
       .Case([&](csl::CallOp call) { return callOf(call, operands); })
       .Case([&](AddFOp) { return infix("+"); })
       .Case([&](SubFOp) { return infix("-"); })

@@ -6,6 +6,7 @@
 enum { NX = 8, NY = 8, NZ = 12 };
 static float a[NX][NY][NZ], b[NX][NY][NZ];
 static int cells[NX][NY];
+static signed char flags[NX][NY][NZ];
 
 // Halos of depth two, and buffers that trade places.
 static void star(int steps, float weight) {
@@ -100,6 +101,21 @@ static int ticks(double dt) {
   return digits;
 }
 
+// 16-bit operations on the halves of floats: masks, a count, and the functions.
+static int halves(void) {
+  int odd = 0;
+#pragma stencil name(halves)
+  for (int i = 1; i < NX; i++)
+    for (int j = 0; j < NY; j++)
+      for (int k = 0; k < NZ; k++) {
+        float x = a[i][j][k], west = a[i - 1][j][k];
+        b[i][j][k] = (x < west ? logf(2 + x) : sqrtf(2 - x)) / (3 + cosf(x)) +
+                     expf(west) + (float)flags[i][j][k];
+        odd += flags[i][j][k] & 1;
+      }
+  return odd;
+}
+
 int main(int argc, char **argv) {
   unsigned state = 1;
   for (int i = 0; i < NX; i++)
@@ -107,6 +123,7 @@ int main(int argc, char **argv) {
       for (int k = 0; k < NZ; k++) {
         state = state * 1664525u + 1013904223u;
         a[i][j][k] = (float)(state >> 20) / 2048 - 1;
+        flags[i][j][k] = (signed char)(state >> 29);
         cells[i][j] = (int)(state >> 24) - 128;
       }
 
@@ -120,6 +137,8 @@ int main(int argc, char **argv) {
       converge(0.1f / (float)(launch * launch));
     else if (strcmp(argv[1], "columns") == 0)
       columns();
+    else if (strcmp(argv[1], "halves") == 0)
+      halves();
     else if (strcmp(argv[1], "ticks") == 0)
       ticks(0.1 * launch);
     else

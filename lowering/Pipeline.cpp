@@ -133,6 +133,16 @@ static void distribute(OpPassManager &module, const Options &options) {
   // The passes that follow know a coefficient by its standing outside the loop.
   kernel.addPass(createHoistInvariantsPass());
   kernel.addPass(createCSEPass());
+  if (options.optimise) {
+    // First, while the ranges of the indices are plain.
+    kernel.addPass(createFlattenBranchesPass({options.strictFloats}));
+    kernel.addPass(createPackColoursPass());
+    kernel.addPass(createCutColumnsPass());
+    kernel.addPass(createHoistInvariantsPass());
+    kernel.addPass(createCSEPass());
+    kernel.addPass(createShareShiftedValuesPass({options.chip}));
+    kernel.addPass(createCSEPass());
+  }
   kernel.addPass(createDistributePass({.chip = options.chip,
                                        .columns = options.optimise,
                                        .sums = !options.strictFloats,
@@ -153,6 +163,10 @@ static void distribute(OpPassManager &module, const Options &options) {
         {.pairs = factsOf(options.chip).addsNeedPairedBanks}));
   kernel.addPass(createHoistInvariantsPass());
   cleanUp(kernel);
+  if (options.optimise) {
+    kernel.addPass(createHoistFieldsPass({options.chip, options.strictFloats}));
+    cleanUp(kernel);
+  }
   if (options.emulateDouble)
     emulateDouble(kernel, options);
 }
@@ -251,6 +265,44 @@ static FailureOr<int64_t> chooseChunks(ModuleOp module, Options options) {
   return options.chunks;
 }
 
+static void setBytes(ModuleOp module, StringRef name, int64_t bytes) {
+  for (auto function : module.getOps<func::FuncOp>())
+    function->setAttr(name, Builder(module).getI64IntegerAttr(bytes));
+}
+
+static int64_t freeBytesIn(ModuleOp module, Chip chip) {
+  int64_t least = INT64_MAX;
+  for (auto function : module.getOps<func::FuncOp>())
+    least = std::min(least, freeBytesOf(function, factsOf(chip)));
+  return least;
+}
+
+/// With less than this free after distribution, vectors would be very short.
+constexpr int64_t kWorkingBytes = 1024;
+
+/// The room for the widest strips of columns that fit, or 0 if they are of no
+/// use. `free` is what whole columns leave.
+static int64_t chooseStripRoom(ModuleOp raised, Options options, int64_t free) {
+  constexpr int64_t kLeastRoom = 512, kFirstRoom = 4096;
+  options.printAfter.clear();
+  auto freeWith = [&](int64_t room) {
+    OwningOpRef<ModuleOp> trial = raised.clone();
+    setBytes(*trial, kStripRoomAttr, room);
+    return succeeded(PassRunner().run(*trial, options, {distribute}))
+               ? freeBytesIn(*trial, options.chip)
+               : INT32_MIN;
+  };
+  int64_t most = freeWith(kLeastRoom);
+  if (most <= free)
+    return 0;
+  // A strip's room counts its temporaries, which do not exist yet.
+  for (int64_t room = most - kWorkingBytes / 2; room > kLeastRoom;
+       room = room * 3 / 4)
+    if (freeWith(room) >= kWorkingBytes + std::min(room, kFirstRoom) / 8)
+      return room;
+  return kLeastRoom;
+}
+
 static bool sumsNeighbours(func::FuncOp function) {
   return function
       .walk([](Operation *op) {
@@ -279,6 +331,7 @@ private:
   SmallVector<HistoryWindow> shorterWindows(func::FuncOp kernel) const;
   bool fitsOnGeneralPath(ModuleOp normalised) const;
   LogicalResult descend(Stage first, bool isBuffered = false);
+  LogicalResult lowerOnce(Stage first, bool isBuffered);
   LogicalResult runDistribution(bool isBuffered);
 
   bool run(ArrayRef<PassRunner::Part> parts) {
@@ -410,11 +463,39 @@ LogicalResult Descent::descend(Stage first, bool isBuffered) {
     return failure();
   if (last == Stage::Stencil)
     return success(run({exportFields}));
-  if (first < Stage::CslStencil) {
+  if (first < Stage::CslStencil)
     keep(&Snapshots::raised);
-    if (failed(runDistribution(isBuffered)))
-      return failure();
+  // Passes fill memory by estimates of what later ones will need. If those
+  // prove a little short, they get less to fill.
+  constexpr int64_t kNearMiss = 8192, kSlack = 256, kMostTries = 3;
+  const TargetFacts &facts = factsOf(options.chip);
+  int64_t reserved = 0, overrun = kNearMiss;
+  for (int64_t tries = 1;; ++tries) {
+    OwningOpRef<ModuleOp> before = module.clone();
+    std::vector<Diagnostic> said;
+    LogicalResult result = [&] {
+      ScopedDiagnosticHandler holder(module.getContext(), [&](Diagnostic &it) {
+        said.push_back(std::move(it));
+      });
+      return lowerOnce(first, isBuffered);
+    }();
+    int64_t excess = failed(result) && stageOf(module) == Stage::Csl
+                         ? usedBytesOf(module, facts) - facts.memoryBytes
+                         : 0;
+    if (!options.optimise || tries == kMostTries || excess <= 0 ||
+        excess >= std::exchange(overrun, excess)) {
+      for (Diagnostic &diagnostic : said)
+        module.getContext()->getDiagEngine().emit(std::move(diagnostic));
+      return result;
+    }
+    become(*before);
+    setBytes(module, kReservedAttr, reserved += tries * (excess + kSlack));
   }
+}
+
+LogicalResult Descent::lowerOnce(Stage first, bool isBuffered) {
+  if (first < Stage::CslStencil && failed(runDistribution(isBuffered)))
+    return failure();
   if (last == Stage::CslStencil)
     return success();
   keep(&Snapshots::distributed);
@@ -434,8 +515,17 @@ LogicalResult Descent::runDistribution(bool isBuffered) {
       return failure();
     chosen.chunks = *chunks;
   }
+  OwningOpRef<ModuleOp> raised = module.clone();
   if (failed(runner.run(module, chosen, {distribute})))
     return failure();
+  if (int64_t free = freeBytesIn(module, options.chip);
+      options.optimise && free < kWorkingBytes)
+    if (int64_t room = chooseStripRoom(*raised, chosen, free)) {
+      become(*raised);
+      setBytes(module, kStripRoomAttr, room);
+      if (failed(runner.run(module, chosen, {distribute})))
+        return failure();
+    }
   if (options.forcesExchange())
     for (auto function : module.getOps<func::FuncOp>())
       if (!sumsNeighbours(function))

@@ -1,6 +1,7 @@
 // The parts of sweeps that run one element at a time, and why.
 #include "dialects/csl/Csl.h"
 #include "lowering/model/MemoryUse.h"
+#include "lowering/model/VectorForms.h"
 #include "report/Analyses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -13,15 +14,13 @@ using namespace mlir;
 using namespace stencil;
 using namespace stencil::report;
 
-/// Whether `arm` is the scalar form of a maximum, which runs only on NaNs.
-static bool runsOnlyOnNaN(Region &arm) {
+/// Whether `arm` is the scalar form of a vector function, which runs only on
+/// unusual values.
+static bool isFallback(Region &arm) {
   auto guard = dyn_cast<scf::IfOp>(arm.getParentOp());
   return guard && &arm == &guard.getThenRegion() &&
-         llvm::any_of(guard.getElseRegion().getOps<csl::BuiltinOp>(),
-                      [](csl::BuiltinOp op) {
-                        return op.getKind() == csl::Builtin::fmaxs ||
-                               op.getKind() == csl::Builtin::fmaxh;
-                      });
+         model::isRare(guard.getCondition()) &&
+         !guard.getElseRegion().getOps<csl::BuiltinOp>().empty();
 }
 
 /// What `op` is to the user, if no DSD operation computes it.
@@ -125,7 +124,7 @@ Finder::Reason Finder::reasonFor(Operation *end, Operation *loop) const {
 
 void Finder::explain(Operation *end, Value value) {
   for (Region *arm = end->getParentRegion(); arm; arm = arm->getParentRegion())
-    if (runsOnlyOnNaN(*arm))
+    if (isFallback(*arm))
       return;
   Operation *loop = end->getParentOp();
   if (!isa<csl::MapOp>(loop))
@@ -137,7 +136,9 @@ void Finder::explain(Operation *end, Value value) {
     collectSlice(value, loop, slice);
   for (Operation *op : slice)
     if (std::string form = missingFormOf(op);
-        options.optimise && !form.empty() && inSweeps.contains(op->getLoc()))
+        options.optimise && !form.empty() &&
+        (options.strictFloats || !model::functionCostOf(op)) &&
+        inSweeps.contains(op->getLoc()))
       return add(op->getLoc(), {form + " has no DSD operation",
                                 options.strictFloats
                                     ? "use --fp=fast"

@@ -145,6 +145,9 @@ static SmallVector<StringRef> formsOf(Builtin kind) {
   case Builtin::and16:
   case Builtin::or16:
   case Builtin::xor16:
+  case Builtin::sll16:
+  case Builtin::slr16:
+  case Builtin::sar16:
     return {"ddd", "dvd", "ddv"};
   case Builtin::sub16:
     return {"ddd", "ddv"};

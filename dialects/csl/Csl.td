@@ -80,7 +80,8 @@ def Csl_DsdOp : Csl_Op<"dsd", [NoMemoryEffect]> {
   let description = [{
     Element `[i, j, …]` is at `offset + i·strides[0] + j·strides[1] + …`. Only a
     descriptor of one dimension, with a stride that fits 8 bits, may have an
-    extent that is not known at compile time.
+    extent that is not known at compile time. With `csl.first_half`, the extents
+    and strides count halves of elements, from the low (0) or high (1) half.
   }];
   let arguments = (ins MemRefRankOf<[F32, F16, I32, I16], [1]>:$base,
                        Index:$offset, Variadic<Index>:$extents,
@@ -102,7 +103,8 @@ def Csl_DsdOp : Csl_Op<"dsd", [NoMemoryEffect]> {
 defvar builtins = [
     "fmovs", "fadds", "fsubs", "fmuls", "fmacs", "fnegs", "fabss", "fmaxs",
     "fmovh", "faddh", "fsubh", "fmulh", "fmach", "fnegh", "fabsh", "fmaxh",
-    "mov32", "mov16", "add16", "sub16", "and16", "or16", "xor16"];
+    "mov32", "mov16", "add16", "sub16", "and16", "or16", "xor16", "sll16",
+    "slr16", "sar16", "xp162fs"];
 def Csl_Builtin : I32EnumAttr<"Builtin", "an operation on descriptors",
     !foreach(i, !range(builtins),
              I32EnumAttrCase<!cast<string>(builtins[i]), i>)> {
@@ -115,7 +117,8 @@ def Csl_BuiltinOp : Csl_Op<"builtin"> {
     The first operand is the destination. Until memory is allocated, a view
     stands for a descriptor. An addition or a maximum into a view of rank 0, or
     into a global scalar, folds a descriptor onto a scalar. No operand of a
-    maximum may be a NaN.
+    maximum may be a NaN. `csl.halves` says of each view whether the operation
+    takes its elements whole (0), or their low (1), high (2) or both (3) halves.
   }];
   let arguments = (ins Csl_Builtin:$kind, Variadic<AnyType>:$arguments);
   let assemblyFormat =

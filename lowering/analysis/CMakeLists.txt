@@ -4,6 +4,7 @@ stencil_library(StencilAnalysis
     ArrayGroups.cpp
     BufferNames.cpp
     BufferUses.cpp
+    ColumnReads.cpp
     Coverage.cpp
     Dependence.cpp
     ElementUpdate.cpp

@@ -1,17 +1,24 @@
 stencil_passes(Distribute)
 stencil_library(StencilDistribute
   SOURCES
+    ColumnCopy.cpp
     CountRepeats.cpp
+    CutColumns.cpp
     Distribute.cpp
     ExchangeSums.cpp
     Fetches.cpp
+    FlattenBranches.cpp
     FoldLinearTerms.cpp
+    HoistFields.cpp
     HoistInvariants.cpp
     NeighbourSums.cpp
+    PackColours.cpp
     Pipelining.cpp
     PlaceExchanges.cpp
-    SplitRecurrences.cpp
+    ProductScales.cpp
     Residues.cpp
+    ShareShiftedValues.cpp
+    SplitRecurrences.cpp
     Stations.cpp
     ServePoints.cpp
     TransposeTables.cpp

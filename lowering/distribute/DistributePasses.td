@@ -9,6 +9,75 @@ def HoistInvariantsPass : Pass<"stencil-hoist-invariants", "mlir::func::FuncOp">
   }];
 }
 
+def PackColoursPass : Pass<"stencil-pack-colours", "mlir::func::FuncOp"> {
+  let summary = "Sends only one colour of a red-black column";
+  let description = [{
+    Expects the stencil stage, on tiles of one column. Where a loop of step 2
+    starts by the parity of its point, each point first copies the half of its
+    column that its neighbours will read. The loop then has step 1, and reads
+    those copies. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+    "mlir::memref::MemRefDialect"];
+}
+
+def CutColumnsPass : Pass<"stencil-cut-columns", "mlir::func::FuncOp"> {
+  let summary = "Runs a sweep a strip of its columns at a time";
+  let description = [{
+    Expects the stencil stage, and does nothing unless the function has
+    `stencil.strip_room`, the bytes that a strip may take. A sweep that is one
+    parallel loop along the column then runs in a loop over strips. What it reads
+    from neighbours is first copied to a temporary grid of one strip, so only
+    that has a halo or is fetched. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+    "mlir::memref::MemRefDialect"];
+}
+
+def FlattenBranchesPass : Pass<"stencil-flatten-branches", "mlir::func::FuncOp"> {
+  let summary = "Turns branches on data into choices, which can be masks";
+  let description = [{
+    Expects the stencil stage. Both arms of a branch in a sweep then run at every
+    point, and `arith.select` picks what is stored or yielded. That needs vector
+    forms for all of it, accesses that are in bounds regardless, and a gain in
+    modelled time. Arms that do the same to different operands run once, on
+    chosen operands. Where an arm is not taken, a reduction gets its identity,
+    and a divisor or the argument of a root or a logarithm is 1. Refuses nothing.
+  }];
+  let options = [
+    Option<"strict", "strict", "bool", "false", "Keep every result exact">];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
+def ShareShiftedValuesPass
+    : Pass<"stencil-share-shifted-values", "mlir::func::FuncOp"> {
+  let summary = "Computes once what neighbouring points each compute";
+  let description = [{
+    Expects the stencil stage. A costly formula that a sweep evaluates at several
+    shifts, such as the flux through each face of a cell, moves to a sweep of its
+    own, and is read from a temporary grid. No result changes. It needs room for
+    that grid. Refuses nothing.
+  }];
+  let options = [chip];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+    "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
+}
+
+def HoistFieldsPass : Pass<"stencil-hoist-fields", "mlir::func::FuncOp"> {
+  let summary = "Computes before the steps what follows from unchanging fields";
+  let description = [{
+    Expects a distributed function. A value in a parallel loop that is the same
+    at every step is kept for each point, the costliest first, while there is
+    room. Without `strict`, what is kept of a divisor is its reciprocal, except
+    on a PE where one of them is denormal. Refuses nothing.
+  }];
+  let options = [chip,
+    Option<"strict", "strict", "bool", "false", "Keep every result exact">];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+    "mlir::math::MathDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect"];
+}
+
 def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
   let summary = "Rewrites the grid's program as one PE's";
   let description = [{

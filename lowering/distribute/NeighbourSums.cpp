@@ -4,6 +4,7 @@
 #include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/Trips.h"
 #include "lowering/distribute/Tiling.h"
 #include "lowering/distribute/WeightedSum.h"
 #include "lowering/model/ColumnCosts.h"
@@ -44,11 +45,11 @@ using Group = SmallVector<ColumnTerm>;
 } // namespace
 
 static std::optional<Interval> unitRangeOf(scf::ForOp loop) {
-  std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound());
-  std::optional<int64_t> upper = getConstantIntValue(loop.getUpperBound());
-  if (!lower || !upper || *upper <= *lower || !isOneInteger(loop.getStep()))
+  Interval range = intervalOf(LinearForm::atom(loop.getInductionVar()));
+  if (!range.isBounded() || !isOneInteger(loop.getStep()) ||
+      constantTripCount(loop) == 0)
     return std::nullopt;
-  return Interval{*lower, *upper - 1};
+  return range;
 }
 
 static std::optional<Column> columnOf(const Footprint &footprint) {

@@ -35,7 +35,9 @@ bool WeightedSums::isLinear(Operation *op) const {
     return isInvariant(value) && isModerate(constantOf(value).value_or(1));
   };
   if (isa<arith::MulFOp>(op))
-    return scales(op->getOperand(0)) || scales(op->getOperand(1));
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      return scales(operand) || (zerosAreWeights && constantOf(operand) == 0.0);
+    });
   if (isa<arith::DivFOp>(op))
     return scales(op->getOperand(1));
   return isa<arith::AddFOp, arith::SubFOp, arith::NegFOp>(op);
@@ -147,8 +149,7 @@ SmallVector<WeightedTerm> WeightedSums::termsOf(Operation *root) {
   return terms;
 }
 
-/// Whether `value` may be what a loop accumulates in.
-static bool isCarried(Value value) {
+bool stencil::isCarried(Value value) {
   return isa<BlockArgument>(value) || value.getDefiningOp()->getNumRegions();
 }
 
@@ -167,7 +168,7 @@ static void eraseUnused(Operation *root) {
   }
 }
 
-void WeightedSums::replace(Operation *root, ArrayRef<WeightedTerm> terms) {
+Value WeightedSums::build(Operation *root, ArrayRef<WeightedTerm> terms) {
   // Terms of one weight, up to sign, are added before they are scaled.
   SmallVector<SmallVector<WeightedTerm>> groups;
   SmallVector<WeightedTerm> constant, carried;
@@ -175,6 +176,10 @@ void WeightedSums::replace(Operation *root, ArrayRef<WeightedTerm> terms) {
     auto *group = llvm::find_if(groups, [&](ArrayRef<WeightedTerm> others) {
       return others[0].weight.isLike(term.weight);
     });
+    // Sums often start from zero. Beside one term, it is there for a -0.
+    if (!term.value && term.weight.factor == 0 && !term.weight.symbol &&
+        terms.size() > 2)
+      continue;
     if (!term.value)
       constant.push_back(term);
     else if (isCarried(term.value) && term.weight.isUnit() &&
@@ -213,7 +218,9 @@ void WeightedSums::replace(Operation *root, ArrayRef<WeightedTerm> terms) {
       part =
           accumulate(part, term.value,
                      (term.weight.factor < 0) != (scales && weight.factor < 0));
-    if (scales)
+    if (scales && weight.isUnit())
+      part = arith::NegFOp::create(builder, loc, part);
+    else if (scales)
       part = arith::MulFOp::create(builder, loc, part, valueOf(weight, loc));
     sum = accumulate(sum, part, false);
   }
@@ -222,7 +229,10 @@ void WeightedSums::replace(Operation *root, ArrayRef<WeightedTerm> terms) {
   // An accumulator stays the first operand of the last addition.
   for (const WeightedTerm &term : llvm::reverse(carried))
     sum = sum ? accumulate(term.value, sum, false) : term.value;
+  return sum;
+}
 
-  root->getResult(0).replaceAllUsesWith(sum);
+void WeightedSums::replace(Operation *root, ArrayRef<WeightedTerm> terms) {
+  root->getResult(0).replaceAllUsesWith(build(root, terms));
   eraseUnused(root);
 }

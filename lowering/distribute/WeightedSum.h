@@ -25,15 +25,22 @@ struct WeightedTerm {
   Weight weight;
 };
 
+/// Whether `value` may be what a loop accumulates in.
+bool isCarried(mlir::Value value);
+
 /// Takes sums apart and puts them together, for one loop or sweep. Weights are
 /// computed ahead of it; those that end up unused are left to be cleaned away.
 class WeightedSums {
 public:
-  explicit WeightedSums(mlir::Operation *scope) : scope(scope), ahead(scope) {}
+  /// A product with zero is a term of its own, unless zeros may be weights.
+  explicit WeightedSums(mlir::Operation *scope, bool zerosAreWeights = false)
+      : scope(scope), zerosAreWeights(zerosAreWeights), ahead(scope) {}
 
   /// The f32 ops of `block` that end a linear expression, in order.
   llvm::SmallVector<mlir::Operation *> rootsIn(mlir::Block &block) const;
   llvm::SmallVector<WeightedTerm> termsOf(mlir::Operation *root);
+  /// Computes the sum of `terms` ahead of `root`.
+  mlir::Value build(mlir::Operation *root, llvm::ArrayRef<WeightedTerm> terms);
   /// Replaces `root`, and erases what only it used.
   void replace(mlir::Operation *root, llvm::ArrayRef<WeightedTerm> terms);
   mlir::Value valueOf(Weight weight, mlir::Location loc);
@@ -49,6 +56,7 @@ private:
   mlir::Value compute(mlir::Location loc, mlir::Value left, mlir::Value right);
 
   mlir::Operation *scope;
+  bool zerosAreWeights;
   mlir::OpBuilder ahead;
   /// Equal weights must be one value, so that their terms can be grouped.
   llvm::DenseMap<std::tuple<llvm::StringRef, mlir::Value, mlir::Value>,

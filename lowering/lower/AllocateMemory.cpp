@@ -1,3 +1,4 @@
+#include "dialects/csl/Halves.h"
 #include "dialects/stencil/Lists.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/Aliases.h"
@@ -140,9 +141,20 @@ static void rewriteUse(OpOperand &use, const View &view,
       return isa<Value>(size) ? cast<Value>(size)
                               : builder.index(*getConstantIntValue(size));
     });
-    return use.set(csl::DsdOp::create(builder,
-                                      csl::DsdType::get(op->getContext()), base,
-                                      offset, extents, flat.strides));
+    csl::Half half = csl::halfOf(use);
+    for (int64_t &stride : flat.strides)
+      stride *= half == csl::Half::None ? 1 : 2;
+    if (half == csl::Half::Both) {
+      flat.strides.back() = 1;
+      extents.back() =
+          builder.createOrFold<arith::MulIOp>(extents.back(), builder.index(2));
+    }
+    auto dsd = csl::DsdOp::create(builder, csl::DsdType::get(op->getContext()),
+                                  base, offset, extents, flat.strides);
+    if (half != csl::Half::None)
+      dsd->setAttr(csl::kFirstHalfAttr,
+                   builder.getI64IntegerAttr(half == csl::Half::High));
+    return use.set(dsd);
   }
 
   LinearForm address = view.offset;
@@ -172,9 +184,11 @@ static std::string nameOfOperand(OpOperand &use) {
   bool isWritten =
       isa<csl::BuiltinOp>(op) && View::of(view) == View::of(op->getOperand(0));
   StringRef own = nameIn(view.getLoc());
-  return isWritten || own.empty() || View::of(view).base == view
-             ? bufferNameOf(view)
-             : own.str();
+  constexpr StringLiteral kSuffixes[] = {"", "_low", "_high", "_bits"};
+  return (isWritten || own.empty() || View::of(view).base == view
+              ? bufferNameOf(view)
+              : own.str()) +
+         kSuffixes[unsigned(csl::halfOf(use))].str();
 }
 
 /// Keeps the names of buffers for the DSDs and offsets that replace them.

@@ -1,6 +1,6 @@
 #include "lowering/lower/Banks.h"
 
-#include "dialects/csl/Csl.h"
+#include "dialects/csl/Halves.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/View.h"
@@ -70,7 +70,7 @@ static void addPairings(csl::BuiltinOp op, Chip chip,
     if (isa<MemRefType>(source.getType()))
       sources.push_back(View::of(source));
   if (sources.size() != 2 || !sources[0].elementType().isF32() ||
-      sources[0].base == sources[1].base)
+      sources[0].base == sources[1].base || op->hasAttr(csl::kHalvesAttr))
     return;
   SmallVector<int64_t> leads =
       residuesOf(sources[0].offset - sources[1].offset);

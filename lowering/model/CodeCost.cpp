@@ -1,5 +1,6 @@
 #include "lowering/model/CodeCost.h"
 
+#include "dialects/csl/Halves.h"
 #include "dialects/csl/Routine.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Dependence.h"
@@ -7,6 +8,7 @@
 #include "lowering/analysis/Trips.h"
 #include "lowering/analysis/View.h"
 #include "lowering/model/MemoryUse.h"
+#include "lowering/model/VectorForms.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -68,6 +70,7 @@ public:
 private:
   double cyclesOf(Region &region);
   double cyclesOf(const VectorOp &vector);
+  double cyclesOf(csl::BuiltinOp builtin);
   double cyclesToDescribe(ValueRange values);
 
   Chip chip;
@@ -92,6 +95,29 @@ double CodePricer::cyclesOf(const VectorOp &vector) {
   return cyclesOfVector(vector.kind, llvm::map_to_vector(values, operandOf),
                         chip) +
          cyclesToDescribe(values);
+}
+
+double CodePricer::cyclesOf(csl::BuiltinOp builtin) {
+  SmallVector<DsdOperand> operands;
+  OpOperand &result = builtin->getOpOperand(0);
+  for (OpOperand &use : builtin->getOpOperands()) {
+    DsdOperand &operand = operands.emplace_back(operandOf(use.get()));
+    if (operand.kind == DsdOperand::Value)
+      continue;
+    csl::Half half = csl::halfOf(use);
+    if (half != csl::Half::None)
+      operand.elementBytes = 2;
+    if (half == csl::Half::Both)
+      operand.elements *= 2;
+    else if (half != csl::Half::None)
+      operand.stride *= 2;
+    // Skews will keep different operands in different banks.
+    bool isInPlace = half == csl::halfOf(result) &&
+                     View::of(use.get()) == View::of(result.get());
+    operand.address = isInPlace ? 0 : 4 * use.getOperandNumber();
+  }
+  return workOfBuiltin(builtin.getKind(), operands, chip).totalCycles() +
+         cyclesToDescribe(builtin.getArguments());
 }
 
 double CodePricer::cyclesAsMap(linalg::LinalgOp op) {
@@ -156,6 +182,8 @@ double CodePricer::cyclesOf(Operation *op) {
     return *cycles;
   if (std::optional<VectorOp> vector = VectorOp::match(op))
     return cyclesOf(*vector);
+  if (auto builtin = dyn_cast<csl::BuiltinOp>(op))
+    return cyclesOf(builtin);
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return isQuickerAsMap(op, chip) ? cyclesAsMap(structured)
                                     : cyclesAsLoops(structured);
@@ -169,8 +197,7 @@ double CodePricer::cyclesOf(Operation *op) {
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
     Value condition = branch.getCondition();
     return !isFixedOnPe(LinearForm::atom(condition)) +
-           std::max(testsForNaN(condition) ? 0
-                                           : cyclesOf(branch.getThenRegion()),
+           std::max(isRare(condition) ? 0 : cyclesOf(branch.getThenRegion()),
                     cyclesOf(branch.getElseRegion()));
   }
   if (op->getNumRegions() == 0)

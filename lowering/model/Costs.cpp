@@ -83,6 +83,10 @@ Work model::workOfBuiltin(Builtin kind, ArrayRef<DsdOperand> operands,
                                     : destination.elementBytes) /
                              bytesPerCycle
                        : 1;
+  if (llvm::is_contained(
+          {Builtin::sll16, Builtin::slr16, Builtin::sar16, Builtin::xp162fs},
+          kind))
+    best = chip == Chip::Wse2 ? 1 : 0.25;
   double actual = best;
   if (operands.size() > 2 && advances(operands[1]) && advances(operands[2]) &&
       halvesRate(operands[1], operands[2], isSimd, chip)) {
@@ -112,13 +116,6 @@ Work model::workOfBuiltin(Builtin kind, ArrayRef<DsdOperand> operands,
           }))
     work.cycles[SetUp] += 18.0 * double(llvm::range_size(sources));
   return work;
-}
-
-bool model::testsForNaN(Value condition) {
-  auto test = condition.getDefiningOp<arith::CmpFOp>();
-  return test && test.getLhs() == test.getRhs() &&
-         (test.getPredicate() == arith::CmpFPredicate::UNE ||
-          test.getPredicate() == arith::CmpFPredicate::UNO);
 }
 
 Work model::workOfMapping(size_t vectors, double elements, Chip chip) {

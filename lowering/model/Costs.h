@@ -33,9 +33,6 @@ struct DsdOperand {
 Work workOfBuiltin(csl::Builtin kind, llvm::ArrayRef<DsdOperand> operands,
                    Chip chip);
 
-/// The model takes it that no value is a NaN.
-bool testsForNaN(mlir::Value condition);
-
 /// The work of `@map` over `vectors` of `elements`, apart from its callback.
 Work workOfMapping(size_t vectors, double elements, Chip chip);
 

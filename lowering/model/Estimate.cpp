@@ -1,6 +1,7 @@
 #include "lowering/model/Estimate.h"
 
 #include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/ColumnReads.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/model/CodeCost.h"
 #include "lowering/model/ColumnCosts.h"
@@ -121,6 +122,13 @@ void Estimate::addFetch(const ReadPlan &plan,
   PricedFetch &fetch = fetches.emplace_back(PricedFetch{
       plan, size_t(array - arrays.begin()), isSteady ? 1 : runsOf(first.anchor),
       double(plan.windowSize())});
+  if (auto sweep = dyn_cast<SweepOp>(first.anchor); sweep && hasColumns) {
+    scf::ForOp loop = soleColumnLoopOf(sweep);
+    fetch.hasStrips = loop && isOneInteger(loop.getStep()) &&
+                      llvm::all_of(plan.reads, [&](const Footprint *read) {
+                        return ColumnRead::of(*read, loop).has_value();
+                      });
+  }
   if (plan.intoColumns)
     priceColumns(fetch);
   // The two words of a pair travel apart.
@@ -392,6 +400,23 @@ double Estimate::bufferedElementsOf(const PricedFetch &fetch,
 
 std::vector<Estimate::Item> Estimate::dataItems(Extents tile,
                                                 double columnScale) const {
+  auto totalOf = [](ArrayRef<Item> items) {
+    double total = 0;
+    for (const Item &item : items)
+      total += double(item.bytes);
+    return total;
+  };
+  std::vector<Item> whole = itemsOf(tile, columnScale, /*inStrips=*/false);
+  if (totalOf(whole) <= double(factsOf(chip).memoryBytes -
+                               factsOf(chip).systemBytes - codeBytes()))
+    return whole;
+  std::vector<Item> cut = itemsOf(tile, columnScale, /*inStrips=*/true);
+  return totalOf(cut) < totalOf(whole) ? cut : whole;
+}
+
+std::vector<Estimate::Item> Estimate::itemsOf(Extents tile, double columnScale,
+                                              bool inStrips) const {
+  constexpr double kNarrowStrip = 16;
   auto scaled = [&](double bytes) {
     return int64_t(std::ceil(std::min(bytes * columnScale, 0x1p56)));
   };
@@ -406,12 +431,18 @@ std::vector<Estimate::Item> Estimate::dataItems(Extents tile,
   DenseMap<Operation *, double> fetchedBytesFor;
   double fetchedBytes = 0, temporaryBytes = 0;
   for (const PricedFetch &fetch : fetchesFor(tiling)) {
-    widen(halos[fetch.array], fetch.plan.depths(tiling));
     const Footprint &first = fetch.plan.first();
-    fetchedBytes =
-        std::max(fetchedBytes, fetchedBytesFor[first.anchor] +=
-                               bufferedElementsOf(fetch, tiling) *
-                               double(storedBytesOf(first.access.type())));
+    Depths depths = fetch.plan.depths(tiling);
+    double elements = bufferedElementsOf(fetch, tiling);
+    if (inStrips && fetch.hasStrips)
+      elements = kNarrowStrip / columnScale *
+                 double(tile[0] * (tile[1] + depths[2] + depths[3]) +
+                        tile[1] * (tile[0] + depths[0] + depths[1]));
+    else
+      widen(halos[fetch.array], depths);
+    fetchedBytes = std::max(
+        fetchedBytes, fetchedBytesFor[first.anchor] +=
+                      elements * double(storedBytesOf(first.access.type())));
   }
 
   std::vector<Item> items;

@@ -55,6 +55,8 @@ private:
     double autoCycles = 0, bufferedCycles = 0;
     int64_t keptColumns = 0;
     bool isStreamed = false;
+    /// Whether it can be made for a strip of the column at a time.
+    bool hasStrips = false;
   };
   struct PricedSweep {
     SweepOp sweep;
@@ -66,6 +68,8 @@ private:
   void priceColumns(PricedFetch &fetch) const;
   double cyclesOf(const PricedFetch &fetch, const Tiling &tiling) const;
   double cyclesToBring(const PricedFetch &fetch, const Tiling &tiling) const;
+  std::vector<Item> itemsOf(Extents tile, double columnScale,
+                            bool inStrips) const;
   double bufferedElementsOf(const PricedFetch &fetch,
                             const Tiling &tiling) const;
   const std::vector<PricedFetch> &fetchesFor(const Tiling &tiling) const {

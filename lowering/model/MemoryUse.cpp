@@ -6,6 +6,8 @@
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/VectorOps.h"
+#include "lowering/analysis/View.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -141,14 +143,29 @@ int64_t stencil::ownCodeBytesOf(Operation *root) {
   // A host statement's record, and the cuts around it.
   constexpr int64_t kStatement = 160, kScalar = 32;
   int64_t bytes = 0;
-  root->walk([&](Operation *op) {
+  auto isVector = [](Value value) {
+    return isa<csl::DsdType, MemRefType>(value.getType());
+  };
+  auto isFixed = [](Value index) {
+    return csl::isComptime(index) || isFixedOnPe(LinearForm::atom(index));
+  };
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    // A descriptor that is a constant costs only where it is used.
+    if (isa<csl::BuiltinOp>(op) || VectorOp::match(op)) {
+      bytes += kInstruction * (1 + llvm::count_if(op->getOperands(), isVector));
+      return WalkResult::skip();
+    }
     if (isa<HostOp>(op))
       bytes +=
           kStatement + kScalar * (op->getNumOperands() + op->getNumResults());
     else if (isa<csl::DsdOp, memref::ReinterpretCastOp>(op))
-      bytes += kDescriptor;
-    else if (!op->hasTrait<OpTrait::ConstantLike>())
+      bytes += llvm::all_of(op->getOperands().drop_front(), isFixed)
+                   ? 0
+                   : kDescriptor;
+    else if (!op->hasTrait<OpTrait::ConstantLike>() &&
+             !isa<memref::AllocOp, memref::GetGlobalOp>(op))
       bytes += kInstruction * std::max(1U, op->getNumOperands() / 2);
+    return WalkResult::advance();
   });
   return bytes;
 }
@@ -179,11 +196,17 @@ int64_t stencil::usedBytesOf(ModuleOp module, const TargetFacts &facts) {
   return bytes;
 }
 
+int64_t stencil::reservedBytesOf(func::FuncOp function) {
+  auto bytes = function->getAttrOfType<IntegerAttr>(kReservedAttr);
+  return bytes ? bytes.getInt() : 0;
+}
+
 int64_t stencil::freeBytesOf(func::FuncOp function, const TargetFacts &facts) {
   // For the library routines that exchanges will become.
   constexpr int64_t kLibraryBytes = 1536;
   int64_t bytes = facts.memoryBytes - facts.systemBytes - kLibraryBytes -
-                  codeBytesOf(function) - planScratch(function).bytes();
+                  reservedBytesOf(function) - codeBytesOf(function) -
+                  planScratch(function).bytes();
   for (Value buffer : buffersOf(function)) {
     auto type = cast<MemRefType>(buffer.getType());
     bool isRegionArgument = isa<BlockArgument>(buffer) &&

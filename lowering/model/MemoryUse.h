@@ -16,6 +16,11 @@ constexpr int64_t kBankWords = 4;
 /// Marks a global that the library takes by address, not as a DSD.
 constexpr llvm::StringLiteral kTableAttr = "csl.table";
 
+/// On a raised kernel: the bytes that a strip of a sweep's columns may take.
+constexpr llvm::StringLiteral kStripRoomAttr = "stencil.strip_room";
+/// On a kernel: bytes to leave free, since an earlier lowering overran by them.
+constexpr llvm::StringLiteral kReservedAttr = "stencil.reserved";
+
 /// DSDs and memcpy know only 16 and 32 bits.
 mlir::Type storageTypeOf(mlir::Type element);
 /// The elements that a buffer takes, with room for a skew, in whole rows of
@@ -46,6 +51,7 @@ int64_t codeBytesOf(mlir::Operation *root);
 int64_t allCodeBytesOf(mlir::ModuleOp module);
 /// All that a PE holds, once memory is allocated.
 int64_t usedBytesOf(mlir::ModuleOp module, const TargetFacts &facts);
+int64_t reservedBytesOf(mlir::func::FuncOp function);
 /// What is left of a PE's memory, before any further temporary.
 int64_t freeBytesOf(mlir::func::FuncOp function, const TargetFacts &facts);
 

@@ -1,10 +1,12 @@
 #include "lowering/model/Prediction.h"
 
+#include "dialects/csl/Halves.h"
 #include "dialects/csl/Routine.h"
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Transfers.h"
 #include "lowering/model/Costs.h"
 #include "lowering/model/TransferCosts.h"
+#include "lowering/model/VectorForms.h"
 #include "lowering/model/Wavefronts.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -100,7 +102,7 @@ double PeWalker::shareOf(Region &arm) {
     return callsAndOps;
   };
   Operation *branch = arm.getParentOp();
-  if (testsForNaN(branch->getOperand(0)))
+  if (isRare(branch->getOperand(0)))
     return arm.getRegionNumber();
   auto [share, isNew] = shares.try_emplace(&arm, 0.5);
   auto loop = arm.getParentOfType<scf::ForOp>();
@@ -122,15 +124,16 @@ DsdOperand PeWalker::operandOf(Value value) const {
     return {};
   int64_t bytes =
       cast<MemRefType>(dsd.getBase().getType()).getElementTypeBitWidth() / 8;
+  std::optional<int64_t> half = csl::firstHalfOf(dsd);
   DsdOperand operand{.kind = DsdOperand::Memory,
-                     .elementBytes = bytes,
+                     .elementBytes = half ? 2 : bytes,
                      .stride = dsd.getStrides().back(),
                      .isMem4d = !dsd.isMem1d()};
   for (Value extent : dsd.getExtents())
     operand.elements *= valueOf(extent) ? double(*valueOf(extent))
                                         : lengthOf(linearFormOf(extent));
   if (Known offset = valueOf(dsd.getOffset()))
-    operand.address = *offset * bytes;
+    operand.address = *offset * bytes + 2 * half.value_or(0);
   return operand;
 }
 
@@ -222,9 +225,10 @@ Work PeWalker::workOf(Operation *op) {
         llvm::map_to_vector(builtin.getArguments(),
                             [&](Value value) { return operandOf(value); }),
         chip);
-  if (isa<csl::DsdOp>(op)) {
+  if (auto dsd = dyn_cast<csl::DsdOp>(op)) {
     if (!llvm::all_of(op->getOperands().drop_front(), isKnown))
-      work.cycles[SetUp] = kDescriptorCycles;
+      work.cycles[SetUp] =
+          kDescriptorCycles * double(1 + csl::firstHalfOf(dsd).value_or(0));
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
     work.cycles[Scalar] = !isComptime(branch.getCondition());
   } else if (isa<func::CallOp>(op)) {

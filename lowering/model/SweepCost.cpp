@@ -3,8 +3,10 @@
 #include "dialects/stencil/Pairs.h"
 #include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/Trips.h"
+#include "lowering/model/BranchCost.h"
 #include "lowering/model/CodeCost.h"
 #include "lowering/model/PairCosts.h"
+#include "lowering/model/VectorForms.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -86,9 +88,18 @@ bool SweepCost::narrow(Value condition, Stretch &place) const {
 
 void SweepCost::addBranch(scf::IfOp branch, Stretch place) {
   place.isLoopBody = false;
-  if (testsForNaN(branch.getCondition())) {
+  if (isRare(branch.getCondition())) {
     if (branch.elseBlock())
       addBlock(*branch.elseBlock(), place);
+    return;
+  }
+  // A tile of any size, since only the lanes of short vectors would differ.
+  constexpr Pair kTypicalTile{8, 8};
+  if (vectorises && varies(branch.getCondition()) &&
+      BranchCost(branch, kTypicalTile, !folds).isQuickerMasked()) {
+    for (Region &arm : branch->getRegions())
+      if (!arm.empty())
+        addBlock(arm.front(), place);
     return;
   }
   if (varies(branch.getCondition())) {
@@ -162,9 +173,14 @@ void SweepCost::addOp(Operation *op, Stretch &stretch) {
   if (scalar == 0 || isa<memref::LoadOp>(op) || isFused(op))
     return;
   ++opCount;
+  auto severalOf = [&](Operation *any) {
+    std::optional<FormCost> cost = folds ? functionCostOf(any) : std::nullopt;
+    return cost ? cost : wordCostOf(any);
+  };
   auto isInMemory = [&](Value value) {
     Operation *source = value.getDefiningOp();
-    return source && varies(value) && (Access(source) || vectorFormOf(source));
+    return source && varies(value) &&
+           (Access(source) || vectorFormOf(source) || severalOf(source));
   };
   std::optional<std::pair<VectorKind, int>> form = vectorFormOf(op);
   if (auto store = dyn_cast<memref::StoreOp>(op)) {
@@ -173,6 +189,15 @@ void SweepCost::addOp(Operation *op, Stretch &stretch) {
       return;
     if (!varies(store.getValue()) || isInMemory(store.getValue()))
       form = {VectorKind::Move, 1};
+  }
+  if (std::optional<FormCost> cost = form ? std::nullopt : severalOf(op)) {
+    DsdOperand empty{.kind = DsdOperand::Memory, .elements = 0, .stride = 1};
+    stretch.startCycles +=
+        cost->operations *
+        cyclesOfVector(VectorKind::Move, {empty, empty}, chip);
+    stretch.elementCycles += cost->cycles;
+    ++stretch.vectors;
+    return;
   }
   if (!form) {
     stretch.leftCycles +=

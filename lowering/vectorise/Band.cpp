@@ -95,12 +95,18 @@ std::unique_ptr<Band> Band::analyse(scf::ForOp loop, bool keepsOrder) {
 void Band::sinkToUsers() {
   root.walk([&](Block *block) {
     for (Operation *op :
-         llvm::to_vector(llvm::reverse(llvm::make_pointer_range(*block))))
-      if (op->hasOneUse() && op->getNumRegions() == 0 &&
-          op->getNumResults() == 1 && isMemoryEffectFree(op) &&
-          !reduced.contains(op->getResult(0)) &&
-          op->user_begin()->getBlock() == block)
-        op->moveBefore(*op->user_begin());
+         llvm::to_vector(llvm::reverse(llvm::make_pointer_range(*block)))) {
+      if (op->use_empty() || op->getNumRegions() || op->getNumResults() != 1 ||
+          !isMemoryEffectFree(op) || reduced.contains(op->getResult(0)))
+        continue;
+      Operation *first = block->getTerminator();
+      for (Operation *user : op->getUsers())
+        if (Operation *own = block->findAncestorOpInBlock(*user);
+            own->isBeforeInBlock(first))
+          first = own;
+      if (first->getNumRegions() == 0)
+        op->moveBefore(first);
+    }
   });
 }
 

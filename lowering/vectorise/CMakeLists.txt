@@ -1,7 +1,9 @@
 stencil_passes(Vectorise)
 stencil_library(StencilVectorise
   SOURCES Accumulators.cpp Band.cpp BandWriter.cpp ComposeViews.cpp
-          Contractions.cpp Lanes.cpp LinalgToLoops.cpp LoopsToLinalg.cpp
-          Payload.cpp ScalarLanes.cpp ShortLoops.cpp Strips.cpp TileStrips.cpp
-          VectorArithmetic.cpp VectorPlan.cpp VectorWriter.cpp Vectorise.cpp
+          Contractions.cpp LaneCode.cpp Lanes.cpp LinalgToLoops.cpp
+          LoopsToLinalg.cpp Masks.cpp Payload.cpp ScalarLanes.cpp
+          ShortLoops.cpp Strips.cpp TileStrips.cpp
+          VectorArithmetic.cpp VectorFunctions.cpp VectorPlan.cpp
+          VectorWords.cpp VectorWriter.cpp Vectorise.cpp
   LINK StencilAnalysis StencilModel StencilTarget)

@@ -2,7 +2,9 @@
 
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Interval.h"
 #include "lowering/analysis/VectorOps.h"
+#include "lowering/model/VectorForms.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -42,6 +44,10 @@ std::optional<Payload> Payload::analyse(const LaneOp &op, bool strict) {
     bool isOutput = element.getArgNumber() >= op.inputCount;
     if (isOutput || !isOneElement(view))
       payload.varying.insert(element);
+    View halves = view;
+    for (int64_t &stride : halves.strides)
+      stride *= 2;
+    payload.hasHalves &= halves.fitsDescriptor();
     if (isOutput)
       payload.written.insert(view.base);
     if (isOutput && isOneElement(view) &&
@@ -56,6 +62,7 @@ std::optional<Payload> Payload::analyse(const LaneOp &op, bool strict) {
   for (Operation &inner : block.without_terminator())
     if ((payload.forms[&inner] = payload.classify(&inner)) != Form::Uniform)
       payload.varying.insert_range(inner.getResults());
+  payload.joinScalarUsers();
   payload.chooseLazyOps();
   for (Operation &inner : block.without_terminator()) {
     BitVector own(op.operands.size());
@@ -87,11 +94,59 @@ bool Payload::isUnchanging(Operation *inner) const {
 /// In a scalar loop that runs anyway, an extremum costs less than as a vector.
 bool Payload::isVectorExtremum(Operation *inner) const {
   std::optional<Extremum> extremum = Extremum::match(inner);
-  return extremum && !strict &&
-         llvm::none_of(extremum->operands, [&](Value operand) {
-           return !reduced.contains(operand) &&
-                  formOf(operand.getDefiningOp()) == Form::Scalar;
-         });
+  Type type = inner->getResult(0).getType();
+  return extremum && !strict && (type.isF32() || type.isF16()) &&
+         llvm::none_of(extremum->operands,
+                       [&](Value operand) { return needsScalarLoop(operand); });
+}
+
+bool Payload::needsScalarLoop(Value value) const {
+  Form form = formOf(value.getDefiningOp());
+  return !reduced.contains(value) &&
+         (form == Form::Scalar || form == Form::Index);
+}
+
+/// Whether `inner` adds so little to an integer that floats can sum it.
+bool Payload::isCount(Operation *inner) const {
+  if (!isa<arith::AddIOp>(inner) ||
+      !inner->getResult(0).getType().isInteger(32))
+    return false;
+  Value term = inner->getOperand(reduced.contains(inner->getOperand(0)));
+  int64_t most = (1 << 24) / laneCountOf(op.dimensions);
+  return hasHalves && varies(term) && !needsScalarLoop(term) &&
+         fitsWord(term) &&
+         Interval{-most, most}.contains(intervalOf(linearFormOf(term)));
+}
+
+/// These too cost less in a scalar loop that runs anyway.
+bool Payload::isOnWords(Operation *inner) const {
+  return hasHalves && model::wordCostOf(inner) &&
+         llvm::none_of(inner->getOperands(),
+                       [&](Value operand) { return needsScalarLoop(operand); });
+}
+
+void Payload::joinScalarUsers() {
+  Block &block = op.payload();
+  for (Operation &inner : llvm::reverse(block.without_terminator()))
+    if (formOf(&inner) == Form::Vector && model::wordCostOf(&inner) &&
+        !isVectorExtremum(&inner) &&
+        llvm::all_of(inner.getUsers(), [&](Operation *user) {
+          return formOf(block.findAncestorOpInBlock(*user)) == Form::Scalar;
+        }))
+      forms[&inner] = Form::Scalar;
+}
+
+bool Payload::isMask(Value value) const {
+  return value.getType().isInteger(1) &&
+         formOf(value.getDefiningOp()) == Form::Vector;
+}
+
+Type Payload::laneTypeOf(Value value) const {
+  bool isNarrowed = value.getType().isInteger(32) &&
+                    formOf(value.getDefiningOp()) == Form::Vector &&
+                    isHeldInWord(value);
+  return isNarrowed ? IntegerType::get(value.getContext(), 16)
+                    : value.getType();
 }
 
 Form Payload::classify(Operation *inner) const {
@@ -111,6 +166,8 @@ Form Payload::classify(Operation *inner) const {
   Value result = inner->getResult(0);
   Type type = result.getType();
   bool hasVectors = type.isF32() || type.isF16();
+  if (reduced.contains(result) && isCount(inner))
+    return Form::Fold;
   if (reduced.contains(result))
     return hasVectors && !strict &&
                    (isa<arith::AddFOp, arith::SubFOp>(inner) ||
@@ -118,7 +175,9 @@ Form Payload::classify(Operation *inner) const {
                    llvm::all_of(inner->getOperands(), isVarying)
                ? Form::Fold
                : Form::Scalar;
-  if (hasVectors && (vectorKindOf(inner) || isVectorExtremum(inner)))
+  if ((hasVectors && vectorKindOf(inner)) || isVectorExtremum(inner) ||
+      isOnWords(inner) ||
+      (hasHalves && !strict && model::functionCostOf(inner)))
     return Form::Vector;
   bool ofIndices = llvm::all_of(inner->getOperands(), [&](Value operand) {
     return !varies(operand) || formOf(operand.getDefiningOp()) == Form::Index;

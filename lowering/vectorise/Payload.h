@@ -25,7 +25,7 @@ public:
     Uniform,
     /// Integer arithmetic on the lane's indices, redone wherever it is needed.
     Index,
-    /// Arithmetic that a DSD operation does.
+    /// Arithmetic that DSD operations do.
     Vector,
     /// An update of an accumulator that a DSD operation does.
     Fold,
@@ -38,6 +38,11 @@ public:
 
   Form formOf(mlir::Operation *op) const { return forms.lookup(op); }
   bool varies(mlir::Value value) const { return varying.contains(value); }
+  /// Whether `value` is an `i1` whose lanes have all their bits alike.
+  bool isMask(mlir::Value value) const;
+  /// The type of the lanes in which `value` is computed.
+  mlir::Type laneTypeOf(mlir::Value value) const;
+  bool isVectorExtremum(mlir::Operation *inner) const;
   const Accumulators &accumulators() const { return reduced; }
   /// Whether `op` is computed only when its user asks for it.
   bool isLazy(mlir::Operation *op) const { return lazy.contains(op); }
@@ -52,12 +57,17 @@ private:
   Payload(const LaneOp &op, bool strict) : op(op), strict(strict) {}
 
   bool isUnchanging(mlir::Operation *inner) const;
-  bool isVectorExtremum(mlir::Operation *inner) const;
+  bool needsScalarLoop(mlir::Value value) const;
+  bool isCount(mlir::Operation *inner) const;
+  bool isOnWords(mlir::Operation *inner) const;
   Form classify(mlir::Operation *inner) const;
+  void joinScalarUsers();
   void chooseLazyOps();
 
   const LaneOp &op;
   bool strict;
+  /// Whether DSDs can describe the halves of every operand.
+  bool hasHalves = true;
   /// The buffers of the outputs and of the payload's own stores.
   llvm::SetVector<mlir::Value> written;
   llvm::DenseMap<mlir::Operation *, Form> forms;

@@ -24,6 +24,9 @@ Value VectorWriter::inLane(Value value, GenericBuilder &generic) {
     result = scalars.lookupOrDefault(value);
   } else if (vectors.contains(value)) {
     result = generic.read(vectors.at(value), value.getLoc());
+    if (result.getType() != value.getType())
+      result = arith::ExtSIOp::create(generic.payload(), value.getLoc(),
+                                      value.getType(), result);
   } else {
     Operation *source = value.getDefiningOp();
     for (Value operand : source->getOperands())

@@ -1,10 +1,15 @@
 // The DSD operations of a payload.
+#include "dialects/stencil/Pairs.h"
+#include "lowering/model/VectorForms.h"
+#include "lowering/vectorise/VectorFunctions.h"
 #include "lowering/vectorise/VectorWriter.h"
 
 #include "dialects/stencil/Pairs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -54,16 +59,13 @@ void VectorWriter::computeVectorOp(Operation *inner, const Target &target) {
 
   // One operand is built up in the target itself, unless the other still needs
   // what the target holds.
-  auto needsTarget = [&](Value value) {
-    return payload.readsOf(value).reset(saved).anyCommon(target.overlaps);
-  };
   SmallVector<Value, 3> inputs(operands.size());
   for (auto [i, operand] : llvm::enumerate(operands)) {
     bool isComputed =
         isPending(operand, Form::Vector) || isPending(operand, Form::Scalar);
     Value other = operands[operands.size() - 1 - i];
     if (!isComputed || !operand.hasOneUse() ||
-        (other != operand && needsTarget(other)))
+        (other != operand && readsTarget(other, target)))
       continue;
     computeInto(operand, target);
     inputs[i] = target.view.build(builder, loc);
@@ -74,6 +76,17 @@ void VectorWriter::computeVectorOp(Operation *inner, const Target &target) {
       input = operandOf(operand);
   if (scale)
     inputs.push_back(scale);
+  // Two reads of one bank would halve the rate, which costs more than a copy.
+  constexpr int64_t kWorthACopy = 12;
+  if (kind == VectorKind::Multiply && operands[0] == operands[1] &&
+      inner->getResult(0).getType().isF32() &&
+      laneCountOf(op.dimensions) >= kWorthACopy) {
+    bool isFree =
+        !readsTarget(operands[0], target) && target.view.strides.back() == 1;
+    inputs[0] = (isFree ? target : newTemporary(builder.getF32Type(), loc))
+                    .view.build(builder, loc);
+    emit(VectorKind::Move, inputs[0], inputs[1], loc);
+  }
   emit(kind, target.view.build(builder, loc), inputs, loc);
 }
 
@@ -81,9 +94,18 @@ void VectorWriter::computeInto(Value value, const Target &target) {
   Location loc = target.loc;
   if (isPending(value, Form::Vector)) {
     Operation *inner = value.getDefiningOp();
-    if (std::optional<Extremum> extremum = Extremum::match(inner))
-      return computeExtremum(inner, *extremum, target);
-    return computeVectorOp(inner, target);
+    if (payload.isVectorExtremum(inner))
+      return computeExtremum(inner, *Extremum::match(inner), target);
+    if (vectorKindOf(inner))
+      return computeVectorOp(inner, target);
+    if (auto select = dyn_cast<arith::SelectOp>(inner))
+      return computeChoice(select, target);
+    if (auto division = dyn_cast<arith::DivFOp>(inner))
+      return computeQuotient(division, target);
+    if (isa<math::MathDialect>(inner->getDialect()))
+      return computeFunction(inner, target);
+    return isa<FloatType>(value.getType()) ? convertToFloat(inner, target)
+                                           : computeWord(inner, target);
   }
   if ((!payload.varies(value) || vectors.contains(value)) &&
       fitsElement(value.getType()))
@@ -92,6 +114,62 @@ void VectorWriter::computeInto(Value value, const Target &target) {
   DenseSet<Value> seen;
   prepareScalar(value, seen);
   computeByLane(value, target);
+}
+
+void VectorWriter::computeFunction(Operation *inner, const Target &target) {
+  LaneCode code = codeAt(inner->getLoc());
+  GuardedFunction function = beginFunction(
+      code, inner, llvm::map_to_vector<2>(inner->getOperands(), [&](Value x) {
+        return laneOperandOf(x);
+      }));
+  branch(
+      function.isUnusual, code.loc,
+      [&] { computeByLane(inner->getResult(0), target); },
+      [&] { function.finish(code, target.view); });
+}
+
+/// The reciprocal of a scalar, and whether it is too large or small for use.
+static std::pair<LaneOperand, Value> reciprocalOf(Value divisor,
+                                                  LaneCode &code) {
+  ImplicitLocOpBuilder builder(code.loc, code.builder);
+  Value inverse = builder.createOrFold<arith::DivFOp>(code.number(1), divisor);
+  Value size = builder.createOrFold<math::AbsFOp>(
+      builder.createOrFold<arith::AddFOp>(inverse, divisor));
+  return {inverse,
+          model::markRare(arith::CmpFOp::create(
+              builder, arith::CmpFPredicate::UGE, size, code.number(0x1p126)))};
+}
+
+void VectorWriter::computeQuotient(arith::DivFOp division,
+                                   const Target &target) {
+  LaneCode code = codeAt(division.getLoc());
+  Value divisor = division.getRhs();
+  bool isOne = matchPattern(division.getLhs(), m_OneFloat());
+  auto byLane = [&] { computeByLane(division, target); };
+  if (!payload.varies(divisor) && !reciprocals.contains(divisor))
+    reciprocals.insert(
+        {divisor, reciprocalOf(scalars.lookupOrDefault(divisor), code)});
+  LaneOperand dividend = laneOperandOf(division.getLhs());
+  if (!reciprocals.contains(divisor)) {
+    auto root = divisor.getDefiningOp<math::SqrtOp>();
+    GuardedFunction inverse =
+        root && isPending(root, Form::Vector)
+            ? beginInverseRoot(code, lanesOf(root.getOperand()))
+            : beginReciprocal(code, lanesOf(divisor));
+    if (isOne && divisor.hasOneUse())
+      return branch(inverse.isUnusual, code.loc, byLane,
+                    [&] { inverse.finish(code, target.view); });
+    LaneOperand lanes = code.floats();
+    inverse.finish(code, lanes);
+    reciprocals.insert({divisor, {lanes, inverse.isUnusual}});
+  }
+  auto [inverse, isUnusual] = reciprocals.at(divisor);
+  branch(isUnusual, code.loc, byLane, [&] {
+    if (isOne)
+      code.run(csl::Builtin::fmovs, target.view, inverse);
+    else
+      code.run(csl::Builtin::fmuls, target.view, {dividend, inverse});
+  });
 }
 
 Value VectorWriter::fold(VectorKind kind, Value start, Value terms,
@@ -117,18 +195,15 @@ void VectorWriter::unlessNaN(ArrayRef<Value> operands, Location loc,
           : arith::ConstantOp::create(
                 builder, loc,
                 builder.getZeroAttr(getElementTypeOrSelf(operands[0])));
-  for (Value terms : llvm::make_filter_range(operands, isView))
-    probe = fold(VectorKind::Add, probe, terms, loc);
-  auto guard = scf::IfOp::create(
-      builder, loc,
-      arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNE, probe,
-                            probe),
-      /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard restore(builder);
-  builder.setInsertionPointToStart(guard.elseBlock());
-  vectorForm();
-  builder.setInsertionPointToStart(guard.thenBlock());
-  scalarForm();
+  Value terms = *llvm::find_if(operands, isView);
+  if (scalar == operands.end()) {
+    terms = newTemporary(probe.getType(), loc).view.build(builder, loc);
+    emit(VectorKind::Add, terms, operands, loc);
+  }
+  probe = fold(VectorKind::Add, probe, terms, loc);
+  branch(arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNE, probe,
+                               probe),
+         loc, scalarForm, vectorForm);
 }
 
 void VectorWriter::computeExtremum(Operation *inner, const Extremum &extremum,
@@ -163,6 +238,8 @@ Value VectorWriter::negated(Value operand, Location loc) {
 }
 
 void VectorWriter::writeFold(Operation *inner) {
+  if (isa<arith::AddIOp>(inner))
+    return writeCount(inner);
   Location loc = inner->getLoc();
   unsigned state =
       payload.accumulators().contains(inner->getOperand(0)) ? 0 : 1;

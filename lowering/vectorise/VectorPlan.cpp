@@ -115,9 +115,11 @@ buildTrial(const LaneOp &op, const VectorPlan &plan, bool strict) {
 static bool fitAndPrice(VectorPlan &plan, const LaneOp &op, int64_t count,
                         Chip chip, bool strict, int64_t room) {
   while (auto trial = buildTrial(op, plan, strict)) {
-    int64_t bytes = planScratch(*trial).bytes(), code = codeBytesOf(*trial);
+    int64_t bytes = planScratch(*trial).bytes();
+    int64_t code =
+        std::max<int64_t>(codeBytesOf(*trial) - codeBytesOf(op.op), 0);
     if (plan.isByLane || bytes == 0 || bytes + code <= room) {
-      plan.growth = std::max<int64_t>(code - codeBytesOf(op.op), 0);
+      plan.growth = code;
       assumeUnrolled(*trial, room - bytes - code);
       plan.cycles = model::cyclesOf(*trial, chip);
       return true;

@@ -6,6 +6,8 @@
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace mlir;
 using namespace stencil;
 using Form = Payload::Form;
@@ -77,11 +79,23 @@ void VectorWriter::save(const BitVector &operands) {
   saved |= operands;
 }
 
+void VectorWriter::writeOutput(const Output &output) {
+  Value value = output.value;
+  LaneCode code = codeAt(output.target.loc);
+  if (payload.isMask(value))
+    code.run(csl::Builtin::and16, output.target.view,
+             {lanesOf(value), code.word(1)});
+  else if (payload.laneTypeOf(value) != value.getType())
+    widen(lanesOf(value), output.target.view, code);
+  else
+    computeInto(value, output.target);
+}
+
 void VectorWriter::writeFreeOutputs() {
   auto isWritable = [&](const Output &output) { return isFree(output); };
   for (Output *output;
        (output = llvm::find_if(outputs, isWritable)) != outputs.end();) {
-    computeInto(output->value, output->target);
+    writeOutput(*output);
     outputs.erase(output);
   }
 }
@@ -96,8 +110,10 @@ VectorWriter::Target VectorWriter::placeFor(Value result) {
     return candidate.value == result &&
            candidate.target.view.strides.back() == 1 && isFree(candidate);
   });
-  if (output == outputs.end())
-    return newTemporary(result.getType(), result.getLoc());
+  Type type = payload.laneTypeOf(result);
+  if (output == outputs.end() || type != result.getType() ||
+      payload.isMask(result))
+    return newTemporary(type, result.getLoc());
   Target target = output->target;
   outputs.erase(output);
   return target;
@@ -109,9 +125,28 @@ bool VectorWriter::isPending(Value value, Form form) const {
          payload.formOf(value.getDefiningOp()) == form;
 }
 
+bool VectorWriter::readsTarget(Value value, const Target &target) const {
+  return payload.readsOf(value).reset(saved).anyCommon(target.overlaps);
+}
+
+void VectorWriter::branch(Value condition, Location loc,
+                          function_ref<void()> then,
+                          function_ref<void()> otherwise) {
+  auto fork = scf::IfOp::create(builder, loc, condition,
+                                /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard restore(builder);
+  for (auto [arm, write] : {std::pair(fork.thenBlock(), then),
+                            std::pair(fork.elseBlock(), otherwise)}) {
+    llvm::SaveAndRestore keptVectors(vectors);
+    llvm::SaveAndRestore keptReciprocals(reciprocals);
+    builder.setInsertionPointToStart(arm);
+    write();
+  }
+}
+
 View VectorWriter::lanesOf(Value value) {
   if (!vectors.contains(value)) {
-    Target temporary = newTemporary(value.getType(), value.getLoc());
+    Target temporary = newTemporary(payload.laneTypeOf(value), value.getLoc());
     computeInto(value, temporary);
     vectors[value] = temporary.view;
   }

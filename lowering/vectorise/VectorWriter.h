@@ -3,8 +3,10 @@
 #define STENCIL_LOWERING_VECTORISE_VECTORWRITER_H
 
 #include "lowering/analysis/VectorOps.h"
+#include "lowering/vectorise/LaneCode.h"
 #include "lowering/vectorise/Payload.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace stencil {
@@ -48,6 +50,13 @@ private:
   mlir::Value operandOf(mlir::Value value);
   View lanesOf(mlir::Value value);
   bool isPending(mlir::Value value, Payload::Form form) const;
+  bool readsTarget(mlir::Value value, const Target &target) const;
+  void writeOutput(const Output &output);
+  /// What an arm computes is forgotten after it.
+  void branch(mlir::Value condition, mlir::Location loc,
+              llvm::function_ref<void()> then,
+              llvm::function_ref<void()> otherwise);
+  LaneCode codeAt(mlir::Location loc) { return {builder, op.dimensions, loc}; }
 
   // VectorArithmetic.cpp
   void computeInto(mlir::Value value, const Target &target);
@@ -55,6 +64,8 @@ private:
   void computeVectorOp(mlir::Operation *inner, const Target &target);
   void computeExtremum(mlir::Operation *inner, const Extremum &extremum,
                        const Target &target);
+  void computeFunction(mlir::Operation *inner, const Target &target);
+  void computeQuotient(mlir::arith::DivFOp division, const Target &target);
   void writeFold(mlir::Operation *inner);
   void unlessNaN(llvm::ArrayRef<mlir::Value> operands, mlir::Location loc,
                  llvm::function_ref<void()> vectorForm,
@@ -64,6 +75,23 @@ private:
   mlir::Value negated(mlir::Value operand, mlir::Location loc);
   void emit(VectorKind kind, mlir::Value destination,
             llvm::ArrayRef<mlir::Value> operands, mlir::Location loc);
+
+  // VectorWords.cpp
+  LaneOperand laneOperandOf(mlir::Value value);
+  /// The low 16 bits of an integer, which is extended if it has fewer.
+  LaneOperand wordOf(mlir::Value value, LaneCode &code, bool isSigned = true);
+  /// As many of the bits of `value` as a lane of `type` holds.
+  LaneOperand bitsOf(mlir::Value value, mlir::Type type, LaneCode &code);
+  static void widen(const LaneOperand &word, const LaneOperand &wide,
+                    LaneCode &code);
+  void compareInto(mlir::arith::CmpIPredicate predicate, mlir::Value left,
+                   mlir::Value right, const LaneOperand &mask, LaneCode &code);
+  void blend(const LaneOperand &mask, mlir::Value yes, mlir::Value no,
+             const Target &target, LaneCode &code);
+  void computeChoice(mlir::arith::SelectOp select, const Target &target);
+  void convertToFloat(mlir::Operation *inner, const Target &target);
+  void computeWord(mlir::Operation *inner, const Target &target);
+  void writeCount(mlir::Operation *inner);
 
   // ScalarLanes.cpp
   void writeScalarOp(mlir::Operation *inner);
@@ -87,6 +115,8 @@ private:
   mlir::IRMapping scalars;
   /// The values that are in memory.
   llvm::DenseMap<mlir::Value, View> vectors;
+  /// For each divisor, its reciprocal, and whether that is of no use.
+  llvm::DenseMap<mlir::Value, std::pair<LaneOperand, mlir::Value>> reciprocals;
   /// The values of the scalar op that is being written.
   mlir::IRMapping laneValues;
 };

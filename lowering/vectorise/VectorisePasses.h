@@ -2,6 +2,7 @@
 #define STENCIL_LOWERING_VECTORISE_VECTORISEPASSES_H
 
 #include "dialects/Target.h"
+#include "dialects/csl/Csl.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

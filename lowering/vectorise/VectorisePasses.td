@@ -1,7 +1,7 @@
 include "lowering/model/ChipOption.td"
 
 class VectorisationPass<string name> : Pass<name, "mlir::func::FuncOp"> {
-  let dependentDialects = ["mlir::affine::AffineDialect",
+  let dependentDialects = ["csl::CslDialect", "mlir::affine::AffineDialect",
     "mlir::arith::ArithDialect", "mlir::linalg::LinalgDialect",
     "mlir::math::MathDialect", "mlir::memref::MemRefDialect",
     "mlir::scf::SCFDialect"];

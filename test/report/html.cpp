@@ -2,7 +2,7 @@
 // mark, CRLF line ends and bytes that are not UTF-8 do no harm.
 // RUN: rm -rf %t && mkdir %t
 // RUN: (printf '\xef\xbb\xbf'; sed 's/$/\r/; s/LATIN/\xe9/' %s) > "%t/<b>&.cpp"
-// RUN: stencil-translate "%t/<b>&.cpp" --report=html --distribute=0,1 --tile=1x1 > %t/page.html
+// RUN: stencil-translate "%t/<b>&.cpp" --report=html --fp=strict --distribute=0,1 --tile=1x1 > %t/page.html
 // RUN: FileCheck %s < %t/page.html --implicit-check-not='<script' \
 // RUN:   --implicit-check-not=href --implicit-check-not=src=
 // RUN: iconv -f utf-8 -t utf-8 %t/page.html > /dev/null

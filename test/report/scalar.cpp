@@ -7,18 +7,18 @@
 
 float a[4][4][100], b[4][4][100], c[4][4][100];
 
-// CHECK-LABEL: Kernel root
+// CHECK-LABEL: Kernel rounded
 // CHECK: Left scalar
-[[stencil::kernel]] void root() {
+[[stencil::kernel]] void rounded() {
   for (int i = 0; i < 4; ++i)
     for (int j = 0; j < 4; ++j)
       for (int k = 0; k < 100; ++k) {
         // GENERAL: scalar.cpp:[[@LINE+1]]: -O0 keeps every loop scalar
         b[i][j][k] = a[i][j][k] + 2 * b[i][j][k];
-        // REMARK: scalar.cpp:[[@LINE+2]]:{{.*}} remark: left scalar: 'sqrt' has no
-        // CHECK-NEXT: scalar.cpp:[[@LINE+1]]: 'sqrt' has no DSD operation
-        c[i][j][k] = std::sqrt(a[i][j][k]);
-        // CHECK-NEXT: c[i][j][k] = std::sqrt(a[i][j][k]);
+        // REMARK: scalar.cpp:[[@LINE+2]]:{{.*}} remark: left scalar: 'floor' has no
+        // CHECK-NEXT: scalar.cpp:[[@LINE+1]]: 'floor' has no DSD operation
+        c[i][j][k] = std::floor(a[i][j][k]);
+        // CHECK-NEXT: c[i][j][k] = std::floor(a[i][j][k]);
         // CHECK-EMPTY:
       }
 }

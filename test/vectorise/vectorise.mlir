@@ -5,15 +5,20 @@
 
 !row = memref<64xf32>
 
-// The sum is built in the destination, and only the division gets a loop.
+// The sum is built in the destination, and only unusual divisors get a loop.
 // CHECK-LABEL: @statements
 // CHECK:     csl.builtin fadds(%[[OUT:[a-z_0-9]*]],
 // CHECK:     csl.builtin fmacs(%[[OUT]], %[[OUT]],
+// CHECK:     %[[UNUSUAL:.*]] = arith.cmpf oge, {{.*}} {csl.rare}
+// CHECK:     scf.if %[[UNUSUAL]]
 // CHECK:     scf.for
 // CHECK:     arith.divf
-// CHECK-NOT: csl.builtin
+// CHECK:     } else {
+// CHECK:     csl.builtin fmuls
 // STRICT-LABEL: @statements
 // STRICT-NOT: fmacs
+// STRICT-NOT: scf.if
+// STRICT: arith.divf
 func.func @statements(%as: !row, %bs: !row, %cs: !row, %ds: !row, %w: f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

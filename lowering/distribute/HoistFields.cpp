@@ -1,0 +1,362 @@
+#include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Interval.h"
+#include "lowering/analysis/Trips.h"
+#include "lowering/analysis/View.h"
+#include "lowering/distribute/DistributePasses.h"
+#include "lowering/model/MemoryUse.h"
+#include "lowering/model/VectorForms.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace stencil {
+#define GEN_PASS_DEF_HOISTFIELDSPASS
+#include "lowering/distribute/DistributePasses.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+
+/// What a point saves if a value that follows from its indices needs no loop.
+constexpr double kScalarLoopCycles = 15;
+constexpr int64_t kFewestLanes = 8;
+
+namespace {
+/// A value to keep for each point.
+struct SteadyField {
+  Value value;
+  double savedCycles;
+  /// If there are any, its reciprocal is kept.
+  SmallVector<arith::DivFOp> divisions;
+};
+
+/// The body of a nest of parallel loops that runs at every step.
+class SteadyNest {
+public:
+  explicit SteadyNest(scf::ForOp innermost);
+
+  SmallVector<SteadyField> findFields(bool strict);
+  int64_t lanes() const;
+  void hoist(ArrayRef<SteadyField> fields);
+
+private:
+  using Body = function_ref<Value(OpBuilder &, IRMapping &, Value)>;
+
+  bool isSteady(Value value);
+  bool isUntouched(Value buffer) const;
+  double cyclesOf(Value value) const;
+  Value copy(OpBuilder &builder, Value value, IRMapping &mapping) const;
+  Value repeat(OpBuilder &builder, ArrayRef<Operation *> levels,
+               IRMapping &mapping, Value carried, Body body) const;
+  SmallVector<Value> indicesIn(OpBuilder &builder,
+                               const IRMapping &mapping) const;
+  Value invert(Value buffer);
+
+  scf::ForOp innermost;
+  /// The outermost loop of the control code; null if nothing can leave it.
+  Operation *steps = nullptr;
+  /// The parallel loops and the branches between the two, outermost first.
+  SmallVector<Operation *> levels;
+  SmallVector<Value> counters;
+  DenseMap<Value, bool> steady;
+};
+} // namespace
+
+static Interval valuesOf(Value counter) {
+  return intervalOf(LinearForm::atom(counter));
+}
+
+SteadyNest::SteadyNest(scf::ForOp innermost) : innermost(innermost) {
+  size_t inside = 0;
+  for (Operation *op = innermost; !isa<func::FuncOp>(op);
+       op = op->getParentOp()) {
+    auto loop = dyn_cast<scf::ForOp>(op);
+    if (op->hasAttr(attr::kParallel) || isa<scf::IfOp>(op)) {
+      levels.push_back(op);
+    } else if (isa<scf::WhileOp>(op) ||
+               (loop && constantTripCount(loop).value_or(2) > 1)) {
+      steps = op;
+      inside = levels.size();
+    }
+  }
+  levels.truncate(inside);
+  std::ranges::reverse(levels);
+  for (Operation *level : levels) {
+    auto loop = dyn_cast<scf::ForOp>(level);
+    bool isFixed = llvm::all_of(level->getOperands().take_front(loop ? 3 : 1),
+                                [&](Value value) { return isSteady(value); });
+    if (!isFixed ||
+        (loop ? !valuesOf(loop.getInductionVar()).isBounded()
+              : !level->getRegion(0).isAncestor(&innermost.getRegion()))) {
+      steps = nullptr;
+      return;
+    }
+    if (loop)
+      counters.push_back(loop.getInductionVar());
+  }
+}
+
+int64_t SteadyNest::lanes() const {
+  int64_t count = 1;
+  for (Value counter : counters)
+    count = std::min<int64_t>(count * valuesOf(counter).size(), INT32_MAX);
+  return count;
+}
+
+/// Whether the steps do nothing to `buffer`, or to its halo, but load from it.
+bool SteadyNest::isUntouched(Value buffer) const {
+  return !steps
+              ->walk([&](Operation *op) -> WalkResult {
+                return success(
+                    isa<memref::LoadOp>(op) ||
+                    llvm::none_of(op->getOperands(), [&](Value operand) {
+                      return isa<MemRefType>(operand.getType()) &&
+                             shareRoot(View::of(operand).base, buffer);
+                    }));
+              })
+              .wasInterrupted();
+}
+
+bool SteadyNest::isSteady(Value value) {
+  if (auto known = steady.find(value); known != steady.end())
+    return known->second;
+  Operation *op = value.getDefiningOp();
+  bool result = false;
+  if (isa<MemRefType>(value.getType()))
+    result = !isDefinedIn(value, steps) && isUntouched(View::of(value).base);
+  else if (!isDefinedIn(value, steps) || llvm::is_contained(counters, value))
+    result = true;
+  else if (op && op->getNumRegions() == 0 && op->getNumResults() == 1 &&
+           (isPure(op) || isa<memref::LoadOp>(op)))
+    result = llvm::all_of(op->getOperands(),
+                          [&](Value operand) { return isSteady(operand); });
+  return steady[value] = result;
+}
+
+double SteadyNest::cyclesOf(Value value) const {
+  SetVector<Value> needed;
+  needed.insert(value);
+  double cycles = 0;
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Value part = needed[next];
+    Operation *op = part.getDefiningOp();
+    if (llvm::is_contained(counters, part))
+      cycles += kScalarLoopCycles;
+    if (!op || !innermost->isProperAncestor(op) || isa<memref::LoadOp>(op))
+      continue;
+    cycles += model::cyclesInVector(op);
+    needed.insert_range(op->getOperands());
+  }
+  return cycles;
+}
+
+SmallVector<SteadyField> SteadyNest::findFields(bool strict) {
+  SmallVector<SteadyField> fields;
+  if (!steps || lanes() < kFewestLanes)
+    return fields;
+  for (Operation &op : innermost.getBody()->without_terminator()) {
+    Value value = op.getNumResults() == 1 ? op.getResult(0) : nullptr;
+    if (!value || !(value.getType().isF32() || value.getType().isInteger(1)) ||
+        !isSteady(value))
+      continue;
+    SteadyField plain{value, cyclesOf(value)}, inverse = plain;
+    bool isWanted = false, isOnlyAdded = true;
+    for (OpOperand &use : value.getUses()) {
+      Operation *user = use.getOwner();
+      auto division = dyn_cast<arith::DivFOp>(user);
+      if (user->getBlock() == op.getBlock() && user->getNumResults() == 1 &&
+          isSteady(user->getResult(0)))
+        continue;
+      if (division && !strict && use.getOperandNumber() == 1 &&
+          division.getLhs() != value && model::functionCostOf(division)) {
+        inverse.divisions.push_back(division);
+        continue;
+      }
+      // Only a choice can use a kept condition as a mask.
+      isWanted |= value.getType().isF32() || isa<arith::SelectOp>(user) ||
+                  model::wordCostOf(user);
+      isOnlyAdded &= isa<arith::AddFOp, arith::SubFOp>(user);
+    }
+    if (!inverse.divisions.empty()) {
+      inverse.savedCycles += model::cyclesInVector(inverse.divisions[0]) - 1;
+      fields.push_back(inverse);
+    }
+    // A product rides on a sum, and a mask has to be made again from a truth.
+    double least = value.getType().isInteger(1) ? 4 : isOnlyAdded ? 1.5 : 1;
+    if (isWanted && plain.savedCycles >= least)
+      fields.push_back(plain);
+  }
+  return fields;
+}
+
+Value SteadyNest::copy(OpBuilder &builder, Value value,
+                       IRMapping &mapping) const {
+  if (!mapping.contains(value) && isDefinedIn(value, steps)) {
+    for (Value operand : value.getDefiningOp()->getOperands())
+      copy(builder, operand, mapping);
+    builder.clone(*value.getDefiningOp(), mapping);
+  }
+  return mapping.lookupOrDefault(value);
+}
+
+/// Writes the nest around `body`, which may pass `carried` on.
+Value SteadyNest::repeat(OpBuilder &builder, ArrayRef<Operation *> rest,
+                         IRMapping &outer, Value carried, Body body) const {
+  if (rest.empty())
+    return body(builder, outer, carried);
+  Operation *level = rest.front();
+  auto inputs = llvm::map_to_vector(
+      level->getOperands().take_front(isa<scf::IfOp>(level) ? 1 : 3),
+      [&](Value value) { return copy(builder, value, outer); });
+  IRMapping mapping = outer;
+  auto yield = [](OpBuilder &inner, Location loc, Value value) {
+    scf::YieldOp::create(inner, loc, value ? ValueRange(value) : ValueRange());
+  };
+  auto fill = [&](OpBuilder &inner, Location loc, Value value) {
+    yield(inner, loc, repeat(inner, rest.drop_front(), mapping, value, body));
+  };
+  Operation *made;
+  if (auto loop = dyn_cast<scf::ForOp>(level)) {
+    made = scf::ForOp::create(
+        builder, loop.getLoc(), inputs[0], inputs[1], inputs[2],
+        carried ? ValueRange(carried) : ValueRange(),
+        [&](OpBuilder &inner, Location loc, Value counter, ValueRange values) {
+          mapping.map(loop.getInductionVar(), counter);
+          fill(inner, loc, carried ? values[0] : nullptr);
+        });
+    made->setAttr(attr::kParallel, builder.getUnitAttr());
+  } else {
+    made = scf::IfOp::create(
+        builder, level->getLoc(), inputs[0],
+        [&](OpBuilder &inner, Location loc) { fill(inner, loc, carried); },
+        [&](OpBuilder &inner, Location loc) { yield(inner, loc, carried); });
+  }
+  return carried ? made->getResult(0) : Value();
+}
+
+SmallVector<Value> SteadyNest::indicesIn(OpBuilder &builder,
+                                         const IRMapping &mapping) const {
+  return llvm::map_to_vector(counters, [&](Value counter) {
+    return (LinearForm::atom(mapping.lookupOrDefault(counter)) -
+            valuesOf(counter).min)
+        .build(builder, counter.getLoc());
+  });
+}
+
+/// Replaces the divisors in `buffer` by their reciprocals, unless the condition
+/// that this gives holds: that of a denormal may overflow.
+Value SteadyNest::invert(Value buffer) {
+  Location loc = buffer.getLoc();
+  OpBuilder builder(steps);
+  auto number = [&](float value) -> Value {
+    return arith::ConstantOp::create(builder, loc,
+                                     builder.getF32FloatAttr(value));
+  };
+  Value zero = number(0), one = number(1);
+  Value least = number(std::numeric_limits<float>::min());
+  IRMapping mapping;
+  Value denormals = repeat(
+      builder, levels, mapping, zero,
+      [&](OpBuilder &inner, IRMapping &at, Value sum) -> Value {
+        Value size = math::AbsFOp::create(
+            inner, loc,
+            memref::LoadOp::create(inner, loc, buffer, indicesIn(inner, at)));
+        Value isSmall = arith::CmpFOp::create(
+            inner, loc, arith::CmpFPredicate::OLT, size, least);
+        Value term = arith::SelectOp::create(inner, loc, isSmall, size, zero);
+        return arith::AddFOp::create(inner, loc, sum, term);
+      });
+  Value isKept = model::markRare(arith::CmpFOp::create(
+      builder, loc, arith::CmpFPredicate::OGT, denormals, zero));
+  OpBuilder otherwise =
+      scf::IfOp::create(builder, loc, isKept, /*withElseRegion=*/true)
+          .getElseBodyBuilder();
+  repeat(otherwise, levels, mapping, nullptr,
+         [&](OpBuilder &inner, IRMapping &at, Value) {
+           SmallVector<Value> indices = indicesIn(inner, at);
+           Value divisor = memref::LoadOp::create(inner, loc, buffer, indices);
+           memref::StoreOp::create(
+               inner, loc, arith::DivFOp::create(inner, loc, one, divisor),
+               buffer, indices);
+           return Value();
+         });
+  return isKept;
+}
+
+void SteadyNest::hoist(ArrayRef<SteadyField> fields) {
+  OpBuilder ahead(steps);
+  auto shape = llvm::map_to_vector(
+      counters, [](Value counter) { return valuesOf(counter).size(); });
+  auto buffers = llvm::map_to_vector(fields, [&](SteadyField field) -> Value {
+    Location loc = field.value.getLoc();
+    StringRef name = nameIn(loc).empty() ? "steady" : nameIn(loc);
+    return memref::AllocOp::create(
+        ahead,
+        withName(loc, name + (field.divisions.empty() ? "" : "_inverse")),
+        MemRefType::get(shape, field.value.getType()));
+  });
+  IRMapping mapping;
+  repeat(ahead, levels, mapping, nullptr,
+         [&](OpBuilder &inner, IRMapping &at, Value) {
+           for (auto [field, buffer] : llvm::zip_equal(fields, buffers)) {
+             Value value = copy(inner, field.value, at);
+             memref::StoreOp::create(inner, value.getLoc(), value, buffer,
+                                     indicesIn(inner, at));
+           }
+           return Value();
+         });
+
+  for (auto [field, buffer] : llvm::zip_equal(fields, buffers)) {
+    ImplicitLocOpBuilder builder(buffer.getLoc(), field.value.getDefiningOp());
+    Value kept = memref::LoadOp::create(builder, buffer,
+                                        indicesIn(builder, IRMapping()));
+    if (field.divisions.empty()) {
+      Value(field.value).replaceAllUsesWith(kept);
+      continue;
+    }
+    Value isKept = invert(buffer);
+    for (arith::DivFOp division : field.divisions) {
+      division.getRhsMutable().set(kept);
+      builder.setInsertionPointAfter(division);
+      builder.setLoc(division.getLoc());
+      Value product = arith::MulFOp::create(builder, division.getLhs(), kept);
+      auto quotient =
+          arith::SelectOp::create(builder, isKept, division, product);
+      division.getResult().replaceAllUsesExcept(quotient, quotient);
+    }
+  }
+}
+
+namespace {
+struct HoistFields : stencil::impl::HoistFieldsPassBase<HoistFields> {
+  using HoistFieldsPassBase::HoistFieldsPassBase;
+
+  void runOnOperation() override {
+    // Each field brings some code, and the loops still need temporaries.
+    constexpr int64_t kCodeBytes = 768, kReserve = 4096, kTemporaries = 4;
+    SmallVector<scf::ForOp> loops;
+    getOperation().walk([&](scf::ForOp loop) {
+      if (loop->hasAttr(attr::kParallel))
+        loops.push_back(loop);
+    });
+    int64_t room = freeBytesOf(getOperation(), factsOf(chip)) - kReserve;
+    for (scf::ForOp loop : loops) {
+      SteadyNest nest(loop);
+      SmallVector<SteadyField> fields = nest.findFields(strict);
+      int64_t bytes = 4 * nest.lanes();
+      llvm::stable_sort(fields, [](const auto &first, const auto &second) {
+        return first.savedCycles > second.savedCycles;
+      });
+      int64_t spare = room - std::min(kTemporaries * bytes, kReserve);
+      fields.truncate(std::clamp<int64_t>(spare / (bytes + kCodeBytes), 0,
+                                          std::ssize(fields)));
+      room -= std::ssize(fields) * (bytes + kCodeBytes);
+      if (!fields.empty())
+        nest.hoist(fields);
+    }
+  }
+};
+} // namespace

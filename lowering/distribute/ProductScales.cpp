@@ -1,0 +1,142 @@
+#include "lowering/distribute/ProductScales.h"
+
+#include "lowering/distribute/WeightedSum.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace stencil;
+
+/// A larger constant may be what keeps a product in range.
+static bool isNearOne(double factor) {
+  return std::abs(factor) >= 0x1p-8 && std::abs(factor) <= 0x1p8;
+}
+
+static bool isProductOfVariables(Operation *op, scf::ForOp loop) {
+  return isa<arith::MulFOp>(op) && op->getResult(0).getType().isF32() &&
+         llvm::none_of(op->getOperands(), [&](Value operand) {
+           return loop.isDefinedOutsideOfLoop(operand);
+         });
+}
+
+/// Gives what is left of `value` without its constant factor.
+static Value takeFactor(Value value, double &factor) {
+  FloatAttr constant;
+  auto product = value.getDefiningOp<arith::MulFOp>();
+  if (auto negation = value.getDefiningOp<arith::NegFOp>()) {
+    factor = -factor;
+    return takeFactor(negation.getOperand(), factor);
+  }
+  if (!product || !matchPattern(product.getRhs(), m_Constant(&constant)) ||
+      !isNearOne(factor * constant.getValueAsDouble()))
+    return value;
+  factor *= constant.getValueAsDouble();
+  return takeFactor(product.getLhs(), factor);
+}
+
+/// The number by which the terms of `first` exceed those of `second`, if any.
+static std::optional<double> ratioOf(ArrayRef<WeightedTerm> first,
+                                     ArrayRef<WeightedTerm> second) {
+  std::optional<double> ratio;
+  if (first.size() != second.size())
+    return ratio;
+  for (const WeightedTerm &term : first) {
+    const auto *other = llvm::find_if(second, [&](const WeightedTerm &each) {
+      return each.value == term.value &&
+             each.weight.symbol == term.weight.symbol;
+    });
+    if (other == second.end())
+      return std::nullopt;
+    if (!ratio && other->weight.factor != 0)
+      ratio = term.weight.factor / other->weight.factor;
+    if (term.weight.factor != ratio.value_or(0) * other->weight.factor)
+      return std::nullopt;
+  }
+  return ratio && isNearOne(*ratio) ? ratio : std::nullopt;
+}
+
+/// Writes each sum that is a factor as a constant times a sum with a term of
+/// weight 1, and as a multiple of an earlier one if it can.
+static void normaliseFactors(scf::ForOp loop) {
+  WeightedSums sums(loop, /*zerosAreWeights=*/true);
+  SmallVector<std::pair<Value, SmallVector<WeightedTerm>>> known;
+  for (Operation *root : sums.rootsIn(*loop.getBody())) {
+    auto isFactor = [&](Operation *user) {
+      return isProductOfVariables(user, loop);
+    };
+    SmallVector<WeightedTerm> terms = sums.termsOf(root);
+    if (terms.size() < 2 || llvm::none_of(root->getUsers(), isFactor))
+      continue;
+    WeightedTerm whole;
+    for (auto &[value, others] : known)
+      if (std::optional<double> ratio = ratioOf(terms, others))
+        whole = {value, {*ratio}};
+    if (!whole.value) {
+      auto *lead = llvm::find_if(terms, [](const WeightedTerm &term) {
+        return term.value && !term.weight.symbol &&
+               isNearOne(term.weight.factor);
+      });
+      if (lead != terms.end() &&
+          llvm::none_of(terms, [](const WeightedTerm &term) {
+            return term.value && term.weight.isUnit();
+          }))
+        whole.weight.factor = lead->weight.factor;
+      // Dividing only by a weight that all have keeps their ratios exact.
+      if (llvm::any_of(terms, [&](const WeightedTerm &term) {
+            return term.weight.factor != 0 && !whole.weight.isLike(term.weight);
+          }))
+        whole.weight.factor = 1;
+      for (WeightedTerm &term : terms)
+        term.weight.factor /= whole.weight.factor;
+      whole.value = sums.build(root, terms);
+      known.emplace_back(whole.value, terms);
+    }
+    sums.replace(root, whole);
+  }
+}
+
+void stencil::takeScalesOutOfProducts(scf::ForOp loop) {
+  normaliseFactors(loop);
+  DenseMap<std::pair<Value, Value>, Value> products;
+  DenseSet<Value> scaled;
+  WeightedSums sums(loop, /*zerosAreWeights=*/true);
+  for (Operation *root : sums.rootsIn(*loop.getBody()))
+    for (const WeightedTerm &term : sums.termsOf(root))
+      if (term.value && term.value.hasOneUse() && !term.weight.isUnit())
+        scaled.insert(term.value);
+  for (auto product :
+       llvm::make_early_inc_range(loop.getOps<arith::MulFOp>())) {
+    if (!isProductOfVariables(product, loop))
+      continue;
+    double factor = 1;
+    Value left = takeFactor(product.getLhs(), factor);
+    Value right = takeFactor(product.getRhs(), factor);
+    // A multiple that others share is worth keeping, unless a scaling follows.
+    auto savesOp = [&](Value operand, Value rest) {
+      return operand != rest &&
+             llvm::all_of(operand.getUsers(),
+                          [&](Operation *user) { return user == product; });
+    };
+    if (factor != 1 && !savesOp(product.getLhs(), left) &&
+        !savesOp(product.getRhs(), right) && !scaled.erase(product))
+      continue;
+    ImplicitLocOpBuilder builder(product.getLoc(), product);
+    Value result = products.lookup({right, left});
+    if (!result && !(result = products.lookup({left, right})))
+      result = products[{left, right}] =
+          arith::MulFOp::create(builder, left, right);
+    if (factor != 1) {
+      OpBuilder ahead(loop);
+      Value scale = arith::ConstantOp::create(
+          ahead, product.getLoc(), ahead.getF32FloatAttr(float(factor)));
+      result = arith::MulFOp::create(builder, result, scale);
+    }
+    product.replaceAllUsesWith(result);
+    product.erase();
+  }
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(*loop.getBody())))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}

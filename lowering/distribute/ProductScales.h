@@ -1,0 +1,14 @@
+// Moves constants out of products, to where a multiply-add takes them for
+// nothing. Products that differed only by a constant are then one value.
+#ifndef STENCIL_LOWERING_DISTRIBUTE_PRODUCTSCALES_H
+#define STENCIL_LOWERING_DISTRIBUTE_PRODUCTSCALES_H
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace stencil {
+
+void takeScalesOutOfProducts(mlir::scf::ForOp loop);
+
+} // namespace stencil
+
+#endif // STENCIL_LOWERING_DISTRIBUTE_PRODUCTSCALES_H

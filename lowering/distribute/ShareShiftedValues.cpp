@@ -1,0 +1,396 @@
+#include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/Trips.h"
+#include "lowering/distribute/DistributePasses.h"
+#include "lowering/model/BranchCost.h"
+#include "lowering/model/Estimate.h"
+#include "lowering/model/MemoryUse.h"
+#include "lowering/model/VectorForms.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+
+#include <map>
+#include <set>
+
+namespace stencil {
+#define GEN_PASS_DEF_SHARESHIFTEDVALUESPASS
+#include "lowering/distribute/DistributePasses.h.inc"
+} // namespace stencil
+
+using namespace mlir;
+using namespace stencil;
+
+namespace {
+/// Along x, along y, and along the loop in the sweep.
+using Shift = std::array<int64_t, kGridRank + 1>;
+using ShiftBox = std::array<Interval, kGridRank + 1>;
+
+/// A value is its formula at a shift from the point, that of its first load.
+struct ShiftedValue {
+  int64_t formula;
+  /// None for a value that is the same at all points.
+  std::optional<Shift> shift;
+  memref::LoadOp firstLoad;
+};
+
+/// The values of one formula.
+struct Repetition {
+  SmallVector<Value> values;
+  std::set<Shift> shifts;
+};
+
+class ValueSharer {
+public:
+  ValueSharer(SweepOp sweep, scf::ForOp loop, Extents tile)
+      : sweep(sweep), loop(loop), tile(tile),
+        body(loop ? loop.getBody() : sweep.getBody()) {}
+
+  /// Takes what it adds to a PE's memory from `room`.
+  void run(int64_t &room);
+
+private:
+  Value counter(unsigned dim) {
+    if (dim < kGridRank)
+      return sweep.isEverywhere(dim) ? nullptr : sweep.getCoordinate(dim);
+    return loop ? loop.getInductionVar() : nullptr;
+  }
+  int64_t numberOf(const std::vector<int64_t> &key) {
+    return formulas.try_emplace(key, formulas.size()).first->second;
+  }
+  std::optional<ShiftedValue> describe(Value value);
+  std::optional<ShiftedValue> describeLoad(memref::LoadOp load);
+  std::optional<ShiftedValue> describeOp(Operation *op);
+  SetVector<Operation *> sliceOf(Value value) const;
+  bool pays(const Repetition &repetition);
+  ShiftBox boxOf(ArrayRef<const Repetition *> repetitions);
+  bool staysInBounds(const Repetition &repetition, const ShiftBox &box);
+  SmallVector<unsigned> axesOf(memref::LoadOp load);
+  void share(ArrayRef<const Repetition *> repetitions);
+
+  SweepOp sweep;
+  scf::ForOp loop;
+  Extents tile;
+  Block *body;
+  std::map<std::vector<int64_t>, int64_t> formulas;
+  DenseMap<Value, ShiftedValue> described;
+  /// The values of the formulas that are worth sharing.
+  DenseSet<Value> worthSharing;
+  SmallVector<std::pair<Value, Value>> replacements;
+};
+} // namespace
+
+template <typename T> static int64_t keyOf(T handle) {
+  return int64_t(reinterpret_cast<intptr_t>(handle.getAsOpaquePointer()));
+}
+
+std::optional<ShiftedValue> ValueSharer::describe(Value value) {
+  if (!isDefinedIn(value, sweep))
+    return ShiftedValue{numberOf({keyOf(value)})};
+  auto known = described.find(value);
+  return known == described.end() ? std::nullopt : std::optional(known->second);
+}
+
+/// Each counter must index one axis, and nothing else in the sweep any.
+std::optional<ShiftedValue> ValueSharer::describeLoad(memref::LoadOp load) {
+  if (isDefinedIn(load.getMemRef(), sweep) ||
+      mayWrite(sweep, load.getMemRef()) ||
+      scaleOf(load.getMemRefType()) != kFinest)
+    return std::nullopt;
+  GridAttr grid = gridOf(load.getMemRefType());
+  std::vector<int64_t> key{keyOf(Value(load.getMemRef()))};
+  Shift shift{}, uses{};
+  for (auto [axis, index] : llvm::enumerate(load.getIndices())) {
+    LinearForm form = linearFormOf(index);
+    unsigned dim =
+        llvm::find(grid.getAxes(), int64_t(axis)) - grid.getAxes().begin();
+    bool moves = counter(dim) && form.coefficientOf(counter(dim)) == 1;
+    if (moves) {
+      ++uses[dim];
+      shift[dim] =
+          form.constant + (dim < kGridRank ? grid.getOrigin()[dim] : 0);
+      form = form - LinearForm::atom(counter(dim)) - form.constant;
+    }
+    if (!form.isConstant() || (dim < kGridRank && !moves))
+      return std::nullopt;
+    key.insert(key.end(), {moves, form.constant});
+  }
+  for (auto [dim, count] : llvm::enumerate(uses))
+    if (count != (counter(dim) != nullptr))
+      return std::nullopt;
+  return ShiftedValue{numberOf(key), shift, load};
+}
+
+std::optional<ShiftedValue> ValueSharer::describeOp(Operation *op) {
+  if (auto load = dyn_cast<memref::LoadOp>(op))
+    return describeLoad(load);
+  if (op->getNumResults() != 1 || op->getNumRegions() || !isPure(op))
+    return std::nullopt;
+  ShiftedValue result{};
+  std::vector<int64_t> key{keyOf(op->getName()), keyOf(op->getAttrDictionary()),
+                           keyOf(op->getResult(0).getType())};
+  for (Value operand : op->getOperands()) {
+    std::optional<ShiftedValue> part = describe(operand);
+    if (!part)
+      return std::nullopt;
+    if (!result.shift)
+      result = *part;
+    key.push_back(part->formula);
+    if (part->shift)
+      for (auto [own, first] : llvm::zip_equal(*part->shift, *result.shift))
+        key.push_back(own - first);
+  }
+  result.formula = numberOf(key);
+  return result;
+}
+
+/// The ops that compute `value` from its loads, in an order to run in.
+SetVector<Operation *> ValueSharer::sliceOf(Value value) const {
+  SetVector<Operation *> slice;
+  auto add = [&](auto &self, Value part) -> void {
+    Operation *op = part.getDefiningOp();
+    if (!described.contains(part) || slice.contains(op))
+      return;
+    if (!isa<memref::LoadOp>(op))
+      for (Value operand : op->getOperands())
+        self(self, operand);
+    slice.insert(op);
+  };
+  add(add, value);
+  return slice;
+}
+
+bool ValueSharer::pays(const Repetition &repetition) {
+  constexpr double kLeastGain = 4, kExchangeCycles = 40;
+  Value value = repetition.values.front();
+  if (!value.getType().isF32() || repetition.shifts.size() < 2)
+    return false;
+  double cycles = 0;
+  for (Operation *op : sliceOf(value))
+    cycles += isa<memref::LoadOp>(op) ? 0 : model::cyclesInVector(op);
+  double lanes = model::lanesAround(value.getDefiningOp(), tile),
+         gain = -cycles;
+  for (const Shift &shift : repetition.shifts) {
+    gain += cycles;
+    // An edge of the tile is sent and received.
+    for (unsigned dim = 0; dim < kGridRank; ++dim)
+      if (shift[dim])
+        gain -= 2 / double(tile[dim]) + kExchangeCycles / lanes;
+  }
+  return gain >= kLeastGain;
+}
+
+/// The points at which the formulas are wanted.
+ShiftBox ValueSharer::boxOf(ArrayRef<const Repetition *> repetitions) {
+  ShiftBox box;
+  for (auto [dim, range] : llvm::enumerate(box)) {
+    Interval own = counter(dim) ? intervalOf(LinearForm::atom(counter(dim)))
+                                : Interval{0, 0};
+    range = Interval::empty();
+    for (const Repetition *repetition : repetitions)
+      for (const Shift &shift : repetition->shifts)
+        range = range.hull({own.min + shift[dim], own.max + shift[dim]});
+  }
+  return box;
+}
+
+/// For each dimension, the axis of `load` that runs along it.
+SmallVector<unsigned> ValueSharer::axesOf(memref::LoadOp load) {
+  return llvm::map_to_vector(llvm::seq(kGridRank + 1), [&](unsigned dim) {
+    auto moves = [&](Value index) {
+      return counter(dim) && linearFormOf(index).coefficientOf(counter(dim));
+    };
+    return unsigned(llvm::find_if(load.getIndices(), moves) -
+                    load.getIndices().begin());
+  });
+}
+
+bool ValueSharer::staysInBounds(const Repetition &repetition,
+                                const ShiftBox &box) {
+  Value value = repetition.values.front();
+  for (Operation *op : sliceOf(value))
+    if (auto load = dyn_cast<memref::LoadOp>(op))
+      for (auto [dim, axis] : llvm::enumerate(axesOf(load))) {
+        if (!counter(dim))
+          continue;
+        int64_t gap = linearFormOf(load.getIndices()[axis]).constant -
+                      (*described.at(value).shift)[dim];
+        if (box[dim].min + gap < 0 ||
+            box[dim].max + gap >= load.getMemRefType().getDimSize(axis))
+          return false;
+      }
+  return true;
+}
+
+/// A new sweep computes each formula once for each point.
+void ValueSharer::share(ArrayRef<const Repetition *> repetitions) {
+  ShiftBox box = boxOf(repetitions);
+  OpBuilder builder(sweep);
+  Extents lower, upper;
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    lower[dim] = counter(dim) ? box[dim].min : SweepOp::kEverywhere;
+    upper[dim] = counter(dim) ? box[dim].max + 1 : SweepOp::kEverywhere;
+  }
+  auto producer = SweepOp::create(builder, sweep.getLoc(), lower, upper);
+  SmallVector<Value> point(producer.getBody()->getArguments());
+  builder.setInsertionPointToStart(producer.getBody());
+  if (loop) {
+    auto index = [&](int64_t value) {
+      return LinearForm(value).build(builder, loop.getLoc());
+    };
+    Value first = index(box.back().min), end = index(box.back().max + 1);
+    auto column =
+        scf::ForOp::create(builder, loop.getLoc(), first, end, index(1));
+    column->setAttr(attr::kParallel, builder.getUnitAttr());
+    point.push_back(column.getInductionVar());
+    builder.setInsertionPointToStart(column.getBody());
+  }
+
+  for (const Repetition *repetition : repetitions) {
+    Value value = repetition->values.front();
+    ShiftedValue own = described.at(value);
+    Location loc = value.getLoc();
+    IRMapping mapping;
+    for (Operation *op : sliceOf(value)) {
+      SmallVector<Value> indices;
+      if (Access access{op})
+        for (Value index : access.indices()) {
+          LinearForm form = linearFormOf(index);
+          for (auto [dim, place] : llvm::enumerate(point))
+            if (counter(dim))
+              form = form.substitute(counter(dim), LinearForm::atom(place) -
+                                                       (*own.shift)[dim]);
+          indices.push_back(form.build(builder, loc));
+        }
+      Operation *copy = builder.clone(*op, mapping);
+      for (auto [axis, index] : llvm::enumerate(indices))
+        Access(copy).setIndex(axis, index);
+    }
+
+    // The temporary's axes are in the order of the array's.
+    SmallVector<unsigned> axes = axesOf(own.firstLoad), dims;
+    for (unsigned dim = 0; dim < axes.size(); ++dim)
+      if (counter(dim))
+        dims.push_back(dim);
+    llvm::sort(dims, [&](unsigned a, unsigned b) { return axes[a] < axes[b]; });
+    SmallVector<int64_t> shape, gridAxes(kGridRank, kReplicated);
+    for (unsigned dim : dims) {
+      if (dim < kGridRank)
+        gridAxes[dim] = std::ssize(shape);
+      shape.push_back(dim < kGridRank ? box[dim].max + 1 : box[dim].size());
+    }
+    OpBuilder ahead(producer);
+    auto buffer = memref::AllocOp::create(
+        ahead, loc,
+        MemRefType::get(shape, value.getType(), AffineMap(),
+                        GridAttr::get(ahead.getContext(), gridAxes, {0, 0})));
+    buffer->setAttr(
+        attr::kName,
+        ahead.getStringAttr(nameIn(loc).empty() ? "shared" : nameIn(loc)));
+    auto indicesAt = [&](OpBuilder &at, auto counterOf, Shift shift) {
+      shift.back() -= box.back().min;
+      return llvm::map_to_vector(dims, [&](unsigned dim) {
+        return (LinearForm::atom(counterOf(dim)) + shift[dim]).build(at, loc);
+      });
+    };
+    memref::StoreOp::create(
+        builder, loc, mapping.lookup(value), buffer,
+        indicesAt(builder, [&](unsigned dim) { return point[dim]; }, {}));
+    for (Value use : repetition->values) {
+      OpBuilder here(use.getDefiningOp());
+      replacements.emplace_back(
+          use, memref::LoadOp::create(
+                   here, use.getLoc(), buffer,
+                   indicesAt(
+                       here, [&](unsigned dim) { return counter(dim); },
+                       *described.at(use).shift)));
+    }
+  }
+}
+
+void ValueSharer::run(int64_t &room) {
+  std::map<int64_t, Repetition> repetitions;
+  for (Operation &op : body->without_terminator())
+    if (std::optional<ShiftedValue> value = describeOp(&op)) {
+      described[op.getResult(0)] = *value;
+      if (!value->shift)
+        continue;
+      repetitions[value->formula].values.push_back(op.getResult(0));
+      repetitions[value->formula].shifts.insert(*value->shift);
+    }
+  for (const Repetition &repetition : llvm::make_second_range(repetitions))
+    if (pays(repetition))
+      worthSharing.insert_range(repetition.values);
+
+  SmallVector<const Repetition *> outermost;
+  for (const Repetition &repetition : llvm::make_second_range(repetitions))
+    if (llvm::any_of(repetition.values, [&](Value value) {
+          return worthSharing.contains(value) &&
+                 llvm::any_of(value.getUsers(), [&](Operation *user) {
+                   return user->getNumResults() != 1 ||
+                          !worthSharing.contains(user->getResult(0));
+                 });
+        }))
+      outermost.push_back(&repetition);
+  if (outermost.empty())
+    return;
+  ShiftBox box = boxOf(outermost);
+  int64_t bytes = 4 * std::ssize(outermost) * box.back().size();
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    bytes *=
+        tile[dim] + box[dim].size() -
+        std::max<int64_t>(sweep.getUpper()[dim] - sweep.getLower()[dim], 1);
+  if (bytes > room)
+    return;
+  room -= bytes;
+  // In one sweep, the formulas can have parts in common.
+  if (llvm::all_of(outermost, [&](const Repetition *repetition) {
+        return staysInBounds(*repetition, box);
+      }))
+    share(outermost);
+  else
+    for (const Repetition *repetition : outermost)
+      if (staysInBounds(*repetition, boxOf(repetition)))
+        share(repetition);
+  for (auto [value, load] : replacements)
+    value.replaceAllUsesWith(load);
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
+namespace {
+struct ShareShiftedValues
+    : stencil::impl::ShareShiftedValuesPassBase<ShareShiftedValues> {
+  using ShareShiftedValuesPassBase::ShareShiftedValuesPassBase;
+
+  void runOnOperation() override {
+    constexpr int64_t kReserve = 6144;
+    func::FuncOp kernel = getOperation();
+    auto sizes = kernel->getAttrOfType<DenseI64ArrayAttr>(attr::kTile);
+    if (!sizes)
+      return;
+    Extents tile{sizes[0], sizes[1]};
+    int64_t room = factsOf(chip).memoryBytes - factsOf(chip).systemBytes;
+    {
+      model::Estimate estimate(kernel, {.chip = chip});
+      room -= estimate.dataBytes(tile) + estimate.codeBytes() + kReserve +
+              reservedBytesOf(kernel);
+    }
+    SmallVector<SweepOp> sweeps;
+    kernel.walk([&](SweepOp sweep) {
+      if (sweep->getDiscardableAttrDictionary().empty())
+        sweeps.push_back(sweep);
+    });
+    for (SweepOp sweep : sweeps) {
+      for (auto loop : sweep.getOps<scf::ForOp>())
+        if (loop->hasAttr(attr::kParallel) && isOneInteger(loop.getStep()) &&
+            getConstantIntValue(loop.getLowerBound()) &&
+            constantTripCount(loop) > 0)
+          ValueSharer(sweep, loop, tile).run(room);
+      ValueSharer(sweep, nullptr, tile).run(room);
+    }
+  }
+};
+} // namespace
