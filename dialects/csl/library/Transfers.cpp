@@ -49,9 +49,10 @@ void library::measureSpread(Meter &meter) {
 }
 
 static void measureSwaps(Meter &meter, int64_t pes) {
+  int64_t pairs = pes / 2;
   for (int way = 0; way < 2; ++way) {
-    measureStream(meter, pes / 2);
-    meter.spend(Meter::Wait, double(pes / 2) * (meter.crossing() + 1));
+    measureStream(meter, pairs);
+    meter.spend(Meter::Wait, double(pairs) * (meter.crossing() + 1));
   }
 }
 
