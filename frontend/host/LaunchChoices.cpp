@@ -290,6 +290,36 @@ bool LaunchChoices::unrollList(const Stmt *loop, Value first, Value end,
   return true;
 }
 
+std::optional<Address> LaunchChoices::elementAt(const Object &first,
+                                                Value position) {
+  const Object &array = *first.parent;
+  auto [index, added] = lengthIn(position);
+  // Under any test but a list's, the index need not be that of an element.
+  size_t tests = 0;
+  for (mlir::Operation *op = ir.getBlock()->getParentOp(); op;
+       op = op->getParentOp())
+    tests += isa<scf::IfOp>(op);
+  if (!index || !array.host || !array.host->isNamed() || context.isModelling ||
+      tests != guards.size())
+    return std::nullopt;
+
+  std::string offset =
+      formatv("((long long)({0}) + {1})", index->host->value(index->type),
+              added + first.link);
+  std::string key = array.key + "/" + offset;
+  Object *&pointer = chosenElements[key];
+  if (!pointer) {
+    std::string address =
+        formatv("({1} >= 0 ? {0} + {1} : 0)", array.host->getText(), offset);
+    pointer = &tree.makeObject(ast.getPointerType(array.element), key,
+                               "(" + array.name + " + " + index->name + ")");
+    pointer->host =
+        HostPlace::named(index->ifReachable(first.ifReachable(address)), ast);
+    host.open(*pointer);
+  }
+  return pointer->fixed->address;
+}
+
 void LaunchChoices::noteElement(Object &element, bool isNew) const {
   std::string guard = llvm::join(guards, " && ");
   if (isNew || guard.empty())

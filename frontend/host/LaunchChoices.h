@@ -36,6 +36,10 @@ public:
   /// if `needList` has asked for that.
   bool unrollList(const Stmt *loop, Value first, Value end,
                   function_ref<void(Value)> body);
+  /// The element at `position` past `first`, if that is one of the host's
+  /// integers. The launch then finds it, as if a reference to it had been taken
+  /// before the region.
+  std::optional<Address> elementAt(const Object &first, Value position);
   /// Keeps the launch from reading an element that may lie past a list's end.
   void noteElement(Object &element, bool isNew) const;
 
@@ -65,6 +69,8 @@ private:
 
   llvm::DenseMap<const Object *, Candidates> candidates;
   llvm::DenseMap<const Object *, Value> nullTests;
+  /// The pointers that `elementAt` has made up, by their keys.
+  llvm::StringMap<Object *> chosenElements;
   /// The host's tests that the enclosing lists reach this far.
   SmallVector<std::string> guards;
 };

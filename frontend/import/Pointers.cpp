@@ -103,6 +103,9 @@ Address Pointers::advanceByVariable(const Address &pointer, Value count) {
                        Twine(kMaxSeparateObjects) +
                        " objects that hold pointers here, which is the limit",
                    "take a reference to the element before the region");
+  if (!extent && !tableShapeOf(array.element))
+    if (std::optional<Address> element = choices.elementAt(first, count))
+      return *element;
   if (!isSeparate || !extent || *extent > kMaxSeparateObjects)
     tree.needBuffer(pointer);
 
