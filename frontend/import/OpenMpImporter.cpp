@@ -335,8 +335,12 @@ void OpenMpImporter::import(const OMPExecutableDirective *directive) {
     team = Team::One;
   if (directive->isStandaloneDirective())
     return;
-  if (team == Team::Many)
+  if (team == Team::Many || team == Team::Joined)
     context.refuseIf(findCountOfThreads(directive));
+  if (isOrphan && kind == OMPD_scope &&
+      directive->hasClausesOfKind<OMPReductionClause>())
+    context.refuse("what this reduces may depend on the number of threads",
+                   "put the reduction on '#pragma omp for'");
 
   Moment start = storage.now();
   DataSharing(parts, directive).import();

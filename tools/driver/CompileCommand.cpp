@@ -151,9 +151,9 @@ static void resolvePaths(clang::CompilerInvocation &invocation,
 
 std::optional<ParsePlan> planParse(const CompileCommand &command,
                                    bool isQuiet) {
-  std::vector<const char *> words;
-  for (const std::string &word : command.CommandLine)
-    words.push_back(word.c_str());
+  auto words = map_to_vector(command.CommandLine, [](const std::string &word) {
+    return word.c_str();
+  });
   IntrusiveRefCntPtr<vfs::FileSystem> folder = vfs::createPhysicalFileSystem();
   std::ignore = folder->setCurrentWorkingDirectory(command.Directory);
   std::unique_ptr<clang::DiagnosticOptions> options =

@@ -63,7 +63,8 @@ static void readHeaderAsText(CompilerInstance &compiler) {
     options.Includes.insert(options.Includes.begin(), header);
 }
 
-bool SourceSet::parse(ParsePlan plan, ParsedFile::Role role, bool isNamed) {
+bool SourceSet::parse(const ParsePlan &plan, ParsedFile::Role role,
+                      bool isNamed) {
   DependencyOutputOptions wanted =
       std::exchange(plan.invocation->getDependencyOutputOpts(), {});
   if (isNamed && !wanted.OutputFile.empty())
@@ -109,8 +110,8 @@ bool SourceSet::parse(ParsePlan plan, ParsedFile::Role role, bool isNamed) {
   return true;
 }
 
-bool SourceSet::add(ParsePlan plan, ParsedFile::Role role) {
-  return parse(std::move(plan), role, /*isNamed=*/true);
+bool SourceSet::add(const ParsePlan &plan, ParsedFile::Role role) {
+  return parse(plan, role, /*isNamed=*/true);
 }
 
 void SourceSet::addFromBuild(llvm::function_ref<bool(StringRef)> isWanted,
@@ -130,7 +131,7 @@ void SourceSet::addFromBuild(llvm::function_ref<bool(StringRef)> isWanted,
     tried.insert(id);
     if (auto command = llvm::expectedToOptional(build.commandFor(path)))
       if (std::optional<ParsePlan> plan = planParse(*command, /*isQuiet=*/true))
-        parse(std::move(*plan),
+        parse(*plan,
               isEdited ? ParsedFile::Role::Elsewhere
                        : ParsedFile::Role::ReadOnly,
               /*isNamed=*/false);

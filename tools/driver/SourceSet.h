@@ -21,7 +21,7 @@ public:
   ~SourceSet();
 
   /// Parses a file that the user named. Gives false if that had errors.
-  bool add(ParsePlan plan, ParsedFile::Role role);
+  bool add(const ParsePlan &plan, ParsedFile::Role role);
   /// Parses the build's files whose text passes a test.
   void addFromBuild(llvm::function_ref<bool(llvm::StringRef)> isWanted,
                     bool onlyEdited = false);
@@ -36,7 +36,7 @@ public:
   WholeProgram program;
 
 private:
-  bool parse(ParsePlan plan, ParsedFile::Role role, bool isNamed);
+  bool parse(const ParsePlan &plan, ParsedFile::Role role, bool isNamed);
 
   const BuildDatabase &build;
   llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk;

@@ -78,8 +78,8 @@ void RegionTranslator::link(ParsedFile &file, ImportedKernel &kernel) {
                       "{0}(void) __asm__(\"{0}\");\n",
                       name);
     links.declarations.insert(head);
-    links.definitions.emplace_back(&home->ast(),
-                                   head + "void " + name + "(void) {}\n");
+    links.definitions.emplace_back(
+        &home->ast(), llvm::formatv("{0}void {1}(void) {{}\n", head, name));
     kernel.captures.setup.push_back(name + "();");
   }
   for (const std::string &text : links.declarations)
@@ -178,7 +178,8 @@ void RegionTranslator::warnOfUnused() const {
                  isNamed(region.instances.front().function, name);
         }))
       frontend::warn(diagnostics, start,
-                     "no function named '" + name + "' is defined in " + where);
+                     llvm::formatv("no function named '{0}' is defined in {1}",
+                                   name, where));
   if (regions.empty())
     frontend::warn(diagnostics, start,
                    "no stencil region in " + where +
@@ -186,12 +187,12 @@ void RegionTranslator::warnOfUnused() const {
                        "with [[stencil::kernel]]");
   for (const auto &[name, value] : settings.namedBindings)
     if (!checked.contains(name))
-      frontend::warn(diagnostics, start,
-                     "'--bind " + name + "=" + value + "' has no effect: '" +
-                         name +
-                         "' is no function pointer of a region, nor "
-                         "an array of the same type as '" +
-                         value + "'");
+      frontend::warn(
+          diagnostics, start,
+          llvm::formatv(
+              "'--bind {0}={1}' has no effect: '{0}' is no function pointer of "
+              "a region, nor an array of the same type as '{1}'",
+              name, value));
 }
 
 void translateRegions(SourceSet &sources, const Settings &settings,
