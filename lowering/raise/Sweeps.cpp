@@ -1,5 +1,7 @@
 #include "lowering/raise/Sweeps.h"
 
+#include "dialects/stencil/Pairs.h"
+#include "lowering/analysis/Updates.h"
 #include "lowering/raise/Carried.h"
 #include "lowering/raise/CarriedState.h"
 #include "lowering/raise/NeighbourStores.h"
@@ -83,6 +85,21 @@ static void foldConditions(SweepOp sweep) {
   });
 }
 
+/// Whether `loop` updates a double that is to stay exact, as a reduction over
+/// the PEs would not leave it. A flag takes nothing from the points but a
+/// truth.
+static bool carriesExactDouble(scf::ForOp loop) {
+  if (loop->getParentOfType<func::FuncOp>()->hasAttr(attr::kPairs))
+    return false;
+  return llvm::any_of(loop.getResults(), [&](OpResult result) {
+    if (!result.getType().isF64())
+      return false;
+    std::optional<UpdateChain> chain =
+        updatesOf(loop, result.getResultNumber());
+    return !chain || chain->combiner();
+  });
+}
+
 namespace {
 class SweepFormer {
 public:
@@ -137,7 +154,13 @@ MaybeObstacle SweepFormer::raise(Operation *op) {
   auto store = dyn_cast<memref::StoreOp>(op);
   bool isPoint = store && isDistributed(store.getMemRefType());
   bool mustBeNest = isPoint || isGridLoop(op);
-  if (mustBeNest || (loop && runsAlongLocalAxis(loop))) {
+  bool keepsOrder = loop && carriesExactDouble(loop);
+  if (keepsOrder && mustBeNest)
+    return Obstacle{loop.getLoc(),
+                    "this loop carries a double that must be exact from one "
+                    "point to the next",
+                    "declare it as float, or pass --emulate-double"};
+  if (mustBeNest || (loop && !keepsOrder && runsAlongLocalAxis(loop))) {
     if (isPoint)
       op = wrapPointUpdate(store);
     else
