@@ -86,8 +86,9 @@ struct ImportedKernel {
     llvm::SetVector<const clang::FunctionDecl *> functions;
     /// Text for the top of the region's file.
     std::set<std::string> declarations;
-    /// Text for the end of a file.
-    std::vector<std::pair<const clang::ASTContext *, std::string>> definitions;
+    /// Text for the top of any file, and for its end.
+    std::vector<std::pair<const clang::ASTContext *, std::string>> openings,
+        definitions;
   };
 
   /// A variable of which each thread of a team may have its own.

@@ -25,4 +25,9 @@ void warn(DiagnosticsEngine &engine, SourceLocation location,
   emit(engine, DiagnosticsEngine::Warning, location) << message.str();
 }
 
+void remark(DiagnosticsEngine &engine, SourceLocation location,
+            const llvm::Twine &message) {
+  emit(engine, DiagnosticsEngine::Remark, location) << message.str();
+}
+
 } // namespace stencil::frontend

@@ -25,10 +25,21 @@ struct Refusal {
   clang::FixItHint fix;
 };
 
+/// Something that the device cannot do, and the host can. It is an error only
+/// if no statement can take it there.
+struct HostNeed : Refusal {
+  /// The key of the host's number that the device wanted, if that is all.
+  std::string number;
+  bool isAssertion = false;
+};
+
 void report(clang::DiagnosticsEngine &engine, const Refusal &refusal);
 
 void warn(clang::DiagnosticsEngine &engine, clang::SourceLocation location,
           const llvm::Twine &message);
+
+void remark(clang::DiagnosticsEngine &engine, clang::SourceLocation location,
+            const llvm::Twine &message);
 
 } // namespace stencil::frontend
 

@@ -159,8 +159,10 @@ SmallVector<Member> membersOf(QualType record) {
   if (const auto *cxxRecord = dyn_cast<CXXRecordDecl>(definition))
     for (const CXXBaseSpecifier &base : cxxRecord->bases()) {
       const CXXRecordDecl *declaration = base.getType()->getAsCXXRecordDecl();
-      members.push_back({declaration, base.getType(),
-                         layout.getBaseClassOffset(declaration).getQuantity()});
+      CharUnits offset = base.isVirtual()
+                             ? layout.getVBaseClassOffset(declaration)
+                             : layout.getBaseClassOffset(declaration);
+      members.push_back({declaration, base.getType(), offset.getQuantity()});
     }
   for (const FieldDecl *field : definition->fields())
     if (!field->isUnnamedBitField())

@@ -222,7 +222,7 @@ static void lower(OpPassManager &module, const Options &options) {
 static void outline(OpPassManager &module, const Options &) {
   // After the trials, whose predictions follow structured loops.
   module.addNestedPass<func::FuncOp>(createPlaceStopsPass());
-  module.addNestedPass<func::FuncOp>(createMem2Reg());
+  module.addNestedPass<func::FuncOp>(createPromoteSlots());
   module.addPass(createLowerHostStatementsPass());
   module.addPass(createOutlineTasksPass());
   module.addPass(createCSEPass());

@@ -147,6 +147,88 @@ void __stencil_write_back(struct __stencil_launch *);
 struct __stencil_launch *__stencil_record(const struct __stencil_kernel *,
                                           int __statement);
 
+/* Skeletons: copies of the host statements, in the functions that hold them.
+   These calls concern the launch that this thread last began to steer. */
+struct __stencil_steering;
+/* Does one step of one statement, with the calls above. */
+typedef void __stencil_link(struct __stencil_launch *, int __step);
+#define __STENCIL_VALUES(statement) (4 * (statement))
+#define __STENCIL_BEFORE(statement) (4 * (statement) + 1)
+#define __STENCIL_AFTER(statement) (4 * (statement) + 2)
+#define __STENCIL_RECORD(statement) (4 * (statement) + 3)
+struct __stencil_steering *__stencil_steer(struct __stencil_launch *,
+                                           __stencil_link *,
+                                           const char *__name);
+/* The kernel has ended. Puts back the variables as the launch found them. */
+void __stencil_steered(void);
+void __stencil_unsteer(struct __stencil_steering **);
+
+/* A place is an object of the program's, or storage for one of the region's. */
+void __stencil_bind(int __place, const volatile void *__address);
+void __stencil_reserve(int __place, long long __bytes);
+/* The place is a container that owns the elements at this address. */
+void __stencil_container(int __place, long long __bytes, const volatile void *);
+/* Moves one of the region's into a variable, until the statement ends. */
+void __stencil_locate(int __place, void *__variable);
+/* An address is null if a null pointer lies on the way to the object. */
+void *__stencil_place(int __place);
+void *__stencil_offset(void *__address, long long __bytes);
+/* 4096 bytes, for a value that nothing looks at. */
+void *__stencil_blank(void);
+void *__stencil_or_blank(void *__address);
+void __stencil_set(void *__address, const void *__value, long long __bytes);
+/* Gives a container these elements, in exchange for its own. */
+void __stencil_trade(int __place, const void *__elements);
+/* The launch fails if the statement changes these bytes. */
+void __stencil_freeze(const void *__address, long long __bytes,
+                      const char *__name);
+#define __STENCIL_SET(type, address, value)                                    \
+  {                                                                            \
+    type __stencil_value = (type)(value);                                      \
+    __stencil_set(address, &__stencil_value, sizeof __stencil_value);          \
+  }
+#define __STENCIL_GET(type, address) (*(type *)__stencil_or_blank(address))
+#define __STENCIL_REPEAT(counter, count)                                       \
+  for (long long counter = 0; counter < (count); ++counter)
+
+/* Whether the device's next statement has a number in this range. */
+int __stencil_within(int __first, int __last);
+/* These enclose it. */
+void __stencil_arrive(void);
+void __stencil_depart(void);
+/* Arrives at the statement that ends a scope. */
+void __stencil_reach_end(void);
+/* That scope is being left, by that statement or by an exception. */
+void __stencil_close(const int *__statement);
+/* The first and the last enclose a call, whose callee tests the second. */
+void __stencil_call_into(const char *__tag);
+int __stencil_enters(const char *__tag);
+void __stencil_come_back(void);
+/* No skeleton has the statement, so the launch fails. */
+void __stencil_lost(void);
+
+/* After a host statement in the original code: whether this kernel is being
+   checked. If so, the variables that it set are shown, and then recorded. */
+int __stencil_records(const char *__kernel);
+void __stencil_show(int __place, const volatile void *__variable);
+void __stencil_recorded(int __statement);
+
+/* For the wrappers of MPI's calls, which use the rest only if this holds. */
+int __stencil_is_at_statement(void);
+/* Which bytes of a datatype's span it has: those that are 1 in the mask. */
+void *__stencil_make_layout(const char *__mask, long long __span);
+void __stencil_free_layout(void *__layout);
+enum { __stencil_sends, __stencil_receives, __stencil_receives_later };
+/* Brings a buffer up to date, and gives the address that MPI is to use. With
+   no layout, an item has all the bytes of its span. */
+void *__stencil_message(const void *__address, long long __span,
+                        const void *__layout, long long __count,
+                        long long __stride, int __how);
+void __stencil_start_request(long long __request);
+/* For each request before a call that may complete it, and for each after. */
+void __stencil_await_request(long long __request, int __is_null);
+void __stencil_end_request(int __is_complete);
+
 /* Runs the kernel, updates the arrays and gives 1. Under STENCIL_CHECK it
    changes nothing and gives 0: the caller then runs the original code. */
 int __stencil_run(struct __stencil_launch *);
@@ -251,6 +333,10 @@ extern int __stencil_any;
   __STENCIL_IGNORE("-Wdeclaration-after-statement")                            \
   __STENCIL_IGNORE("-Wtype-limits") __STENCIL_IGNORE("-Wstrict-overflow")      \
   __STENCIL_IGNORE("-Wredundant-decls")                                        \
+  __STENCIL_IGNORE("-Wshadow") __STENCIL_IGNORE("-Wunused-variable")           \
+  __STENCIL_IGNORE("-Wunused-local-typedefs") __STENCIL_IGNORE("-Wvla")        \
+  __STENCIL_IGNORE("-Wmisleading-indentation") __STENCIL_IGNORE("-Wattributes")\
+  __STENCIL_IGNORE("-Wignored-qualifiers")                                     \
   __STENCIL_IGNORE("-Wvolatile") __STENCIL_IGNORE("-Wdouble-promotion")
 #endif
 /* clang-format on */

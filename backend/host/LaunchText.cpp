@@ -12,7 +12,15 @@ namespace {
 /// The lines of a macro's body.
 class Macro {
 public:
-  explicit Macro(const std::string &name) : text("#define " + name) {}
+  explicit Macro(const std::string &name)
+      : name(name), text("#define " + name) {}
+
+  /// Lines that cannot be in a macro end this one, and another goes on.
+  void interrupt(const std::string &lines) {
+    std::string next = formatv("{0}_{1}_", name, interruptions.size() + 2);
+    text += "\n#define " + next;
+    interruptions.emplace_back(lines, next);
+  }
 
   void verbatim(StringRef line) {
     text += " \\\n" + std::string(2 * depth, ' ') + line.str();
@@ -31,8 +39,10 @@ public:
   }
   std::string finish() const { return text + "\n"; }
 
+  std::vector<std::pair<std::string, std::string>> interruptions;
+
 private:
-  std::string text;
+  std::string name, text;
   int depth = 1;
 };
 
@@ -72,8 +82,10 @@ static void printKernelData(const KernelLaunch &launch, raw_ostream &stream) {
   stream << "};\n";
   stream << formatv(
       "static const struct __stencil_kernel __stencil_kernel_{0} = "
-      "{{\n  1, \"{0}\", {1}, __stencil_files_{0}, {2}};\n",
-      launch.name, stringLiteral(launch.location), launch.files.size());
+      "{{\n  {3}, \"{0}\", {1}, __stencil_files_{0}, {2}};\n",
+      launch.name, stringLiteral(launch.location), launch.files.size(),
+      launch.captures.link.empty() ? 1 : 2);
+  stream << launch.captures.link;
 }
 
 static bool isFloat(StringRef hostType) { return hostType.starts_with("f"); }
@@ -147,6 +159,9 @@ static void watch(StringRef what, StringRef which,
 /// Addresses are taken now: a function may return before its end, and a name
 /// may mean another object once pointers have been swapped.
 static void prepareCheck(const Captures &captures, Macro &macro) {
+  if (!captures.uncheckable.empty())
+    macro.line("__stencil_require(__stencil_call, 0, {0});",
+               stringLiteral(captures.uncheckable));
   for (const Captures::MovedVector &vector : captures.movedVectors)
     watch("array", vector.elements, vector.holder, macro);
   for (auto [index, result] : enumerate(captures.results)) {
@@ -155,6 +170,16 @@ static void prepareCheck(const Captures &captures, Macro &macro) {
       macro.line("__stencil_expect_pointer(__stencil_call, {0}, {1});", index,
                  result.pointer);
   }
+}
+
+static void runHostStatements(const KernelLaunch &launch, Macro &macro) {
+  macro.line("__stencil_way = "
+             "__stencil_steer(__stencil_call, __stencil_link_{0}, \"{0}\");",
+             launch.name);
+  for (const std::string &statement : launch.captures.steering)
+    macro.verbatim(statement);
+  macro.interrupt(launch.captures.skeleton);
+  macro.verbatim("__stencil_steered();");
 }
 
 static void printRun(const KernelLaunch &launch, bool isFunctionBody,
@@ -175,6 +200,8 @@ static void printRun(const KernelLaunch &launch, bool isFunctionBody,
   for (const std::string &statement : captures.setup)
     macro.verbatim(statement);
   passArguments(launch, macro);
+  if (!captures.link.empty())
+    runHostStatements(launch, macro);
   macro.verbatim("__stencil_done = __stencil_run(__stencil_call);");
   takeResults(captures, isCxx, macro);
   macro.open("if (__stencil_done)");
@@ -242,6 +269,11 @@ LaunchText printLaunch(const std::vector<KernelLaunch> &launches,
   enter.verbatim("__STENCIL_QUIET");
   enter.verbatim("struct __stencil_launch *__stencil_call "
                  "__attribute__((__cleanup__(__stencil_end))) = 0;");
+  if (any_of(launches, [](const KernelLaunch &launch) {
+        return !launch.captures.link.empty();
+      }))
+    enter.verbatim("struct __stencil_steering *__stencil_way __attribute__(("
+                   "__cleanup__(__stencil_unsteer), __unused__)) = 0;");
   enter.verbatim("int __stencil_done = 0;");
   refuseOtherInstantiations(launches, enter);
   forEachInstantiation(launches, enter, [&](const KernelLaunch &launch) {
@@ -259,6 +291,7 @@ LaunchText printLaunch(const std::vector<KernelLaunch> &launches,
   leave.verbatim("__STENCIL_LOUD");
   leave.close();
 
+  text.skeletons = enter.interruptions;
   raw_string_ostream stream(text.definitions);
   for (const KernelLaunch &launch : launches)
     printKernelData(launch, stream);

@@ -33,6 +33,8 @@ struct LaunchText {
   /// For the top of the file: the kernels, and the macros below.
   std::string definitions;
   std::string enter, leave;
+  /// What follows `enter`: lines with host statements, and then another macro.
+  std::vector<std::pair<std::string, std::string>> skeletons;
 };
 
 /// `launches` is not empty.

@@ -90,6 +90,15 @@ struct Captures {
     std::string elements;
   };
 
+  /// Text for another place in the program than the region's start.
+  struct Insertion {
+    /// A clang::SourceLocation's encoding.
+    uint64_t location;
+    /// How many characters it replaces.
+    unsigned length;
+    std::string text;
+  };
+
   std::vector<Check> checks;
   std::vector<std::string> setup;
   std::vector<Argument> arguments;
@@ -99,6 +108,15 @@ struct Captures {
   std::vector<std::string> writeBack;
   /// What a kernel function returns, in terms of the results; empty for void.
   std::string returnValue;
+  /// With host statements: a function for the top of the file, the statements
+  /// that tell the runtime where variables are, and the lines that run between
+  /// steps 3 and 4. See frontend/host/Skeleton.h.
+  std::string link;
+  std::vector<std::string> steering;
+  std::string skeleton;
+  std::vector<Insertion> insertions;
+  /// Why STENCIL_CHECK cannot follow them; empty if it can.
+  std::string uncheckable;
   /// Whether an expression relies on how Clang lays out a closure.
   bool needsClang = false;
   /// Whether the IR would be wrong if two of its arrays were made one.

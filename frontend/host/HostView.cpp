@@ -2,6 +2,7 @@
 
 #include "frontend/host/AliasFollower.h"
 #include "frontend/host/ConstantTables.h"
+#include "frontend/host/HostSites.h"
 #include "frontend/host/Signature.h"
 #include "frontend/host/SizeFinder.h"
 #include "frontend/import/Attributes.h"
@@ -48,14 +49,15 @@ Address HostView::variable(const ValueDecl *declaration) {
   else if (variable)
     place = files.placeOf(variable);
   if (!place)
-    context.refuse("'" + name + "' cannot be named where the region starts",
-                   "declare it before the region, and hide it with no other '" +
-                       name + "'");
+    context.needHost(
+        "'" + name + "' cannot be named where the region starts",
+        "declare it before the region, and hide it with no other '" + name +
+            "'");
   QualType type = declaration->getType().getNonReferenceType();
   if (type.isVolatileQualified())
-    context.refuse("'" + name +
-                       "' is volatile, and a kernel cannot watch it change",
-                   "copy it to a plain variable before the region");
+    context.needHost("'" + name +
+                         "' is volatile, and a kernel cannot watch it change",
+                     "copy it to a plain variable before the region");
   if (variable)
     extents.checkAtLaunch(variable);
   Object &object = tree.makeObject(
@@ -171,6 +173,7 @@ void HostView::inPrologue(function_ref<void()> body) {
   llvm::SaveAndRestore inFrame(context.frame, &outside);
   auto ownReads = storage.hideReads();
   llvm::SaveAndRestore prologue(context.isInPrologue, true);
+  llvm::SaveAndRestore<Probe *> forReal(context.probe, nullptr);
   body();
 }
 
@@ -193,6 +196,7 @@ void HostView::assumeDistinct(const Object &read, const Object &written) {
 }
 
 Captures HostView::finish() {
+  parts.sites.finish(captures);
   Signature(parts, aliases, captures, arguments).complete();
   return std::move(captures);
 }

@@ -1,5 +1,6 @@
 #include "frontend/import/CallImporter.h"
 
+#include "frontend/host/HostSites.h"
 #include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/Attributes.h"
@@ -32,8 +33,9 @@ Operand CallImporter::evaluate(const CallExpr *call) {
     callee = target.function;
   }
   if (!callee)
-    context.refuse("the function that is called must be known when translating",
-                   "call it by its name, or pass it as a template argument");
+    context.needHost(
+        "the function that is called must be known when translating",
+        "call it by its name, or pass it as a template argument");
   return callKnown(call, callee);
 }
 
@@ -98,7 +100,7 @@ const CXXMethodDecl *CallImporter::devirtualise(const CXXMethodDecl *method,
         return overrider;
       }
   }
-  context.refuse(
+  context.needHost(
       "the target of this virtual call is not known when translating",
       "mark '" + method->getNameAsString() +
           "' or its class 'final', and call it through that class");
@@ -175,8 +177,8 @@ void CallImporter::refuseCallOn(QualType type) {
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   if (record && record->isInStdNamespace() &&
       record->getName().contains("stream"))
-    context.refuse("I/O on a stream cannot run on the device",
-                   "move it out of the region, or end the region before it");
+    context.needHost("I/O on a stream cannot run on the device",
+                     "move it out of the region, or end the region before it");
   context.refuseType(type);
 }
 
@@ -186,48 +188,51 @@ Operand CallImporter::callFunction(const CallExpr *call,
                                    ArrayRef<const Expr *> arguments) {
   std::string name = "'" + callee->getNameAsString() + "'";
   if (isInputOrOutput(callee))
-    context.refuse(name + " is I/O, which cannot run on the device",
-                   "move it out of the region, or end the region before it");
+    context.needHost(name + " is I/O, which cannot run on the device",
+                     "move it out of the region, or end the region before it");
   if (!callee->hasBody() || callee->isConsteval())
     if (std::optional<Operand> constant = expressions.evaluateConstant(call))
       return *constant;
   if (!files.definitionOf(callee) && !libraryName(callee).empty())
-    context.refuse("the library function " + name +
-                       " is not available on the device",
-                   "call it before or after the region");
-  return inlineCall(callee, std::move(object), arguments);
+    context.needHost("the library function " + name +
+                         " is not available on the device",
+                     "call it before or after the region");
+  return inlineCall(callee, std::move(object), arguments, call);
 }
 
 Operand CallImporter::inlineCall(const FunctionDecl *callee,
                                  std::optional<Address> object,
-                                 ArrayRef<const Expr *> arguments) {
+                                 ArrayRef<const Expr *> arguments,
+                                 const CallExpr *call) {
   std::string name = "'" + callee->getNameAsString() + "'";
   const FunctionDecl *definition = files.definitionOf(callee);
   const Stmt *body = definition ? definition->getBody() : nullptr;
   if (!body || definition->isWeak())
-    context.refuse("the definition of " + name +
-                       " is not in this file, so the call cannot be inlined",
-                   "define " + name +
-                       " in this file, or translate its file together with "
-                       "this one");
+    context.needHost("the definition of " + name +
+                         " is not in this file, so the call cannot be inlined",
+                     "define " + name +
+                         " in this file, or translate its file together with "
+                         "this one");
   context.refuseIf(unmodelledAttributeOf(definition));
   if (definition->isVariadic() || arguments.size() != definition->param_size())
-    context.refuse(name + " takes a variable number of arguments",
-                   "give it a prototype with a fixed list of parameters");
+    context.needHost(name + " takes a variable number of arguments",
+                     "give it a prototype with a fixed list of parameters");
   unsigned depth = 0;
   for (const Frame *caller = context.frame; caller; caller = caller->caller)
     ++depth;
   if (depth > kMaxInlineDepth)
-    context.refuse("calls nest more than " + Twine(kMaxInlineDepth) +
-                       " deep here, which is the limit",
-                   "if " + name + " is recursive, write it as a loop");
+    context.needHost("calls nest more than " + Twine(kMaxInlineDepth) +
+                         " deep here, which is the limit",
+                     "if " + name + " is recursive, write it as a loop");
 
   Frame inlined{definition, context.frame, context.point, ir.getLoc(),
                 std::move(object)};
   inlined.start = storage.now();
+  HostSites::Callee onHost(sites, call, inlined, arguments);
   for (auto [parameter, argument] :
        llvm::zip(definition->parameters(), arguments))
-    context.tolerate([&] { variables.bind(inlined, parameter, argument); });
+    context.tolerate([&] { onHost.bind(parameter, argument); });
+  onHost.enter();
   llvm::SaveAndRestore inFrame(context.frame, &inlined);
   for (const ParmVarDecl *parameter : definition->parameters())
     extents.evaluate(parameter->getType());
@@ -240,6 +245,7 @@ Operand CallImporter::inlineCall(const FunctionDecl *callee,
       context.tolerate([&] { statements.import(statement); });
   else
     statements.importBody(body);
+  onHost.leave();
   return resultOf(inlined);
 }
 
@@ -296,16 +302,24 @@ static QualType heldTypeOf(const FunctionDecl *function, bool needsIdentity) {
              : function->getASTContext().getPointerType(type);
 }
 
+Operand CallImporter::valueReturned(const Expr *value) {
+  // The host keeps a count of ticks, so its caller must be the host's too.
+  QualType type = value->getType();
+  return shapeOf(type) == Shape::Scalar && value->isPRValue() &&
+                 (type->isRealFloatingType() || ast.getIntWidth(type) <= 32)
+             ? sites.number(value)
+             : expressions.valueOf(value);
+}
+
 void CallImporter::importReturn(const Expr *value) {
   QualType type = context.frame->function->getReturnType();
   if (type->isVoidType())
-    return expressions.discard(value);
+    return sites.discard(value);
   const JumpScope &scope = *context.frame->scopes.front();
   if (ir.getBlock() == scope.home && scope.jumps == 0 &&
       context.frame->scopes.size() == 1) {
-    context.frame->returned = type->isReferenceType()
-                                  ? expressions.place(value)
-                                  : expressions.valueOf(value);
+    context.frame->returned = type->isReferenceType() ? expressions.place(value)
+                                                      : valueReturned(value);
     return;
   }
 
@@ -313,7 +327,7 @@ void CallImporter::importReturn(const Expr *value) {
                              tree.needsIdentity(context.frame->function));
   Operand result = type->isReferenceType() && held->isPointerType()
                        ? expressions.place(value)
-                       : expressions.valueOf(value);
+                       : valueReturned(value);
   if (!context.frame->result) {
     context.frame->result =
         &tree.makeLocal(held, context.frame->function, "result");

@@ -16,12 +16,13 @@ public:
         aggregates(parts.aggregates), variables(parts.variables),
         expressions(parts.expressions), initialisers(parts.initialisers),
         statements(parts.statements), library(parts.library),
-        files(parts.files), choices(parts.choices) {}
+        files(parts.files), choices(parts.choices), sites(parts.sites) {}
 
   Operand evaluate(const clang::CallExpr *call);
   Operand inlineCall(const clang::FunctionDecl *callee,
                      std::optional<Address> object,
-                     ArrayRef<const Expr *> arguments);
+                     ArrayRef<const Expr *> arguments,
+                     const clang::CallExpr *call = nullptr);
   /// Inlines a function on objects. The first is a method's `this`.
   void callOn(const clang::FunctionDecl *function, ArrayRef<Address> operands);
   /// Calls the function of a variable's `cleanup` attribute.
@@ -30,6 +31,7 @@ public:
   Operand resultOf(Frame &callee);
 
 private:
+  Operand valueReturned(const Expr *value);
   Operand callKnown(const clang::CallExpr *call,
                     const clang::FunctionDecl *callee);
   const clang::CXXMethodDecl *devirtualise(const clang::CXXMethodDecl *method,
@@ -57,6 +59,7 @@ private:
   StandardLibrary &library;
   OtherFiles &files;
   LaunchChoices &choices;
+  HostSites &sites;
 };
 
 } // namespace stencil::frontend

@@ -140,6 +140,8 @@ public:
       });
   }
 
+  bool hasBegunBody = false;
+
 private:
   bool isPointer() const { return shapeOf(type) == Shape::Pointer; }
 
@@ -390,6 +392,7 @@ private:
 
   void importBody(ArrayRef<Object *> inputs) {
     Moment first = storage.now();
+    hasBegunBody = true;
     loops.importBody(loop, leftFlag);
     auto written = storage.writesSince(first);
     if (llvm::count(written, counter) != stepsInBody ||
@@ -438,7 +441,15 @@ bool LoopImporter::importCounted(const SourceLoop &loop) {
   std::optional<CounterSyntax> syntax = findCounter(loop);
   if (!syntax)
     return false;
-  CountedLoop(parts, loop, *syntax).import();
+  CountedLoop counted(parts, loop, *syntax);
+  try {
+    counted.import();
+  } catch (const HostNeed &) {
+    // The host can answer a test, but it cannot give a count.
+    if (counted.hasBegunBody || context.probe || context.isModelling)
+      throw;
+    retryUncounted(loop);
+  }
   return true;
 }
 

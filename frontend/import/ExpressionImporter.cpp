@@ -164,16 +164,16 @@ ExpressionImporter::evaluateConstant(const Expr *expression) {
 
 void ExpressionImporter::refuse(const Expr *expression) {
   if (isa<CXXThrowExpr>(expression))
-    context.refuse("an exception cannot be thrown from a region",
-                   "set a flag instead, and throw after the region");
+    context.needHost("an exception cannot be thrown from a region",
+                     "set a flag instead, and throw after the region");
   if (isa<StringLiteral, PredefinedExpr>(expression))
-    context.refuse("text is not supported in a region",
-                   "move it out of the region");
+    context.needHost("text is not supported in a region",
+                     "move it out of the region");
   if (!expression->getType()->isVoidType() &&
       shapeOf(expression->getType()) == Shape::Opaque)
     context.refuseType(expression->getType());
-  context.refuse(describeKind(expression) + " is not supported in a region",
-                 "compute its value before the region");
+  context.needHost(describeKind(expression) + " is not supported in a region",
+                   "compute its value before the region");
 }
 
 /// Whether a part of an assert's test may change something.
@@ -199,15 +199,10 @@ static bool isEffect(const Stmt *part) {
              callee->getLocation());
 }
 
-bool ExpressionImporter::dropAssertion(const Expr *test,
-                                       const Stmt *onFailure) {
-  const auto *call = dyn_cast_or_null<CallExpr>(onFailure);
-  if (!call || !libraryName(call->getDirectCallee()).starts_with("__assert"))
-    return false;
+void ExpressionImporter::dropAssertion(const Expr *test) {
   context.noteOmission("assertions are not checked on the device");
   if (contains(test, isEffect))
     condition(test);
-  return true;
 }
 
 Operand ExpressionImporter::valueOf(const Expr *expression) {
@@ -272,9 +267,16 @@ void ExpressionImporter::discard(const Expr *expression) {
 Operand
 ExpressionImporter::evaluateFirst(const Expr *operand,
                                   function_ref<Operand(const Expr *)> use) {
+  return withValue(operand, evaluate(operand), use);
+}
+
+Operand ExpressionImporter::withValue(const Expr *operand, Operand value,
+                                      function_ref<Operand(const Expr *)> use) {
   OpaqueValueExpr standIn(operand->getExprLoc(), operand->getType(),
                           operand->getValueKind());
-  return evaluateWith(&standIn, operand, [&] { return use(&standIn); });
+  llvm::SaveAndRestore outer(standIns);
+  standIns[&standIn] = std::move(value);
+  return use(&standIn);
 }
 
 Operand ExpressionImporter::evaluateWith(const OpaqueValueExpr *standIn,
@@ -351,9 +353,9 @@ Operand ExpressionImporter::evaluateCast(const CastExpr *cast) {
     return address;
   }
   default:
-    context.refuse("a conversion from " + context.quote(from) + " to " +
-                       context.quote(to) + " is not supported in a region",
-                   "convert the value before the region");
+    context.needHost("a conversion from " + context.quote(from) + " to " +
+                         context.quote(to) + " is not supported in a region",
+                     "convert the value before the region");
   }
 }
 

@@ -18,12 +18,13 @@ public:
         storage(parts.storage), aggregates(parts.aggregates),
         variables(parts.variables), complexes(parts.complexes),
         initialisers(parts.initialisers), calls(parts.calls),
-        statements(parts.statements), library(parts.library) {}
+        statements(parts.statements), library(parts.library),
+        sites(parts.sites) {}
 
   std::optional<Operand> evaluateConstant(const Expr *expression);
   [[noreturn]] void refuse(const Expr *expression);
-  /// Whether this is an assert, of which the kernel keeps only the effects.
-  bool dropAssertion(const Expr *test, const Stmt *onFailure);
+  /// Keeps only the effects of an assert's test.
+  void dropAssertion(const Expr *test);
   /// The scalar or pointer that an expression of either category holds.
   Operand valueOf(const Expr *expression);
   Value scalar(const Expr *expression) { return valueOf(expression).scalar; }
@@ -38,6 +39,9 @@ public:
   /// Evaluates an operand now, and gives `use` an expression for its result.
   Operand evaluateFirst(const Expr *operand,
                         function_ref<Operand(const Expr *)> use);
+  /// The same, with a value from elsewhere.
+  Operand withValue(const Expr *operand, Operand value,
+                    function_ref<Operand(const Expr *)> use);
 
 private:
   /// Counts one more level of an expression against the limits.
@@ -77,6 +81,7 @@ private:
   CallImporter &calls;
   StatementImporter &statements;
   StandardLibrary &library;
+  HostSites &sites;
 
   llvm::SmallDenseMap<const Expr *, Operand> standIns;
   unsigned expressionCount = 0, expressionDepth = 0;

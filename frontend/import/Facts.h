@@ -5,6 +5,8 @@
 #ifndef STENCIL_FRONTEND_IMPORT_FACTS_H
 #define STENCIL_FRONTEND_IMPORT_FACTS_H
 
+#include "frontend/Refusal.h"
+
 #include "clang/AST/Stmt.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -36,6 +38,19 @@ struct Facts {
   bool hasNullTests = false, assumesNonNull = false;
   /// Whether the region shares work among threads that it did not start.
   bool joinsTeam = false;
+
+  /// What the host runs, with the reason.
+  llvm::DenseMap<const clang::Stmt *, HostNeed> hostStatements;
+  /// Variables and objects that the device never holds.
+  llvm::StringSet<> heldByHost;
+  /// Numbers that it must hold, though they may come from a clock.
+  llvm::StringSet<> neededByNests;
+  /// The device's numbers that each site may set.
+  std::map<std::pair<const clang::Stmt *, int>, llvm::StringSet<>> hostWrites;
+  /// Whether the device computes an operand of a host statement.
+  llvm::DenseMap<const clang::Expr *, bool> supplied;
+  /// Loops whose assertions are left out, and the tests of single ones.
+  llvm::DenseSet<const clang::Stmt *> uncheckedCode;
 };
 
 } // namespace stencil::frontend

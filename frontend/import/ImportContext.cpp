@@ -4,28 +4,41 @@ using namespace clang;
 
 namespace stencil::frontend {
 
-void ImportContext::refuse(const Twine &message, const Twine &remedy) {
-  if (isStale)
-    retry();
+HostNeed ImportContext::describeNeed(const Twine &message,
+                                     const Twine &remedy) {
   constexpr size_t kMaxNotes = 10;
-  Refusal refusal{point, message.str(), remedy.str(), range};
+  HostNeed refusal{{point, message.str(), remedy.str(), range}};
   for (const Frame *call = frame; call->caller; call = call->caller)
     if (refusal.notes.size() < kMaxNotes &&
         !ast.getSourceManager().isInSystemHeader(call->function->getLocation()))
       refusal.notes.push_back(
           {call->callSite, "inlined from this call to '" +
                                call->function->getNameAsString() + "'"});
-  throw refusal;
+  return refusal;
+}
+
+void ImportContext::refuse(const Twine &message, const Twine &remedy) {
+  if (isStale)
+    retry();
+  throw Refusal(describeNeed(message, remedy));
+}
+
+void ImportContext::needHost(const Twine &message, const Twine &remedy) {
+  if (isStale)
+    retry();
+  throw describeNeed(message, remedy);
 }
 
 void ImportContext::refuseType(QualType type) {
   if (const auto *record = type->getAsCXXRecordDecl();
       record && record->isInStdNamespace() && record->getName() == "vector")
-    refuse("std::vector<bool> packs its bits, so it cannot be used in a region",
-           "use std::vector<unsigned char>");
-  refuse("the type " + quote(type) + " is not supported in a region",
-         "use numbers, pointers, arrays, plain classes, or std::vector, array, "
-         "span or unique_ptr");
+    needHost(
+        "std::vector<bool> packs its bits, so it cannot be used in a region",
+        "use std::vector<unsigned char>");
+  needHost(
+      "the type " + quote(type) + " is not supported in a region",
+      "use numbers, pointers, arrays, plain classes, or std::vector, array, "
+      "span or unique_ptr");
 }
 
 void ImportContext::refuseIf(const std::optional<Refusal> &found) {
@@ -75,11 +88,18 @@ ImportContext::enterDefault(const Expr *use) {
 }
 
 void ImportContext::noteOmission(StringRef message) {
-  if (!isModelling)
+  if (!isModelling && !probe)
     omissions.try_emplace(message, ast.getSourceManager().getFileLoc(point));
 }
 
+void ImportContext::noteRemark(SourceLocation location, std::string message) {
+  remarks.emplace(ast.getSourceManager().getFileLoc(location),
+                  std::move(message));
+}
+
 void ImportContext::reportOmissions() const {
+  for (const auto &[location, message] : remarks)
+    remark(ast.getDiagnostics(), location, message);
   for (auto [message, location] : omissions)
     warn(ast.getDiagnostics(), location, message);
 }

@@ -43,6 +43,24 @@ struct Frame {
   /// Where any other return leaves its value.
   Object *result = nullptr;
   Moment start;
+  /// Whether the host can get into this call's scope.
+  bool isSteered = false;
+  /// Whether an operand of a host statement is being imported.
+  bool isSupplying = false;
+  /// Whether a lambda names the variables round it, and not its captures.
+  bool sharesVariables = false;
+};
+
+/// Code that the host runs is being evaluated, only to see what it touches.
+struct Probe {
+  /// Where that code stands.
+  const Frame *frame;
+  /// Objects before this one must not be written.
+  size_t firstId;
+  std::function<void(const Address &, QualType)> onLoad;
+  /// Its variables whose values cannot be followed.
+  llvm::DenseSet<const clang::Decl *> hidden{};
+  bool isRecursive = false;
 };
 
 struct ActiveLoop {
@@ -63,6 +81,9 @@ public:
   }
 
   [[noreturn]] void refuse(const Twine &message, const Twine &remedy);
+  /// Refuses, unless the host can run a statement round this place.
+  [[noreturn]] void needHost(const Twine &message, const Twine &remedy);
+  HostNeed describeNeed(const Twine &message, const Twine &remedy);
   [[noreturn]] void refuseType(QualType type);
   void refuseIf(const std::optional<Refusal> &found);
   void refuseIf(const clang::Attr *unmodelled);
@@ -73,6 +94,8 @@ public:
   std::string quote(QualType type) const;
   /// Warns, once, that the kernel leaves out something other than a value.
   void noteOmission(StringRef message);
+  void noteRemark(clang::SourceLocation location, std::string message);
+  /// And the remarks.
   void reportOmissions() const;
   /// While the result lives, `__builtin_LINE` means this use, if it is the
   /// outermost of a default.
@@ -96,11 +119,13 @@ public:
   bool isModelling = false;
   /// Whether this attempt has built on something that proved wrong.
   bool isStale = false;
+  Probe *probe = nullptr;
 
 private:
   clang::ASTContext &ast;
 
   llvm::MapVector<StringRef, clang::SourceLocation> omissions;
+  std::set<std::pair<clang::SourceLocation, std::string>> remarks;
 };
 
 } // namespace stencil::frontend

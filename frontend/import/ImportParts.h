@@ -29,6 +29,7 @@ class CallImporter;
 class ComplexImporter;
 class ExpressionImporter;
 class Extents;
+class HostSites;
 class HostView;
 class ImportContext;
 class InitialiserImporter;
@@ -69,6 +70,7 @@ struct ImportParts {
   OpenMpImporter &openMp;
   HostView &host;
   StandardLibrary &library;
+  HostSites &sites;
 };
 
 } // namespace stencil::frontend

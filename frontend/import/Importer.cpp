@@ -1,5 +1,6 @@
 // Puts the parts of an import together, and makes attempts until one holds.
 #include "dialects/stencil/Stencil.h"
+#include "frontend/host/HostSites.h"
 #include "frontend/host/HostView.h"
 #include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Aggregates.h"
@@ -39,7 +40,7 @@ public:
               context,      ir,         extents,    tree,        pointers,
               storage,      aggregates, variables,  expressions, complexes,
               initialisers, calls,      statements, loops,       openMp,
-              host,         library},
+              host,         library,    sites},
         context(parts, region, instance, options), ir(parts, mlirContext),
         files(parts, uses) {}
 
@@ -78,6 +79,7 @@ private:
   OpenMpImporter openMp{parts};
   HostView host{parts};
   StandardLibrary library{parts};
+  HostSites sites{parts};
 };
 
 } // namespace

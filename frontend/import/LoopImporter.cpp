@@ -1,5 +1,6 @@
 #include "frontend/import/LoopImporter.h"
 
+#include "frontend/host/HostSites.h"
 #include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/ExpressionImporter.h"
@@ -66,8 +67,8 @@ void LoopImporter::importOnce(const Stmt *statement) {
     }
   }
   if (tested)
-    context.refuse("a loop's condition cannot declare a variable in a region",
-                   "declare '" + tested->getName() + "' before the loop");
+    context.needHost("a loop's condition cannot declare a variable in a region",
+                     "declare '" + tested->getName() + "' before the loop");
   if (!importCounted(loop))
     importWhile(loop);
 }
@@ -87,7 +88,7 @@ void LoopImporter::importBody(const SourceLoop &loop, Value leftFlag) {
   statements.importInScope({JumpScope::Kind::Loop, ir.getBlock(), leftFlag},
                            [&] { statements.import(loop.body); });
   if (loop.increment)
-    unlessLeft(leftFlag, [&] { expressions.discard(loop.increment); });
+    unlessLeft(leftFlag, [&] { parts.sites.discard(loop.increment); });
 }
 
 void LoopImporter::importWhile(const SourceLoop &loop) {
@@ -99,7 +100,7 @@ void LoopImporter::importWhile(const SourceLoop &loop) {
   if (!loop.testsFirst)
     importBody(loop, leftFlag);
   auto test = [&] {
-    return loop.condition ? expressions.condition(loop.condition)
+    return loop.condition ? parts.sites.condition(loop.condition)
                           : ir.boolean(true);
   };
   Value proceeds = leftFlag ? ir.emitChoice(

@@ -1,6 +1,7 @@
 #include "frontend/import/ObjectStorage.h"
 
 #include "dialects/stencil/SourceNames.h"
+#include "frontend/host/HostSites.h"
 #include "frontend/host/HostView.h"
 #include "frontend/import/Attributes.h"
 #include "frontend/import/ImportContext.h"
@@ -127,6 +128,8 @@ Operand ObjectStorage::load(const Address &place, QualType type) {
   if (!place.inBuffer())
     return pointers.choose(place,
                            [&](Object &object) { return loadObject(object); });
+  for (const Object *array : place.arrays)
+    sites.checkOwner(*array);
   if (isInTable(place)) {
     Address row = place;
     row.rows.push_back(place.offset);
@@ -134,6 +137,8 @@ Operand ObjectStorage::load(const Address &place, QualType type) {
     return row;
   }
   llvm::append_range(reads, place.arrays);
+  if (context.probe)
+    context.probe->onLoad(place, type);
   return memref::LoadOp::create(ir, place.buffers[0], indicesOf(place))
       .getResult();
 }
@@ -158,7 +163,7 @@ void ObjectStorage::store(const Address &place, QualType type,
             "' is indexed by a variable, so it cannot be changed in a region",
         "swap whole tables, or give each buffer its own pointer variable");
   for (const Object *array : place.arrays)
-    checkWritable(*array);
+    checkChangeable(*array);
   llvm::append_range(writes, place.arrays);
   memref::StoreOp::create(ir, value.scalar, place.buffers[0], indicesOf(place));
 }
@@ -186,16 +191,17 @@ Address ObjectStorage::temporary(QualType type, const void *origin,
 
 Operand ObjectStorage::loadObject(Object &object) {
   if (object.shape != Shape::Scalar && object.shape != Shape::Pointer)
-    context.refuse("'" + object.name +
-                       "' is a bit-field or has a type that is not "
-                       "supported in a region",
-                   "copy it to a variable before the region");
+    context.needHost("'" + object.name +
+                         "' is a bit-field or has a type that is not "
+                         "supported in a region",
+                     "copy it to a variable before the region");
   if (object.isOutdated)
     context.refuse(
         "'" + object.name +
             "' points into a vector that has been swapped with, or moved "
             "from, a temporary one",
         "declare both vectors outside the loop");
+  sites.checkOwner(object);
   checkSnapshot(object);
   host.open(object);
   reads.push_back(&object);
@@ -235,11 +241,18 @@ void ObjectStorage::checkWritable(const Object &object) {
     context.retry();
 }
 
-void ObjectStorage::storeObject(Object &object, const Operand &value) {
+void ObjectStorage::checkChangeable(const Object &object) {
+  sites.checkOwner(object);
+  if (context.probe && object.birth < context.probe->firstId)
+    context.refuse("a host statement changes '" + object.name + "'", "");
   checkWritable(object);
+}
+
+void ObjectStorage::storeObject(Object &object, const Operand &value) {
+  checkChangeable(object);
   if (object.shape != Shape::Scalar && object.shape != Shape::Pointer)
-    context.refuse("'" + object.name + "' cannot be assigned in a region",
-                   "assign to a variable, and copy that after the region");
+    context.needHost("'" + object.name + "' cannot be assigned in a region",
+                     "assign to a variable, and copy that after the region");
   tree.identify(object);
   if (context.isModelling && object.host)
     context.refuse("an initialiser changes '" + object.name + "'", "");

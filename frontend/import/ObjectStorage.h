@@ -11,7 +11,7 @@ public:
   explicit ObjectStorage(const ImportParts &parts)
       : ast(parts.ast), facts(parts.facts), context(parts.context),
         ir(parts.ir), tree(parts.tree), pointers(parts.pointers),
-        host(parts.host) {}
+        host(parts.host), sites(parts.sites) {}
 
   Address member(const Address &record, QualType type,
                  const clang::Decl *declaration);
@@ -48,8 +48,13 @@ public:
   /// its pointers can point at. If not, it must be imported again.
   bool holdsForNextIteration(Moment start);
 
-private:
+  /// Retries if the object was taken for a constant table.
   void checkWritable(const Object &object);
+  /// A host statement sets this number.
+  void noteWrite(Object &object) { writes.push_back(&object); }
+
+private:
+  void checkChangeable(const Object &object);
   void checkSnapshot(const Object &copy);
 
   clang::ASTContext &ast;
@@ -59,6 +64,7 @@ private:
   ObjectTree &tree;
   Pointers &pointers;
   HostView &host;
+  HostSites &sites;
 
   std::vector<Object *> reads, writes;
   /// The births of pointers that gained a target after they were read.

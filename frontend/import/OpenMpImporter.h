@@ -22,6 +22,7 @@ public:
   bool isOneThread() const {
     return team == Team::Outside || team == Team::One || isInSingle;
   }
+  bool isInTeam() const { return team != Team::Outside; }
   /// Nothing unless the region is launched once for a whole team.
   std::optional<std::vector<ImportedKernel::TeamVariable>> finish();
 

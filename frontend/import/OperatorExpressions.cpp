@@ -1,6 +1,7 @@
 // The built-in operators, and those of iterators.
 #include "frontend/import/ExpressionImporter.h"
 
+#include "frontend/host/HostSites.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/ComplexImporter.h"
 #include "frontend/import/ImportContext.h"
@@ -187,7 +188,8 @@ Operand ExpressionImporter::evaluateConditional(
     const AbstractConditionalOperator *choice, bool wantsValue) {
   const Expr *ifTrue = choice->getTrueExpr(), *ifFalse = choice->getFalseExpr();
   QualType type = choice->getType();
-  if (!ifTrue->HasSideEffects(ast) && dropAssertion(choice->getCond(), ifFalse))
+  if (!ifTrue->HasSideEffects(ast) &&
+      sites.importAssertion(choice->getCond(), ifFalse))
     return {};
   auto branch = [&](const Expr *taken) {
     return wantsValue ? valueOf(taken) : evaluate(taken);

@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/Stencil.h"
 #include "frontend/host/HostView.h"
+#include "frontend/host/KnownCalls.h"
 #include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Extents.h"
 #include "frontend/import/ImportContext.h"
@@ -162,7 +163,7 @@ Address Pointers::castPointer(const Address &pointer, QualType from,
                           innermostOf(to))))
       return pointer;
   }
-  context.refuse(
+  context.needHost(
       "this cast reads memory as " + context.quote(to) +
           ", which is not the type that it holds",
       "cast the pointer before the region, and use only the result in it");
@@ -280,6 +281,9 @@ static SmallVector<Object *> originsOf(const Address &pointer) {
 Value Pointers::isNonNull(const Address &pointer) {
   if (pointer.isNull())
     return ir.boolean(false);
+  // The launch must not insist on what the host will test for itself.
+  if (context.probe)
+    context.refuse("only the host tests this pointer", "");
   if (LaunchChoices::isHostsFunction(pointer))
     return choices.isNonNull(pointer);
   if (pointer.mayBeNull || !pointer.rows.empty())
@@ -288,6 +292,23 @@ Value Pointers::isNonNull(const Address &pointer) {
   if (SmallVector<Object *> origins = originsOf(pointer); origins.size() == 1)
     if (Value isSet = choices.isSet(*origins.front()))
       return isSet;
+  // A file or a text is often optional, and gives the kernel no shape.
+  if (Object *target =
+          pointer.objects.size() == 1 ? pointer.objects[0] : nullptr;
+      target && target->host && target->isElement() && target->link == 0 &&
+      target->parent->type.isNull() &&
+      !mayHoldPointers(target->parent->parent->type)) {
+    Object &flag = tree.makeObject(ast.BoolTy, target->key + "/exists",
+                                   target->parent->name + " != NULL");
+    flag.host =
+        HostPlace::named("(" +
+                             target->parent->ifReachable(
+                                 target->parent->host->start() + " != 0") +
+                             ")",
+                         ast);
+    host.open(flag);
+    return flag.fixed->scalar;
+  }
   if (pointer.function && pointer.function->isWeak())
     host.addCheck(pointer.function->getNameAsString() + " != NULL",
                   "&" + HostPlace::of(pointer.function).getText() + " != 0", 1);
@@ -333,6 +354,8 @@ Value Pointers::countBetween(const Address &first, const Address &last,
 
 Value Pointers::compare(BinaryOperatorKind kind, const Address &left,
                         const Address &right) {
+  if (context.probe)
+    context.refuse("only the host compares these pointers", "");
   if (kind == BO_NE)
     return ir.negate(compare(BO_EQ, left, right));
   if (kind != BO_EQ)

@@ -1,5 +1,6 @@
 #include "frontend/import/StatementImporter.h"
 
+#include "frontend/host/HostSites.h"
 #include "frontend/import/Attributes.h"
 #include "frontend/import/CallImporter.h"
 #include "frontend/import/DirectiveChecks.h"
@@ -19,7 +20,20 @@ bool StatementImporter::import(const Stmt *statement) {
   statement = passLabels(statement);
   if (!statement || isa<NullStmt>(statement))
     return false;
+  if (ArrayRef<const Stmt *> run = statement; sites.isHosts(statement))
+    return importOnHost(run);
   At at(ir, statement);
+  return sites.attempt(statement, [&] { return importOnDevice(statement); });
+}
+
+bool StatementImporter::importOnHost(ArrayRef<const Stmt *> &statements) {
+  const Stmt *exit = sites.importRun(statements);
+  if (exit)
+    leave(exit);
+  return exit;
+}
+
+bool StatementImporter::importOnDevice(const Stmt *statement) {
   if (const auto *block = dyn_cast<CompoundStmt>(statement))
     return importSequence(partsOf(block));
   if (const auto *branch = dyn_cast<IfStmt>(statement))
@@ -54,32 +68,54 @@ bool StatementImporter::import(const Stmt *statement) {
         "set a flag instead, and test it in the time loop or after the "
         "region");
   } else {
-    context.refuse(describeKind(statement) + " is not supported in a region",
-                   "move it out of the region");
+    context.needHost(describeKind(statement) + " is not supported in a region",
+                     "move it out of the region");
   }
   return false;
 }
 
 bool StatementImporter::importSequence(ArrayRef<const Stmt *> statements) {
+  HostSites::Mark start = sites.mark();
+  bool jumps = importUntilJump(statements);
+  sites.closeScope(start);
+  return jumps;
+}
+
+bool StatementImporter::importUntilJump(ArrayRef<const Stmt *> statements) {
+  HostSites::Gap gap;
   JumpScope *scope =
       context.frame->scopes.empty() ? nullptr : context.frame->scopes.back();
   while (!statements.empty()) {
-    const Stmt *statement = passLabels(statements.consume_front());
+    const Stmt *statement = passLabels(statements.front());
+    HostSites::Mark start = sites.mark();
+    if (sites.isHosts(statement)) {
+      if (importOnHost(statements))
+        return true;
+      sites.bridge(gap, statement, start);
+      continue;
+    }
+    statements.consume_front();
     // A jump only sets a flag, so every way out of the block passes its end.
     if (auto cleaned = cleanedUpIn(statement); !cleaned.empty()) {
-      importDeclarations(cast<DeclStmt>(statement));
+      sites.attempt(statement, [&] {
+        return importDeclarations(cast<DeclStmt>(statement)), false;
+      });
       bool jumps = importSequence(statements);
-      for (const VarDecl *variable : llvm::reverse(cleaned))
-        calls.cleanUp(variable);
+      sites.attempt(statement, [&] {
+        for (const VarDecl *variable : llvm::reverse(cleaned))
+          calls.cleanUp(variable);
+        return false;
+      });
       return jumps;
     }
     const auto *branch = dyn_cast_or_null<IfStmt>(statement);
-    if (branch &&
+    if (branch && !branch->getInit() && !branch->getConditionVariable() &&
         (alwaysJumps(branch->getThen()) || alwaysJumps(branch->getElse())))
       return importIf(branch, statements);
     unsigned jumps = scope ? scope->jumps : 0;
     if (import(statement))
       return true;
+    sites.bridge(gap, statement, start);
     if (scope && scope->jumps != jumps && !statements.empty()) {
       bool restJumps = false;
       ir.emitIf(ir.negate(ir.loadSlot(scope->skipFlag)),
@@ -118,12 +154,8 @@ Operand StatementImporter::evaluate(const StmtExpr *block) {
 }
 
 void StatementImporter::importBody(ArrayRef<const Stmt *> statements) {
-  if (!context.frame->caller &&
-      context.region.kind != SourceRegion::Kind::Function)
-    importSequence(statements);
-  else
-    importInScope({JumpScope::Kind::Function, ir.getBlock()},
-                  [&] { importSequence(statements); });
+  importInScope({JumpScope::Kind::Function, ir.getBlock()},
+                [&] { importSequence(statements); });
 }
 
 const Stmt *StatementImporter::passLabels(const Stmt *statement) {
@@ -135,7 +167,7 @@ const Stmt *StatementImporter::passLabels(const Stmt *statement) {
 }
 
 void StatementImporter::importDeclarations(const DeclStmt *group) {
-  for (const Decl *declaration : group->decls())
+  for (const Decl *declaration : group->decls()) {
     if (const auto *variable = dyn_cast<VarDecl>(declaration))
       variables.declare(variable);
     else if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration))
@@ -145,6 +177,8 @@ void StatementImporter::importDeclarations(const DeclStmt *group) {
                   OMPDeclareReductionDecl, OMPAllocateDecl>(declaration))
       context.refuse("this kind of declaration is not supported in a region",
                      "move it out of the region");
+    sites.noteDeclaration(declaration);
+  }
 }
 
 /// Whether a value is computed from an element of an array.
@@ -175,7 +209,7 @@ bool StatementImporter::importIf(const IfStmt *branch,
     jumps &= importSequence(sequence);
   };
   if (isa<NullStmt>(branch->getThen()) && !branch->getInit() &&
-      expressions.dropAssertion(branch->getCond(), branch->getElse()))
+      sites.importAssertion(branch->getCond(), branch->getElse()))
     return importSequence(rest);
   import(branch->getInit());
   import(branch->getConditionVariableDeclStmt());
@@ -188,7 +222,7 @@ bool StatementImporter::importIf(const IfStmt *branch,
     return jumps;
   }
 
-  Value test = expressions.condition(branch->getCond());
+  Value test = sites.condition(branch->getCond());
   llvm::SaveAndRestore onData(
       context.underDataCondition,
       context.underDataCondition ||
@@ -221,6 +255,18 @@ static const Expr *returnedBy(const ReturnStmt *exit, const ASTContext &ast) {
 }
 
 void StatementImporter::jump(const Stmt *statement) {
+  const auto *exit = dyn_cast<ReturnStmt>(statement);
+  if (exit && !context.frame->caller &&
+      context.region.kind != SourceRegion::Kind::Function)
+    context.needHost("this jump leaves the region",
+                     "set a flag and 'break' instead, or mark the whole "
+                     "function with [[stencil::kernel]]");
+  if (exit && exit->getRetValue())
+    calls.importReturn(returnedBy(exit, ast));
+  leave(statement);
+}
+
+void StatementImporter::leave(const Stmt *statement) {
   using Kind = JumpScope::Kind;
   const auto *exit = dyn_cast<ReturnStmt>(statement);
   auto target = llvm::find_if(
@@ -231,17 +277,12 @@ void StatementImporter::jump(const Stmt *statement) {
                (scope->kind == Kind::Switch && isa<BreakStmt>(statement));
       });
   if (target == context.frame->scopes.rend())
-    context.refuse(
-        "this jump leaves the region",
-        exit ? "set a flag and 'break' instead, or mark the whole function "
-               "with [[stencil::kernel]]"
-             : "set a flag instead, and test it after the region");
+    context.refuse("this jump leaves the region",
+                   "set a flag instead, and test it after the region");
   if (const auto *named = dyn_cast<LoopControlStmt>(statement);
       named && named->hasLabelTarget())
     context.refuse("a jump to a named loop is not supported in a region",
                    "set a flag instead, and test it in the outer loop");
-  if (exit && exit->getRetValue())
-    calls.importReturn(returnedBy(exit, ast));
 
   for (JumpScope *scope :
        llvm::make_range(context.frame->scopes.rbegin(), std::next(target))) {

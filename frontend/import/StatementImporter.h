@@ -13,7 +13,7 @@ public:
       : ast(parts.ast), context(parts.context), ir(parts.ir),
         extents(parts.extents), variables(parts.variables),
         expressions(parts.expressions), calls(parts.calls), loops(parts.loops),
-        openMp(parts.openMp) {}
+        openMp(parts.openMp), sites(parts.sites) {}
 
   /// These tell whether the code always ends in a jump.
   bool import(const Stmt *statement);
@@ -25,10 +25,14 @@ public:
   void importInScope(JumpScope scope, function_ref<void()> body);
 
 private:
+  bool importOnDevice(const Stmt *statement);
+  bool importOnHost(ArrayRef<const Stmt *> &statements);
+  bool importUntilJump(ArrayRef<const Stmt *> statements);
   const Stmt *passLabels(const Stmt *statement);
   void importDeclarations(const clang::DeclStmt *group);
   bool importIf(const clang::IfStmt *branch, ArrayRef<const Stmt *> rest);
   void jump(const Stmt *statement);
+  void leave(const Stmt *statement);
   void importSwitch(const clang::SwitchStmt *choice);
 
   clang::ASTContext &ast;
@@ -40,6 +44,7 @@ private:
   CallImporter &calls;
   LoopImporter &loops;
   OpenMpImporter &openMp;
+  HostSites &sites;
 };
 
 } // namespace stencil::frontend

@@ -2,6 +2,7 @@
 // one label to the first jump.
 #include "frontend/import/StatementImporter.h"
 
+#include "frontend/host/HostSites.h"
 #include "frontend/import/ExpressionImporter.h"
 #include "frontend/import/ImportContext.h"
 #include "frontend/import/KernelBuilder.h"
@@ -86,7 +87,7 @@ void StatementImporter::importSwitch(const SwitchStmt *choice) {
   import(choice->getInit());
   import(choice->getConditionVariableDeclStmt());
   QualType type = choice->getCond()->getType();
-  Value value = expressions.scalar(choice->getCond());
+  Value value = sites.number(choice->getCond());
 
   EntryFinder finder(ast);
   finder.search(choice->getBody());

@@ -1,5 +1,6 @@
 #include "frontend/import/VariableImporter.h"
 
+#include "frontend/host/HostSites.h"
 #include "frontend/host/HostView.h"
 #include "frontend/import/Attributes.h"
 #include "frontend/import/ExpressionImporter.h"
@@ -22,7 +23,8 @@ namespace stencil::frontend {
 /// if `variable` is null.
 static const FieldDecl *captureOf(const Frame &frame,
                                   const ValueDecl *variable) {
-  if (!frame.caller || !frame.self || !isLambdaCallOperator(frame.function))
+  if (!frame.caller || !frame.self || frame.sharesVariables ||
+      !isLambdaCallOperator(frame.function))
     return nullptr;
   llvm::DenseMap<const ValueDecl *, FieldDecl *> fields;
   FieldDecl *self = nullptr;
@@ -35,6 +37,7 @@ static const FieldDecl *captureOf(const Frame &frame,
 Address VariableImporter::lookUp(const ValueDecl *declaration) {
   if (const auto *function = dyn_cast<FunctionDecl>(declaration))
     return {.function = function};
+  sites.checkOwner(declaration);
   if (auto found = context.frame->variables.find(declaration);
       found != context.frame->variables.end())
     return found->second;
@@ -69,14 +72,15 @@ void VariableImporter::declare(const VarDecl *variable, bool isSkipped) {
   if (variable->hasExternalStorage())
     return;
   context.refuseIf(unmodelledAttributeOf(variable));
+  sites.checkOwner(variable);
   if (std::optional<Address> constant = host.constantVariable(variable)) {
     context.frame->variables[variable] = *constant;
     return;
   }
   if (variable->isStaticLocal())
-    context.refuse("the static variable '" + variable->getName() +
-                       "' keeps its value between runs of the region",
-                   "declare it before the region, or make it constexpr");
+    context.needHost("the static variable '" + variable->getName() +
+                         "' keeps its value between runs of the region",
+                     "declare it before the region, or make it constexpr");
   extents.evaluate(variable->getType());
   bind(*context.frame, variable, isSkipped ? nullptr : variable->getInit());
   if (const auto *whole = dyn_cast<DecompositionDecl>(variable))
@@ -130,9 +134,10 @@ static bool hasOwnDestructor(QualType type) {
 
 void VariableImporter::checkDestructor(QualType type) {
   if (!context.isModelling && hasOwnDestructor(type))
-    context.refuse("an object of type " + context.quote(type) +
-                       " has a destructor, so it cannot be created in a region",
-                   "create it before the region, and pass it by reference");
+    context.needHost(
+        "an object of type " + context.quote(type) +
+            " has a destructor, so it cannot be created in a region",
+        "create it before the region, and pass it by reference");
 }
 
 } // namespace stencil::frontend

@@ -13,7 +13,7 @@ public:
         context(parts.context), ir(parts.ir), extents(parts.extents),
         tree(parts.tree), storage(parts.storage),
         expressions(parts.expressions), initialisers(parts.initialisers),
-        host(parts.host) {}
+        host(parts.host), sites(parts.sites) {}
 
   Address lookUp(const clang::ValueDecl *declaration);
   Address self();
@@ -36,6 +36,7 @@ private:
   ExpressionImporter &expressions;
   InitialiserImporter &initialisers;
   HostView &host;
+  HostSites &sites;
 };
 
 } // namespace stencil::frontend

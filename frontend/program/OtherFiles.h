@@ -26,6 +26,13 @@ public:
   /// `what` is why it must be: "its static variable 'rate' is used".
   void requireHostSource(const clang::Decl *declaration, const Twine &what);
 
+  /// Puts text at the top and at the end of one of the files.
+  void enclose(const clang::ASTContext &file, std::string top,
+               std::string end) {
+    links.openings.emplace_back(&file, std::move(top));
+    links.definitions.emplace_back(&file, std::move(end));
+  }
+
   ImportedKernel::Links takeLinks() { return std::move(links); }
 
 private:

@@ -140,6 +140,13 @@ template <class Range> bool areDistinct(const Range &values) {
 
 } // namespace
 
+std::string conditionOf(const FunctionDecl *function) {
+  std::vector<std::string> tests =
+      portableTests(function, {.location = function->getBody()->getBeginLoc()});
+  llvm::erase(tests, "");
+  return llvm::join(tests, " && ");
+}
+
 bool distinguishInstances(ASTContext &ast, SourceRegion &region) {
   if (region.instances.size() == 1)
     return true;

@@ -11,6 +11,7 @@ using namespace clang;
 namespace stencil::frontend {
 
 constexpr llvm::StringLiteral kStencilTag = "stencil";
+constexpr llvm::StringLiteral kHostTag = "stencil host";
 constexpr llvm::StringLiteral kScopTag = "stencil scop";
 constexpr llvm::StringLiteral kEndScopTag = "stencil endscop";
 constexpr llvm::StringLiteral kKernelTag = "stencil::kernel";
@@ -75,6 +76,8 @@ public:
   /// Reads to the end of the line, whether or not it succeeds.
   bool parse() {
     preprocessor.LexUnexpandedToken(token);
+    if ((isHost = preprocessor.getSpelling(token) == "host"))
+      preprocessor.LexUnexpandedToken(token);
     while (token.isNot(tok::eod)) {
       if (token.isNot(tok::comma) && !parseClause()) {
         if (token.isNot(tok::eod))
@@ -89,8 +92,33 @@ public:
   Token token;
   StringRef name;
   SmallVector<Tokens> bindingSides;
+  bool isHost = false;
+  /// Each clause of a host statement, and where its arrays end among the sides.
+  SmallVector<std::pair<StringRef, size_t>> lists;
 
 private:
+  bool parseList(StringRef clause) {
+    constexpr llvm::StringLiteral kForm =
+        "write reads(a, ...) or writes(b, ...)";
+    if (clause != "reads" && clause != "writes")
+      return fail("unknown clause '" + clause + "' in '#pragma stencil host'",
+                  kForm);
+    preprocessor.LexUnexpandedToken(token);
+    if (token.isNot(tok::l_paren))
+      return fail("expected '(' after '" + clause + "'", kForm);
+    size_t first = bindingSides.size();
+    while (parseSide() && token.is(tok::comma))
+      ;
+    if (bindingSides.size() == first + 1 && bindingSides.back().empty())
+      bindingSides.pop_back();
+    else if (bindingSides.back().empty())
+      return fail("expected an array in the " + clause + " clause", kForm);
+    lists.emplace_back(clause == "reads" ? "reads" : "writes",
+                       bindingSides.size());
+    return token.is(tok::r_paren) ||
+           fail("expected ')' after the arrays", kForm);
+  }
+
   bool fail(const Twine &message, const Twine &remedy, FixItHint fix = {}) {
     report(preprocessor.getDiagnostics(), {.location = token.getLocation(),
                                            .message = message.str(),
@@ -101,6 +129,8 @@ private:
 
   bool parseClause() {
     std::string clause = preprocessor.getSpelling(token);
+    if (isHost)
+      return parseList(clause);
     if (clause != "name" && clause != "bind")
       return failUnknown(clause);
     preprocessor.LexUnexpandedToken(token);
@@ -186,6 +216,13 @@ struct StencilHandler : PragmaHandler {
     if (!clauses.parse())
       return;
     SourceLocation end = clauses.token.getLocation();
+    if (clauses.isHost && precedesDeclaration(preprocessor, end)) {
+      report(preprocessor.getDiagnostics(),
+             {introducer.Loc,
+              "'#pragma stencil host' cannot precede a declaration",
+              "declare the variable first, and mark the assignment to it"});
+      return;
+    }
     if (precedesDeclaration(preprocessor, end)) {
       report(preprocessor.getDiagnostics(),
              {introducer.Loc,
@@ -197,9 +234,14 @@ struct StencilHandler : PragmaHandler {
     marker.add({tok::kw_if, tok::l_paren});
     marker.add(tok::numeric_constant, "0");
     marker.add({tok::r_paren, tok::l_brace});
-    marker.addTag(kStencilTag);
-    marker.addTag(clauses.name);
-    for (const Tokens &side : clauses.bindingSides)
+    marker.addTag(clauses.isHost ? kHostTag : kStencilTag);
+    if (!clauses.isHost)
+      marker.addTag(clauses.name);
+    size_t next = 0;
+    for (auto [clause, last] : clauses.lists)
+      for (marker.addTag(clause); next < last; ++next)
+        marker.addExpression(clauses.bindingSides[next]);
+    for (const Tokens &side : llvm::drop_begin(clauses.bindingSides, next))
       marker.addExpression(side);
     marker.add({tok::r_brace, tok::kw_else});
     marker.enter();
@@ -275,6 +317,23 @@ std::optional<StencilPragma> asStencilPragma(const Stmt *statement) {
   for (size_t i = 2; i + 1 < parts.size(); i += 2)
     if (discarded(parts[i]) && discarded(parts[i + 1]))
       pragma.binds.emplace_back(discarded(parts[i]), discarded(parts[i + 1]));
+  return pragma;
+}
+
+std::optional<HostPragma> asHostPragma(const Stmt *statement) {
+  const auto *marker = dyn_cast<IfStmt>(statement);
+  const auto *block =
+      marker ? dyn_cast_or_null<CompoundStmt>(marker->getThen()) : nullptr;
+  if (!block || block->body_empty() || !marker->getElse() ||
+      tagOf(block->body_front()) != kHostTag)
+    return std::nullopt;
+  HostPragma pragma{marker, block->size() > 1};
+  bool writes = false;
+  for (const Stmt *part : llvm::drop_begin(block->body()))
+    if (std::optional<StringRef> clause = tagOf(part))
+      writes = *clause == "writes";
+    else if (const Expr *array = discarded(part))
+      (writes ? pragma.writes : pragma.reads).push_back(array);
   return pragma;
 }
 

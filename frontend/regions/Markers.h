@@ -5,6 +5,8 @@
 //
 //   #pragma stencil name(heat) bind(nx = 8)
 //     if (0) { (void)"stencil"; (void)"heat"; (void)(nx); (void)(8); } else
+//   #pragma stencil host reads(u)
+//     if (0) { (void)"stencil host"; (void)"reads"; (void)(u); } else
 //   #pragma scop       (void)"stencil scop";
 //   #pragma endscop    (void)"stencil endscop";
 //
@@ -26,6 +28,13 @@ struct StencilPragma {
   llvm::SmallVector<std::pair<const clang::Expr *, const clang::Expr *>> binds;
 };
 
+struct HostPragma {
+  const clang::IfStmt *marker;
+  bool hasLists = false;
+  llvm::SmallVector<const clang::Expr *> reads{}, writes{};
+};
+
+std::optional<HostPragma> asHostPragma(const clang::Stmt *statement);
 std::optional<StencilPragma> asStencilPragma(const clang::Stmt *statement);
 bool isScopPragma(const clang::Stmt *statement);
 bool isEndScopPragma(const clang::Stmt *statement);

@@ -129,6 +129,15 @@ bool Uses::isPrivate(const VarDecl *variable) const {
          });
 }
 
+bool Uses::isOnlyNamed(const VarDecl *variable) const {
+  return variable->hasLocalStorage() &&
+         !variable->getType()->isReferenceType() &&
+         llvm::all_of(usesOf(variable), [](const Use &use) {
+           return !use.inLambda &&
+                  (use.kind == Kind::Read || use.kind == Kind::Write);
+         });
+}
+
 bool Uses::isLiveAfter(const VarDecl *variable) const {
   if (!isPrivate(variable) || variable->getType().isDestructedType())
     return true;

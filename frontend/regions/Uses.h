@@ -62,6 +62,8 @@ public:
 
   /// Whether it is a local that nothing reaches but by its name.
   bool isPrivate(const clang::VarDecl *variable) const;
+  /// The same, for a local of any function.
+  bool isOnlyNamed(const clang::VarDecl *variable) const;
   bool isLiveAfter(const clang::VarDecl *variable) const;
   /// Whether the region may need the value that it finds.
   bool isLiveAtEntry(const clang::VarDecl *variable) const;

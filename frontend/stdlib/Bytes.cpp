@@ -57,9 +57,9 @@ Operand Algorithms::callMemory(const CallExpr *call, StringRef name) {
       type = address.objects[0]->type;
     if (!isPlain(type) || (address.inBuffer() &&
                            strandsOf(type).size() != address.buffers.size()))
-      context.refuse("'" + name + "' on " + context.quote(type) +
-                         " is not supported in a region",
-                     "pass pointers to numbers, or write it as a loop");
+      context.needHost("'" + name + "' on " + context.quote(type) +
+                           " is not supported in a region",
+                       "pass pointers to numbers, or write it as a loop");
     if (shapeOf(type) == Shape::Array && !address.inBuffer())
       tree.needBuffer(address);
     SmallVector<Strand> strands = strandsOf(type);

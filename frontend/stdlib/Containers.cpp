@@ -362,7 +362,7 @@ Operand Containers::callContainer(const CallExpr *call, StringRef name,
   }
   if (isOneOf({"first", "last", "subspan"}))
     return takeSubspan(call, name, object, type);
-  context.refuse(
+  context.needHost(
       "'" + method->getNameAsString() + "' of " + context.quote(type) +
           " is not supported in a region",
       "give the container its size before the region, and only index it "

@@ -84,7 +84,7 @@ Address Heap::evaluateMakeUnique(const CallExpr *call,
 void Heap::release(const Address &pointer) {
   if (!pointer.objects.empty() ||
       llvm::any_of(pointer.arrays, std::mem_fn(&Object::isHosts)))
-    context.refuse(
+    context.needHost(
         "this may free memory that the region did not allocate",
         "keep a pointer to the scratch array that is never swapped, and free "
         "that");
@@ -101,8 +101,8 @@ void Heap::checkAllocator(const FunctionDecl *library) {
 }
 
 void Heap::refuseAllocation() {
-  context.refuse("only an array of numbers can be allocated in a region",
-                 "allocate this before the region");
+  context.needHost("only an array of numbers can be allocated in a region",
+                   "allocate this before the region");
 }
 
 } // namespace stencil::frontend

@@ -139,8 +139,8 @@ std::optional<Operand> StandardLibrary::call(const CallExpr *call,
   if (isOneOf({"malloc", "calloc", "realloc", "aligned_alloc", "alloca"}))
     heap.refuseAllocation();
   if (isOneOf({"exit", "abort"}))
-    context.refuse("a kernel cannot end the program",
-                   "set a flag instead, and test it after the region");
+    context.needHost("a kernel cannot end the program",
+                     "set a flag instead, and test it after the region");
   return mathFunctions.call(call, name);
 }
 

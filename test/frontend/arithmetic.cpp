@@ -61,6 +61,16 @@
 [[stencil::kernel]] bool short_circuits(int x, int y) { return y && x / y; }
 
 // CHECK-LABEL: @asserts
-// CHECK-NEXT: return %arg0
-// WARNING: :[[#@LINE+1]]:{{.*}} warning: assertions are not checked on the device
-[[stencil::kernel]] int asserts(int x) { assert(x > 0); return x; }
+// CHECK: scf.if
+// CHECK-NEXT: stencil.host
+// CHECK: scf.for
+// CHECK-NOT: stencil.host
+// CHECK: return
+[[stencil::kernel]] void asserts(int x, float *u) {
+  assert(x > 0);
+  for (int i = 0; i < 40; i++) {
+    // WARNING: :[[#@LINE+1]]:{{.*}} warning: assertions are not checked on the device
+    assert(u[i] > 0);
+    u[i] = x;
+  }
+}

@@ -47,6 +47,29 @@ std::string Edits::shielded(const std::string &macro, const LaunchText &text,
   return before + line + macro + after + line;
 }
 
+std::string Edits::entrance(const LaunchText &text,
+                            SourceLocation place) const {
+  std::string lines = shielded(text.enter, text, place);
+  for (const auto &[skeleton, macro] : text.skeletons)
+    lines += llvm::formatv("{0}\n#line {1}\n{2}", skeleton,
+                           rewriter.getSourceMgr().getPresumedLineNumber(place),
+                           shielded(macro, text, place));
+  return lines;
+}
+
+void Edits::insert(const Captures::Insertion &insertion) {
+  auto place = SourceLocation::getFromRawEncoding(insertion.location);
+  if (!inserted.emplace(place, insertion.text).second)
+    return;
+  firstRegions.try_emplace(rewriter.getSourceMgr().getFileID(place), place);
+  if (insertion.length)
+    replace(CharSourceRange::getCharRange(
+                place, place.getLocWithOffset(insertion.length)),
+            insertion.text);
+  else
+    rewriter.InsertTextAfter(place, insertion.text);
+}
+
 static void collectReturnedValues(const Stmt *statement,
                                   std::vector<const Expr *> &values) {
   if (!statement || isa<Expr>(statement))
@@ -118,15 +141,14 @@ void Edits::addRegion(const SourceRegion &region,
     // Other pragmas may lie between ours and the loop, and belong to the loop.
     SourceLocation begin = region.body.getBegin(), end = region.body.getEnd();
     if (isFunction || region.markers.empty())
-      rewriter.InsertTextAfter(begin, shielded(text.enter, text, begin));
+      rewriter.InsertTextAfter(begin, entrance(text, begin));
     else
-      replacements.front() =
-          shielded(text.enter, text, region.markers.front().getBegin());
+      replacements.front() = entrance(text, region.markers.front().getBegin());
     if (region.kind == SourceRegion::Kind::Scop)
       replacements.back() =
           shielded(text.leave, text, region.markers.back().getBegin());
     else
-      rewriter.InsertTextBefore(end, shielded(text.leave, text, end));
+      rewriter.InsertTextAfter(end, shielded(text.leave, text, end));
     if (isFunction)
       exposeReturnedValues(region);
   }

@@ -31,6 +31,9 @@ public:
   /// Puts more macros around a region that has been added.
   void surround(const SourceRegion &region, const LaunchText &text);
 
+  /// Makes one of the changes that a region needs in other functions, once.
+  void insert(const Captures::Insertion &insertion);
+
   /// These add text to the prelude and to the ending, each only once.
   void declare(const std::string &text) { declarations.insert(text); }
   void append(const std::string &text) { endings.insert(text); }
@@ -55,11 +58,15 @@ private:
   std::string shielded(const std::string &macro, const LaunchText &text,
                        clang::SourceLocation place) const;
 
+  std::string entrance(const LaunchText &text,
+                       clang::SourceLocation place) const;
+
   clang::Preprocessor &preprocessor;
   clang::Rewriter rewriter;
   std::string definitions;
   std::set<std::string> declarations, endings;
   std::set<clang::SourceLocation> replaced;
+  std::set<std::pair<clang::SourceLocation, std::string>> inserted;
   std::map<clang::FileID, clang::SourceLocation> firstRegions;
 };
 

@@ -84,8 +84,22 @@ void RegionTranslator::link(ParsedFile &file, ImportedKernel &kernel) {
   }
   for (const std::string &text : links.declarations)
     file.edits->declare(text);
+  for (const auto &[ast, text] : links.openings)
+    sources.fileOf(*ast).edits->declare(text);
   for (const auto &[ast, text] : links.definitions)
     sources.fileOf(*ast).edits->append(text);
+
+  const SourceManager &text = file.ast().getSourceManager();
+  for (const Captures::Insertion &insertion : kernel.captures.insertions) {
+    FileID outermost =
+        text.getFileID(SourceLocation::getFromRawEncoding(insertion.location));
+    while (text.getIncludeLoc(outermost).isValid())
+      outermost = text.getFileID(text.getIncludeLoc(outermost));
+    auto home = llvm::find_if(sources.files(), [&](const ParsedFile *one) {
+      return one->mainFile == outermost;
+    });
+    (home == sources.files().end() ? &file : *home)->edits->insert(insertion);
+  }
 }
 
 std::optional<KernelLaunch>

@@ -1,0 +1,254 @@
+#include "frontend/host/Escapes.h"
+
+#include "frontend/host/KnownCalls.h"
+#include "frontend/import/ImportContext.h"
+#include "frontend/stdlib/StandardCode.h"
+
+#include "clang/AST/ASTLambda.h"
+
+using namespace clang;
+
+namespace stencil::frontend {
+
+constexpr const Decl *kOutside = nullptr;
+
+/// The definition, if it is the program's own and is in this file.
+static const FunctionDecl *ownDefinitionOf(const FunctionDecl *function) {
+  const FunctionDecl *definition = nullptr;
+  const auto *method = dyn_cast_or_null<CXXMethodDecl>(function);
+  return function && function->hasBody(definition) && !definition->isWeak() &&
+                 !(method && method->isVirtual()) &&
+                 !definition->getASTContext()
+                      .getSourceManager()
+                      .isInSystemHeader(definition->getLocation())
+             ? definition
+             : nullptr;
+}
+
+static bool isKnown(const FunctionDecl *function) {
+  return function &&
+         (function->isTrivial() || kindOfCall(function) != CallKind::Unknown);
+}
+
+/// Joins the variables between which an address may pass.
+class Escapes::Collector : public DynamicRecursiveASTVisitor {
+public:
+  Collector(llvm::EquivalenceClasses<const Decl *> &classes,
+            const FunctionDecl *region)
+      : classes(classes), region(region) {
+    ShouldVisitTemplateInstantiations = ShouldVisitImplicitCode = true;
+  }
+
+  void run(ASTContext &ast) {
+    TraverseAST(ast);
+    // The region itself is running, and is not entered again.
+    callbacks.remove(region);
+    for (size_t i = 0; i < callbacks.size(); ++i) {
+      classes.unionSets(kOutside, callbacks[i]->getCanonicalDecl());
+      for (const ValueDecl *named : mentioned.lookup(callbacks[i]))
+        if (const auto *callee = dyn_cast<FunctionDecl>(named);
+            callee && callee != region)
+          callbacks.insert(callee);
+        else if (!callee)
+          classes.unionSets(kOutside, named->getCanonicalDecl());
+    }
+    llvm::SetVector<const FunctionDecl *> callers;
+    callers.insert(region);
+    for (size_t i = 0; i < callers.size(); ++i) {
+      if (callers[i]->isExternallyVisible() || valued.contains(callers[i]))
+        for (const ParmVarDecl *parameter : callers[i]->parameters())
+          if (!callers[i]->isMain() && mayLead(parameter->getType()))
+            classes.unionSets(kOutside, parameter);
+      for (const auto &[caller, names] : mentioned)
+        if (llvm::is_contained(names, callers[i]))
+          callers.insert(caller);
+    }
+  }
+
+  bool TraverseDecl(Decl *declaration) override {
+    if (!declaration ||
+        declaration->getASTContext().getSourceManager().isInSystemHeader(
+            declaration->getLocation()))
+      return true;
+    const auto *own = dyn_cast<FunctionDecl>(declaration);
+    if (own && own->isDependentContext())
+      return true;
+    llvm::SaveAndRestore inside(function, own ? own : function);
+    const auto *method = dyn_cast_or_null<CXXMethodDecl>(own);
+    if (own && own->doesThisDeclarationHaveABody() &&
+        ((own->isExternallyVisible() && !own->isMain() && !own->isInlined() &&
+          !own->isTemplateInstantiation()) ||
+         (method && (method->isVirtual() || isLambdaCallOperator(method)))))
+      callbacks.insert(own);
+    if (const auto *constructor = dyn_cast_or_null<CXXConstructorDecl>(own))
+      for (const CXXCtorInitializer *init : constructor->inits())
+        join(constructor->getParent(), init->getInit());
+    return DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+  }
+
+  bool VisitVarDecl(VarDecl *variable) override {
+    if ((variable->hasGlobalStorage() && variable->isExternallyVisible()) ||
+        variable->hasAttr<AliasAttr>() || variable->hasAttr<AsmLabelAttr>() ||
+        variable->hasAttr<CleanupAttr>())
+      classes.unionSets(kOutside, variable->getCanonicalDecl());
+    if (mayLead(variable->getType()))
+      join(variable, variable->getInit());
+    return true;
+  }
+
+  bool VisitDeclRefExpr(DeclRefExpr *name) override {
+    const auto *variable = dyn_cast<VarDecl>(name->getDecl());
+    const FunctionDecl *own =
+        ownDefinitionOf(dyn_cast<FunctionDecl>(name->getDecl()));
+    if (own && !called.contains(name))
+      callbacks.insert(own), valued.insert(own);
+    if (function && (own || (variable && variable->hasGlobalStorage())))
+      mentioned[function].push_back(own ? own : name->getDecl());
+    return true;
+  }
+
+  bool VisitBinaryOperator(BinaryOperator *binary) override {
+    if (binary->getOpcode() == BO_Assign && mayLead(binary->getType()))
+      joinAll({binary->getLHS(), binary->getRHS()});
+    return true;
+  }
+
+  bool VisitReturnStmt(ReturnStmt *exit) override {
+    if (function && mayLead(function->getReturnType()))
+      join(function, exit->getRetValue());
+    return true;
+  }
+
+  bool VisitCastExpr(CastExpr *cast) override {
+    if (cast->getCastKind() == CK_PointerToIntegral)
+      join(kOutside, cast->getSubExpr());
+    return true;
+  }
+
+  bool VisitCallExpr(CallExpr *call) override {
+    called.insert(bare(call->getCallee()));
+    ArrayRef<const Expr *> arguments(call->getArgs(), call->getNumArgs());
+    const Expr *object = nullptr;
+    if (const auto *member = dyn_cast<CXXMemberCallExpr>(call))
+      object = member->getImplicitObjectArgument();
+    else if (isa<CXXOperatorCallExpr>(call) &&
+             isa_and_nonnull<CXXMethodDecl>(call->getDirectCallee()))
+      object = arguments.consume_front();
+    pass(call->getDirectCallee(), object, arguments);
+    return true;
+  }
+
+  bool VisitCXXConstructExpr(CXXConstructExpr *construction) override {
+    pass(construction->getConstructor(), nullptr,
+         {construction->getArgs(), construction->getNumArgs()});
+    return true;
+  }
+
+private:
+  static bool mayLead(QualType type) {
+    return type->isReferenceType() ||
+           shapeOf(innermostOf(type)) != Shape::Scalar;
+  }
+
+  void pass(const FunctionDecl *callee, const Expr *object,
+            ArrayRef<const Expr *> arguments) {
+    SmallVector<const Expr *> all(arguments);
+    if (object)
+      all.push_back(object);
+    if (const FunctionDecl *own = ownDefinitionOf(callee)) {
+      if (function)
+        mentioned[function].push_back(own);
+      if (object)
+        join(cast<CXXMethodDecl>(own)->getParent(), object);
+      for (auto [position, argument] : llvm::enumerate(arguments))
+        join(position < own->param_size() ? own->getParamDecl(position)
+                                          : kOutside,
+             argument);
+    } else if (!isKnown(callee)) {
+      for (const Expr *argument : all)
+        join(kOutside, argument);
+    } else if (llvm::any_of(all, [](const Expr *argument) {
+                 // It is a place where the library may store an address.
+                 QualType type = bare(argument)->getType();
+                 return bare(argument)->isGLValue() && !type->isArrayType() &&
+                        (mayHoldPointers(type) ||
+                         shapeOf(type) == Shape::Container) &&
+                        argument->isGLValue();
+               })) {
+      joinAll(all);
+    }
+  }
+
+  void joinAll(ArrayRef<const Expr *> expressions) {
+    SmallVector<const Decl *> all;
+    for (const Expr *expression : expressions)
+      addSources(expression, all);
+    for (const Decl *one : all)
+      classes.unionSets(all.front(), one);
+  }
+
+  void join(const Decl *target, const Expr *value) {
+    SmallVector<const Decl *> sources;
+    addSources(value, sources);
+    for (const Decl *source : sources)
+      classes.unionSets(target ? target->getCanonicalDecl() : target, source);
+  }
+
+  /// Where the addresses in a value may come from.
+  void addSources(const Stmt *code, SmallVector<const Decl *> &sources) {
+    const auto *value = dyn_cast_or_null<Expr>(code);
+    if (!code || (value && value->isPRValue() && !value->getType().isNull() &&
+                  !mayLead(value->getType())))
+      return;
+    if (const auto *name = dyn_cast<DeclRefExpr>(code)) {
+      const ValueDecl *named = name->getDecl();
+      if (const auto *part = dyn_cast<BindingDecl>(named))
+        named = part->getDecomposedDecl();
+      if (isa_and_nonnull<VarDecl>(named) &&
+          !named->getASTContext().getSourceManager().isInSystemHeader(
+              named->getLocation()))
+        sources.push_back(named->getCanonicalDecl());
+    } else if (isa<CXXThisExpr>(code)) {
+      sources.push_back(
+          value->getType()->getPointeeCXXRecordDecl()->getCanonicalDecl());
+    } else if (const auto *call = dyn_cast<CallExpr>(code)) {
+      if (const FunctionDecl *own = ownDefinitionOf(call->getDirectCallee()))
+        return sources.push_back(own->getCanonicalDecl());
+      if (!isKnown(call->getDirectCallee()))
+        sources.push_back(kOutside);
+    } else if (const auto *construction = dyn_cast<CXXConstructExpr>(code)) {
+      const CXXConstructorDecl *constructor = construction->getConstructor();
+      if (!isKnown(constructor))
+        sources.push_back(ownDefinitionOf(constructor)
+                              ? constructor->getParent()->getCanonicalDecl()
+                              : kOutside);
+    } else if (const auto *cast = dyn_cast<CastExpr>(code);
+               cast && cast->getCastKind() == CK_IntegralToPointer &&
+               contains(cast, llvm::IsaPred<DeclRefExpr>)) {
+      sources.push_back(kOutside);
+    }
+    for (const Stmt *part : code->children())
+      addSources(part, sources);
+  }
+
+  llvm::EquivalenceClasses<const Decl *> &classes;
+  const FunctionDecl *region, *function = nullptr;
+  /// The functions and the globals that each function names.
+  llvm::DenseMap<const FunctionDecl *, SmallVector<const ValueDecl *>>
+      mentioned;
+  llvm::SetVector<const FunctionDecl *> callbacks, valued;
+  llvm::DenseSet<const Expr *> called;
+};
+
+bool Escapes::covers(const Object &object) {
+  const VarDecl *variable = object.variable;
+  if (!variable ||
+      (variable->hasGlobalStorage() && variable->isExternallyVisible()))
+    return true;
+  if (collected.insert(&variable->getASTContext()).second)
+    Collector(classes, context.instance.function)
+        .run(variable->getASTContext());
+  return classes.isEquivalent(kOutside, variable->getCanonicalDecl());
+}
+
+} // namespace stencil::frontend

@@ -1,0 +1,461 @@
+#include "frontend/host/Traffic.h"
+
+#include "frontend/host/HostLinks.h"
+#include "frontend/host/HostSites.h"
+#include "frontend/host/HostView.h"
+#include "frontend/host/KnownCalls.h"
+#include "frontend/host/Messages.h"
+#include "frontend/host/Recorders.h"
+#include "frontend/host/Skeleton.h"
+#include "frontend/import/ImportContext.h"
+#include "frontend/import/KernelBuilder.h"
+#include "frontend/import/ObjectStorage.h"
+#include "frontend/import/ObjectTree.h"
+#include "frontend/program/OtherFiles.h"
+#include "frontend/regions/Uses.h"
+
+using namespace clang;
+
+namespace stencil::frontend {
+
+using enum HostAccess;
+
+/// Whether a number of the host's helps to give an index or a loop's bound.
+static bool shapesKernel(Value number) {
+  llvm::SetVector<Value> reached;
+  reached.insert(number);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (mlir::Operation *user : Value(reached[next]).getUsers()) {
+      auto store = dyn_cast<memref::StoreOp>(user);
+      if (store && store.getIndices().empty())
+        reached.insert(store.getMemRef());
+      else if (isa<scf::YieldOp>(user))
+        reached.insert_range(user->getParentOp()->getResults());
+      for (Value result : user->getResults()) {
+        if (result.getType().isIndex())
+          return true;
+        if (result.getType().isInteger() && !result.getType().isInteger(1))
+          reached.insert(result);
+      }
+    }
+  return false;
+}
+
+namespace {
+
+class TrafficFinder {
+public:
+  TrafficFinder(ArrayRef<const HostSite *> sites, const ImportParts &parts);
+  Traffic of(const HostSite &site);
+  bool hasLearnt = false;
+
+private:
+  bool isOnDevice(const Object &object) const {
+    return !object.host || used.contains(&object);
+  }
+  void add(const HostEffects &effects, bool onlyKept);
+  void add(Object &object, HostAccess access, bool isDeep);
+  void add(const HostSlice &slice);
+  void addPointer(Object &pointer, HostAccess access, bool isDeep);
+  void addArray(Object &array, HostAccess access);
+  void addParts(Object &object);
+  void addKept(const HostSite &site);
+  void addOutliving();
+  void settle(const HostSite &site, Object &object, HostAccess access);
+  void checkNests(const HostSite &site);
+  void supplyElements(const HostSite &site);
+
+  const Uses &uses;
+  Facts &facts;
+  ImportContext &context;
+  ObjectTree &tree;
+  HostView &host;
+  HostSites &hostSites;
+  ArrayRef<const HostSite *> sites;
+  llvm::DenseSet<const Object *> used, changed;
+
+  // For the site in hand.
+  Traffic traffic;
+  llvm::MapVector<Object *, HostAccess> leaves;
+  llvm::DenseSet<std::pair<const Object *, HostAccess>> followed;
+  bool reachesEscaped = false, wantsArrays = true;
+};
+
+} // namespace
+
+TrafficFinder::TrafficFinder(ArrayRef<const HostSite *> sites,
+                             const ImportParts &parts)
+    : uses(parts.uses), facts(parts.facts), context(parts.context),
+      tree(parts.tree), host(parts.host), hostSites(parts.sites), sites(sites) {
+  changed.insert_range(parts.storage.writesSince({}));
+  used = changed;
+  used.insert_range(parts.storage.readsSince({}));
+  // A pointer that chooses among arrays makes arguments of them all.
+  for (const Object &object : tree.all())
+    if (object.targets.arrays.size() > 1)
+      used.insert_range(object.targets.arrays);
+  for (const HostSite *site : sites)
+    if (llvm::any_of(site->effects.slices, [&](const HostSlice &slice) {
+          return slice.bytes && used.contains(slice.address.arrays[0]);
+        }))
+      used.insert_range(site->effects.inputs);
+}
+
+void TrafficFinder::addArray(Object &array, HostAccess access) {
+  if (!wantsArrays || !array.host)
+    return;
+  if (!array.buffers.empty() && isOnDevice(array)) {
+    traffic.slices.push_back(
+        {{.buffers = array.buffers, .arrays = {&array}}, access});
+    return;
+  }
+  const Object *holder = array.type.isNull() ? array.parent : nullptr;
+  bool isOwned =
+      holder && holder->isInContainer() && isOwner(holder->parent->type);
+  if (array.isIndirect && !isOwned && !array.element->isCharType() &&
+      (array.element->isVoidType() ||
+       shapeOf(innermostOf(array.element)) == Shape::Scalar))
+    traffic.aliases[&array] |= access != Read;
+  reachesEscaped |= !array.buffers.empty() && !isPlain(array.element) &&
+                    array.element->isPointerType();
+}
+
+void TrafficFinder::add(const HostSlice &slice) {
+  if (!slice.address.buffers.empty() &&
+      llvm::all_of(slice.address.arrays,
+                   [&](const Object *array) { return isOnDevice(*array); }))
+    return traffic.slices.push_back(slice);
+  size_t first = traffic.slices.size();
+  llvm::SaveAndRestore evenIfListed(wantsArrays, true);
+  for (Object *array : slice.address.arrays)
+    if (!slice.isMessage || isOnDevice(*array))
+      addArray(*array, slice.access);
+  for (HostSlice &whole : llvm::drop_begin(traffic.slices, first))
+    whole.isComputed = slice.isComputed, whole.isMessage = slice.isMessage;
+}
+
+void TrafficFinder::addPointer(Object &pointer, HostAccess access,
+                               bool isDeep) {
+  leaves[&pointer] = std::max(leaves.lookup(&pointer), access);
+  if (!isDeep || pointer.type->isNullPtrType() ||
+      pointer.type->isFunctionPointerType())
+    return;
+  bool isVector =
+      pointer.isInContainer() &&
+      containerKindOf(pointer.parent->type) == ContainerKind::Vector;
+  if (!isVector)
+    access = innermostOf(elementOf(pointer.type)).isConstQualified() ? Read
+                                                                     : Perhaps;
+  const Address &targets =
+      pointer.fixed ? pointer.fixed->address : pointer.targets;
+  reachesEscaped |= wantsArrays && pointer.host && targets.isNull() &&
+                    !isVector && mayHoldPointers(pointer.type);
+  for (Object *array : targets.arrays)
+    add(*array, access, true);
+  for (Object *target : targets.objects)
+    add(target->isElement() ? *target->parent : *target, access, true);
+}
+
+void TrafficFinder::add(Object &object, HostAccess access, bool isDeep) {
+  if (object.constant || (isDeep && !followed.insert({&object, access}).second))
+    return;
+  if (object.shape == Shape::Scalar) {
+    leaves[&object] = std::max(leaves.lookup(&object), access);
+    return;
+  }
+  if (object.shape == Shape::Pointer)
+    return addPointer(object, access, isDeep);
+  if (!isDeep)
+    return;
+  for (auto [link, child] : object.children)
+    add(*child,
+        std::min(access, child->shape == Shape::Scalar ? Write : Perhaps),
+        true);
+  if (object.shape == Shape::Array)
+    addArray(object, access);
+  if (!object.host || !wantsArrays)
+    return;
+  // A pointer that the import never met may lead to any of the arrays.
+  if (object.shape == Shape::Record)
+    for (const Member &member : membersOf(object.type))
+      reachesEscaped |= !object.children.contains(
+                            reinterpret_cast<intptr_t>(member.declaration)) &&
+                        mayHoldPointers(member.type);
+  else if (object.shape == Shape::Array)
+    reachesEscaped |=
+        object.buffers.empty() && mayHoldPointers(object.element) &&
+        object.children.size() < size_t(object.extent.value_or(1));
+  else
+    reachesEscaped |= object.children.empty() && mayHoldPointers(object.type);
+}
+
+void TrafficFinder::add(const HostEffects &effects, bool onlyKept) {
+  for (const HostSlice &slice : effects.slices)
+    if (onlyKept)
+      add({.address = {.arrays = slice.address.arrays},
+           .access = std::min(slice.access, Perhaps),
+           .isMessage = slice.isMessage});
+    else
+      add(slice);
+  for (auto [position, reached] : llvm::enumerate(effects.objects)) {
+    llvm::SaveAndRestore listed(wantsArrays,
+                                position >= effects.firstListed.value_or(0));
+    if (!onlyKept || reached.isDeep)
+      add(*reached.object, reached.access, reached.isDeep);
+  }
+  reachesEscaped |= effects.reachesEscaped;
+}
+
+/// What other sites may have left pointers to, in variables that this one uses.
+void TrafficFinder::addKept(const HostSite &site) {
+  std::set<std::string> holders = site.effects.holders;
+  llvm::SetVector<const HostSite *> keepers;
+  for (size_t known = 0; known != holders.size();) {
+    known = holders.size();
+    for (const HostSite *other : sites)
+      if (other->effects.keepsPointers &&
+          llvm::any_of(other->effects.holders, [&](const std::string &key) {
+            return holders.contains(key);
+          })) {
+        holders.insert(other->effects.holders.begin(),
+                       other->effects.holders.end());
+        keepers.insert(other);
+      }
+  }
+  for (const HostSite *keeper : keepers)
+    if (keeper != &site)
+      add(keeper->effects, /*onlyKept=*/true);
+  if (!site.effects.completesRequests)
+    return;
+  for (const HostSite *starter : sites)
+    if (starter->effects.awaited)
+      add(*starter->effects.awaited, /*onlyKept=*/true);
+}
+
+void TrafficFinder::addParts(Object &object) {
+  add(object, Read, false);
+  if (object.shape != Shape::Pointer)
+    for (auto [link, child] : object.children)
+      addParts(*child);
+}
+
+/// If the site leaves the region, the program goes on with what it finds.
+void TrafficFinder::addOutliving() {
+  for (size_t next = 0; next < tree.all().size(); ++next) {
+    Object &object = tree.all()[next];
+    if (!object.host || !object.isWritten ||
+        (!object.isIndirect && !uses.isLiveAfter(object.variable)))
+      continue;
+    if (!object.isOpen && (isa<ParmVarDecl>(object.variable) ||
+                           !uses.isUnchangedAtEntry(object.variable) ||
+                           object.variable->hasInit()))
+      host.inPrologue([&] { host.open(object); });
+    add(object, Read, false);
+  }
+}
+
+void TrafficFinder::settle(const HostSite &site, Object &object,
+                           HostAccess access) {
+  if (!isOnDevice(object))
+    return;
+  if (object.type.isConstQualified() && access == Perhaps)
+    access = Read;
+  bool isNumber = object.shape == Shape::Scalar && !object.isInContainer();
+  bool isReplied =
+      isNumber && access != Read &&
+      (access == Write || !object.fixed || object.type->isRealFloatingType() ||
+       !(object.assumed || context.options.bindAtLaunch ||
+         shapesKernel(object.fixed->scalar)));
+  if ((!object.host || object.isWritten) && !site.overwritten.contains(&object))
+    traffic.shared.insert(&object);
+  if (access != Read && !isReplied && object.host &&
+      !object.type->isReferenceType())
+    traffic.watched.insert(object.isInContainer() ? object.parent : &object);
+  if (!isReplied)
+    return;
+  traffic.replies.insert(&object);
+  if (&object == site.result)
+    return;
+  hasLearnt |= facts.assigned.insert(object.key).second;
+  hasLearnt |= facts.hostWrites[site.key()].insert(object.key).second;
+}
+
+void TrafficFinder::checkNests(const HostSite &site) {
+  // A function that the host calls may fill arrays of its own.
+  ArrayRef<HostSlice> slices =
+      llvm::any_of(
+          site.code,
+          [](const Stmt *code) { return isLoop(code) || isDirective(code); })
+          ? site.effects.slices
+          : traffic.slices;
+  const auto *computed =
+      llvm::find_if(slices, std::mem_fn(&HostSlice::isComputed));
+  if (computed == slices.end() || site.pragma)
+    return;
+  if (!site.reason.number.empty() &&
+      facts.neededByNests.insert(site.reason.number).second)
+    hostSites.startAfresh();
+  Refusal refusal = site.reason;
+  refusal.notes.push_back(
+      {site.location, "the host would have to run all of this, which computes "
+                      "the elements of '" +
+                          computed->address.arrays[0]->name + "'"});
+  throw refusal;
+}
+
+/// A print of a few elements need not stop, if the device looks them up.
+void TrafficFinder::supplyElements(const HostSite &site) {
+  if (site.kind != HostSite::Kind::Statements || site.pragma ||
+      !site.effects.isQuiet || !traffic.replies.empty() ||
+      traffic.slices.empty() ||
+      !llvm::all_of(traffic.slices, [&](const HostSlice &slice) {
+        return slice.access == Read && slice.bytes && slice.repeats.empty();
+      }))
+    return;
+  for (const Stmt *statement : site.code)
+    for (const Expr *operand : operandsOf(statement))
+      if (site.effects.elements.contains(operand) &&
+          llvm::all_of(site.effects.elements.lookup(operand),
+                       [&](const Object *array) { return isOnDevice(*array); }))
+        hasLearnt |= facts.supplied.try_emplace(operand, true).second;
+}
+
+Traffic TrafficFinder::of(const HostSite &site) {
+  traffic = {};
+  leaves.clear();
+  followed.clear();
+  reachesEscaped = false;
+  add(site.effects, /*onlyKept=*/false);
+  addKept(site);
+  for (const NamedLocal &name : site.names)
+    addParts(*name.object);
+  for (Object *number : llvm::make_second_range(site.supplied))
+    add(*number, Read, false);
+  // The host makes each call on the way anew, unless it is still inside.
+  SmallVector<const SteeredCall *> calls = {site.call};
+  for (const PathStep &step : llvm::reverse(site.path)) {
+    if (step.opener || (step.call && step.call->site))
+      break;
+    calls.push_back(step.call);
+  }
+  for (const SteeredCall *call : calls)
+    if (call && call->self)
+      add(*call->self, Read, false);
+
+  bool isListed = site.effects.firstListed.has_value();
+  if (reachesEscaped || site.effects.callsUnknown)
+    for (Object &object : tree.all()) {
+      if (!object.host || !isOnDevice(object) ||
+          !hostSites.mayBeReached(object))
+        continue;
+      if (object.shape != Shape::Array)
+        add(object, Perhaps, false);
+      else if (!object.buffers.empty() && !isListed)
+        addArray(object, !object.isIndirect && object.element.isConstQualified()
+                             ? Read
+                             : Perhaps);
+    }
+  if (site.effects.mayLeave)
+    addOutliving();
+  for (auto [object, access] : leaves)
+    settle(site, *object, access);
+  checkNests(site);
+  supplyElements(site);
+  traffic.isLogged = site.effects.isQuiet && traffic.replies.empty() &&
+                     traffic.slices.empty() && traffic.aliases.empty();
+  return std::move(traffic);
+}
+
+std::vector<Traffic> findTraffic(ArrayRef<const HostSite *> sites,
+                                 const ImportParts &parts) {
+  TrafficFinder finder(sites, parts);
+  auto findAll = [&] {
+    std::vector<Traffic> all;
+    for (const HostSite *site : sites)
+      all.push_back(finder.of(*site));
+    return all;
+  };
+  // What one site sets, the others must be told.
+  for (const Traffic &traffic : findAll())
+    for (Object *object : traffic.replies)
+      object->isWritten = true;
+  if (finder.hasLearnt)
+    parts.context.retry();
+  return findAll();
+}
+
+static std::string describe(const HostSite &site, const Traffic &traffic) {
+  std::string what = site.kind == HostSite::Kind::ScopeEnd
+                         ? "the host ends this variable's life"
+                     : site.reason.isAssertion ? "the host reports it if this "
+                                                 "assertion fails"
+                                               : "the host runs this";
+  if (traffic.isLogged)
+    return what + ", and the device does not wait";
+  llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>
+      copied;
+  for (const HostSlice &slice : traffic.slices)
+    for (const Object *array : slice.address.arrays)
+      copied.insert(
+          (slice.bytes || slice.isMessage ? "part of '" : "all of '") +
+          array->name + "'");
+  return what + ", and the device stops" +
+         (copied.empty() ? "" : "; it may touch " + llvm::join(copied, ", "));
+}
+
+static void removePragma(const IfStmt *marker, const ASTContext &ast,
+                         Captures &captures) {
+  const SourceManager &sources = ast.getSourceManager();
+  CharSourceRange range =
+      sources.getImmediateExpansionRange(marker->getIfLoc());
+  if (range.getBegin().isFileID() &&
+      *sources.getCharacterData(range.getBegin()) == '#')
+    captures.insertions.push_back({range.getBegin().getRawEncoding(),
+                                   sources.getFileOffset(range.getEnd()) -
+                                       sources.getFileOffset(range.getBegin()),
+                                   ""});
+}
+
+void HostSites::finish(Captures &captures) {
+  // A loop that was imported twice has left sites behind.
+  SmallVector<const HostSite *> live;
+  ir.getKernel().walk([&](scf::ExecuteRegionOp marker) {
+    if (auto id = marker->getAttrOfType<mlir::IntegerAttr>(kSiteAttribute))
+      live.push_back(&sites[id.getInt()]);
+  });
+  if (live.empty())
+    return;
+  llvm::sort(live, [](const HostSite *left, const HostSite *right) {
+    return left->id < right->id;
+  });
+  std::vector<Traffic> traffic = findTraffic(live, parts);
+  const auto *unasked = llvm::find_if(live, [](const HostSite *site) {
+    return !site->pragma && !site->reason.isAssertion;
+  });
+  if (unasked != live.end() && !hasSweep()) {
+    Refusal refusal = (*unasked)->reason;
+    refusal.notes.push_back({(*unasked)->location,
+                             "the host would run this, and no loop over the "
+                             "grid would be left for the device"});
+    throw refusal;
+  }
+  HostLinks links(parts, captures);
+  for (auto [site, own] : llvm::zip(live, traffic)) {
+    links.emit(*site, own);
+    if (site->pragma)
+      removePragma(site->pragma, ast, captures);
+    context.noteRemark(site->location, describe(*site, own));
+  }
+  printSkeletons(live, links, parts, captures);
+  insertRecorders(live, traffic, links, context, captures);
+  links.finish();
+  for (const HostSite *site : live)
+    for (const FunctionDecl *callee : site->effects.messages) {
+      llvm::SaveAndRestore atSite(context.point, site->location);
+      parts.files.requireHostSource(callee, "a host statement calls MPI there");
+      parts.files.enclose(callee->getASTContext(), redirectionOf(callee),
+                          wrapperOf(callee));
+    }
+}
+
+} // namespace stencil::frontend
