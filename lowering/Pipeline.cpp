@@ -36,6 +36,7 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
   OpPassManager &values = module.nest<func::FuncOp>();
   values.addPass(createPromoteSlots());
   values.addPass(createSCCPPass());
+  values.addPass(createCheckLimits());
   values.addPass(createSimplify());
   values.addPass(createCountLoops());
   values.addPass(createCheckSizes());
@@ -67,6 +68,7 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
   arrays.addPass(createPlaceChecks());
   arrays.addPass(createSimplify());
   arrays.addPass(createDefineValues());
+  arrays.addPass(createExpandReductions({options.strictFloats}));
   module.addPass(createSymbolDCEPass());
 }
 
@@ -221,6 +223,7 @@ static void lower(OpPassManager &module, const Options &options) {
 
 static void outline(OpPassManager &module, const Options &) {
   // After the trials, whose predictions follow structured loops.
+  module.addNestedPass<func::FuncOp>(createLeaveEarlyPass());
   module.addNestedPass<func::FuncOp>(createPlaceStopsPass());
   module.addNestedPass<func::FuncOp>(createPromoteSlots());
   module.addPass(createLowerHostStatementsPass());

@@ -103,6 +103,13 @@ void __stencil_pass_real(struct __stencil_launch *, __stencil_real __value);
 void __stencil_pass_size(struct __stencil_launch *, const char *__name,
                          long long __value);
 
+/* One fact about the `int`s of a table, from `__first` up to `__end`. Facts 0
+   and 1 bound how far an entry is from its own position; the first is the
+   greater if they are far. If the two are equal, four entries at each end are
+   exempt, and are facts 2 to 9. Otherwise facts 2 and 3 bound the entries. */
+int __stencil_table_fact(const void *__table, long long __count,
+                         long long __first, long long __end, int __fact);
+
 /* A variable that must overlap no array and no other such variable, unless
    neither is written. */
 void __stencil_note_variable(struct __stencil_launch *, const char *__name,

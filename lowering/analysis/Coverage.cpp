@@ -10,7 +10,7 @@ using namespace stencil;
 using Sum = IntegerSystem::Sum;
 using Bounds = SmallVector<std::pair<Sum, Interval>>;
 
-Element::Element(Access access) : access(access) {
+IndexedAccess::IndexedAccess(Access access) : access(access) {
   for (Value index : access.indices())
     indices.push_back(linearFormOf(index));
 }
@@ -40,8 +40,8 @@ class Cover {
 public:
   /// With `nest`, the store need only run at some time in the body, but what it
   /// writes must not depend on values that change in `nest`.
-  Cover(IntegerSystem &system, const Element &wanted, const Element &store,
-        Operation *scope, Operation *nest)
+  Cover(IntegerSystem &system, const IndexedAccess &wanted,
+        const IndexedAccess &store, Operation *scope, Operation *nest)
       : system(system), wanted(wanted), store(store.access), scope(scope),
         nest(nest), indices(store.indices.begin(), store.indices.end()) {}
 
@@ -54,11 +54,16 @@ private:
                 : block->findAncestorOpInBlock(*wanted.access.operation());
   }
   bool isSteady(const LinearForm &form) const;
+  bool isInIndices(scf::ForOp loop) const {
+    return llvm::any_of(indices, [&](const std::optional<LinearForm> &form) {
+      return form && form->coefficientOf(loop.getInductionVar());
+    });
+  }
   bool solveForCounter(scf::ForOp around, bool mustBeSame);
   bool addGuard(Value condition, bool truth);
 
   IntegerSystem &system;
-  const Element &wanted;
+  const IndexedAccess &wanted;
   Access store;
   Operation *scope, *nest;
 
@@ -101,7 +106,7 @@ bool Cover::solveForCounter(scf::ForOp around, bool mustBeSame) {
   index->reset();
   if (std::abs(sign) != 1 || linearFormOf(around.getStep()) != 1 ||
       !isSteady(rest) || !isSteady(lower) || !isSteady(upper) ||
-      llvm::any_of(indices, hasCounter))
+      isInIndices(around))
     return false;
 
   Sum trip = (system.sumOf(wanted.indices[index - indices.begin()]) -
@@ -147,13 +152,16 @@ std::optional<Bounds> Cover::find() {
        op != scope; inner = op, op = op->getParentOp()) {
     bool isShared = wantedIn(inner->getBlock());
     if (auto around = dyn_cast<scf::ForOp>(op)) {
-      if (!solveForCounter(around, isInBranch))
+      // In the trip that the access is in, a loop of any length is running.
+      if (isShared && !constantTripCount(around) && !isInIndices(around))
+        isInBranch = true;
+      else if (!solveForCounter(around, isInBranch))
         return std::nullopt;
     } else if (!alwaysStoresLike(*op, store)) {
       auto branch = dyn_cast<scf::IfOp>(op);
-      if (!branch ||
-          !(isShared || addGuard(branch.getCondition(),
-                                 inner->getBlock() == branch.thenBlock())))
+      if (!isShared &&
+          !(branch && addGuard(branch.getCondition(),
+                               inner->getBlock() == branch.thenBlock())))
         return std::nullopt;
       isInBranch |= isShared;
     }
@@ -184,25 +192,25 @@ std::optional<Bounds> Cover::find() {
 }
 
 /// Whether `system` may hold with no store among `elements` giving cover.
-static bool mayBeUncovered(IntegerSystem &system, const Element &wanted,
-                           ArrayRef<Element> elements, Operation *scope,
+static bool mayBeUncovered(IntegerSystem &system, const IndexedAccess &wanted,
+                           ArrayRef<IndexedAccess> elements, Operation *scope,
                            Operation *nest) {
-  for (const Element &store : elements)
+  for (const IndexedAccess &store : elements)
     if (store.access.isStore())
       if (auto bounds = Cover(system, wanted, store, scope, nest).find())
         system.assumeAnyOutside(*bounds);
   return system.mayHold();
 }
 
-bool stencil::mayReadOlder(IntegerSystem &system, const Element &load,
-                           ArrayRef<Element> elements, Operation *scope) {
+bool stencil::mayReadOlder(IntegerSystem &system, const IndexedAccess &load,
+                           ArrayRef<IndexedAccess> elements, Operation *scope) {
   return mayBeUncovered(system, load, elements, scope, nullptr);
 }
 
 /// Whether the stores cover all the stores, with `nest`, or else all the loads.
-static bool coversAll(ArrayRef<Element> elements, Operation *scope,
+static bool coversAll(ArrayRef<IndexedAccess> elements, Operation *scope,
                       Operation *nest) {
-  return llvm::none_of(elements, [&](const Element &wanted) {
+  return llvm::none_of(elements, [&](const IndexedAccess &wanted) {
     if (wanted.access.isStore() != (nest != nullptr))
       return false;
     IntegerSystem system;
@@ -211,17 +219,18 @@ static bool coversAll(ArrayRef<Element> elements, Operation *scope,
   });
 }
 
-bool stencil::isFilledBeforeRead(ArrayRef<Element> elements, Operation *scope) {
+bool stencil::isFilledBeforeRead(ArrayRef<IndexedAccess> elements,
+                                 Operation *scope) {
   return coversAll(elements, scope, nullptr);
 }
 
-bool stencil::writesAllEachTime(ArrayRef<Element> elements, Operation *scope,
-                                Operation *nest) {
+bool stencil::writesAllEachTime(ArrayRef<IndexedAccess> elements,
+                                Operation *scope, Operation *nest) {
   return coversAll(elements, scope, nest);
 }
 
 bool stencil::isSurelyStored(Access access, Operation *nest) {
-  SmallVector<Element> elements;
+  SmallVector<IndexedAccess> elements;
   for (Access other : accessesIn(nest))
     if (other.buffer() == access.buffer())
       elements.emplace_back(other);

@@ -19,7 +19,7 @@ FloatRange FloatRange::from(const LinearForm &origin) const {
 
 namespace {
 /// What a comparison has shown: `value` is at least, or at most, `limit`.
-struct Comparison {
+struct KnownOrder {
   Value value, limit;
   bool isFloor;
 };
@@ -32,7 +32,7 @@ private:
   FloatRange rangeOfResult(OpResult result);
   FloatRange rangeOfChoice(OpResult result);
 
-  SmallVector<Comparison> comparisons;
+  SmallVector<KnownOrder> comparisons;
   /// Choices may share their operands, so the search is cut off.
   int stepsLeft = 512;
 };
@@ -156,8 +156,8 @@ FloatRange FloatRanger::rangeOf(Value value) {
   auto result = dyn_cast<OpResult>(value);
   FloatRange range =
       result && --stepsLeft > 0 ? rangeOfResult(result) : FloatRange();
-  SmallVector<Comparison> known = std::exchange(comparisons, {});
-  for (const Comparison &comparison : known) {
+  SmallVector<KnownOrder> known = std::exchange(comparisons, {});
+  for (const KnownOrder &comparison : known) {
     FloatRange limit =
         comparison.value == value ? rangeOf(comparison.limit) : FloatRange();
     if (limit.mayBeNan)

@@ -1,6 +1,7 @@
 #include "lowering/analysis/IntegerSystem.h"
 
 #include "dialects/stencil/Stencil.h"
+#include "lowering/analysis/Slices.h"
 
 #include "mlir/Analysis/Presburger/IntegerRelation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -70,6 +71,8 @@ Sum IntegerSystem::sumOf(const LinearForm &form, unsigned moment) {
 }
 
 Sum IntegerSystem::variableOf(Value atom, unsigned moment) {
+  // The solver's time grows with the cube of this. Later values are left free.
+  constexpr unsigned kMostDefined = 96;
   if (!differs || !differs(atom))
     moment = 0;
   if (auto known = variables[moment].find(atom);
@@ -81,7 +84,7 @@ Sum IntegerSystem::variableOf(Value atom, unsigned moment) {
     defineArgument(argument, self, moment);
     if (loopOfCounter(atom))
       return self;
-  } else {
+  } else if (variableCount <= kMostDefined) {
     facts.push_back(defineResult(cast<OpResult>(atom), self, moment));
   }
   // The bounds of a 32-bit type prove little and slow the solver down.
@@ -279,16 +282,25 @@ void IntegerSystem::assumeAnyOutside(
 }
 
 void IntegerSystem::assumeReached(Operation *op, unsigned moment) {
+  // Each test costs the solver a variable, and far ones on data seldom help.
+  constexpr unsigned kMostDataTests = 6;
+  unsigned branches = 0;
+  DenseSet<Value> tested;
   for (Region *region = op->getParentRegion(); region;
        region = region->getParentRegion()) {
     Operation *owner = region->getParentOp();
-    if (auto branch = dyn_cast_or_null<scf::IfOp>(owner))
+    if (auto branch = dyn_cast_or_null<scf::IfOp>(owner)) {
+      if (++branches > kMostDataTests &&
+          testsOnlyData(branch.getCondition(), tested))
+        continue;
+      tested.clear();
       assume(branch.getCondition(), region == &branch.getThenRegion(), moment);
-    else if (auto loop = dyn_cast_or_null<scf::ForOp>(owner))
+    } else if (auto loop = dyn_cast_or_null<scf::ForOp>(owner)) {
       variableOf(loop.getInductionVar(), moment);
-    else if (auto loop = dyn_cast_or_null<scf::WhileOp>(owner);
-             loop && region == &loop.getAfter())
+    } else if (auto loop = dyn_cast_or_null<scf::WhileOp>(owner);
+               loop && region == &loop.getAfter()) {
       assume(loop.getConditionOp().getCondition(), true, moment);
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/FormEvaluator.h"
 #include "lowering/analysis/IntegerSystem.h"
+#include "lowering/analysis/Slices.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -191,8 +192,11 @@ static bool isRectangular(const LinearForm &form, Operation *at) {
   }
   auto isCounterOfForm = [&](Value value) { return form.coefficientOf(value); };
   size_t unseen = form.terms.size();
+  DenseSet<Value> tested;
   for (Operation *op = at->getParentOp(); op && unseen;
        op = op->getParentOp()) {
+    if (isa<scf::IfOp>(op) && testsOnlyData(op->getOperand(0), tested))
+      continue;
     auto loop = dyn_cast<scf::ForOp>(op);
     if (loop ? !hasConstantBounds(loop) : !isa<SweepOp>(op))
       return false;

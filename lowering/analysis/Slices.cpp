@@ -95,6 +95,21 @@ SmallVector<BlockArgument> stencil::argumentsOf(ValueRange values,
   return arguments;
 }
 
+bool stencil::testsOnlyData(Value condition, DenseSet<Value> &seen) {
+  SmallVector<Value> pending{condition};
+  while (!pending.empty()) {
+    Value value = pending.pop_back_val();
+    Operation *op = value.getDefiningOp();
+    if (!seen.insert(value).second ||
+        isa_and_nonnull<memref::LoadOp, arith::CmpFOp>(op))
+      continue;
+    if (!op)
+      return false;
+    pending.append(inputsOf(value, Through::Everything));
+  }
+  return true;
+}
+
 bool stencil::formsAddress(Value value, Operation *scope) {
   SmallVector<Value> indices;
   for (Access access : accessesIn(scope))

@@ -31,6 +31,10 @@ llvm::SmallVector<mlir::scf::ForOp> countersOf(mlir::ValueRange values,
 llvm::SmallVector<mlir::BlockArgument> argumentsOf(mlir::ValueRange values,
                                                    Through reach);
 
+/// Whether `condition` compares only what is loaded, or floats. It then says
+/// nothing of any counter. What is in `seen` is taken to have been looked at.
+bool testsOnlyData(mlir::Value condition, llvm::DenseSet<mlir::Value> &seen);
+
 /// Whether an index of an access in `scope` is computed from `value`.
 bool formsAddress(mlir::Value value, mlir::Operation *scope);
 

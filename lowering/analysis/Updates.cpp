@@ -28,8 +28,7 @@ static bool readSameMemory(Operation *first, Operation *second) {
       });
 }
 
-/// Whether two values repeat one expression, as `if (f(a) > m) m = f(a)` does.
-static bool areEqual(Value first, Value second, unsigned depth = 16) {
+bool stencil::areEqual(Value first, Value second, unsigned depth) {
   if (first == second)
     return true;
   Operation *left = first.getDefiningOp(), *right = second.getDefiningOp();

@@ -42,6 +42,9 @@ struct UpdateChain {
   std::optional<Combiner> combiner() const { return updates.front().combiner; }
 };
 
+/// Whether two values repeat one expression, as `if (f(a) > m) m = f(a)` does.
+bool areEqual(mlir::Value first, mlir::Value second, unsigned depth = 16);
+
 /// Whether `chain` is one assignment that runs in every trip of `loop` and of
 /// the loops in it, whose last trips are known.
 bool isAlwaysAssigned(const UpdateChain &chain, mlir::scf::ForOp loop);

@@ -9,6 +9,7 @@ stencil_library(StencilLower
     GuardUndefined.cpp
     HostInterface.cpp
     Identifiers.cpp
+    LeaveEarly.cpp
     LegaliseMath.cpp
     LibraryCalls.cpp
     Log.cpp

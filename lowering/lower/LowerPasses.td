@@ -13,6 +13,16 @@ def LowerBufferedExchangePass
     "mlir::math::MathDialect", "mlir::memref::MemRefDialect"];
 }
 
+def LeaveEarlyPass : Pass<"csl-leave-early", "mlir::func::FuncOp"> {
+  let summary = "Ends a loop once it has nothing left to do";
+  let description = [{
+    A loop that may be left early keeps its count until here, so that the
+    analyses know its bounds, and idles once a flag is cleared. It becomes an
+    `scf.while` that also tests the flag. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
 def LowerExchangesPass : Pass<"csl-lower-exchanges", "mlir::func::FuncOp"> {
   let summary = "Lowers the other collective ops to calls of the CSL library";
   let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect",

@@ -163,7 +163,8 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
   bool fits = spread.isBounded() && spread.size() <= allowed.size();
   if (!varying.isConstant() && !range.intersect(allowed).isEmpty() &&
       !(fits && isRunTime(uniform, access, roles)) &&
-      isUpToEachPoint(varying, access, roles))
+      (isUpToEachPoint(varying, access, roles) ||
+       (!fits && readsData(atomsOf(varying)))))
     return checkInPlace(access, index, allowed, what);
   if (!spread.isBounded() ||
       (!fits && !argumentsOf(atomsOf(varying), Through::Bounds).empty()))

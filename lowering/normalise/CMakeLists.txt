@@ -11,10 +11,12 @@ stencil_library(StencilNormalise
     Bounds.cpp
     CheckCounts.cpp
     CheckHostStatements.cpp
+    CheckLimits.cpp
     ClosedForms.cpp
     CountLoops.cpp
     DefineValues.cpp
     DoubleFma.cpp
+    ExpandReductions.cpp
     ExposeRows.cpp
     FollowData.cpp
     ForwardStores.cpp

@@ -243,7 +243,7 @@ bool MergePlan::isFound() {
   findScratch();
   DenseSet<Operation *> exempt;
   for (const ScratchUse &use : scratch)
-    for (const Element &element : use.elements)
+    for (const IndexedAccess &element : use.elements)
       exempt.insert(element.access.operation());
   if (!loops.seesOnlyPositions(exempt))
     return false;

@@ -19,6 +19,19 @@ def PromoteSlots : NormalisePass<"stencil-mem2reg"> {
   }];
 }
 
+def CheckLimits : NormalisePass<"stencil-check-limits"> {
+  let summary = "Refuses a kernel that would take long to find too large";
+  let description = [{
+    Expects propagated constants, and counts nothing that they rule out. Changes
+    nothing.
+  }];
+  let options = [
+    Option<"mostDepth", "most-depth", "int64_t", "256",
+           "The deepest that branches may nest">,
+    Option<"mostFloatOps", "most-float-ops", "int64_t", "30000",
+           "The most operations on floats">];
+}
+
 def Simplify : NormalisePass<"stencil-simplify"> {
   let summary = "Folds and cleans up, keeping the order of float arithmetic";
   let description = [{
@@ -153,7 +166,8 @@ def ForwardStores : NormalisePass<"stencil-forward-stores"> {
   let summary = "Replaces a load by the value just stored to that element";
   let description = [{
     Expects recovered axes. Works within one iteration of each loop. Also drops
-    a store that its block overwrites before anything can read it.
+    a store that its block overwrites before anything can read it, and leaves
+    one store after a long chain of branches that store to one element.
   }];
 }
 
@@ -192,6 +206,18 @@ def CheckHostStatements : NormalisePass<"stencil-check-host-statements"> {
     unless it is a short list or fills one level of a history in each turn. It
     also refuses a statement that touches an array which the host does not have.
   }];
+}
+
+def ExpandReductions : NormalisePass<"stencil-expand-reductions"> {
+  let summary = "Rewrites products, and the position of an extremum";
+  let description = [{
+    Expects recovered axes. The nest stores each point's factor or key. A product
+    becomes a recurrence along each axis. A search becomes the extremum of the
+    keys, and then that of the numbers of the points that have it.
+  }];
+  let options = [
+    Option<"strictFloats", "strict", "bool", "false",
+           "Remark on a float product, which is reordered">];
 }
 
 def DefineValues : NormalisePass<"stencil-define-values"> {

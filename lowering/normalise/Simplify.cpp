@@ -236,19 +236,23 @@ static FrozenRewritePatternSet simplifications(MLIRContext *context) {
 }
 
 /// After each change the greedy driver rescans every op around it, which is
-/// quadratic in an unrolled body. Within the scope of that body it does not.
+/// quadratic in an unrolled body and cubic in a chain of branches. Within the
+/// scope of one block it does not.
 static void foldLongBlocks(func::FuncOp kernel,
                            const FrozenRewritePatternSet &patterns) {
-  constexpr unsigned kLongBlock = 256;
-  SmallVector<Block *> blocks;
+  constexpr unsigned kLongBlock = 256, kDeepBlock = 16;
+  SmallVector<std::pair<Block *, bool>> blocks;
   kernel.walk([&](Block *block) {
-    if (llvm::hasNItemsOrMore(*block, kLongBlock))
-      blocks.push_back(block);
+    Operation *outer = block->getParentOp();
+    for (unsigned depth = 0; outer && depth < kDeepBlock; ++depth)
+      outer = outer->getParentOp();
+    if (outer || llvm::hasNItemsOrMore(*block, kLongBlock))
+      blocks.emplace_back(block, outer != nullptr);
   });
-  for (Block *block : blocks) {
+  for (auto [block, isDeep] : blocks) {
     SmallVector<Operation *> ops;
     for (Operation &op : llvm::reverse(block->without_terminator()))
-      if (op.getNumRegions() == 0)
+      if (isDeep || op.getNumRegions() == 0)
         ops.push_back(&op);
     GreedyRewriteConfig config;
     config.setScope(block->getParent());

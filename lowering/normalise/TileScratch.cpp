@@ -59,7 +59,7 @@ std::optional<ScratchUse> stencil::scratchUseOf(ArrayRef<Access> accesses) {
 }
 
 bool stencil::findDrift(ScratchUse &use, TileLoops &loops) {
-  for (const Element &element : use.elements)
+  for (const IndexedAccess &element : use.elements)
     if (const TileSpan *span = loops.spanAround(element.access.operation()))
       for (auto [axis, index] : llvm::enumerate(element.indices))
         if (int64_t drift = loops.driftOf(index, *span)) {
@@ -68,7 +68,7 @@ bool stencil::findDrift(ScratchUse &use, TileLoops &loops) {
         }
   if (use.drift == 0)
     return false;
-  for (const Element &element : use.elements)
+  for (const IndexedAccess &element : use.elements)
     loops.findSpan(element.access.operation(), element.indices[use.axis],
                    use.drift);
   return true;
@@ -83,7 +83,7 @@ static bool driftsBy(int64_t drift, const LinearForm &index,
          });
 }
 
-static bool mayPrecede(const Element &store, const Element &load,
+static bool mayPrecede(const IndexedAccess &store, const IndexedAccess &load,
                        scf::ForOp tiles) {
   for (auto [mine, theirs] : llvm::zip(store.indices, load.indices))
     if (mine.isConstant() && theirs.isConstant() && mine != theirs)
@@ -96,7 +96,7 @@ static bool mayPrecede(const Element &store, const Element &load,
 
 bool stencil::isSelfContained(const ScratchUse &use, const TileLoops &loops) {
   scf::ForOp tiles = loops.tiles();
-  for (const Element &element : use.elements) {
+  for (const IndexedAccess &element : use.elements) {
     const TileSpan *span = loops.spanAround(element.access.operation());
     if (!span || isDefinedIn(use.root, span->loop))
       return false;
@@ -106,7 +106,7 @@ bool stencil::isSelfContained(const ScratchUse &use, const TileLoops &loops) {
   }
 
   // A tile must hold every store that gives a value to what it loads.
-  for (const Element &store : use.elements) {
+  for (const IndexedAccess &store : use.elements) {
     if (!store.access.isStore())
       continue;
     const TileSpan &writer = *loops.spanAround(store.access.operation());
@@ -116,7 +116,7 @@ bool stencil::isSelfContained(const ScratchUse &use, const TileLoops &loops) {
     size_t count = writer.ranges.size();
     Interval all = loops.windowOf(place, writer, 0)
                        .hull(loops.windowOf(place, writer, count - 1));
-    for (const Element &load : use.elements) {
+    for (const IndexedAccess &load : use.elements) {
       if (load.access.isStore() || !mayPrecede(store, load, tiles))
         continue;
       const TileSpan &reader = *loops.spanAround(load.access.operation());
@@ -200,7 +200,7 @@ void GrownArrays::grow(ArrayRef<ScratchUse> uses, const TileLoops &loops) {
     Grown &record = recordOf(array);
     std::vector<Written> &kept = record.tiles[use.axis];
     record.canCopy &= kept.empty();
-    for (const Element &element : use.elements) {
+    for (const IndexedAccess &element : use.elements) {
       const TileSpan &span = *loops.spanAround(element.access.operation());
       if (element.access.isStore()) {
         std::vector<Written> tiles;
@@ -263,7 +263,7 @@ static std::optional<SmallVector<Interval>> boxOf(Access store, Block *block) {
   }
   SmallVector<Interval> box;
   DenseSet<Value> counters;
-  for (const LinearForm &index : Element(store).indices) {
+  for (const LinearForm &index : IndexedAccess(store).indices) {
     for (auto [atom, coefficient] : index.terms)
       if (index.terms.size() > 1 || std::abs(coefficient) != 1 ||
           !loopOfCounter(atom) || !counters.insert(atom).second ||

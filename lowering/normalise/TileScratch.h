@@ -13,7 +13,7 @@ namespace stencil {
 /// The accesses of one array in a loop over tiles, taken apart into axes.
 struct ScratchUse {
   mlir::Value root;
-  llvm::SmallVector<Element, 0> elements;
+  llvm::SmallVector<IndexedAccess, 0> elements;
   /// Empty if the array has already grown, and so has its axes.
   llvm::SmallVector<int64_t> strides;
   /// The axis that follows the spans, and how it drifts from tile to tile.

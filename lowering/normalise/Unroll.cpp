@@ -22,6 +22,9 @@ constexpr int64_t kMostTrips = 129;
 /// The same, for a loop that also selects a component of an array.
 constexpr int64_t kMostComponents = 32;
 
+/// Loops that would make more accesses than this stay loops, outermost first.
+constexpr int64_t kMostAccesses = 2048;
+
 static bool isSmallLocal(Value buffer) {
   auto array = buffer.getDefiningOp<memref::AllocaOp>();
   return array && array.getType().hasStaticShape() &&
@@ -359,7 +362,12 @@ struct UnrollPass : stencil::impl::UnrollBase<UnrollPass> {
           llvm::filter_to_vector(loopsIn(kernel), [&](scf::ForOp loop) {
             return choice.contains(loop);
           });
+      bool hasUnrolled = false;
       for (scf::ForOp loop : loops) {
+        if (*constantTripCount(loop) * std::ssize(accessesIn(loop)) >
+            kMostAccesses)
+          continue;
+        hasUnrolled = true;
         loop.walk([&, trips = *constantTripCount(loop)](Operation *) {
           added += trips;
         });
@@ -373,9 +381,9 @@ struct UnrollPass : stencil::impl::UnrollBase<UnrollPass> {
         }
         unroll(loop);
       }
-      if (!loops.empty())
+      if (hasUnrolled)
         simplify(kernel);
-      changed = scalariseArrays(kernel) || !loops.empty();
+      changed = scalariseArrays(kernel) || hasUnrolled;
       if (changed)
         countLoops(kernel);
     }

@@ -1,5 +1,7 @@
 #include "lowering/raise/Mapper.h"
 
+#include "lowering/analysis/Slices.h"
+#include "lowering/raise/Reads.h"
 #include "lowering/raise/Series.h"
 #include "lowering/raise/Sweeps.h"
 
@@ -241,7 +243,33 @@ void Mapper::reportObstacle() {
                                    : ", with the axes that --distribute names");
 }
 
+/// An access whose indices from data alone range over more than `bytes`.
+static Access findGather(func::FuncOp kernel, int64_t bytes) {
+  for (Access access : accessesIn(kernel)) {
+    int64_t reached = elementBytesOf(access.type());
+    for (auto [index, extent] :
+         llvm::zip(access.indices(), access.type().getShape()))
+      if (countersOf(index, Through::Sums).empty() &&
+          !countersOf(index, Through::Everything).empty() &&
+          llvm::any_of(sliceOf(index, Through::Sums), [](Value value) {
+            return bool(Access(value.getDefiningOp()));
+          }))
+        reached *= extent;
+    if (reached > bytes && LoopRoles(kernel).nestAround(access.operation()))
+      return access;
+  }
+  return Access();
+}
+
 void Mapper::reportMisfit(const Mapping &mapping) const {
+  if (Access gather = findGather(kernel, usableBytesOf(options))) {
+    InFlightDiagnostic error =
+        emitError(gather->getLoc())
+        << "this index of '" << arrayNameOf(gather.buffer())
+        << "' is data-dependent, and may point to more than a PE can hold";
+    error.attachNote(gather->getLoc()) << kBoundTheDistance;
+    return;
+  }
   // Memory is not the cause if it is short only for want of a second axis.
   const Choice &left = mapping.raising->directions;
   if (left.size() == 1 && !obstacles.empty()) {

@@ -418,10 +418,7 @@ MaybeObstacle ReadLegaliser::run() {
           llvm::formatv("this index of '{0}' is data-dependent, and may point "
                         "anywhere along the grid",
                         arrayNameOf(load.buffer())),
-          "limit its distance from the point to 16 with std::clamp; for a "
-          "table "
-          "of neighbours that is filled before the region, pass "
-          "--bind-at-launch"};
+          kBoundTheDistance};
     bool isMirrored =
         (linearFormOf(indexOf(load)) + LinearForm::atom(coordinate))
             .isConstant();

@@ -7,6 +7,11 @@
 
 namespace stencil {
 
+/// The remedy for an index that the data may send anywhere.
+constexpr const char *kBoundTheDistance =
+    "limit its distance from the point to 16 with std::clamp; for a table of "
+    "neighbours that is filled before the region, pass --bind-at-launch";
+
 /// Gives every load in `sweep` one of the kinds in docs/stages.md. What has
 /// none is first gathered into a temporary grid, line by line.
 /// Refuses an index that the data may send anywhere.

@@ -382,14 +382,20 @@ void Scheduler::findCycles() {
 /// An edge in a cycle that one sweep cannot hold. Those that a snapshot can
 /// remove come first.
 Edge *Scheduler::findConflict() {
+  DenseMap<unsigned, bool> known;
   auto isUnshareable = [&](unsigned member) {
+    if (known.contains(member))
+      return known[member];
     SmallVector<unsigned> cycle = reach.cycleOf(member);
     llvm::erase_if(cycle, [&](unsigned node) { return isSnapshot(node); });
-    return llvm::any_of(cycle, [&](unsigned first) {
+    bool clashes = llvm::any_of(cycle, [&](unsigned first) {
       return llvm::any_of(cycle, [&](unsigned second) {
         return !canSharePart(statements[first], statements[second], root);
       });
     });
+    for (unsigned node : cycle)
+      known[node] = clashes;
+    return clashes;
   };
   auto urgencyOf = [&](const Edge &edge) {
     if (!reach.inOneCycle(edge.from, edge.to) || isSnapshot(edge.from) ||
@@ -450,12 +456,16 @@ Obstacle Scheduler::refuse(Edge &conflict) {
                            kLongestCarry);
   else
     cause += "no one order of the points keeps all their dependences";
+  bool isShared = llvm::is_contained(
+      gridOf(blamed->first.type()).getAxes().take_front(rank), kReplicated);
   return {blamed->second->getLoc(),
           llvm::formatv("this access to '{0}' depends on a store of the same "
                         "loop nest {1}",
                         arrayNameOf(blamed->second.buffer()), cause),
-          "write the new values to a second array, or update the points in two "
-          "colours",
+          isShared ? "if it is scratch space, declare it inside the innermost "
+                     "loop over the grid"
+                   : "write the new values to a second array, or update the "
+                     "points in two colours",
           blamed->first->getLoc()};
 }
 

@@ -11,7 +11,7 @@ using namespace stencil;
 /// Whether a load may see what another iteration of `loop` stored in `scope`.
 static bool carriesValues(ArrayRef<Access> accesses, scf::ForOp loop,
                           Operation *scope) {
-  SmallVector<Element, 0> elements(accesses);
+  SmallVector<IndexedAccess, 0> elements(accesses);
   for (Access load : accesses)
     for (Access store : accesses) {
       if (load.isStore() || !store.isStore())
@@ -28,7 +28,7 @@ static bool carriesValues(ArrayRef<Access> accesses, scf::ForOp loop,
 static bool lastIterationWritesAll(ArrayRef<Access> accesses, scf::ForOp loop,
                                    scf::ForOp nest) {
   return hasKnownLastTrip(loop, nest) &&
-         writesAllEachTime(SmallVector<Element, 0>(accesses), loop, nest);
+         writesAllEachTime(SmallVector<IndexedAccess, 0>(accesses), loop, nest);
 }
 
 /// Moves `accesses` to a new array that has `points` for further axes.

@@ -1,5 +1,6 @@
 """Translates and runs programs, and compares them with their native builds."""
 
+import json
 import os
 import re
 import subprocess
@@ -15,9 +16,10 @@ SECONDS = 900
 @dataclass(frozen=True)
 class Verdict:
     # "ok", "rejected" (rightly), "refused", "accepted" (wrongly), "wrong" or
-    # "crashed".
+    # "crashed"; or "slow", for one spelling beside another.
     kind: str
     detail: str = ""
+    cycles: int = 0
 
     def resembles(self, other):
         def gist(verdict):
@@ -98,15 +100,18 @@ def difference(program, expected, actual):
 def compare(program, native, offloaded):
     expected = run([native, program.name])
     expected.check_returncode()
+    report = offloaded.with_name(program.name + ".jsonl")
     actual = run(
         [offloaded, program.name],
         STENCIL_DEVICE="sim",
+        STENCIL_REPORT=str(report),
         CSL_SIM_SEED=str(program.shuffle),
     )
     if actual.returncode != 0:
         return Verdict("crashed", complaint(actual))
     found = difference(program, expected.stdout, actual.stdout)
-    return Verdict("wrong", found) if found else Verdict("ok")
+    cycles = sum(json.loads(line)["cycles"] for line in report.read_text().splitlines())
+    return Verdict("wrong", found) if found else Verdict("ok", cycles=cycles)
 
 
 def judge(programs, suffix):

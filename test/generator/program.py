@@ -25,8 +25,8 @@ ILLEGAL = {
     "out of bounds": ("", "bad[i][j] = other[i + 2][j];"),
     "input and output": ("", 'printf("%f", bad[i][j]);'),
     "double": ("static double wide[6][7];", "wide[i][j] += bad[i][j];"),
-    "gather": ("static int to[6][7];", "bad[i][j] = other[to[i][j]][to[i][0]];"),
-    "scatter": ("static int to[6][7];", "bad[to[i][j]][to[i][0]] = other[i][j];"),
+    "gather": ("static int to[6][7], *p;", "bad[i][j] = p[to[i][j]];"),
+    "scatter": ("static int to[6][7], *p;", "p[to[i][j]] = other[i][j];"),
     "opaque call": ("float opaque(float);", "bad[i][j] = opaque(other[i][j]);"),
 }
 
@@ -164,8 +164,8 @@ def array_lines(grid, name, field, levels):
     ], [loop, "  " + print_line(field.type, element)]
 
 
-def generate(choose):
-    name = f"case{choose.seed}"
+def generate(choose, spelling=0):
+    name = f"case{choose.seed}" + f"_{spelling}" * bool(spelling)
     grid = Grid(choose / "grid")
     strict = choose.chance("strict", 15 if grid.kind == "columns" else 50)
     rotation = Rotation(choose / "rotation", grid)
@@ -174,7 +174,7 @@ def generate(choose):
     limit = choose.pick("limit", ["steps", "steps", "3"])
     by_pointer = choose.chance("by_pointer", 35)
     usable = rotation.fields * 2 + fields
-    region = Region(grid, usable, strict, form != "once", by_pointer)
+    region = Region(grid, usable, strict, form != "once", by_pointer, spelling)
     body = statements(region, choose / "body")
     fields += [grid.matrix()] * region.has_matrix
     faulty, fault = choose_illegal(choose / "illegal")

@@ -1,9 +1,11 @@
 """What the statements of a random region share: its variables, loops and reads."""
 
+import re
 from itertools import permutations
 
 from expressions import Scope
 from grid import COUNTERS, bracket, shifted
+from spellings import edge_spellings, tile_spellings
 
 EDGES = ["centre", "wrap", "clamp", "mirror"]
 
@@ -13,7 +15,9 @@ def block(head, lines):
 
 
 class Region:
-    def __init__(self, grid, fields, exact, can_break, by_pointer):
+    def __init__(self, grid, fields, exact, can_break, by_pointer, spelling):
+        # Spelling 0 is the program as it was chosen. The others mean the same.
+        self.spelling = spelling
         self.can_break, self.by_pointer = can_break, by_pointer
         self.grid, self.fields, self.exact = grid, fields, exact
         self.floats, self.integers = ["alpha"], ["t", "level"]
@@ -73,9 +77,30 @@ class Region:
         shape = choose.pick("shape", {None: 22, "tiled": 1, "flat": 1, "triangle": 1})
         if shape and not form and len(order) > 1:
             return getattr(self, shape + "_nest")(choose, margins, lines)
-        for axis in reversed(order):
-            lines = block(self.loop(choose / axis, axis, *margins[axis], form), lines)
+        heads = [self.loop(choose / axis, axis, *margins[axis], form) for axis in order]
+        if self.spelling and not any("break" in line for line in lines):
+            own = choose / "spelling" / self.spelling
+            heads = self.in_tiles(own, order, margins, heads, lines)
+        for head in reversed(heads):
+            lines = block(head, lines)
         return lines
+
+    def in_tiles(self, choose, order, margins, heads, lines):
+        """Cuts plain loops into tiles; only the first if the order may matter."""
+        is_ordered = any(re.search("total|trace|alpha =", line) for line in lines)
+        outer, inner = [], [*heads]
+        for place, axis in enumerate(order):
+            low, high = margins[axis]
+            if heads[place] != self.loop(choose, axis, low, high, "up"):
+                break
+            end = bracket(self.grid.size(axis, -high))
+            width = (choose / axis).pick("width", [2, 3, 4])
+            pairs = tile_spellings(COUNTERS[axis], low, end, width)
+            tiles, inner[place] = (choose / axis).pick("tiles", pairs)
+            outer.append(tiles)
+            if is_ordered:
+                break
+        return outer + inner
 
     def tiled_nest(self, choose, margins, lines):
         tiles = []
@@ -143,6 +168,9 @@ class Region:
                     if offset < 0
                     else f"{signed} >= {n} ? 2 * {n} - 2 - ({signed}) : {signed}",
                 }[edge]
+                if self.spelling and edge != "centre":
+                    others = edge_spellings(edge, f"(int){indices[axis]}", offset, n)
+                    index = (choose / axis).pick(("spelling", self.spelling), others)
             far = ["0", f"{size} - 1 - {indices[axis]}", f"{indices[axis]} / 2"]
             indices[axis] = (choose / axis).pick("far", [index] * 120 + far)
         return indices

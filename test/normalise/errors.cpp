@@ -72,10 +72,13 @@ const float table[8] = {1, 2, 3, 4, 5, 6, 7, 8};
 #elif UNROLLED
   // UNROLLED: error: unrolling this loop takes the kernel past the limit of 100000 operations
   // UNROLLED: note: use a smaller stencil
-#define AROUND(x) for (int x = -40; x <= 40; ++x)
+#define TEN(x) x x x x x x x x x x
   ALL for (int k = 0; k < 100; ++k) {
     float sum = 0;
-    AROUND(x) AROUND(y) AROUND(z) sum += big[40 + i + x][40 + j + y][40 + k + z];
+    for (int z = -40; z <= 40; ++z) {
+      sum += big[i][j][40 + k + z];
+      TEN(TEN(TEN(sum = sum * sum + 1;)))
+    }
     out[i][j][k] = sum;
   }
 #endif

@@ -3,6 +3,7 @@ stencil_library(StencilDriver CLANG
                         Includes.cpp Output.cpp Settings.cpp Staging.cpp
                         Translation.cpp Directives.cpp CompileCommand.cpp
                         LaunchBinding.cpp ParsedFile.cpp SourceSet.cpp TeamText.cpp
+                        NeighbourTables.cpp
                         checks/BuildChecks.cpp checks/MacroChecks.cpp
                         checks/OpenMpChecks.cpp checks/Reach.cpp
                 LINK StencilLaunchText StencilLowering StencilReport

@@ -5,6 +5,7 @@
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Sizes.h"
 #include "tools/driver/Compile.h"
+#include "tools/driver/NeighbourTables.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -100,6 +101,23 @@ static void bindAtLaunch(func::FuncOp kernel, unsigned argument,
   launch.sizes[argument] = name;
 }
 
+/// A new argument, for whose value the launch specialises the kernel.
+static Value addBoundArgument(func::FuncOp kernel, KernelLaunch &launch,
+                              Type type, Location loc,
+                              const Captures::Argument &described) {
+  Builder builder(kernel.getContext());
+  unsigned number = kernel.getNumArguments();
+  std::ignore = kernel.insertArgument(
+      number, type,
+      builder.getDictionaryAttr(
+          {{attr::kName, builder.getStringAttr(described.name)},
+           {attr::kHostType, builder.getStringAttr(described.hostType)}}),
+      loc);
+  launch.captures.arguments.push_back(described);
+  bindAtLaunch(kernel, number, launch);
+  return kernel.getArgument(number);
+}
+
 namespace {
 
 /// Writes a mode's test in C, either exactly or for people.
@@ -187,17 +205,9 @@ static void bindModesAtLaunch(func::FuncOp kernel, KernelLaunch &launch) {
     Value &outcome = outcomes[expression];
     if (!outcome) {
       std::string name = TestPrinter{launch.captures, false}.print(test.value);
-      unsigned number = kernel.getNumArguments();
-      std::ignore = kernel.insertArgument(
-          number, builder.getI1Type(),
-          builder.getDictionaryAttr(
-              {{attr::kName, builder.getStringAttr(name)},
-               {attr::kHostType, builder.getStringAttr("bool")}}),
-          test.value.getLoc());
-      launch.captures.arguments.push_back(
+      outcome = addBoundArgument(
+          kernel, launch, builder.getI1Type(), test.value.getLoc(),
           {.name = name, .hostType = "bool", .expression = expression});
-      bindAtLaunch(kernel, number, launch);
-      outcome = kernel.getArgument(number);
     }
     replacements.emplace_back(test.value, outcome);
   }
@@ -270,6 +280,14 @@ LogicalResult compileOrDefer(ModuleOp module, const Settings &settings,
     for (unsigned size : sizeArguments(kernel))
       bindAtLaunch(kernelOf(*deferred), size, launch);
     bindModesAtLaunch(kernelOf(*deferred), launch);
+    describeNeighbourTables(
+        kernelOf(*deferred), captures,
+        [&](const std::string &name, const std::string &expression) {
+          return addBoundArgument(
+              kernelOf(*deferred), launch,
+              IntegerType::get(module.getContext(), 32), kernel.getLoc(),
+              {.name = name, .hostType = "i32", .expression = expression});
+        });
     if (!launch.sizes.empty() || (mayMerge && mayGetOneArrayTwice(kernel))) {
       llvm::raw_string_ostream stream(launch.files["imported.mlir"]);
       deferred->print(stream, OpPrintingFlags().enableDebugInfo());

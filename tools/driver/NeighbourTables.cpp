@@ -1,0 +1,160 @@
+#include "tools/driver/NeighbourTables.h"
+
+#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/LoopRoles.h"
+#include "lowering/analysis/Slices.h"
+#include "lowering/normalise/LoopEdits.h"
+#include "lowering/normalise/Rewrites.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using enum arith::CmpIPredicate;
+
+namespace stencil {
+
+/// As in `__stencil_table_fact`.
+constexpr int64_t kEndEntries = 4;
+
+namespace {
+/// A load from a table, and the entries from `first` up to `end` that it reads.
+struct TableLoad {
+  Access load;
+  BlockArgument table;
+  LinearForm first, end;
+};
+} // namespace
+
+static bool isKernelArgument(Value value) {
+  return isa<BlockArgument>(value) &&
+         isa<func::FuncOp>(value.getParentBlock()->getParentOp());
+}
+
+static bool isOnlyLoaded(Value buffer) {
+  return llvm::all_of(buffer.getUsers(), [](Operation *user) {
+    return isa<memref::CastOp>(user) ? isOnlyLoaded(user->getResult(0))
+                                     : isa<memref::LoadOp>(user);
+  });
+}
+
+/// The launch will not see a table that the kernel no longer reads, so no array
+/// that the kernel writes may be able to overlap it.
+static bool isSteadyTable(BlockArgument table) {
+  auto type = cast<MemRefType>(table.getType());
+  return type.getRank() == 1 &&
+         llvm::all_of(table.getOwner()->getArguments(), [&](Value other) {
+           auto array = dyn_cast<MemRefType>(other.getType());
+           return !array || array.getElementType() != type.getElementType() ||
+                  isOnlyLoaded(other) ||
+                  (other != table && array.hasStaticShape() &&
+                   type.hasStaticShape());
+         });
+}
+
+static SmallVector<TableLoad, 0> findTableLoads(func::FuncOp kernel) {
+  SmallVector<Value> indices;
+  for (Access access : accessesIn(kernel))
+    llvm::append_range(indices, access.indices());
+  LoopRoles roles(kernel);
+  SmallVector<TableLoad, 0> found;
+  for (Value value : sliceOf(indices, Through::Sums)) {
+    Access load(value.getDefiningOp());
+    if (!load || !value.getType().isInteger(32) || load.indices().size() != 1)
+      continue;
+    SmallVector<Value> roots = rootsOf(load.buffer());
+    LinearForm index = linearFormOf(load.indices()[0]);
+    SmallVector<scf::ForOp> loops = countersOf(atomsOf(index), Through::Sums);
+    if (roots.size() != 1 || !isKernelArgument(roots[0]) || loops.size() != 1 ||
+        !roles.isGrid(loops[0]) || constantOf(loops[0].getStep()) != 1)
+      continue;
+    Value counter = loops[0].getInductionVar();
+    TableLoad use{
+        load, cast<BlockArgument>(roots[0]),
+        index.substitute(counter, linearFormOf(loops[0].getLowerBound())),
+        index.substitute(counter, linearFormOf(loops[0].getUpperBound()))};
+    if (index.coefficientOf(counter) == 1 && isSteadyTable(use.table) &&
+        llvm::all_of(atomsOf(use.first), isKernelArgument) &&
+        llvm::all_of(atomsOf(use.end), isKernelArgument))
+      found.push_back(use);
+  }
+  return found;
+}
+
+static std::string textOf(const LinearForm &form, const Captures &captures) {
+  std::string text = llvm::formatv("{0}LL", form.constant);
+  for (auto [atom, coefficient] : form.terms)
+    text += llvm::formatv(
+        " + {0}LL * (long long)({1})", coefficient,
+        captures.arguments[cast<BlockArgument>(atom).getArgNumber()]
+            .expression);
+  return text;
+}
+
+/// `facts` are those of `__stencil_table_fact`.
+static void rewrite(const TableLoad &use, ArrayRef<Value> facts) {
+  Value loaded = use.load->getResult(0);
+  IndexBuilder builder(use.load.operation());
+  Value original = builder.clone(*use.load.operation())->getResult(0);
+  auto word = [&](const LinearForm &form) {
+    return builder.convert(builder.build(form), loaded.getType());
+  };
+  auto choose = [&](Value condition, Value ifTrue, Value ifFalse) -> Value {
+    return arith::SelectOp::create(builder, condition, ifTrue, ifFalse);
+  };
+  LinearForm position = linearFormOf(use.load.indices()[0]);
+  Value least = facts[0], most = facts[1];
+
+  Value regular = word(position + LinearForm::atom(least));
+  for (auto [number, entry] : llvm::enumerate(facts.drop_front(2))) {
+    auto place = int64_t(number);
+    LinearForm special = place < kEndEntries
+                             ? use.first + place
+                             : use.end + (place - 2 * kEndEntries);
+    regular = choose(
+        builder.compare(eq, builder.build(position), builder.build(special)),
+        entry, regular);
+  }
+  auto clamp = [&](const LinearForm &form, Value low, Value high) -> Value {
+    return arith::MinSIOp::create(
+        builder, arith::MaxSIOp::create(builder, word(form), low), high);
+  };
+  Value distance = clamp(LinearForm::atom(original) - position, least, most);
+  Value near = clamp(position + LinearForm::atom(distance), facts[2], facts[3]);
+  loaded.replaceAllUsesWith(
+      choose(builder.compare(eq, least, most), regular,
+             choose(builder.compare(slt, least, most), near, original)));
+  use.load->erase();
+}
+
+void describeNeighbourTables(func::FuncOp kernel, const Captures &captures,
+                             AddBoundArgument add) {
+  auto isPlainInts = [](const Captures::Argument &argument) {
+    return argument.isBuffer && argument.recordBytes == 0 &&
+           (argument.hostType == "i32" || argument.hostType == "u32");
+  };
+  if (llvm::none_of(captures.arguments, isPlainInts))
+    return;
+  promoteSlots(kernel);
+  simplify(kernel);
+  countLoops(kernel);
+
+  llvm::StringMap<SmallVector<Value>> described;
+  for (const TableLoad &use : findTableLoads(kernel)) {
+    Captures::Argument table = captures.arguments[use.table.getArgNumber()];
+    if (!isPlainInts(table))
+      continue;
+    std::string entries = llvm::formatv(
+        "{0}, {1}, {2}, {3}", table.expression,
+        table.count.empty() ? "-1" : "(long long)(" + table.count + ")",
+        textOf(use.first, captures), textOf(use.end, captures));
+    SmallVector<Value> &facts = described[entries];
+    while (std::ssize(facts) < 2 + 2 * kEndEntries)
+      facts.push_back(add(llvm::formatv("{0}.{1}", table.name, facts.size()),
+                          llvm::formatv("__stencil_table_fact({0}, {1})",
+                                        entries, facts.size())));
+    rewrite(use, facts);
+  }
+}
+
+} // namespace stencil
