@@ -78,10 +78,20 @@ static bool readsOnlyOwnStores(const NestUse &use) {
   });
 }
 
+/// Whether the nest of `next` is sure to run after that of `use`. A host
+/// statement between them may leave the region.
+static bool isFollowedBy(const NestUse &use, const NestUse &next) {
+  Operation *op = use.nest;
+  while (op && op != next.nest && !op->walk([](HostOp) {
+                                       return WalkResult::interrupt();
+                                     }).wasInterrupted())
+    op = op->getNextNode();
+  return op == next.nest;
+}
+
 /// Whether the nest of `next` replaces all that `use` leaves in the array.
 static bool isOverwritten(const NestUse &use, const NestUse &next) {
-  return use.nest->getBlock() == next.nest->getBlock() &&
-         readsOnlyOwnStores(next) &&
+  return isFollowedBy(use, next) && readsOnlyOwnStores(next) &&
          llvm::all_of(use.accesses, [&](Access access) {
            return !access.isStore() || isSurelyStored(access, next.nest);
          });
@@ -122,7 +132,7 @@ static std::optional<Interval> remainsOf(const NestUse &use,
   Interval own = storedBy(use), later = storedBy(next);
   if (!own.isBounded() || own.isEmpty() || !fills(use, own))
     return std::nullopt;
-  if (use.nest->getBlock() == next.nest->getBlock() && later.isBounded() &&
+  if (isFollowedBy(use, next) && later.isBounded() &&
       later.contains({own.min, own.min}) && readsOnlyOwnStores(next) &&
       fills(next, later))
     own.min = later.max + 1;

@@ -195,6 +195,19 @@ static MaybeObstacle check(const Statement &statement, Operation *root) {
   return std::nullopt;
 }
 
+static bool neverRuns(const Statement &statement) {
+  if (llvm::any_of(statement.owners,
+                   [](const Owner &owner) { return owner.range.isEmpty(); }))
+    return true;
+  if (statement.owners[0].driver || statement.owners[1].driver)
+    return false;
+  // Splitting an index leaves cases whose conditions exclude each other. With
+  // no loop to drive it, such a store would read the whole grid.
+  IntegerSystem system;
+  system.assumeReached(statement.sink);
+  return !system.mayHold();
+}
+
 MaybeObstacle stencil::collectStatements(Operation *root, unsigned rank,
                                          std::vector<Statement> &statements) {
   for (OpResult result : root->getResults())
@@ -219,8 +232,7 @@ MaybeObstacle stencil::collectStatements(Operation *root, unsigned rank,
     statement.owners = isa<ReduceOp>(sink)
                            ? ownersOfContribution(statement, root, rank)
                            : ownersOfStore(Access(sink), root);
-    if (llvm::any_of(statement.owners,
-                     [](const Owner &owner) { return owner.range.isEmpty(); }))
+    if (neverRuns(statement))
       continue;
     if (MaybeObstacle obstacle = check(statement, root))
       return obstacle;
