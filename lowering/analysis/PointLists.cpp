@@ -17,12 +17,31 @@ static bool stepsAlong(Access access, scf::ForOp loop) {
   return llvm::is_contained(countersOf(access.indices(), Through::Sums), loop);
 }
 
+bool stencil::isLoneWindow(scf::ForOp loop) {
+  constexpr int64_t kWidest = 8;
+  auto isFixedRead = [&](Value value) {
+    Access place(value.getDefiningOp());
+    return place && isDefinedIn(value, loop) &&
+           llvm::all_of(place.indices(), [](Value index) {
+             return linearFormOf(index).isConstant();
+           });
+  };
+  return loop.getNumResults() == 0 &&
+         constantTripCount(loop).value_or(INT64_MAX) <= kWidest &&
+         llvm::any_of(accessesIn(loop), [&](Access access) {
+           return access.isStore() && stepsAlong(access, loop) &&
+                  llvm::any_of(sliceOf(access.indices(), Through::Sums),
+                               isFixedRead);
+         });
+}
+
 /// Whether `access` is at a place that `loop` reads from its list.
 static bool isAtListedPlace(Access access, scf::ForOp loop) {
+  bool isLone = isLoneWindow(loop);
   return llvm::any_of(sliceOf(access.indices(), Through::Sums),
                       [&](Value value) {
                         Access place(value.getDefiningOp());
-                        return place && stepsAlong(place, loop);
+                        return place && (isLone || stepsAlong(place, loop));
                       });
 }
 
@@ -91,6 +110,11 @@ SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel) {
                         [&](Value root) { return swept.contains(root); });
   };
   return llvm::filter_to_vector(lists, [&](scf::ForOp loop) {
+    if (isLoneWindow(loop))
+      return llvm::all_of(accessesIn(loop), [&](Access access) {
+        return !access.isStore() ||
+               (isSwept(access) && isAtListedPlace(access, loop));
+      });
     // The innermost loop of a nest that looks things up is no list.
     for (Access access : accessesIn(loop))
       if (access.isStore() && stepsAlong(access, loop) &&

@@ -12,6 +12,10 @@ namespace stencil {
 /// arrays that the list's counter steps along. Arrays need not have their axes.
 llvm::SmallVector<mlir::scf::ForOp> pointListsOf(mlir::func::FuncOp kernel);
 
+/// Whether such a loop is the window itself, as when a list of one point has
+/// lost its loop.
+bool isLoneWindow(mlir::scf::ForOp loop);
+
 /// The loop with `stencil.list` that is or holds `op`; null if there is none.
 mlir::scf::ForOp listAround(mlir::Operation *op);
 

@@ -39,6 +39,17 @@ static void average(void) {
   }
 }
 
+// A single source has no loop over the list.
+static void inject(void) {
+#pragma stencil name(inject)
+  for (int t = 0; t < 2; t++) {
+    GRID u[i][j] += 1;
+    for (int di = 0; di < 2; di++)
+      for (int dj = 0; dj < 2; dj++)
+        u[px[3] + di][py[3] + dj] *= 2 + di + 2 * dj;
+  }
+}
+
 static void follow(void) {
 #pragma stencil name(follow)
   for (int t = 0; t < 4; t++) {
@@ -65,6 +76,7 @@ int main(int argc, char **argv) {
     px[POINTS - 1] = N - 1;
   record(3);
   average();
+  inject();
   follow();
   for (int r = 0; r < POINTS; r++)
     printf("%g %g %g %g\n", trace[0][r], trace[2][r], mean[r], u[r / 2][r % N]);
