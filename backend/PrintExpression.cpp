@@ -19,15 +19,13 @@ using namespace stencil;
 using csl::widthOf;
 using llvm::formatv;
 
-// A global is named, but a function's parameter points at one.
+// A global is named. Any other memref, such as a parameter, points at one.
 std::string stencil::passedAs(Value value, const std::string &text) {
-  return isa<MemRefType>(value.getType()) && !isa<BlockArgument>(value)
-             ? "&" + text
-             : text;
+  return value.getDefiningOp<memref::GetGlobalOp>() ? "&" + text : text;
 }
 
 std::string stencil::dereferenceOf(Value variable) {
-  return isa<BlockArgument>(variable) ? ".*" : "";
+  return variable.getDefiningOp<memref::GetGlobalOp>() ? "" : ".*";
 }
 
 std::string stencil::typeNameOf(Type type) {

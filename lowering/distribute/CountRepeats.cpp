@@ -12,6 +12,9 @@ using namespace mlir;
 using namespace stencil;
 
 constexpr int64_t kCallBytes = 24;
+/// A vector operation takes several times the bytes of a scalar one. Short code
+/// that lacks room for that has its data to blame.
+constexpr int64_t kVectorGrowth = 4, kLongCode = 6144;
 /// With fewer repeats than this, the guess would err by more than it gains.
 constexpr double kMostDistinct = 0.75;
 
@@ -52,8 +55,8 @@ struct CountRepeats : stencil::impl::CountRepeatsPassBase<CountRepeats> {
     func::FuncOp function = getOperation();
     function->removeAttr(kDistinctAttr);
     int64_t code = ownCodeBytesOf(function);
-    // Vectors make the code about as long again.
-    if (freeBytesOf(function, factsOf(chip)) >= code)
+    if (freeBytesOf(function, factsOf(chip)) >=
+        code * (code < kLongCode ? 1 : kVectorGrowth))
       return;
     DenseSet<llvm::hash_code> seen;
     double distinct = 1 - double(repeatedBytesIn(function, seen)) /
