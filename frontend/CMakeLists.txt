@@ -2,14 +2,13 @@
 stencil_library(StencilFrontend CLANG OBJECT
   SOURCES
     Refusal.cpp Syntax.cpp Types.cpp
-    host/CallEffects.cpp host/EffectFinder.cpp host/Escapes.cpp
-    host/HostLinks.cpp host/HostSites.cpp host/KnownCalls.cpp
-    host/Messages.cpp host/Recorders.cpp
-    host/SiteBuilding.cpp host/Skeleton.cpp host/SliceBuilder.cpp
-    host/SourceText.cpp host/Traffic.cpp
-    host/AliasFollower.cpp host/ConstantTables.cpp host/DeadCode.cpp
-    host/HostPlace.cpp host/HostView.cpp host/LaunchChoices.cpp host/Signature.cpp
-    host/SignatureArguments.cpp host/SizeFinder.cpp
+    host/AliasFollower.cpp host/CallEffects.cpp host/ConstantTables.cpp
+    host/DeadCode.cpp host/EffectFinder.cpp host/Escapes.cpp host/HostLinks.cpp
+    host/HostPlace.cpp host/HostSites.cpp host/HostView.cpp host/KnownCalls.cpp
+    host/LaunchChoices.cpp host/Messages.cpp host/Recorders.cpp
+    host/Signature.cpp host/SignatureArguments.cpp host/SiteBuilding.cpp
+    host/SiteTraffic.cpp host/SizeFinder.cpp host/Skeleton.cpp
+    host/SliceBuilder.cpp host/SourceText.cpp
     import/AccessRecord.cpp import/Aggregates.cpp import/Arithmetic.cpp
     import/Attributes.cpp import/CallImporter.cpp import/ComplexImporter.cpp
     import/CountedLoop.cpp import/DirectiveChecks.cpp

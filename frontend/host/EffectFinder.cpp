@@ -135,8 +135,12 @@ void EffectFinder::touch(Object &object, HostAccess access, bool isDeep) {
   bool isClosure = object.shape == Shape::Record &&
                    object.type->getAsCXXRecordDecl() &&
                    object.type->getAsCXXRecordDecl()->isLambda();
+  bool hasHiddenParts = object.shape == Shape::Opaque ||
+                        (isDeep && object.shape == Shape::Record &&
+                         object.type->getAsCXXRecordDecl() &&
+                         object.type->getAsCXXRecordDecl()->isDynamicClass());
   if (!object.host && !object.constant &&
-      (isClosure || !object.buffers.empty() ||
+      (isClosure || hasHiddenParts || !object.buffers.empty() ||
        isOwner(object.type.isNull() ? ast.IntTy : object.type) ||
        (access != Read && rootOf(object).shape != Shape::Scalar)))
     sites.handOver(object);

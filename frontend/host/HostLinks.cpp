@@ -255,7 +255,7 @@ void HostLinks::touch(Exchange &exchange, const HostSlice &slice) {
   }
 }
 
-std::string HostLinks::give(const Traffic &traffic) {
+std::string HostLinks::give(const SiteTraffic &traffic) {
   std::string text;
   for (auto [position, object] : llvm::enumerate(traffic.replies)) {
     std::string type = hostTypeOf(object->type, ast);
@@ -269,9 +269,9 @@ std::string HostLinks::give(const Traffic &traffic) {
 
 /// The device has not run, so only constants can say which elements.
 void HostLinks::emitRecord(const HostSite &site,
-                           ArrayRef<const Traffic *> copies) {
+                           ArrayRef<const SiteTraffic *> copies) {
   std::set<std::string> calls;
-  for (const Traffic *traffic : copies)
+  for (const SiteTraffic *traffic : copies)
     for (const HostSlice &slice : traffic->slices) {
       if (slice.access == HostAccess::Read)
         continue;
@@ -295,7 +295,7 @@ void HostLinks::emitRecord(const HostSite &site,
                    give(*copies.front()), llvm::join(calls, ""));
 }
 
-void HostLinks::emit(const HostSite &site, const Traffic &traffic) {
+void HostLinks::emit(const HostSite &site, const SiteTraffic &traffic) {
   mlir::OpBuilder::InsertionGuard guard(ir);
   ir.setInsertionPoint(site.marker);
   llvm::SaveAndRestore atSite(context.point, site.location);

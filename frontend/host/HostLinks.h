@@ -3,7 +3,7 @@
 #ifndef STENCIL_FRONTEND_HOST_HOSTLINKS_H
 #define STENCIL_FRONTEND_HOST_HOSTLINKS_H
 
-#include "frontend/host/Traffic.h"
+#include "frontend/host/SiteTraffic.h"
 
 namespace stencil::frontend {
 
@@ -18,9 +18,9 @@ public:
         files(parts.files), captures(captures) {}
 
   /// Replaces the site's marker.
-  void emit(const HostSite &site, const Traffic &traffic);
+  void emit(const HostSite &site, const SiteTraffic &traffic);
   /// What the original code does after it, for all the sites of its text.
-  void emitRecord(const HostSite &site, ArrayRef<const Traffic *> copies);
+  void emitRecord(const HostSite &site, ArrayRef<const SiteTraffic *> copies);
   /// The number of an object of the host's, or of an outermost one of the
   /// device's, among the addresses that the runtime keeps.
   unsigned placeOf(const Object &object);
@@ -35,7 +35,7 @@ private:
   std::string pass(Exchange &exchange, Value value, StringRef hostType);
   std::string passIndex(Exchange &exchange, Value value);
   std::string passPointer(Exchange &exchange, const Address &pointer);
-  std::string give(const Traffic &traffic);
+  std::string give(const SiteTraffic &traffic);
   void share(Exchange &exchange, const HostSite &site, Object &object);
   void touch(Exchange &exchange, const HostSlice &slice);
 

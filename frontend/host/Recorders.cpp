@@ -68,7 +68,7 @@ static bool insertAfter(const HostSite &site, const std::string &call,
 }
 
 void insertRecorders(ArrayRef<const HostSite *> sites,
-                     ArrayRef<Traffic> traffic, HostLinks &links,
+                     ArrayRef<SiteTraffic> traffic, HostLinks &links,
                      const ImportContext &context, Captures &captures) {
   // Inlining makes several sites of one text, which cannot tell them apart.
   llvm::MapVector<std::pair<SourceLocation, unsigned>, SmallVector<size_t>>

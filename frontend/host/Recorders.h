@@ -9,7 +9,7 @@ namespace stencil::frontend {
 
 /// Adds the insertions, or else says in the captures why there can be no check.
 void insertRecorders(ArrayRef<const HostSite *> sites,
-                     ArrayRef<Traffic> traffic, HostLinks &links,
+                     ArrayRef<SiteTraffic> traffic, HostLinks &links,
                      const ImportContext &context, Captures &captures);
 
 } // namespace stencil::frontend

@@ -12,7 +12,6 @@
 #include "frontend/import/ObjectStorage.h"
 #include "frontend/import/ObjectTree.h"
 #include "frontend/import/StatementImporter.h"
-#include "frontend/import/VariableImporter.h"
 #include "frontend/program/OtherFiles.h"
 #include "frontend/program/SameType.h"
 #include "frontend/stdlib/StandardCode.h"

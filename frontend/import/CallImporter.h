@@ -13,10 +13,10 @@ public:
   explicit CallImporter(const ImportParts &parts)
       : ast(parts.ast), context(parts.context), ir(parts.ir),
         extents(parts.extents), tree(parts.tree), storage(parts.storage),
-        aggregates(parts.aggregates), variables(parts.variables),
-        expressions(parts.expressions), initialisers(parts.initialisers),
-        statements(parts.statements), library(parts.library),
-        files(parts.files), choices(parts.choices), sites(parts.sites) {}
+        aggregates(parts.aggregates), expressions(parts.expressions),
+        initialisers(parts.initialisers), statements(parts.statements),
+        library(parts.library), files(parts.files), choices(parts.choices),
+        sites(parts.sites) {}
 
   Operand evaluate(const clang::CallExpr *call);
   Operand inlineCall(const clang::FunctionDecl *callee,
@@ -52,7 +52,6 @@ private:
   ObjectTree &tree;
   ObjectStorage &storage;
   Aggregates &aggregates;
-  VariableImporter &variables;
   ExpressionImporter &expressions;
   InitialiserImporter &initialisers;
   StatementImporter &statements;

@@ -1,8 +1,9 @@
 // Streams, scoped timers, containers and exceptions, in members and templates.
-// RUN: %python %S/same.py %s --stops=16 --bytes=2200 --gcc --plugin
+// RUN: %python %S/same.py %s --stops=10 --bytes=600 --gcc --plugin
 #include <chrono>
 #include <iomanip>
 #include <iostream>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -47,9 +48,10 @@ public:
   }
 
   void show(std::ostream &out) const {
+    std::ostringstream row;
     for (int j = 0; j < kColumns; j++)
-      out << std::setw(9) << now[3 * kColumns + j];
-    out << std::endl;
+      row << std::setw(9) << now[3 * kColumns + j];
+    out << row.str() << std::endl;
   }
 
   std::vector<Real> now = std::vector<Real>(42), next = now;

@@ -1,6 +1,6 @@
 // Code without source may touch what it can reach, and nothing else is copied.
 // RUN: clang -c -DLIBRARY %s -o %t.o
-// RUN: %python %S/same.py %s --link=%t.o --stops=9 --bytes=2200 --check
+// RUN: %python %S/same.py %s --link=%t.o --stops=3 --bytes=1900 --check
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -39,6 +39,7 @@ int main(void) {
         shared[i][j] += gain * heap[(i - 1) * NY + j] + 1;
         watched[i][j] += shared[i][j];
       }
+    fprintf(stdout, "step %d\n", t);
     for (int i = 0; i < 40; i++)
       for (int j = 0; j < NY; j++)
         hidden[i][j] += gain * j;

@@ -1,7 +1,7 @@
 // Of all that a site touches, what the device holds too. That is known only
 // when the whole region has been imported.
-#ifndef STENCIL_FRONTEND_HOST_TRAFFIC_H
-#define STENCIL_FRONTEND_HOST_TRAFFIC_H
+#ifndef STENCIL_FRONTEND_HOST_SITETRAFFIC_H
+#define STENCIL_FRONTEND_HOST_SITETRAFFIC_H
 
 #include "frontend/host/HostSite.h"
 
@@ -10,7 +10,7 @@
 
 namespace stencil::frontend {
 
-struct Traffic {
+struct SiteTraffic {
   /// Numbers and pointers that the host is told before the site.
   llvm::SetVector<Object *> shared;
   /// Numbers that the device is told after it.
@@ -32,9 +32,9 @@ struct Traffic {
 };
 
 /// One for each site. Starts again if the import must allow for what it finds.
-std::vector<Traffic> findTraffic(ArrayRef<const HostSite *> sites,
-                                 const ImportParts &parts);
+std::vector<SiteTraffic> findTraffic(ArrayRef<const HostSite *> sites,
+                                     const ImportParts &parts);
 
 } // namespace stencil::frontend
 
-#endif // STENCIL_FRONTEND_HOST_TRAFFIC_H
+#endif // STENCIL_FRONTEND_HOST_SITETRAFFIC_H

@@ -1,4 +1,4 @@
-#include "frontend/host/Traffic.h"
+#include "frontend/host/SiteTraffic.h"
 
 #include "frontend/host/HostLinks.h"
 #include "frontend/host/HostSites.h"
@@ -46,7 +46,7 @@ namespace {
 class TrafficFinder {
 public:
   TrafficFinder(ArrayRef<const HostSite *> sites, const ImportParts &parts);
-  Traffic of(const HostSite &site);
+  SiteTraffic of(const HostSite &site);
   bool hasLearnt = false;
 
 private:
@@ -75,7 +75,7 @@ private:
   llvm::DenseSet<const Object *> used, changed;
 
   // For the site in hand.
-  Traffic traffic;
+  SiteTraffic traffic;
   llvm::MapVector<Object *, HostAccess> leaves;
   llvm::DenseSet<std::pair<const Object *, HostAccess>> followed;
   bool reachesEscaped = false, wantsArrays = true;
@@ -176,6 +176,8 @@ void TrafficFinder::add(Object &object, HostAccess access, bool isDeep) {
   if (!object.host || !wantsArrays)
     return;
   // A pointer that the import never met may lead to any of the arrays.
+  if (!object.type.isNull() && !mayHoldPointers(object.type))
+    return;
   if (object.shape == Shape::Record)
     for (const Member &member : membersOf(object.type))
       reachesEscaped |= !object.children.contains(
@@ -320,7 +322,7 @@ void TrafficFinder::supplyElements(const HostSite &site) {
         hasLearnt |= facts.supplied.try_emplace(operand, true).second;
 }
 
-Traffic TrafficFinder::of(const HostSite &site) {
+SiteTraffic TrafficFinder::of(const HostSite &site) {
   traffic = {};
   leaves.clear();
   followed.clear();
@@ -366,17 +368,17 @@ Traffic TrafficFinder::of(const HostSite &site) {
   return std::move(traffic);
 }
 
-std::vector<Traffic> findTraffic(ArrayRef<const HostSite *> sites,
-                                 const ImportParts &parts) {
+std::vector<SiteTraffic> findTraffic(ArrayRef<const HostSite *> sites,
+                                     const ImportParts &parts) {
   TrafficFinder finder(sites, parts);
   auto findAll = [&] {
-    std::vector<Traffic> all;
+    std::vector<SiteTraffic> all;
     for (const HostSite *site : sites)
       all.push_back(finder.of(*site));
     return all;
   };
   // What one site sets, the others must be told.
-  for (const Traffic &traffic : findAll())
+  for (const SiteTraffic &traffic : findAll())
     for (Object *object : traffic.replies)
       object->isWritten = true;
   if (finder.hasLearnt)
@@ -384,7 +386,7 @@ std::vector<Traffic> findTraffic(ArrayRef<const HostSite *> sites,
   return findAll();
 }
 
-static std::string describe(const HostSite &site, const Traffic &traffic) {
+static std::string describe(const HostSite &site, const SiteTraffic &traffic) {
   std::string what = site.kind == HostSite::Kind::ScopeEnd
                          ? "the host ends this variable's life"
                      : site.reason.isAssertion ? "the host reports it if this "
@@ -401,6 +403,14 @@ static std::string describe(const HostSite &site, const Traffic &traffic) {
           array->name + "'");
   return what + ", and the device stops" +
          (copied.empty() ? "" : "; it may touch " + llvm::join(copied, ", "));
+}
+
+/// As in `char name[80];`, where nothing runs.
+static bool onlyDeclares(const HostSite &site) {
+  return site.kind == HostSite::Kind::Statements &&
+         llvm::all_of(site.code, [](const Stmt *code) {
+           return isa<DeclStmt>(code) && partsOf(code).empty();
+         });
 }
 
 static void removePragma(const IfStmt *marker, const ASTContext &ast,
@@ -428,7 +438,7 @@ void HostSites::finish(Captures &captures) {
   llvm::sort(live, [](const HostSite *left, const HostSite *right) {
     return left->id < right->id;
   });
-  std::vector<Traffic> traffic = findTraffic(live, parts);
+  std::vector<SiteTraffic> traffic = findTraffic(live, parts);
   const auto *unasked = llvm::find_if(live, [](const HostSite *site) {
     return !site->pragma && !site->reason.isAssertion;
   });
@@ -444,7 +454,8 @@ void HostSites::finish(Captures &captures) {
     links.emit(*site, own);
     if (site->pragma)
       removePragma(site->pragma, ast, captures);
-    context.noteRemark(site->location, describe(*site, own));
+    if (!own.isLogged || !onlyDeclares(*site))
+      context.noteRemark(site->location, describe(*site, own));
   }
   printSkeletons(live, links, parts, captures);
   insertRecorders(live, traffic, links, context, captures);

@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Prints the table of docs/host-statements.md on what output costs."""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+from measure import Bench, Case
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCE = ROOT / "benchmarks" / "programs" / "reporting.cpp"
+LONG = {"N": 4, "DEPTH": 100, "STEPS": 10_000, "PRINTS": 0, "SAVES": 0}
+ROWS = {
+    "10,000 steps of 4x4x100": LONG,
+    "The same, printing each residual": LONG | {"PRINTS": 1},
+    "One step of 100x100x100, saving a plane of 40,000 bytes": LONG
+    | {"N": 100, "STEPS": 1, "SAVES": 1},
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--prefix", type=Path, default=ROOT / "build")
+    options = parser.parse_args()
+    print("| Run | Modelled cycles | Stops | Bytes at stops |")
+    print("|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(options.prefix, Path(folder))
+        for name, macros in ROWS.items():
+            bench.build(Case(SOURCE, macros).given("--distribute=0,1", "--tile=1x1"))
+            bench.run(check=False)
+            launch = json.loads((bench.folder / "launches.jsonl").read_text())
+            print(
+                f"| {name} | {launch['cycles']:,} | {launch['stops']} "
+                f"| {launch['stop_bytes']:,} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
