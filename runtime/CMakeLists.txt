@@ -10,7 +10,8 @@ add_library(StencilLaunch STATIC
 target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})
 
 add_library(stencil-runtime SHARED
-            Interface.cpp MessageBuffers.cpp Steering.cpp Team.cpp)
+            Interface.cpp MessageBuffers.cpp Steering.cpp TableFacts.cpp
+            Team.cpp)
 target_link_libraries(stencil-runtime PRIVATE StencilLaunch)
 target_link_options(stencil-runtime PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
