@@ -118,8 +118,12 @@ void stencil::takeScalesOutOfProducts(scf::ForOp loop) {
              llvm::all_of(operand.getUsers(),
                           [&](Operation *user) { return user == product; });
     };
-    if (factor != 1 && !savesOp(product.getLhs(), left) &&
-        !savesOp(product.getRhs(), right) && !scaled.erase(product))
+    bool isAbsorbed = (left != product.getLhs() && right != product.getRhs()) ||
+                      llvm::all_of(product->getUsers(),
+                                   llvm::IsaPred<arith::AddFOp, arith::SubFOp>);
+    bool saves =
+        savesOp(product.getLhs(), left) || savesOp(product.getRhs(), right);
+    if (factor != 1 && !(saves && isAbsorbed) && !scaled.erase(product))
       continue;
     ImplicitLocOpBuilder builder(product.getLoc(), product);
     Value result = products.lookup({right, left});

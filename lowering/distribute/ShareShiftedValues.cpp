@@ -41,6 +41,17 @@ struct Repetition {
   std::set<Shift> shifts;
 };
 
+/// Holds a formula for each point.
+struct SharedGrid {
+  Value value, buffer;
+  /// The dimension along each of its axes.
+  SmallVector<unsigned> dims;
+  int64_t columnStart;
+
+  SmallVector<Value> indicesAt(OpBuilder &builder, ArrayRef<Value> point,
+                               Shift shift) const;
+};
+
 class ValueSharer {
 public:
   ValueSharer(SweepOp sweep, scf::ForOp loop, Extents tile)
@@ -67,6 +78,10 @@ private:
   ShiftBox boxOf(ArrayRef<const Repetition *> repetitions);
   bool staysInBounds(const Repetition &repetition, const ShiftBox &box);
   SmallVector<unsigned> axesOf(memref::LoadOp load);
+  SmallVector<ShiftBox> withoutCorners(ArrayRef<const Repetition *> repetitions,
+                                       const ShiftBox &box);
+  SharedGrid allocate(Value value, const ShiftBox &box);
+  void fill(ArrayRef<SharedGrid> grids, const ShiftBox &box);
   void share(ArrayRef<const Repetition *> repetitions);
 
   SweepOp sweep;
@@ -223,9 +238,82 @@ bool ValueSharer::staysInBounds(const Repetition &repetition,
   return true;
 }
 
-/// A new sweep computes each formula once for each point.
-void ValueSharer::share(ArrayRef<const Repetition *> repetitions) {
-  ShiftBox box = boxOf(repetitions);
+/// `box` in pieces. A star never reads the corners, which may hold anything,
+/// and a zero there would send a division down its slow path at every step.
+SmallVector<ShiftBox>
+ValueSharer::withoutCorners(ArrayRef<const Repetition *> repetitions,
+                            const ShiftBox &box) {
+  bool hasFunction = false;
+  for (const Repetition *repetition : repetitions) {
+    for (const Shift &shift : repetition->shifts)
+      if (llvm::count(shift, 0) < kGridRank)
+        return {box};
+    for (Operation *op : sliceOf(repetition->values.front()))
+      hasFunction |= model::functionCostOf(op).has_value();
+  }
+  if (!hasFunction)
+    return {box};
+  ShiftBox core = box;
+  for (auto [dim, range] : llvm::enumerate(core))
+    if (counter(dim))
+      range = range.intersect(intervalOf(LinearForm::atom(counter(dim))));
+  if (core == box || llvm::any_of(core, std::mem_fn(&Interval::isEmpty)))
+    return {box};
+  SmallVector<ShiftBox> pieces;
+  auto add = [&](unsigned dim, Interval range) {
+    if (!range.isEmpty())
+      pieces.emplace_back(core)[dim] = range;
+  };
+  for (unsigned dim : llvm::reverse(llvm::seq(kGridRank + 1))) {
+    if (core[dim] == box[dim])
+      continue;
+    if (pieces.empty()) {
+      add(dim, box[dim]);
+      continue;
+    }
+    add(dim, {box[dim].min, core[dim].min - 1});
+    add(dim, {core[dim].max + 1, box[dim].max});
+  }
+  return pieces;
+}
+
+/// A temporary grid whose axes are in the order of the array's.
+SharedGrid ValueSharer::allocate(Value value, const ShiftBox &box) {
+  SmallVector<unsigned> axes = axesOf(described.at(value).firstLoad), dims;
+  for (unsigned dim = 0; dim < axes.size(); ++dim)
+    if (counter(dim))
+      dims.push_back(dim);
+  llvm::sort(dims, [&](unsigned a, unsigned b) { return axes[a] < axes[b]; });
+  SmallVector<int64_t> shape, gridAxes(kGridRank, kReplicated);
+  for (unsigned dim : dims) {
+    if (dim < kGridRank)
+      gridAxes[dim] = std::ssize(shape);
+    shape.push_back(dim < kGridRank ? box[dim].max + 1 : box[dim].size());
+  }
+  OpBuilder ahead(sweep);
+  Location loc = value.getLoc();
+  auto buffer = memref::AllocOp::create(
+      ahead, loc,
+      MemRefType::get(shape, value.getType(), AffineMap(),
+                      GridAttr::get(ahead.getContext(), gridAxes, {0, 0})));
+  buffer->setAttr(
+      attr::kName,
+      ahead.getStringAttr(nameIn(loc).empty() ? "shared" : nameIn(loc)));
+  return {value, buffer, dims, box.back().min};
+}
+
+SmallVector<Value> SharedGrid::indicesAt(OpBuilder &builder,
+                                         ArrayRef<Value> point,
+                                         Shift shift) const {
+  shift.back() -= columnStart;
+  return llvm::map_to_vector(dims, [&](unsigned dim) {
+    return (LinearForm::atom(point[dim]) + shift[dim])
+        .build(builder, value.getLoc());
+  });
+}
+
+/// A new sweep computes each formula once for each point of `box`.
+void ValueSharer::fill(ArrayRef<SharedGrid> grids, const ShiftBox &box) {
   OpBuilder builder(sweep);
   Extents lower, upper;
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
@@ -247,66 +335,50 @@ void ValueSharer::share(ArrayRef<const Repetition *> repetitions) {
     builder.setInsertionPointToStart(column.getBody());
   }
 
-  for (const Repetition *repetition : repetitions) {
-    Value value = repetition->values.front();
-    ShiftedValue own = described.at(value);
-    Location loc = value.getLoc();
+  SmallVector<Value> results;
+  for (const SharedGrid &grid : grids) {
+    Shift own = *described.at(grid.value).shift;
     IRMapping mapping;
-    for (Operation *op : sliceOf(value)) {
+    for (Operation *op : sliceOf(grid.value)) {
       SmallVector<Value> indices;
       if (Access access{op})
         for (Value index : access.indices()) {
           LinearForm form = linearFormOf(index);
           for (auto [dim, place] : llvm::enumerate(point))
             if (counter(dim))
-              form = form.substitute(counter(dim), LinearForm::atom(place) -
-                                                       (*own.shift)[dim]);
-          indices.push_back(form.build(builder, loc));
+              form = form.substitute(counter(dim),
+                                     LinearForm::atom(place) - own[dim]);
+          indices.push_back(form.build(builder, op->getLoc()));
         }
       Operation *copy = builder.clone(*op, mapping);
       for (auto [axis, index] : llvm::enumerate(indices))
         Access(copy).setIndex(axis, index);
     }
+    results.push_back(mapping.lookup(grid.value));
+  }
+  // Last, so that CSE can merge the loads.
+  for (auto [grid, result] : llvm::zip_equal(grids, results))
+    memref::StoreOp::create(builder, result.getLoc(), result, grid.buffer,
+                            grid.indicesAt(builder, point, {}));
+}
 
-    // The temporary's axes are in the order of the array's.
-    SmallVector<unsigned> axes = axesOf(own.firstLoad), dims;
-    for (unsigned dim = 0; dim < axes.size(); ++dim)
-      if (counter(dim))
-        dims.push_back(dim);
-    llvm::sort(dims, [&](unsigned a, unsigned b) { return axes[a] < axes[b]; });
-    SmallVector<int64_t> shape, gridAxes(kGridRank, kReplicated);
-    for (unsigned dim : dims) {
-      if (dim < kGridRank)
-        gridAxes[dim] = std::ssize(shape);
-      shape.push_back(dim < kGridRank ? box[dim].max + 1 : box[dim].size());
-    }
-    OpBuilder ahead(producer);
-    auto buffer = memref::AllocOp::create(
-        ahead, loc,
-        MemRefType::get(shape, value.getType(), AffineMap(),
-                        GridAttr::get(ahead.getContext(), gridAxes, {0, 0})));
-    buffer->setAttr(
-        attr::kName,
-        ahead.getStringAttr(nameIn(loc).empty() ? "shared" : nameIn(loc)));
-    auto indicesAt = [&](OpBuilder &at, auto counterOf, Shift shift) {
-      shift.back() -= box.back().min;
-      return llvm::map_to_vector(dims, [&](unsigned dim) {
-        return (LinearForm::atom(counterOf(dim)) + shift[dim]).build(at, loc);
-      });
-    };
-    memref::StoreOp::create(
-        builder, loc, mapping.lookup(value), buffer,
-        indicesAt(builder, [&](unsigned dim) { return point[dim]; }, {}));
+void ValueSharer::share(ArrayRef<const Repetition *> repetitions) {
+  ShiftBox box = boxOf(repetitions);
+  SmallVector<SharedGrid> grids;
+  for (const Repetition *repetition : repetitions) {
+    const SharedGrid &grid =
+        grids.emplace_back(allocate(repetition->values.front(), box));
     for (Value use : repetition->values) {
       OpBuilder here(use.getDefiningOp());
+      SmallVector<Value> indices = grid.indicesAt(
+          here, {counter(0), counter(1), counter(2)}, *described.at(use).shift);
       replacements.emplace_back(
-          use, memref::LoadOp::create(
-                   here, use.getLoc(), buffer,
-                   indicesAt(
-                       here, [&](unsigned dim) { return counter(dim); },
-                       *described.at(use).shift)));
+          use,
+          memref::LoadOp::create(here, use.getLoc(), grid.buffer, indices));
     }
   }
+  for (const ShiftBox &piece : withoutCorners(repetitions, box))
+    fill(grids, piece);
 }
 
 void ValueSharer::run(int64_t &room) {
@@ -344,8 +416,19 @@ void ValueSharer::run(int64_t &room) {
   if (bytes > room)
     return;
   room -= bytes;
-  // In one sweep, the formulas can have parts in common.
-  if (llvm::all_of(outermost, [&](const Repetition *repetition) {
+  // One sweep computes only once what the formulas have in common.
+  DenseSet<int64_t> functions;
+  bool haveCommonPart = false;
+  for (const Repetition *repetition : outermost) {
+    DenseSet<int64_t> own;
+    for (Operation *op : sliceOf(repetition->values.front()))
+      if (model::functionCostOf(op))
+        own.insert(described.at(op->getResult(0)).formula);
+    for (int64_t formula : own)
+      haveCommonPart |= !functions.insert(formula).second;
+  }
+  if (haveCommonPart &&
+      llvm::all_of(outermost, [&](const Repetition *repetition) {
         return staysInBounds(*repetition, box);
       }))
     share(outermost);

@@ -3,6 +3,10 @@
 #include "lowering/lower/PoolArrays.h"
 #include "lowering/lower/SharedFunction.h"
 
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
 #include <deque>
 
 namespace stencil {
@@ -153,6 +157,17 @@ std::vector<SharedFunction> RepeatFinder::choose() {
   return chosen;
 }
 
+/// Each use of a DSD still makes its own, so the code is larger than it will
+/// be.
+static bool fitsOnceFolded(ModuleOp module, const TargetFacts &facts) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  IRRewriter rewriter(module.getContext());
+  (void)applyPatternsGreedily(*copy, RewritePatternSet(module.getContext()));
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, *copy);
+  return usedBytesOf(*copy, facts) <= facts.memoryBytes;
+}
+
 namespace {
 struct ShareSweeps : stencil::impl::ShareSweepsPassBase<ShareSweeps> {
   using ShareSweepsPassBase::ShareSweepsPassBase;
@@ -165,7 +180,8 @@ struct ShareSweeps : stencil::impl::ShareSweepsPassBase<ShareSweeps> {
     };
     auto layouts = module.getOps<csl::LayoutOp>();
     if (layouts.empty() || excess() <= 0 ||
-        (!always && excess() >= allCodeBytesOf(module)))
+        (!always &&
+         (excess() >= allCodeBytesOf(module) || fitsOnceFolded(module, facts))))
       return markAllAnalysesPreserved();
     poolArrays(*layouts.begin());
     for (int64_t wanted = excess(); wanted > 0;) {

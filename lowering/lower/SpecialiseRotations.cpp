@@ -18,6 +18,8 @@ using namespace stencil;
 /// Enough for a swap and a rotation of three in one loop.
 constexpr size_t kLongestPeriod = 6;
 constexpr int64_t kMostBytes = 8192;
+/// The code that makes a DSD at run time.
+constexpr int64_t kDescriptorBytes = 12;
 
 namespace {
 /// The offset that each pointer holds in one turn of a loop.
@@ -87,20 +89,19 @@ static Rotation rotationOf(LoopLikeOpInterface loop) {
   return rotation;
 }
 
-/// Whether some DSD of `block` would become a constant.
-static bool gains(Block &block, const Arrangement &arrangement) {
-  return block
-      .walk([&](csl::DsdOp dsd) {
-        auto atoms = llvm::map_to_vector(
-            linearFormOf(dsd.getOffset()).terms,
-            [](LinearForm::Term term) { return sourceOf(term.atom); });
-        llvm::erase_if(atoms, csl::isComptime);
-        bool isFixed = llvm::all_of(
-            atoms, [&](Value atom) { return arrangement.contains(atom); });
-        return isFixed && !atoms.empty() ? WalkResult::interrupt()
-                                         : WalkResult::advance();
-      })
-      .wasInterrupted();
+/// The DSDs of `block` that would become constants.
+static int64_t gainsIn(Block &block, const Arrangement &arrangement) {
+  int64_t count = 0;
+  block.walk([&](csl::DsdOp dsd) {
+    auto atoms = llvm::map_to_vector(
+        linearFormOf(dsd.getOffset()).terms,
+        [](LinearForm::Term term) { return sourceOf(term.atom); });
+    llvm::erase_if(atoms, csl::isComptime);
+    count += !atoms.empty() && llvm::all_of(atoms, [&](Value atom) {
+      return arrangement.contains(atom);
+    });
+  });
+  return count;
 }
 
 /// Puts all of `block` but its terminator in the last arm of a new branch, and
@@ -178,20 +179,24 @@ struct SpecialiseRotations
 
   void runOnOperation() override {
     const TargetFacts &facts = factsOf(chip);
-    // The size of code is only an allowance, so half of the room stays free.
-    int64_t spareBytes =
-        std::min(kMostBytes,
-                 (facts.memoryBytes - usedBytesOf(getOperation(), facts)) / 2);
+    // The size of code is only an allowance, so some of the room stays free.
+    int64_t spareBytes = std::min(
+        kMostBytes,
+        (facts.memoryBytes - usedBytesOf(getOperation(), facts)) * 7 / 8);
     getOperation().walk([&](LoopLikeOpInterface loop) {
       Rotation rotation = rotationOf(loop);
       if (rotation.arrangements.size() < 2)
         return;
-      int64_t bytes = codeBytesOf(loop) *
-                      (std::ssize(rotation.arrangements) - rotation.isComplete);
+      int64_t saved = 0;
       auto regions =
           llvm::filter_to_vector(loop.getLoopRegions(), [&](Region *region) {
-            return gains(region->front(), rotation.arrangements[0]);
+            int64_t gains = gainsIn(region->front(), rotation.arrangements[0]);
+            saved += gains * kDescriptorBytes;
+            return gains > 0;
           });
+      int64_t copies = std::ssize(rotation.arrangements);
+      int64_t bytes =
+          codeBytesOf(loop) * (copies - rotation.isComplete) - saved * copies;
       if (regions.empty() || bytes > spareBytes)
         return;
       spareBytes -= bytes;

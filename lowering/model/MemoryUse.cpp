@@ -163,6 +163,9 @@ int64_t stencil::ownCodeBytesOf(Operation *root) {
                    ? 0
                    : kDescriptor;
     else if (!op->hasTrait<OpTrait::ConstantLike>() &&
+             !(op->getNumResults() == 1 &&
+               op->getResult(0).getType().isIndex() &&
+               isFixed(op->getResult(0))) &&
              !isa<memref::AllocOp, memref::GetGlobalOp>(op))
       bytes += kInstruction * std::max(1U, op->getNumOperands() / 2);
     return WalkResult::advance();

@@ -1,7 +1,6 @@
 // The flux through a face is written for both of its cells, and computed once.
 // RUN: stencil-translate %s -o %t --distribute=0,1 --tile=2x2 --print-after=stencil-share-shifted-values 2>&1 | FileCheck %s
 // RUN: %compare --seeds=1 --exact %s --with="--distribute=0,1 --tile=2x2 --fp=strict" --with="--distribute=0,2 --tile=1x1 --fp=strict" --with="--distribute=1 --fp=strict"
-// CHECK: stencil.sweep
 // CHECK-COUNT-3: arith.divf
 // CHECK: stencil.sweep
 // CHECK-NOT: arith.divf
