@@ -60,6 +60,12 @@ void Connector::addExport(StringRef target, StringRef name) {
   csl::ExportOp::create(outside, function.getLoc(), target, name);
 }
 
+/// The number by which the host knows an argument, or what it is a part of.
+static int64_t hostArgumentOf(func::FuncOp kernel, unsigned argument) {
+  auto part = kernel.getArgAttrOfType<DenseI64ArrayAttr>(argument, attr::kPart);
+  return part ? part[0] : argument;
+}
+
 Attribute Connector::describeArray(BlockArgument array, bool written) {
   auto type = cast<MemRefType>(array.getType());
   csl_stencil::TileAttr tile = csl_stencil::tileOf(type);
@@ -105,11 +111,9 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
       members.set("folded", builder.getBoolAttr(true));
     grid[dim] = members.getDictionary(builder.getContext());
   }
-  auto part =
-      function.getArgAttrOfType<DenseI64ArrayAttr>(argument, attr::kPart);
   NamedAttrList entry(object(
       {{"name", builder.getStringAttr(sourceNameOf(array))},
-       {"argument", number(part ? part[0] : argument)},
+       {"argument", number(hostArgumentOf(function, argument))},
        {"host_type", function.getArgAttr(argument, attr::kHostType)},
        {"host", function.getArgAttr(argument, attr::kHost)},
        {"shape",
@@ -320,7 +324,10 @@ DenseI64ArrayAttr Connector::placedArgumentsOf(ValueRange buffers,
       elements +=
           ShapedType::getNumElements(tile ? tile.getShape() : type.getShape());
   }
-  return builder.getDenseI64ArrayAttr(numbers.getArrayRef());
+  SetVector<int64_t> wholes;
+  for (int64_t number : numbers)
+    wholes.insert(hostArgumentOf(function, number));
+  return builder.getDenseI64ArrayAttr(wholes.getArrayRef());
 }
 
 void Connector::connectStatements() {
