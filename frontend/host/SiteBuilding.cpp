@@ -185,8 +185,9 @@ void HostSites::nameLocals(const Stmt *code, const HostSite *site,
     if (site &&
         (isLocalArray || (!isReference && !type.isTriviallyCopyableType(ast))))
       handOver(variable);
-    if (!isSpellable(type) || (finder.extents.contains(declaration) &&
-                               !uses.isNeverModified(variable)))
+    if (!isSpellable(type) ||
+        (finder.extents.contains(declaration) &&
+         uses.mayModify(context.frame->function->getBody(), variable)))
       handOver(variable);
     names.push_back({declaration,
                      isReference || address.objects.empty()

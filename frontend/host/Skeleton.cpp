@@ -149,7 +149,7 @@ private:
 
 static std::string typeOf(QualType type, const ASTContext &ast) {
   const TagDecl *tag = type->getPointeeOrArrayElementType()->getAsTagDecl();
-  if (type->isVariablyModifiedType() ||
+  if (!ast.getLangOpts().CPlusPlus || type->isVariablyModifiedType() ||
       (tag && tag->getParentFunctionOrMethod()))
     return formatv("__typeof__({0})", type.getCanonicalType().getAsString(
                                           ast.getPrintingPolicy()));
