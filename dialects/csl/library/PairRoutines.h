@@ -1,5 +1,5 @@
-// The routines on doubles that are held as pairs of floats. Cycles are the
-// simulator's, on operands between 0.05 and 50.
+// The routines on doubles that are held as pairs of floats. Bytes and cycles
+// are estimates from their text.
 #ifndef STENCIL_DIALECTS_CSL_LIBRARY_PAIRROUTINES_H
 #define STENCIL_DIALECTS_CSL_LIBRARY_PAIRROUTINES_H
 
