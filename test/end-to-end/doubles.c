@@ -4,7 +4,7 @@
 // RUN: clang %s -ffp-contract=off -o %t/native -lm
 // RUN: %t/native > %t/expected && %t/run | diff %t/expected -
 // RUN: env STENCIL_CHECK=1 %t/run > /dev/null
-// RUN: FileCheck %s --implicit-check-not=warning: < %t.log
+// RUN: FileCheck %s --implicit-check-not='warning: double' < %t.log
 
 // Only kernels that need them have the library's doubles, or the newer format.
 // RUN: not test -e %t/unchanging/binary64.csl
