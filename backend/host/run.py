@@ -344,9 +344,8 @@ def to_pairs(given: Values) -> Values:
         kept = high + (given - high).astype(np.float32).astype(np.float64)
         kept = np.where(np.isfinite(high) & (high != given), kept, high)
         high = kept.astype(np.float32)
-        return np.stack([high, np.where(np.isfinite(high), kept - high, 0)]).astype(
-            "f4"
-        )
+        low = np.where(np.isfinite(high), kept - high, 0)
+        return np.array([high, low], np.float32)
 
 
 def from_pairs(high_words: Values, low_words: Values) -> Values:

@@ -29,7 +29,7 @@ struct Sequence {
 };
 
 /// Consecutive statements of a sequence.
-struct Stretch {
+struct StatementRun {
   const Sequence *sequence;
   int64_t first, end;
 
@@ -51,12 +51,12 @@ public:
   std::vector<SharedFunction> choose();
 
 private:
-  std::optional<SharedFunction> functionFor(ArrayRef<Stretch> stretches);
+  std::optional<SharedFunction> functionFor(ArrayRef<StatementRun> stretches);
 
   KnownValues known;
   std::deque<Sequence> sequences;
   /// By kind, less one, each statement of that kind.
-  std::vector<SmallVector<Stretch>> occurrences;
+  std::vector<SmallVector<StatementRun>> occurrences;
 };
 } // namespace
 
@@ -82,26 +82,26 @@ RepeatFinder::RepeatFinder(ModuleOp module) {
 }
 
 /// Lengthens all of `stretches` by a statement for as long as they go on alike.
-static void lengthen(MutableArrayRef<Stretch> stretches, bool forwards) {
-  auto areApart = [](const Stretch &earlier, const Stretch &later) {
+static void lengthen(MutableArrayRef<StatementRun> stretches, bool forwards) {
+  auto areApart = [](const StatementRun &earlier, const StatementRun &later) {
     return earlier.sequence != later.sequence || earlier.end < later.first;
   };
-  auto nextKind = [&](const Stretch &stretch) {
+  auto nextKind = [&](const StatementRun &stretch) {
     return stretch.kindAt(forwards ? stretch.end : stretch.first - 1);
   };
   while (nextKind(stretches[0]) &&
          llvm::all_equal(llvm::map_range(stretches, nextKind)) &&
          std::equal(stretches.begin(), stretches.end() - 1,
                     stretches.begin() + 1, areApart))
-    for (Stretch &stretch : stretches)
+    for (StatementRun &stretch : stretches)
       forwards ? ++stretch.end : --stretch.first;
 }
 
 /// Statements of the same kinds may still pass their results on differently.
 std::optional<SharedFunction>
-RepeatFinder::functionFor(ArrayRef<Stretch> stretches) {
+RepeatFinder::functionFor(ArrayRef<StatementRun> stretches) {
   std::vector<std::vector<CodeShape>> alike;
-  for (const Stretch &stretch : stretches) {
+  for (const StatementRun &stretch : stretches) {
     CodeShape shape(stretch.statements(), known);
     auto same = llvm::find_if(alike, [&](ArrayRef<CodeShape> copies) {
       return copies[0].form == shape.form;
@@ -120,7 +120,7 @@ RepeatFinder::functionFor(ArrayRef<Stretch> stretches) {
 std::vector<SharedFunction> RepeatFinder::choose() {
   std::vector<std::pair<double, SharedFunction>> candidates;
   DenseSet<std::tuple<Operation *, Operation *, size_t>> tried;
-  for (SmallVector<Stretch> stretches : occurrences) {
+  for (SmallVector<StatementRun> stretches : occurrences) {
     if (stretches.size() < 2)
       continue;
     lengthen(stretches, /*forwards=*/true);
