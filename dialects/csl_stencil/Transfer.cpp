@@ -98,7 +98,8 @@ static LogicalResult verifyHalo(TransferOp op) {
 
 static LogicalResult verifyEnds(TransferOp op) {
   SmallVector<MemRefType> ends;
-  for (Value end : ValueRange{op.getFrom(), op.getInto(), op.getCopy()})
+  for (Value end :
+       std::array<Value, 3>{op.getFrom(), op.getInto(), op.getCopy()})
     if (end)
       ends.push_back(cast<MemRefType>(end.getType()));
   bool mayBeHalf = op.getKind() == Route::Shift;
