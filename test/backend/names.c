@@ -1,8 +1,9 @@
-// RUN: rm -rf %t && stencil-translate %s -o %t/first --distribute=0,1 --tile=4x4
+// --fp=strict keeps the root and the divisions in a scalar loop.
+// RUN: rm -rf %t && stencil-translate %s -o %t/first --distribute=0,1 --tile=4x4 --fp=strict
 // RUN: FileCheck %s --implicit-check-not='{{ (t|k|v|dsd)[0-9]+[:| ]}}' < %t/first/names/pe.csl
-// RUN: stencil-translate %s -o %t/second --distribute=0,1 --tile=4x4
+// RUN: stencil-translate %s -o %t/second --distribute=0,1 --tile=4x4 --fp=strict
 // RUN: diff -r %t/first/names %t/second/names
-// RUN: %compare %s --seeds=1 --with='--distribute=0,1 --tile=4x4'
+// RUN: %compare %s --seeds=1 --with='--distribute=0,1 --tile=4x4 --fp=strict'
 #include <math.h>
 #include <stdio.h>
 
@@ -44,7 +45,7 @@ int main(int argc, char **argv) {
         // clang-format on
       }
     // CHECK:      // names.c:[[#@LINE+4]]: task[i][j] =
-    // CHECK:      @fmuls(task_, next_west, host_);
+    // CHECK:      @fmuls(task_, host_, next_west);
     for (int i = 1; i < NX - 1; i++)
       for (int j = 1; j < NY - 1; j++)
         task[i][j] = host * next[i - 1][j] + 高 * next[i][j + 1];
