@@ -69,6 +69,19 @@ static double usablePesOf(const Report &report, Pair fabric) {
   return most;
 }
 
+/// The same with only the axes that are distributed. Where that is as many, the
+/// mapper has found larger tiles to be quicker.
+static double reachablePesOf(const Report &report) {
+  double most = 0;
+  for (const Allocation &array : report.arrays) {
+    double pes = 1;
+    for (int64_t axis : array.axes)
+      pes *= axis == kReplicated ? 1 : double(array.shape[axis]);
+    most = std::max(most, pes);
+  }
+  return most;
+}
+
 void report::warnOfCliffs(const Report &report, const Translation &kernel) {
   auto avoidable = [](const LineCost &line) {
     return line.work.totalCycles() - line.reductionCycles;
@@ -97,7 +110,8 @@ void report::warnOfCliffs(const Report &report, const Translation &kernel) {
             << " could do; this line takes " << whole(avoidable(worst))
             << ", since " << cause;
     warning.attachNote() << remedy;
-  } else if (pes < kLeastShareOfPes * usable && !kernel.isTileForced &&
+  } else if (reachablePesOf(report) < kLeastShareOfPes * usable &&
+             !kernel.isTileForced &&
              report.pointsPerPe * kLeastShareOfPes * usable > report.points) {
     InFlightDiagnostic warning = emitWarning(*worst.location);
     warning << "this kernel uses " << whole(pes)
