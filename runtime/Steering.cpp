@@ -206,7 +206,8 @@ void __stencil_depart() {
                     "a host statement has changed the rounding mode, and the "
                     "device rounds only to the nearest number");
   for (const Frozen &frozen : std::exchange(current->frozen, {}))
-    if (std::memcmp(frozen.address, frozen.bytes.data(), frozen.bytes.size()))
+    if (std::memcmp(frozen.address, frozen.bytes.data(), frozen.bytes.size()) !=
+        0)
       __stencil_require(current->launch, 0,
                         ("a host statement has changed '" +
                          std::string(frozen.name) +

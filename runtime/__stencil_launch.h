@@ -195,8 +195,10 @@ void __stencil_freeze(const void *__address, long long __bytes,
     __stencil_set(address, &__stencil_value, sizeof __stencil_value);          \
   }
 #define __STENCIL_GET(type, address) (*(type *)__stencil_or_blank(address))
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the counter. */
 #define __STENCIL_REPEAT(counter, count)                                       \
   for (long long counter = 0; counter < (count); ++counter)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Whether the device's next statement has a number in this range. */
 int __stencil_within(int __first, int __last);

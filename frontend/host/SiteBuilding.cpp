@@ -26,7 +26,7 @@ using Kind = HostSite::Kind;
 HostSite &HostSites::open(Kind kind, ArrayRef<const Stmt *> code,
                           const HostNeed &reason) {
   if (!canEnterHere())
-    throw reason;
+    throw HostNeed(reason);
   SourceLocation location = context.point;
   if (!code.empty() && kind != Kind::ScopeEnd)
     location = code.front()->getBeginLoc();
@@ -281,7 +281,7 @@ const Stmt *HostSites::importRun(ArrayRef<const Stmt *> &statements) {
                    "jump leave a host statement")
              : facts.hostStatements.lookup(first);
   if (!canRun(code.front()))
-    throw reason;
+    throw HostNeed(reason);
   while (!pragma && !statements.empty() && !isa<ReturnStmt>(code.back()) &&
          facts.hostStatements.contains(statements.front()) &&
          suppliedIn(statements.front(), parts).empty())

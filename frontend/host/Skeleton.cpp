@@ -202,7 +202,7 @@ std::string SkeletonPrinter::declare(ArrayRef<NamedLocal> names,
     StringRef name = local.declaration->getName();
     std::string address = links.addressOf(*local.object);
     if (local.isReference)
-      address = "*(void **)" + address;
+      address.insert(0, "*(void **)");
     if (scope.isCxx() && !type->isVariablyModifiedType())
       text += formatv("{0} &{1} = *({0} *){2}; ", typeOf(type, scope.ast()),
                       name, address);

@@ -290,14 +290,15 @@ void SteadyNest::hoist(ArrayRef<SteadyField> fields) {
   OpBuilder ahead(steps);
   auto shape = llvm::map_to_vector(
       counters, [](Value counter) { return valuesOf(counter).size(); });
-  auto buffers = llvm::map_to_vector(fields, [&](SteadyField field) -> Value {
-    Location loc = field.value.getLoc();
-    StringRef name = nameIn(loc).empty() ? "steady" : nameIn(loc);
-    return memref::AllocOp::create(
-        ahead,
-        withName(loc, name + (field.divisions.empty() ? "" : "_inverse")),
-        MemRefType::get(shape, field.value.getType()));
-  });
+  auto buffers =
+      llvm::map_to_vector(fields, [&](const SteadyField &field) -> Value {
+        Location loc = field.value.getLoc();
+        StringRef name = nameIn(loc).empty() ? "steady" : nameIn(loc);
+        return memref::AllocOp::create(
+            ahead,
+            withName(loc, name + (field.divisions.empty() ? "" : "_inverse")),
+            MemRefType::get(shape, field.value.getType()));
+      });
   IRMapping mapping;
   repeat(ahead, levels, mapping, nullptr,
          [&](OpBuilder &inner, IRMapping &at, Value) {

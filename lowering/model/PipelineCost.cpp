@@ -93,9 +93,11 @@ PipelineCost::Traffic PipelineCost::trafficOf(const Tiling &level) const {
     traffic.loopsOverRows = traffic.rows > 1;
   for (auto [side, dim] : llvm::enumerate(std::array{outer, inner})) {
     int64_t tile = level.tile[dim];
-    if (pipeline.flowsAlong(dim, level))
-      traffic.followers[side] = double((sweep.getUpper()[dim] - 1) / tile -
-                                       sweep.getLower()[dim] / tile);
+    if (pipeline.flowsAlong(dim, level)) {
+      int64_t followers =
+          (sweep.getUpper()[dim] - 1) / tile - sweep.getLower()[dim] / tile;
+      traffic.followers[side] = double(followers);
+    }
     if (level.stations(dim) == 1)
       continue;
     for (const PipelinePlan::Cargo &cargo : pipeline.cargoes())

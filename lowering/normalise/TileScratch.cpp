@@ -204,6 +204,7 @@ void GrownArrays::grow(ArrayRef<ScratchUse> uses, const TileLoops &loops) {
       const TileSpan &span = *loops.spanAround(element.access.operation());
       if (element.access.isStore()) {
         std::vector<Written> tiles;
+        tiles.reserve(span.ranges.size());
         for (int64_t tile = 0; tile < std::ssize(span.ranges); ++tile)
           tiles.push_back(
               {loops.windowOf(element.indices[use.axis], span, tile),

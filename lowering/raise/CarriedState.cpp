@@ -30,7 +30,8 @@ public:
                                ValueRange element = {}) const;
 
 private:
-  Copies(scf::ForOp loop, PointAxes points) : loop(loop), points(points) {}
+  Copies(scf::ForOp loop, PointAxes points)
+      : loop(loop), points(std::move(points)) {}
 
   scf::ForOp loop;
   PointAxes points;

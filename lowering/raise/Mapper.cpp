@@ -229,7 +229,7 @@ InFlightDiagnostic Mapper::blame(const Twine &consequence) const {
   InFlightDiagnostic error =
       emitError(obstacle.loc, obstacle.message + consequence);
   if (obstacle.store)
-    error.attachNote(*obstacle.store) << "this is the store";
+    error.attachNote(obstacle.store) << "this is the store";
   error.attachNote(obstacle.loc) << obstacle.remedy;
   for (const auto &[axes, other] : obstacles)
     if (axes.size() == 1 && other.message != obstacle.message)

@@ -165,7 +165,7 @@ struct Named { std::string name; float *data; };
 [[stencil::kernel]] void renames(Named &p, Named &q) { std::swap(p, q); }
 
 // CHECK: :[[#@LINE+1]]:{{.*}} error: 'fields', an array of 'Named', can only be indexed by a constant
-[[stencil::kernel]] void picks(Named *fields, int n) { fields[n].data[0] = 0; }
+[[stencil::kernel]] void picks(Named *fields) { fields[(int)a[0][0]].data[0] = 0; }
 
 // CHECK: :[[#@LINE+1]]:{{.*}} error: the table of pointers 'rows' is indexed by a variable
 [[stencil::kernel]] void permutes(float **rows, int n) { rows[n] = rows[0]; }

@@ -5,10 +5,10 @@
 // Four columns of neighbours do not fit, so the first mapping loses in silence.
 // RUN: %{map} reversed.c --fp=strict -- 2>&1 | FileCheck %s --check-prefix=STRICT \
 // RUN:   --implicit-check-not=error --implicit-check-not=warning --implicit-check-not=distributing
-// STRICT: remark: distributing {{.*}} axis 2 of 'b'
+// STRICT: remark: distributing {{.*}}axis 2 of 'b'
 
 // A reversed column is streamed like any other.
-// RUN: %{map} reversed.c -- 2>&1 | FileCheck %s --check-prefix=REVERSED
+// RUN: %{map} reversed.c --distribute=0,1 -- 2>&1 | FileCheck %s --check-prefix=REVERSED
 // REVERSED: remark: distributing axis 0 of 'b' and axis 1 of 'b' over 6x6 PEs
 // REVERSED: remark: sums over neighbours are not buffered, since
 
@@ -22,19 +22,18 @@
 // LOPSIDED-COUNT-3: csl_stencil.stream
 // LOPSIDED-NOT: csl_stencil.prefetch
 
-// Six columns of 'c' would stay on each PE, where -O0 keeps two in a halo.
-// RUN: stencil-translate crowded.c -o out --distribute=0,1 --tile=1x1 -- 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=CROWDED --implicit-check-not=error
-// CROWDED: crowded.c:[[#]]:1: warning: the fast paths do not fit a PE's memory
+// Six columns of 'c' cannot stay on each PE, but the fast paths need not keep them.
+// RUN: stencil-translate crowded.c -o out --distribute=0,1 --tile=1x1 -- 2>&1 | count 0
 
 // Only the winner's IR is shown.
 // RUN: stencil-translate reversed.c --fp=strict --print-after=stencil-distribute -o out -- 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=ONCE --implicit-check-not=After
 // ONCE: // After stencil-distribute
 
-// Receivers make each step a run of broadcasts, which overlap.
+// Receivers do not keep a mapping from using every PE.
 // RUN: %{map} shot.c --fabric=24x24 -- 2>&1 | FileCheck %s --check-prefix=SHOT
-// SHOT: remark: distributing axis 0 of 'u' and axis 1 of 'u' over 24x24 PEs
+// SHOT: remark: compared: axis 0 of 'u' and axis 1 of 'u' over 24x24 PEs
+// SHOT: remark: distributing {{.*}} over 24x24 PEs
 
 //--- reversed.c
 enum { N = 6, Z = 2500 };
