@@ -14,6 +14,8 @@ LONG = {"N": 4, "DEPTH": 100, "STEPS": 10_000, "PRINTS": 0, "SAVES": 0}
 ROWS = {
     "10,000 steps of 4x4x100": LONG,
     "The same, printing each residual": LONG | {"PRINTS": 1},
+    "10,000 steps of 4x4x400": LONG | {"DEPTH": 400},
+    "Those, printing each residual": LONG | {"DEPTH": 400, "PRINTS": 1},
     "One step of 100x100x100, saving a plane of 40,000 bytes": LONG
     | {"N": 100, "STEPS": 1, "SAVES": 1},
 }
