@@ -1,4 +1,4 @@
-# What the preset `sanitize` changes. See docs/testing.md.
+# What the preset `sanitize` changes. See docs/internals/testing.md.
 option(STENCIL_SANITIZE "Build under ASan and UBSan, and link the fuzzers" OFF)
 if(NOT STENCIL_SANITIZE)
   return()

@@ -1,5 +1,5 @@
 // The attributes for what the host computes before a launch; see
-// docs/stages.md.
+// docs/internals/stages.md.
 #ifndef STENCIL_DIALECTS_STENCIL_FORMULAS_H
 #define STENCIL_DIALECTS_STENCIL_FORMULAS_H
 

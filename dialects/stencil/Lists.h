@@ -1,5 +1,5 @@
 // The attributes for lists of points, each of which is served by the PEs that
-// hold its cells; see docs/stages.md.
+// hold its cells; see docs/internals/stages.md.
 #ifndef STENCIL_DIALECTS_STENCIL_LISTS_H
 #define STENCIL_DIALECTS_STENCIL_LISTS_H
 

@@ -1,5 +1,5 @@
 // The attributes for doubles that are held as pairs of floats; see
-// docs/stages.md.
+// docs/internals/stages.md.
 #ifndef STENCIL_DIALECTS_STENCIL_PAIRS_H
 #define STENCIL_DIALECTS_STENCIL_PAIRS_H
 

@@ -27,7 +27,7 @@ constexpr unsigned kGridRank = 2;
 constexpr int64_t kReplicated = -1;
 
 /// The names of attributes that pass from stage to stage; see
-/// docs/stages.md.
+/// docs/internals/stages.md.
 namespace attr {
 constexpr llvm::StringLiteral kName = "stencil.name";
 constexpr llvm::StringLiteral kHostType = "stencil.host_type";

@@ -1,5 +1,5 @@
 // What the passes after raising assume of sweeps and of the attributes that
-// describe a mapping; see docs/stages.md.
+// describe a mapping; see docs/internals/stages.md.
 #ifndef STENCIL_DIALECTS_STENCIL_STENCILVERIFIERS_H
 #define STENCIL_DIALECTS_STENCIL_STENCILVERIFIERS_H
 

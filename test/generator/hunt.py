@@ -1,4 +1,4 @@
-"""Hunts for miscompiles with random stencil programs. See docs/testing.md."""
+"""Hunts for miscompiles with random stencil programs. See docs/internals/testing.md."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""Compares the excerpts of docs/architecture.md with what the translator prints.
+"""Compares the excerpts of architecture.md with what the translator prints.
 
 A block's language is followed by a pass, by `imported` or by a file. Its lines must
 come in that order. `...` stands for any text, and `%name` for one value throughout.

@@ -1,4 +1,4 @@
-"""Checks the includes against the table in docs/architecture.md, and that no two
+"""Checks the includes against the table in architecture.md, and that no two
 files or classes share a name."""
 
 import re
@@ -11,7 +11,7 @@ OUTSIDE = {"clang": "Clang", "mlir": "MLIR", "llvm": "LLVM"}
 
 
 def read_table():
-    text = (ROOT / "docs/architecture.md").read_text()
+    text = (ROOT / "docs/internals/architecture.md").read_text()
     rows = re.findall(r"^\| `([\w/*]+)` \|[^|]*\|([^|]*)\|$", text, re.MULTILINE)
     return {
         folder: re.findall(r"[\w/*]+/|Clang|MLIR|LLVM", uses)
