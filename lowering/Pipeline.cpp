@@ -150,7 +150,12 @@ static void distribute(OpPassManager &module, const Options &options) {
                                        .sums = !options.strictFloats,
                                        .forced = options.forcesExchange(),
                                        .chunks = options.chunks}));
-  kernel.addPass(createServePointsPass({options.chip}));
+  kernel.addPass(createFitWindowsPass({options.chip, options.optimise}));
+  // Tests of one cell must be one value before the inner ones can fold.
+  kernel.addPass(createCSEPass());
+  cleanUp(kernel);
+  kernel.addPass(createServePointsPass(
+      {options.chip, options.optimise, options.strictFloats}));
   cleanUp(kernel);
   kernel.addPass(createCountRepeatsPass({options.chip}));
   kernel.addPass(createHoistInvariantsPass());

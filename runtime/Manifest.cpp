@@ -100,7 +100,9 @@ static bool fromJSON(const json::Value &value, Formula &formula,
          object.mapOptional("of", formula.of) &&
          object.mapOptional("value", formula.value) &&
          object.mapOptional("name", formula.name) &&
-         object.mapOptional("argument", formula.argument);
+         object.mapOptional(formula.op == "element" ? StringLiteral("array")
+                                                    : StringLiteral("argument"),
+                            formula.argument);
 }
 
 static bool fromJSON(const json::Value &value, LaunchCheck &check,

@@ -13,21 +13,20 @@ std::optional<TypedValue> evaluateAt(int64_t point, const Formula &formula,
                                      ArrayRef<HostArray> arrays) {
   if (formula.op == "point")
     return TypedValue{formula.type, uint64_t(point)};
+  if (formula.op == "column" || formula.op == "row")
+    return TypedValue{formula.type};
   if (formula.op != "element")
     return evaluate(formula, earlier);
-  const HostArray *array = find_if(arrays, [&](const HostArray &each) {
-    return each.layout().argument == formula.argument &&
-           each.layout().type == formula.type;
-  });
   SmallVector<int64_t> index;
   for (int64_t place : formula.of) {
     if (size_t(place) >= earlier.size())
       return std::nullopt;
     index.push_back(wholeOf(earlier[place]));
   }
-  if (array == arrays.end())
+  if (size_t(formula.argument) >= arrays.size() ||
+      arrays[formula.argument].layout().type != formula.type)
     return std::nullopt;
-  return TypedValue{formula.type, array->valueAt(index)};
+  return TypedValue{formula.type, arrays[formula.argument].valueAt(index)};
 }
 
 /// The PEs that hold a point's cells. A cell off the grid counts as the
@@ -51,6 +50,42 @@ static SmallVector<int64_t, 4> pesOf(const PointList &list,
   return pes;
 }
 
+namespace {
+/// The formulas that a list needs again for each point, and for each of the
+/// point's PEs, in order.
+struct FormulaOrder {
+  std::vector<int64_t> forPoint, forPe;
+
+  FormulaOrder(const PointList &list, ArrayRef<Formula> formulas) {
+    std::vector<bool> isNeeded(formulas.size());
+    for (int64_t place : list.values)
+      isNeeded[place] = true;
+    for (ArrayRef<int64_t> cell : list.cells)
+      isNeeded[cell[0]] = isNeeded[cell[1]] = true;
+    for (const LaunchCheck &check : list.checks)
+      isNeeded[check.formula] = true;
+    for (size_t place = formulas.size(); place-- > 0;)
+      for (int64_t term : formulas[place].of)
+        if (isNeeded[place] && size_t(term) < place)
+          isNeeded[term] = true;
+
+    enum Pace { Once, EachPoint, EachPe };
+    std::vector<Pace> paces;
+    for (auto [place, formula] : enumerate(formulas)) {
+      Pace pace = formula.op == "point"                           ? EachPoint
+                  : formula.op == "column" || formula.op == "row" ? EachPe
+                                                                  : Once;
+      for (int64_t term : formula.of)
+        if (formula.op != "argument" && size_t(term) < place)
+          pace = std::max(pace, paces[term]);
+      paces.push_back(pace);
+      if (isNeeded[place] && pace != Once)
+        (pace == EachPe ? forPe : forPoint).push_back(int64_t(place));
+    }
+  }
+};
+} // namespace
+
 static Expected<Owners> dealOut(const PointList &list, const Manifest &manifest,
                                 std::vector<TypedValue> values,
                                 ArrayRef<HostArray> arrays, LaunchData &sent) {
@@ -58,13 +93,22 @@ static Expected<Owners> dealOut(const PointList &list, const Manifest &manifest,
   std::vector<uint32_t> &tables = sent.symbols[list.symbol];
   tables.assign(manifest.width * manifest.height * wordsOnPe, 0);
   Owners owners{.first = wholeOf(values[list.first])};
+  FormulaOrder order(list, manifest.formulas);
   for (int64_t point = owners.first, end = wholeOf(values[list.end]);
        point < end; ++point) {
-    // Each formula has been found possible, at another point.
-    for (auto [place, formula] : enumerate(manifest.formulas))
-      if (formula.op != "argument" && formula.op != "constant")
-        values[place] = *evaluateAt(point, formula,
-                                    ArrayRef(values).take_front(place), arrays);
+    auto update = [&](ArrayRef<int64_t> places, int64_t pe) {
+      for (int64_t place : places) {
+        const Formula &formula = manifest.formulas[place];
+        if (formula.op == "column")
+          values[place].bits = pe % manifest.width;
+        else if (formula.op == "row")
+          values[place].bits = pe / manifest.width;
+        else // It has been found possible, at another point.
+          values[place] = *evaluateAt(
+              point, formula, ArrayRef(values).take_front(place), arrays);
+      }
+    };
+    update(order.forPoint, 0);
     for (const LaunchCheck &check : list.checks)
       if (!values[check.formula].bits)
         return failure("{0}, at point {1} of the list", check.message, point);
@@ -84,8 +128,12 @@ static Expected<Owners> dealOut(const PointList &list, const Manifest &manifest,
                        list.at, list.slots, pe % manifest.width,
                        pe / manifest.width);
       slots.push_back({pe, slot});
+      update(order.forPe, pe);
       for (auto [place, formula] : enumerate(list.values))
-        table[1 + slot * list.values.size() + place] = wholeOf(values[formula]);
+        table[1 + slot * list.values.size() + place] =
+            values[formula].type.kind == HostType::Float
+                ? values[formula].bits
+                : wholeOf(values[formula]);
     }
   }
   return owners;

@@ -179,29 +179,30 @@ def apply(op: str, operands: list[Any], dtype: np.dtype[Any]) -> Any:
 
 
 def element_of(
-    manifest: Entry, values: Mapping[str, Any], argument: int, index: list[int]
+    manifest: Entry, values: Mapping[str, Any], number: int, index: list[int]
 ) -> Any:
-    array = next(each for each in manifest["arrays"] if each["argument"] == argument)
+    array = manifest["arrays"][number]
     if not all(0 <= at < extent for at, extent in zip(index, array["shape"])):
         return 0
     return lookup_array(values, array).reshape(array["shape"])[tuple(index)]
 
 
-def evaluate(manifest: Entry, values: Mapping[str, Any], point: int = 0) -> list[Any]:
+def evaluate(manifest: Entry, values: Mapping[str, Any], **place: int) -> list[Any]:
+    """`place` may give a point of a list, and the column and row of its PE."""
     results: list[Any] = []
     for formula in manifest.get("formulas", []):
         op, dtype = formula["op"], dtype_of(formula["type"])
         if op == "argument":
             value = lookup_scalar(values, formula["name"], formula["type"])
-        elif op == "point":
-            value = point
+        elif op in ("point", "column", "row"):
+            value = place.get(op, 0)
         elif op == "element":
-            index = [int(results[place]) for place in formula["of"]]
-            value = element_of(manifest, values, formula["argument"], index)
+            index = [int(results[term]) for term in formula["of"]]
+            value = element_of(manifest, values, formula["array"], index)
         elif op == "constant":
             value = (float if dtype.kind == "f" else int)(formula["value"])
         else:
-            value = apply(op, [results[place] for place in formula["of"]], dtype)
+            value = apply(op, [results[term] for term in formula["of"]], dtype)
         if dtype.kind in "iu":
             value = np.uint64(int(value) % 2**64 if abs(value) < np.inf else 0)
         results.append(np.array(value).astype(dtype)[()])
@@ -285,7 +286,7 @@ def deal_points(
     with np.errstate(all="ignore"):
         results = evaluate(manifest, values)
         for point in range(results[entry["first"]], results[entry["end"]]):
-            results = evaluate(manifest, values, point)
+            results = evaluate(manifest, values, point=point)
             for check in entry["checks"]:
                 if not results[check["formula"]]:
                     raise KernelError(
@@ -301,13 +302,17 @@ def deal_points(
                     x = width - 1 - x if y % 2 else x
                 pes.add((min(y, height - 1), min(x, width - 1)))
             owners[point] = [(y, x, int(table[y, x, 0])) for y, x in sorted(pes)]
-            words = [int(results[place]) % 2**32 for place in entry["values"]]
             for y, x, slot in owners[point]:
                 if slot == entry["slots"]:
                     raise KernelError(
                         f"{entry['at']}: more than {slot} points of this list lie on "
                         f"the PE at ({x}, {y}), which has room for no more"
                     )
+                results = evaluate(manifest, values, point=point, column=x, row=y)
+                words = [
+                    word.view(np.uint32) if word.dtype == "f4" else int(word) % 2**32
+                    for word in (results[place] for place in entry["values"])
+                ]
                 table[y, x, 0] += 1
                 table[y, x, 1 + slot * count : 1 + (slot + 1) * count] = words
     return owners

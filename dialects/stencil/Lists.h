@@ -17,6 +17,8 @@ constexpr llvm::StringLiteral kListTable = "stencil.list_table";
 constexpr llvm::StringLiteral kHostReads = "stencil.host_reads";
 /// On a loop over a PE's slots: what the cost model takes its length to be.
 constexpr llvm::StringLiteral kLikelyTrips = "stencil.likely_trips";
+/// On a condition in such a loop: the share of its runs in which it holds.
+constexpr llvm::StringLiteral kLikelihood = "stencil.likelihood";
 } // namespace stencil::attr
 
 #endif // STENCIL_DIALECTS_STENCIL_LISTS_H

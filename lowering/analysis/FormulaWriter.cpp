@@ -1,6 +1,8 @@
 #include "lowering/analysis/FormulaWriter.h"
 
+#include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/Formulas.h"
+#include "dialects/stencil/Lists.h"
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/FloatPredicates.h"
@@ -80,10 +82,26 @@ bool stencil::hasFormula(Operation *op) {
   return !spellingOf(op).empty() && !isBool(op->getResult(0).getType());
 }
 
+bool stencil::hasFormula(Value value, const DenseSet<Value> &steady) {
+  if (!hasHostType(value.getType()) && !value.getType().isIndex())
+    return false;
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return isa<func::FuncOp>(value.getParentBlock()->getParentOp());
+  if (auto load = dyn_cast<memref::LoadOp>(op))
+    return steady.contains(load.getMemRef()) &&
+           !load.getMemRefType().getMemorySpace();
+  if (auto load = dyn_cast<LoadOwnedOp>(op))
+    return steady.contains(load.getMemref()) && load.getSurely();
+  return isa<scf::IfOp, csl_stencil::PositionOp>(op) || hasFormula(op);
+}
+
 SmallVector<Value, 3> stencil::formulaTermsOf(Value value) {
   Operation *op = value.getDefiningOp();
-  if (auto load = dyn_cast<memref::LoadOp>(op))
-    return load.getIndices();
+  if (!op)
+    return {};
+  if (isa<memref::LoadOp, LoadOwnedOp>(op))
+    return op->getOperands().drop_front();
   SmallVector<Value, 3> terms(op->getOperands());
   if (isa<scf::IfOp>(op))
     terms.append(sourcesOf(value));
@@ -140,14 +158,43 @@ int64_t FormulaWriter::argument(BlockArgument argument) {
                  type);
 }
 
-int64_t FormulaWriter::element(memref::LoadOp load, ArrayRef<int64_t> index) {
-  unsigned number = cast<BlockArgument>(load.getMemRef()).getArgNumber();
+int64_t FormulaWriter::element(Operation *load, ArrayRef<int64_t> terms) {
+  unsigned number = cast<BlockArgument>(load->getOperand(0)).getArgNumber();
+  SmallVector<int64_t> index(terms);
+  // Such an array is indexed by the slot, which stands for the point.
+  if (auto list =
+          kernel.getArgAttrOfType<DictionaryAttr>(number, attr::kList)) {
+    int64_t &point = index[list.getAs<IntegerAttr>("axis").getInt()];
+    point =
+        apply("+", "i64", {point, literal(list.getAs<IntegerAttr>("shift"))});
+  }
   return convert(
       add("element",
           kernel.getArgAttrOfType<StringAttr>(number, attr::kHostType),
           {{"argument", builder.getI64IntegerAttr(number)},
            {"of", builder.getDenseI64ArrayAttr(index)}}),
-      hostTypeOf(load.getType()));
+      hostTypeOf(load->getResultTypes()[0]));
+}
+
+void FormulaWriter::define(Value value, int64_t formula) {
+  written[value] = convert(formula, hostTypeOf(value.getType()));
+}
+
+int64_t FormulaWriter::conjunction(int64_t first, int64_t second) {
+  return apply("&", "bool", {first, second});
+}
+
+int64_t FormulaWriter::disjunction(int64_t first, int64_t second) {
+  return apply("|", "bool", {first, second});
+}
+
+void FormulaWriter::save() {
+  kernel->setAttr(attr::kFormulas, list());
+  for (Attribute entry : formulas)
+    if (auto formula = cast<DictionaryAttr>(entry);
+        formula.getAs<StringAttr>("op") == "element")
+      kernel.setArgAttr(formula.getAs<IntegerAttr>("argument").getInt(),
+                        attr::kHostReads, builder.getUnitAttr());
 }
 
 void FormulaWriter::setCounters(Value point,
@@ -249,7 +296,11 @@ int64_t FormulaWriter::write(Value value) {
   return TypeSwitch<Operation *, int64_t>(value.getDefiningOp())
       .Case([&](ConstantOp op) { return literal(op.getValue()); })
       .Case([&](scf::IfOp) { return apply("?:", type, terms); })
-      .Case([&](memref::LoadOp load) { return element(load, terms); })
+      .Case<memref::LoadOp, LoadOwnedOp>(
+          [&](Operation *load) { return element(load, terms); })
+      .Case([&](csl_stencil::PositionOp op) {
+        return add(op.getDim() ? "row" : "column", type, {});
+      })
       .Case([&](NegFOp) { return negated(); })
       .Case([&](math::AbsIOp) {
         return apply("?:", type,

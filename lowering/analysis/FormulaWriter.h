@@ -12,7 +12,10 @@ bool hasHostType(mlir::Type type);
 std::string hostTypeOf(mlir::Type type, bool isUnsigned = false);
 /// Whether `op` is arithmetic that the host can do.
 bool hasFormula(mlir::Operation *op);
-/// What the formula of an op's result is made from.
+/// Whether the host can compute `value`, if it can compute its terms and read
+/// the `steady` arrays.
+bool hasFormula(mlir::Value value, const llvm::DenseSet<mlir::Value> &steady);
+/// What the formula of a value is made from.
 llvm::SmallVector<mlir::Value, 3> formulaTermsOf(mlir::Value value);
 /// Those of the attribute `name`, which `kernel` may lack.
 llvm::SmallVector<mlir::Attribute> entriesOf(mlir::func::FuncOp kernel,
@@ -28,10 +31,16 @@ public:
   /// counters have these values.
   void setCounters(mlir::Value point,
                    llvm::ArrayRef<std::pair<mlir::Value, int64_t>> others = {});
+  /// Until the counters change, `value` is what `formula` gives.
+  void define(mlir::Value value, int64_t formula);
   int64_t formulaOf(mlir::Value value);
+  int64_t conjunction(int64_t first, int64_t second);
+  int64_t disjunction(int64_t first, int64_t second);
   /// For an index, or null for 0, plus a constant.
   int64_t formulaOfSum(mlir::Value index, int64_t addend);
   mlir::ArrayAttr list() { return builder.getArrayAttr(formulas); }
+  /// Gives the kernel the list, and marks the arrays that it reads.
+  void save();
 
 private:
   int64_t add(llvm::StringRef op, llvm::StringRef type,
@@ -45,7 +54,7 @@ private:
   }
   int64_t convert(int64_t term, llvm::StringRef type);
   int64_t argument(mlir::BlockArgument argument);
-  int64_t element(mlir::memref::LoadOp load, llvm::ArrayRef<int64_t> index);
+  int64_t element(mlir::Operation *load, llvm::ArrayRef<int64_t> terms);
   int64_t literal(mlir::TypedAttr value);
   int64_t compare(mlir::arith::CmpFPredicate predicate, int64_t x, int64_t y);
   int64_t compare(mlir::arith::CmpIPredicate predicate, mlir::Value x,

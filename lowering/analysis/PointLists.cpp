@@ -1,10 +1,13 @@
 #include "lowering/analysis/PointLists.h"
 
 #include "dialects/stencil/Lists.h"
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/analysis/Trips.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -139,4 +142,46 @@ scf::ForOp stencil::listAround(Operation *op) {
   while (op && !op->hasAttr(attr::kList))
     op = op->getParentOp();
   return dyn_cast_or_null<scf::ForOp>(op);
+}
+
+DenseSet<Value> stencil::steadyArraysOf(func::FuncOp kernel) {
+  DenseSet<Value> steady;
+  for (BlockArgument array : kernel.getArguments()) {
+    auto has = [&](StringRef name) {
+      return bool(kernel.getArgAttr(array.getArgNumber(), name));
+    };
+    if (isa<MemRefType>(array.getType()) && !has(attr::kGhosts) &&
+        !has(attr::kPairs) && !has(attr::kListTable))
+      steady.insert(array);
+  }
+  for (Value buffer : buffersWrittenIn(kernel))
+    for (Value root : rootsOf(buffer))
+      steady.erase(root);
+  return steady;
+}
+
+Value stencil::loadWord(ImplicitLocOpBuilder &builder, Value table, Value slot,
+                        int64_t place, int64_t words, Type type) {
+  Value word =
+      memref::LoadOp::create(builder, table,
+                             (LinearForm::atom(slot) * words + (1 + place))
+                                 .build(builder, builder.getLoc()));
+  if (type.isIndex())
+    return arith::IndexCastOp::create(builder, type, word);
+  if (type.isF32())
+    return arith::BitcastOp::create(builder, type, word);
+  if (type.isInteger(1))
+    return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, word,
+                                 arith::ConstantIntOp::create(builder, 0, 32));
+  return type == word.getType() ? word
+                                : arith::TruncIOp::create(builder, type, word);
+}
+
+double stencil::likelihoodOf(Value condition) {
+  double likelihood = 1;
+  for (Value part : conjunctsOf(condition))
+    if (Operation *test = part.getDefiningOp())
+      if (auto own = test->getAttrOfType<FloatAttr>(attr::kLikelihood))
+        likelihood *= own.getValueAsDouble();
+  return likelihood;
 }

@@ -19,6 +19,19 @@ bool isLoneWindow(mlir::scf::ForOp loop);
 /// The loop with `stencil.list` that is or holds `op`; null if there is none.
 mlir::scf::ForOp listAround(mlir::Operation *op);
 
+/// The arguments that nothing in `kernel` writes, and that the host can read
+/// by the kernel's indices.
+llvm::DenseSet<mlir::Value> steadyArraysOf(mlir::func::FuncOp kernel);
+
+/// Reads word `place` of a slot from a list's table, as a value of `type`.
+mlir::Value loadWord(mlir::ImplicitLocOpBuilder &builder, mlir::Value table,
+                     mlir::Value slot, int64_t place, int64_t words,
+                     mlir::Type type);
+
+/// How often a condition in a loop over a list holds. The source's own guards
+/// are taken to hold always.
+double likelihoodOf(mlir::Value condition);
+
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_ANALYSIS_POINTLISTS_H

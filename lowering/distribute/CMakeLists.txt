@@ -7,14 +7,17 @@ stencil_library(StencilDistribute
     Distribute.cpp
     ExchangeSums.cpp
     Fetches.cpp
+    FitWindows.cpp
     FlattenBranches.cpp
     FoldLinearTerms.cpp
     HoistFields.cpp
     HoistInvariants.cpp
     NeighbourSums.cpp
+    OwnedAccess.cpp
     PackColours.cpp
     Pipelining.cpp
     PlaceExchanges.cpp
+    PointTables.cpp
     ProductScales.cpp
     Residues.cpp
     ShareShiftedValues.cpp

@@ -104,16 +104,33 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
     "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
 }
 
-def ServePointsPass : Pass<"stencil-serve-points", "mlir::func::FuncOp"> {
-  let summary = "Gives each PE room for its points of a list, and tests their cells";
+def FitWindowsPass : Pass<"stencil-fit-windows", "mlir::func::FuncOp"> {
+  let summary = "Confines the window of each point of a list to the PE's own cells";
   let description = [{
-    Expects the output of `stencil-distribute`. The arrays of each list get as
-    many slots as memory allows. Each `stencil.load_owned` and `store_owned`
-    becomes an access to the tile, under a test that the cell lies there. A check
-    in a list's loop may fail on one PE alone, so it sets a flag, which is
+    Expects the output of `stencil-distribute`. Each `stencil.load_owned` and
+    `store_owned` gets a test that its cell lies on the PE, and `surely`. A loop
+    across the window gets no more turns than the tile has lines, and a nest that
+    then has few turns is unrolled. Refuses nothing.
+  }];
+  let options = [chip,
+    Option<"optimise", "optimise", "bool", "true", "Narrow and unroll loops">];
+  let dependentDialects = ["csl_stencil::CslStencilDialect",
+    "mlir::arith::ArithDialect", "mlir::scf::SCFDialect"];
+}
+
+def ServePointsPass : Pass<"stencil-serve-points", "mlir::func::FuncOp"> {
+  let summary = "Gives each PE a table of its points of a list, and room for them";
+  let description = [{
+    Expects the output of `stencil-fit-windows`. The weights, guards and offsets
+    that are the same at each step become words of the list's table, which the
+    host fills. Each `stencil.load_owned` and `store_owned` becomes an access to
+    the tile, and the arrays of each list get as many slots as memory allows. A
+    check in a list's loop may fail on one PE alone, so it sets a flag, which is
     gathered before each stop and at the end. Refuses nothing.
   }];
-  let options = [chip];
+  let options = [chip,
+    Option<"optimise", "optimise", "bool", "true", "Leave work to the host">,
+    Option<"strict", "strict", "bool", "false", "Keep every result exact">];
   let dependentDialects = ["csl_stencil::CslStencilDialect",
     "mlir::arith::ArithDialect", "mlir::memref::MemRefDialect",
     "mlir::scf::SCFDialect"];

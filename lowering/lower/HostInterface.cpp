@@ -32,6 +32,7 @@ public:
 
 private:
   Attribute describeArray(BlockArgument array, bool written);
+  Attribute describeFormulas(ArrayAttr given);
   Attribute describeList(BlockArgument table);
   void connectArrays();
   void connectInputs();
@@ -52,6 +53,8 @@ private:
   const Placements &placements;
   LibraryBuilder builder;
   SmallVector<Attribute> symbols, arrays, lists, inputs, outputs, faults;
+  /// The place of each argument in `arrays`.
+  DenseMap<int64_t, int64_t> arrayNumbers;
 };
 } // namespace
 
@@ -148,10 +151,12 @@ void Connector::connectArrays() {
     memref::GlobalOp global = placements.lookup(argument).global;
     if (!global)
       continue;
-    if (function.getArgAttr(argument.getArgNumber(), attr::kListTable))
+    if (function.getArgAttr(argument.getArgNumber(), attr::kListTable)) {
       lists.push_back(describeList(argument));
-    else
+    } else {
+      arrayNumbers[argument.getArgNumber()] = std::ssize(arrays);
       arrays.push_back(describeArray(argument, written.contains(argument)));
+    }
     if (!globals.insert(global))
       continue;
     addExport(global.getSymName(), global.getSymName());
@@ -233,6 +238,19 @@ Attribute Connector::describeChecks(ArrayAttr given) {
   return builder.getArrayAttr(checks);
 }
 
+/// One of the host's arguments may hold several arrays.
+Attribute Connector::describeFormulas(ArrayAttr given) {
+  SmallVector<Attribute> formulas;
+  for (NamedAttrList formula : given.getAsRange<DictionaryAttr>()) {
+    if (cast<StringAttr>(formula.get("op")) == "element")
+      formula.set("array",
+                  number(arrayNumbers.at(
+                      cast<IntegerAttr>(formula.erase("argument")).getInt())));
+    formulas.push_back(formula.getDictionary(builder.getContext()));
+  }
+  return builder.getArrayAttr(formulas);
+}
+
 Attribute Connector::describeList(BlockArgument table) {
   NamedAttrList list(function.getArgAttrOfType<DictionaryAttr>(
       table.getArgNumber(), attr::kListTable));
@@ -240,6 +258,7 @@ Attribute Connector::describeList(BlockArgument table) {
   list.set("at", builder.getStringAttr(
                      StringRef(positionOf(table.getLoc())).rtrim(": ")));
   list.set("checks", describeChecks(cast<ArrayAttr>(list.get("checks"))));
+  list.erase("likely");
   list.set("folded", builder.getBoolAttr(function->hasAttr(attr::kFold)));
   list.set("symbol", placement.global.getSymNameAttr());
   list.set("offset", number(placement.offset));
@@ -363,8 +382,8 @@ DictionaryAttr Connector::run() {
                                  {"faults", builder.getArrayAttr(faults)}}));
   if (!lists.empty())
     manifest.set("lists", builder.getArrayAttr(lists));
-  if (Attribute formulas = function->getAttr(attr::kFormulas))
-    manifest.set("formulas", formulas);
+  if (auto formulas = function->getAttrOfType<ArrayAttr>(attr::kFormulas))
+    manifest.set("formulas", describeFormulas(formulas));
   if (auto checks = function->getAttrOfType<ArrayAttr>(attr::kChecks))
     manifest.set("checks", describeChecks(checks));
   return manifest.getDictionary(builder.getContext());

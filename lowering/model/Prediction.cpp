@@ -4,6 +4,7 @@
 #include "dialects/csl/Routine.h"
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Transfers.h"
+#include "lowering/analysis/PointLists.h"
 #include "lowering/model/Costs.h"
 #include "lowering/model/TransferCosts.h"
 #include "lowering/model/VectorForms.h"
@@ -106,9 +107,12 @@ double PeWalker::shareOf(Region &arm) {
     return arm.getRegionNumber();
   auto [share, isNew] = shares.try_emplace(&arm, 0.5);
   auto loop = arm.getParentOfType<scf::ForOp>();
-  if (isNew && (!loop || sizeOf(loop.getRegion()).first > 0)) {
-    share->second = arm.getRegionNumber() == (sizeOf(branch->getRegion(0)) <
-                                              sizeOf(branch->getRegion(1)));
+  if (isNew &&
+      (!loop || listAround(loop) || sizeOf(loop.getRegion()).first > 0)) {
+    double taken = likelihoodOf(branch->getOperand(0));
+    if (taken == 1)
+      taken = sizeOf(branch->getRegion(0)) >= sizeOf(branch->getRegion(1));
+    share->second = arm.getRegionNumber() ? 1 - taken : taken;
   }
   return share->second;
 }

@@ -1,12 +1,11 @@
 #include "lowering/raise/OwnedPoints.h"
 
-#include "dialects/stencil/Formulas.h"
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/Lists.h"
-#include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/FormulaWriter.h"
 #include "lowering/analysis/PointLists.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/raise/PointBody.h"
 
@@ -16,13 +15,20 @@
 using namespace mlir;
 using namespace stencil;
 
-constexpr size_t kMostCells = 1024;
+constexpr int64_t kMostCells = 1024;
 
 namespace {
 /// Point `p` has the elements at `p + shift` on `axis`.
 struct ListAxis {
   int64_t axis, shift;
   bool operator==(const ListAxis &) const = default;
+};
+
+/// A check for all of a point's window, as a formula.
+struct PointCheck {
+  int64_t formula;
+  StringAttr message;
+  Location at;
 };
 
 /// The loops over one list. They have the same bounds, and share its arrays.
@@ -40,7 +46,13 @@ private:
   void findListedArrays();
   bool addCells(PointBody &body, Access access);
   bool isServable(Operation *op, scf::ForOp loop) const;
-  void moveChecksToHost(PointBody &body);
+  bool forEachTurn(PointBody &body, ArrayRef<Operation *> window,
+                   function_ref<void()> visit);
+  std::optional<int64_t> formulaOfCheck(PointBody &body, RequireOp check);
+  SmallVector<PointCheck> takeChecks(PointBody &body);
+  bool moveToLaunch(PointBody &body, ArrayRef<PointCheck> own);
+  void checkOnDevice(scf::ForOp loop, ArrayRef<PointCheck> own,
+                     function_ref<Value(ImplicitLocOpBuilder &, int64_t)> word);
   void rewriteAccesses(PointBody &body, Value slot);
   SmallVector<OpOperand *> usesOfHostValues(PointBody &body);
   DictionaryAttr describe(int64_t first, int64_t end);
@@ -115,36 +127,47 @@ void OwnedList::findListedArrays() {
   }
 }
 
+/// Calls `visit` with the formulas set to each turn of the loops in `window`,
+/// unless there are too many.
+bool OwnedList::forEachTurn(PointBody &body, ArrayRef<Operation *> window,
+                            function_ref<void()> visit) {
+  int64_t turns = 1;
+  for (Operation *loop : window)
+    if ((turns *= *constantTripCount(cast<scf::ForOp>(loop))) > kMostCells)
+      return false;
+  for (int64_t turn : llvm::seq(turns)) {
+    SmallVector<std::pair<Value, int64_t>> counters;
+    for (Operation *op : window) {
+      auto loop = cast<scf::ForOp>(op);
+      int64_t trips = *constantTripCount(loop);
+      counters.emplace_back(loop.getInductionVar(),
+                            linearFormOf(loop.getLowerBound()).constant +
+                                turn % trips *
+                                    linearFormOf(loop.getStep()).constant);
+      turn /= trips;
+    }
+    formulas.setCounters(body.loop.getInductionVar(), counters);
+    visit();
+  }
+  formulas.setCounters(body.loop.getInductionVar());
+  return true;
+}
+
 bool OwnedList::addCells(PointBody &body, Access access) {
   SetVector<Operation *> window;
   std::array<Value, kGridRank> cell = cellOf(access);
-  if (llvm::any_of(cell, [&](Value index) {
-        return index && !body.isPlace(index, window);
-      }))
-    return false;
-  SmallVector<std::pair<Value, int64_t>> counters;
-  std::function<void(size_t)> visit = [&](size_t depth) {
-    if (depth == window.size()) {
-      formulas.setCounters(body.loop.getInductionVar(), counters);
-      auto coordinate = [&](unsigned dim) {
-        return formulas.formulaOfSum(
-            cell[dim], cell[dim] ? gridOf(access.type()).getOrigin()[dim] : 0);
-      };
-      int64_t x = coordinate(0);
-      cells.insert({x, coordinate(1)});
-      return;
-    }
-    auto loop = cast<scf::ForOp>(window[depth]);
-    for (int64_t at = linearFormOf(loop.getLowerBound()).constant;
-         at <= *lastCounterOf(loop) && cells.size() <= kMostCells;
-         at += linearFormOf(loop.getStep()).constant) {
-      counters.emplace_back(loop.getInductionVar(), at);
-      visit(depth + 1);
-      counters.pop_back();
-    }
+  auto coordinate = [&](unsigned dim) {
+    return formulas.formulaOfSum(
+        cell[dim], cell[dim] ? gridOf(access.type()).getOrigin()[dim] : 0);
   };
-  visit(0);
-  return cells.size() <= kMostCells;
+  auto isPlace = [&](Value index) {
+    return !index || body.isPlace(index, window);
+  };
+  return llvm::all_of(cell, isPlace) &&
+         forEachTurn(body, window.getArrayRef(), [&] {
+           int64_t x = coordinate(0);
+           cells.insert({x, coordinate(1)});
+         });
 }
 
 /// Whether `op` leaves nothing that a PE without the point would need.
@@ -212,33 +235,114 @@ StringRef OwnedList::findObstacle() {
   return "";
 }
 
-/// The host makes a check for each point, if it can tell whether it is reached.
-void OwnedList::moveChecksToHost(PointBody &body) {
-  SmallVector<scf::ForOp> around;
+/// Whether `check` holds wherever a point reaches it, if the host can tell.
+std::optional<int64_t> OwnedList::formulaOfCheck(PointBody &body,
+                                                 RequireOp check) {
+  SetVector<Operation *> window;
+  ImplicitLocOpBuilder here(check.getLoc(), check);
+  Value holds = check.getCondition();
+  for (Operation *op = check, *outer; (outer = op->getParentOp()) != body.loop;
+       op = outer) {
+    auto branch = dyn_cast<scf::IfOp>(outer);
+    if (!branch && !lastCounterOf(cast<scf::ForOp>(outer)))
+      return std::nullopt;
+    if (!branch)
+      continue;
+    Value yes = arith::ConstantIntOp::create(here, 1, 1);
+    bool isThen = op->getBlock() == branch.thenBlock();
+    holds = arith::SelectOp::create(here, branch.getCondition(),
+                                    isThen ? holds : yes, isThen ? yes : holds);
+  }
+  std::optional<int64_t> all;
+  if (body.isPlace(holds, window))
+    forEachTurn(body, window.getArrayRef(), [&] {
+      int64_t own = formulas.formulaOf(holds);
+      all = all ? formulas.conjunction(*all, own) : own;
+    });
+  return all;
+}
+
+/// `form` without the minima and maxima that are known to do nothing at `at`.
+static LinearForm withoutClamps(LinearForm form, Operation *at) {
+  for (Value atom : atomsOf(form)) {
+    Operation *op = atom.getDefiningOp();
+    if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op) ||
+        !constantOf(op->getOperand(1)))
+      continue;
+    Interval kept;
+    (isa<arith::MinSIOp>(op) ? kept.max : kept.min) =
+        *constantOf(op->getOperand(1));
+    LinearForm plain = withoutClamps(linearFormOf(op->getOperand(0)), at);
+    if (isWithin(plain, kept, at))
+      form = form.substitute(atom, plain);
+  }
+  return form;
+}
+
+/// Takes off the clamps that would keep indices harmless if `check` failed.
+static void trust(RequireOp check) {
+  OpBuilder builder(check);
+  auto passed =
+      scf::IfOp::create(builder, check.getLoc(), check.getCondition());
+  for (Operation *later = check; (later = later->getNextNode());)
+    for (Access access : accessesIn(later))
+      for (auto [axis, index] : llvm::enumerate(access.indices())) {
+        LinearForm form = linearFormOf(index);
+        LinearForm plain = withoutClamps(form, passed.thenYield());
+        builder.setInsertionPoint(access.operation());
+        if (plain != form)
+          access.setIndex(axis, plain.build(builder, access->getLoc()));
+      }
+  passed.erase();
+}
+
+/// Removes the checks that the host can make.
+SmallVector<PointCheck> OwnedList::takeChecks(PointBody &body) {
+  SmallVector<PointCheck> taken;
+  body.loop.walk([&](RequireOp check) {
+    if (std::optional<int64_t> formula = formulaOfCheck(body, check)) {
+      taken.push_back({*formula, check.getMessageAttr(), check.getLoc()});
+      trust(check);
+      check.erase();
+    }
+  });
+  return taken;
+}
+
+/// The launch makes the checks, if the host can tell whether they are reached.
+bool OwnedList::moveToLaunch(PointBody &body, ArrayRef<PointCheck> own) {
+  ImplicitLocOpBuilder here(body.loop.getLoc(), body.loop);
+  Value isSkipped = arith::ConstantIntOp::create(here, 0, 1);
   for (Operation *op = body.loop; (op = op->getParentOp()) != function;) {
     auto loop = dyn_cast<scf::ForOp>(op);
     if (!loop || !body.isKnownToHost(loop.getLowerBound()) ||
         !body.isKnownToHost(loop.getUpperBound()))
-      return;
-    around.push_back(loop);
+      return false;
+    isSkipped = here.createOrFold<arith::OrIOp>(
+        isSkipped, here.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge,
+                                                    loop.getLowerBound(),
+                                                    loop.getUpperBound()));
   }
-  for (RequireOp check :
-       llvm::make_early_inc_range(body.loop.getOps<RequireOp>())) {
-    if (!body.isKnownToHost(check.getCondition()))
-      continue;
-    ImplicitLocOpBuilder here(check.getLoc(), check);
-    Value holds = check.getCondition();
-    for (scf::ForOp loop : around)
-      holds = here.createOrFold<arith::OrIOp>(
-          holds, here.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge,
-                                                  loop.getLowerBound(),
-                                                  loop.getUpperBound()));
+  for (const PointCheck &check : own)
     checks.push_back(builder.getDictionaryAttr(
-        {{"formula", builder.getI64IntegerAttr(formulas.formulaOf(holds))},
-         {"message", check.getMessageAttr()},
-         {"at", LocationAttr(check.getLoc())}}));
-    check.erase();
-  }
+        {{"formula", builder.getI64IntegerAttr(formulas.disjunction(
+                         check.formula, formulas.formulaOf(isSkipped)))},
+         {"message", check.message},
+         {"at", LocationAttr(check.at)}}));
+  return true;
+}
+
+/// Otherwise a PE is told which of its points would fail, and skips them.
+void OwnedList::checkOnDevice(
+    scf::ForOp loop, ArrayRef<PointCheck> own,
+    function_ref<Value(ImplicitLocOpBuilder &, int64_t)> word) {
+  auto here = ImplicitLocOpBuilder::atBlockBegin(loop.getLoc(), loop.getBody());
+  auto branch = scf::IfOp::create(here, word(here, own.front().formula), true);
+  while (!isa<scf::YieldOp>(branch->getNextNode()))
+    branch->getNextNode()->moveBefore(branch.thenYield());
+  here.setInsertionPoint(branch.elseYield());
+  for (const PointCheck &check : own.drop_front())
+    RequireOp::create(here, check.at, word(here, check.formula), check.message);
 }
 
 /// The uses on the device of the integers that the host computes for a point.
@@ -298,31 +402,34 @@ DictionaryAttr OwnedList::describe(int64_t first, int64_t end) {
        {"checks", builder.getArrayAttr(checks)}});
 }
 
-static Value fromWord(ImplicitLocOpBuilder &builder, Value word, Type type) {
-  if (type.isIndex())
-    return arith::IndexCastOp::create(builder, type, word);
-  return type == word.getType() ? word
-                                : arith::TruncIOp::create(builder, type, word);
-}
-
 void OwnedList::rewrite(int64_t number) {
   scf::ForOp leader = bodies.front().loop;
   int64_t first = formulas.formulaOf(leader.getLowerBound());
   int64_t end = formulas.formulaOf(leader.getUpperBound());
   std::optional<int64_t> points = constantTripCount(leader);
   SmallVector<SmallVector<std::pair<OpOperand *, int64_t>>> passed;
+  // For each loop: nothing, or whether all its checks hold and then each one.
+  SmallVector<SmallVector<PointCheck>> unmade;
   for (PointBody &body : bodies) {
     formulas.setCounters(body.loop.getInductionVar());
-    moveChecksToHost(body);
+    SmallVector<PointCheck> &own = unmade.emplace_back(takeChecks(body));
+    if (own.empty() || moveToLaunch(body, own)) {
+      own.clear();
+    } else {
+      PointCheck all = own.front();
+      for (const PointCheck &check : llvm::drop_begin(own))
+        all.formula = formulas.conjunction(all.formula, check.formula);
+      own.insert(own.begin(), all);
+    }
+    for (const PointCheck &check : own)
+      values.insert(check.formula);
     passed.emplace_back();
     for (OpOperand *use : usesOfHostValues(body)) {
-      int64_t formula = formulas.formulaOf(use->get());
-      values.insert(formula);
-      passed.back().emplace_back(use,
-                                 llvm::find(values, formula) - values.begin());
+      passed.back().emplace_back(use, formulas.formulaOf(use->get()));
+      values.insert(passed.back().back().second);
     }
   }
-  function->setAttr(attr::kFormulas, formulas.list());
+  formulas.save();
 
   // Until memory is shared out, there is one slot.
   NamedAttrList entry(describe(first, end));
@@ -337,23 +444,28 @@ void OwnedList::rewrite(int64_t number) {
       leader.getLoc());
   Value table = function.getArguments().back();
 
-  for (auto [body, uses] : llvm::zip_equal(bodies, passed)) {
+  for (auto [body, uses, own] : llvm::zip_equal(bodies, passed, unmade)) {
     scf::ForOp loop = body.loop;
     ImplicitLocOpBuilder here(loop.getLoc(), loop);
     Value slot = loop.getInductionVar(),
           zero = arith::ConstantIndexOp::create(here, 0);
     loop.setLowerBound(zero);
-    loop.setUpperBound(fromWord(here, memref::LoadOp::create(here, table, zero),
-                                slot.getType()));
+    loop.setUpperBound(arith::IndexCastOp::create(
+        here, slot.getType(), memref::LoadOp::create(here, table, zero)));
     loop->setAttr(attr::kList, builder.getI64IntegerAttr(number));
     loop->setAttr(attr::kLikelyTrips, builder.getI64IntegerAttr(1));
     here.setInsertionPointToStart(loop.getBody());
-    for (auto [use, place] : uses) {
-      Value at = (LinearForm::atom(slot) * std::ssize(values) + (1 + place))
-                     .build(here, loop.getLoc());
-      use->set(fromWord(here, memref::LoadOp::create(here, table, at),
-                        use->get().getType()));
-    }
+    auto word = [&](ImplicitLocOpBuilder &at, int64_t formula, Type type) {
+      return loadWord(at, table, slot,
+                      llvm::find(values, formula) - values.begin(),
+                      std::ssize(values), type);
+    };
+    for (auto [use, formula] : uses)
+      use->set(word(here, formula, use->get().getType()));
+    if (!own.empty())
+      checkOnDevice(loop, own, [&](ImplicitLocOpBuilder &at, int64_t formula) {
+        return word(at, formula, at.getI1Type());
+      });
     rewriteAccesses(body, slot);
   }
 
@@ -406,15 +518,7 @@ void stencil::giveListsToOwners(func::FuncOp function) {
   SmallVector<SmallVector<scf::ForOp>> lists = listsIn(function);
   if (lists.empty())
     return;
-  DenseSet<Value> steady;
-  for (BlockArgument array : function.getArguments())
-    if (isa<MemRefType>(array.getType()) &&
-        !function.getArgAttr(array.getArgNumber(), attr::kGhosts))
-      steady.insert(array);
-  for (Value buffer : buffersWrittenIn(function))
-    for (Value root : rootsOf(buffer))
-      steady.erase(root);
-
+  DenseSet<Value> steady = steadyArraysOf(function);
   int64_t served = 0;
   for (ArrayRef<scf::ForOp> loops : lists) {
     OwnedList list(function, loops, steady);
@@ -425,10 +529,4 @@ void stencil::giveListsToOwners(func::FuncOp function) {
       loop->setAttr(attr::kList,
                     StringAttr::get(function.getContext(), obstacle));
   }
-  for (Attribute entry : entriesOf(function, attr::kFormulas))
-    if (auto formula = cast<DictionaryAttr>(entry);
-        formula.getAs<StringAttr>("op") == "element")
-      function.setArgAttr(formula.getAs<IntegerAttr>("argument").getInt(),
-                          attr::kHostReads,
-                          UnitAttr::get(function.getContext()));
 }

@@ -19,25 +19,16 @@ std::array<Value, kGridRank> stencil::cellOf(Access access) {
 
 /// Whether `value` has a formula, if its terms have.
 bool PointBody::isFormula(Value value) const {
-  if (!hasHostType(value.getType()) && !value.getType().isIndex())
-    return false;
-  Operation *op = value.getDefiningOp();
-  if (!op)
-    return value == scf::ForOp(loop).getInductionVar() ||
-           isa<func::FuncOp>(value.getParentBlock()->getParentOp());
-  if (auto load = dyn_cast<memref::LoadOp>(op))
-    return steady.contains(load.getMemRef()) &&
-           !isDistributed(load.getMemRefType());
-  return isa<scf::IfOp>(op) || hasFormula(op);
+  return value == scf::ForOp(loop).getInductionVar() ||
+         hasFormula(value, steady);
 }
 
 bool PointBody::isKnownToHost(Value value) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
   bool result = isFormula(value) &&
-                (isa<BlockArgument>(value) ||
-                 llvm::all_of(formulaTermsOf(value),
-                              [&](Value term) { return isKnownToHost(term); }));
+                llvm::all_of(formulaTermsOf(value),
+                             [&](Value term) { return isKnownToHost(term); });
   return known[value] = result;
 }
 
