@@ -5,6 +5,7 @@
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/model/Prediction.h"
+#include "report/RepeatedWork.h"
 #include "report/Report.h"
 
 namespace stencil::report {
@@ -22,9 +23,11 @@ std::optional<int64_t> offsetOf(Access access, unsigned dim);
 Sweep shapeOf(SweepOp sweep, Pair gridSize);
 
 /// The fewest datapath cycles that each op of `sweep` can take. A linear
-/// expression is charged to its last op.
+/// expression is charged to its last op. What `repeats` shows to be done
+/// already is free.
 llvm::DenseMap<mlir::Operation *, double>
-leastCyclesIn(SweepOp sweep, const TargetFacts &facts);
+leastCyclesIn(SweepOp sweep, const TargetFacts &facts,
+              const RepeatedWork *repeats = nullptr);
 
 /// What a step asks of the part of the grid from `lower` to `upper`.
 struct Demand {

@@ -23,11 +23,11 @@ struct Inflow {
 
 class DemandWalker : public model::Walker {
 public:
-  DemandWalker(const TargetFacts &facts, Pair lower, Pair upper)
-      : facts(facts), lower(lower), upper(upper) {}
+  DemandWalker(const TargetFacts &facts, Portion step, Pair lower, Pair upper)
+      : facts(facts), step(step), lower(lower), upper(upper) {}
 
   double points();
-  Bound bound(Portion step);
+  Bound bound();
   double startUpCycles = 0;
 
 private:
@@ -43,10 +43,11 @@ private:
   void addInflow(Access load, double runs);
 
   const TargetFacts &facts;
+  Portion step;
   Pair lower, upper;
   DenseSet<Operation *> analysed;
-  DenseMap<Operation *, double> leastCycles;
-  double cycles = 0;
+  DenseMap<Operation *, double> leastCycles, cyclesAsWritten;
+  double cycles = 0, repeatedCycles = 0;
   /// How often each access to a distributed array runs.
   llvm::MapVector<Operation *, double> accesses;
   SmallVector<std::pair<Value, SmallVector<Attribute>>> fields;
@@ -130,12 +131,17 @@ void DemandWalker::visit(Operation *op, double times) {
   if (times == 0)
     return;
   if (auto sweep = dyn_cast<SweepOp>(op)) {
-    if (analysed.insert(op).second)
-      leastCycles.insert_range(leastCyclesIn(sweep, facts));
+    if (analysed.insert(op).second) {
+      RepeatedWork repeats(sweep, step.loop);
+      leastCycles.insert_range(leastCyclesIn(sweep, facts, &repeats));
+      cyclesAsWritten.insert_range(leastCyclesIn(sweep, facts));
+    }
     startUpCycles += startUpOf(sweep, times);
     return runSweep(sweep, 0, times);
   }
   cycles += times * leastCycles.lookup(op);
+  repeatedCycles +=
+      times * (cyclesAsWritten.lookup(op) - leastCycles.lookup(op));
   if (Access access{op}; access && access.type().getMemorySpace() &&
                          op->getParentOfType<SweepOp>())
     accesses[op] += access.isStore() && isSecondArm(op) ? 0 : times;
@@ -196,7 +202,7 @@ void DemandWalker::addInflow(Access load, double runs) {
                width * std::min(distinct, runs / double(along.size())));
 }
 
-Bound DemandWalker::bound(Portion step) {
+Bound DemandWalker::bound() {
   SetVector<Value> written;
   for (Operation *op : llvm::make_first_range(accesses))
     if (Access(op).isStore())
@@ -209,7 +215,7 @@ Bound DemandWalker::bound(Portion step) {
         }))
       addInflow(access, runs);
   }
-  Bound bound{.arithmeticCycles = cycles};
+  Bound bound{.arithmeticCycles = cycles, .repeatedCycles = repeatedCycles};
   // A PE sends as much as its neighbours do. One send of a column serves all
   // the adjacent PEs.
   std::map<unsigned, double> multicasts;
@@ -231,7 +237,7 @@ Bound DemandWalker::bound(Portion step) {
 
 Demand report::demandOf(func::FuncOp kernel, Portion step,
                         const TargetFacts &facts, Pair lower, Pair upper) {
-  DemandWalker walker(facts, lower, upper);
+  DemandWalker walker(facts, step, lower, upper);
   walker.walk(kernel, step);
-  return {walker.points(), walker.startUpCycles, walker.bound(step)};
+  return {walker.points(), walker.startUpCycles, walker.bound()};
 }

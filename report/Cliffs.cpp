@@ -99,7 +99,10 @@ void report::warnOfCliffs(const Report &report, const Translation &kernel) {
   if (excess <= 0)
     return;
 
-  double cycles = report.step.totalCycles(), bound = report.bound.cycles();
+  // No remedy helps where memory is too short to keep a result for later.
+  Bound asWritten = report.bound;
+  asWritten.arithmeticCycles += asWritten.repeatedCycles;
+  double cycles = report.step.totalCycles(), bound = asWritten.cycles();
   auto pes = double(report.fabric[0] * report.fabric[1]);
   double usable = usablePesOf(report, kernel.fabric);
   if (excess > kMostOverBound * bound) {

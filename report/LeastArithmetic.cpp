@@ -10,6 +10,7 @@
 
 using namespace mlir;
 using namespace stencil;
+using report::RepeatedWork;
 
 /// The widest rate of 16-bit arithmetic on either chip, in elements a cycle.
 constexpr double kNarrowLanes = 4;
@@ -20,13 +21,17 @@ constexpr double kReciprocalCycles = 6, kFunctionCycles = 8;
 namespace {
 class Arithmetic {
 public:
-  Arithmetic(SweepOp sweep, const TargetFacts &facts)
-      : sweep(sweep), facts(facts) {}
+  Arithmetic(SweepOp sweep, const TargetFacts &facts,
+             const RepeatedWork *repeats)
+      : sweep(sweep), facts(facts), repeats(repeats) {}
   DenseMap<Operation *, double> run();
 
 private:
+  using Seen = DenseSet<std::pair<Block *, const void *>>;
+
   void findData();
   bool isLinear(Operation *op) const;
+  bool isFirstToNeed(Value value, Operation *op, Seen &seen) const;
   double numberFor(Value invariant);
   void passDown(Operation *op, double weight,
                 llvm::MapVector<Value, double> &weights);
@@ -35,8 +40,10 @@ private:
 
   SweepOp sweep;
   const TargetFacts &facts;
+  const RepeatedWork *repeats;
+  Seen results, divisors;
   /// The values that depend on what the sweep reads from the grid.
-  DenseSet<Value> data, divisors;
+  DenseSet<Value> data;
   DenseMap<Value, double> numbers;
 };
 } // namespace
@@ -64,7 +71,8 @@ void Arithmetic::findData() {
 
 bool Arithmetic::isLinear(Operation *op) const {
   auto varies = [&](unsigned i) { return data.contains(op->getOperand(i)); };
-  if (isAsWritten(op))
+  if (isAsWritten(op) || (repeats && op->getNumResults() == 1 &&
+                          repeats->isFixed(op->getResult(0))))
     return false;
   if (isa<arith::MulFOp>(op))
     return varies(0) != varies(1);
@@ -72,6 +80,13 @@ bool Arithmetic::isLinear(Operation *op) const {
     return varies(0) && !varies(1);
   return isa<arith::AddFOp, arith::SubFOp, arith::NegFOp>(op) &&
          data.contains(op->getResult(0));
+}
+
+bool Arithmetic::isFirstToNeed(Value value, Operation *op, Seen &seen) const {
+  if (!repeats)
+    return seen.insert({nullptr, value.getAsOpaquePointer()}).second;
+  return !repeats->isFixed(value) &&
+         seen.insert({op->getBlock(), repeats->numberOf(value)}).second;
 }
 
 /// Weights are compared as numbers, so each unknown one is given a value that
@@ -158,14 +173,15 @@ double Arithmetic::cyclesOfSum(ArrayRef<Operation *> members) {
 double Arithmetic::cyclesOfOther(Operation *op) {
   if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
       isa<arith::SelectOp, CastOpInterface>(op) ||
-      !data.contains(op->getResult(0)))
+      !data.contains(op->getResult(0)) ||
+      !isFirstToNeed(op->getResult(0), op, results))
     return 0;
   Type type = op->getOperand(0).getType();
   if (type.isIndex() || type.isInteger(1))
     return 0;
   if (type.getIntOrFloatBitWidth() <= 16)
     return 1 / kNarrowLanes;
-  if (isa<arith::DivFOp>(op) && divisors.insert(op->getOperand(1)).second)
+  if (isa<arith::DivFOp>(op) && isFirstToNeed(op->getOperand(1), op, divisors))
     return kReciprocalCycles;
   if (isa<math::MathDialect>(op->getDialect()) &&
       !isa<math::AbsFOp, math::FmaOp, math::CopySignOp, math::FloorOp,
@@ -194,11 +210,13 @@ DenseMap<Operation *, double> Arithmetic::run() {
     sums[sumOf[op] = isInner ? owners[0] : op].push_back(op);
   });
   for (auto &[sum, members] : sums)
-    cycles[sum] = cyclesOfSum(members);
+    if (isFirstToNeed(sum->getResult(0), sum, results))
+      cycles[sum] = cyclesOfSum(members);
   return cycles;
 }
 
-DenseMap<Operation *, double> report::leastCyclesIn(SweepOp sweep,
-                                                    const TargetFacts &facts) {
-  return Arithmetic(sweep, facts).run();
+DenseMap<Operation *, double>
+report::leastCyclesIn(SweepOp sweep, const TargetFacts &facts,
+                      const RepeatedWork *repeats) {
+  return Arithmetic(sweep, facts, repeats).run();
 }

@@ -155,7 +155,8 @@ static void describeDemand(func::FuncOp raised, Portion step,
     report.bound = {
         std::max(report.bound.arithmeticCycles, demand.bound.arithmeticCycles),
         std::max(report.bound.wavelets, demand.bound.wavelets),
-        std::max(report.bound.sends, demand.bound.sends)};
+        std::max(report.bound.sends, demand.bound.sends),
+        std::max(report.bound.repeatedCycles, demand.bound.repeatedCycles)};
     report.startUpCycles = std::max(report.startUpCycles, demand.startUpCycles);
   }
 }

@@ -61,6 +61,9 @@ struct Allocation {
 
 struct Bound {
   double arithmeticCycles = 0, wavelets = 0, sends = 0;
+  /// The arithmetic that is left out, since one result can serve several points
+  /// or steps where memory allows.
+  double repeatedCycles = 0;
 
   /// Arithmetic can ride on an arrival, but a send holds the datapath.
   double cycles() const { return sends + std::max(arithmeticCycles, wavelets); }

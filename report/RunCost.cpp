@@ -8,8 +8,6 @@ using namespace mlir;
 using namespace stencil;
 using namespace stencil::report;
 
-/// Enough turns of the time loop to find what happens only now and then.
-constexpr int64_t kFollowedTurns = 5040;
 constexpr double kWordBytes = 4;
 
 namespace {
@@ -104,7 +102,7 @@ void report::describeRun(func::FuncOp raised, Portion step,
   };
   if (raised.walk([](HostOp) { return WalkResult::interrupt(); })
           .wasInterrupted()) {
-    step.turns = std::clamp<int64_t>(run.steps, 1, kFollowedTurns);
+    step.turns = std::clamp<int64_t>(run.steps, 1, model::kLongRunTurns);
     addStops(step, double(run.steps));
     if (step.loop)
       addStops({step.loop, /*isOutside=*/true}, 1);

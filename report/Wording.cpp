@@ -133,8 +133,10 @@ std::string report::summaryOfRun(const Report &report) {
   RunPart largest = largestOf(parts);
   text += formatv(" takes {0}. Most goes to {1}", secondsOf(run.seconds()),
                   largest.label);
+  RunPart second = largestOf(ArrayRef(parts).drop_front());
+  if (second.key == "stops" && run.traffic.stops == 0)
+    second.label = "the launch itself";
   if (largest.key == parts.front().key)
-    text += formatv(", and most of the rest to {0}",
-                    largestOf(ArrayRef(parts).drop_front()).label);
+    text += ", and most of the rest to " + second.label.str();
   return text + ".";
 }

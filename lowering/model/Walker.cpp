@@ -153,7 +153,79 @@ void Walker::runCall(func::CallOp call, double times) {
   run(callee.front(), times);
 }
 
+/// Adds the arithmetic in `loop` that gives `value`, operands first. Fails if
+/// it needs anything that changes in the loop, other than its counter.
+static bool collectFormula(Value value, scf::ForOp loop,
+                           SetVector<Operation *> &formula) {
+  Operation *op = value.getDefiningOp();
+  if (value == loop.getInductionVar() || loop.isDefinedOutsideOfLoop(value) ||
+      formula.contains(op))
+    return true;
+  constexpr size_t kMostOps = 32;
+  if (!op || !isa<arith::ArithDialect>(op->getDialect()) ||
+      !value.getType().isIntOrIndex() || op->getNumResults() != 1 ||
+      !llvm::all_of(op->getOperands(), [&](Value operand) {
+        return collectFormula(operand, loop, formula);
+      }))
+    return false;
+  formula.insert(op);
+  return formula.size() <= kMostOps;
+}
+
+/// The share of a long run's steps in which `condition` holds, if the step's
+/// number alone decides it.
+std::optional<double> Walker::frequencyOf(Value condition) {
+  auto loop = dyn_cast_if_present<scf::ForOp>(step.loop);
+  SetVector<Operation *> formula;
+  if (!loop || !collectFormula(condition, loop, formula) ||
+      llvm::none_of(formula, [&](Operation *op) {
+        return llvm::is_contained(op->getOperands(), loop.getInductionVar());
+      }))
+    return std::nullopt;
+  Known lower = valueOf(loop.getLowerBound()),
+        upper = valueOf(loop.getUpperBound()), stride = valueOf(loop.getStep());
+  if (!lower || stride <= 0)
+    return std::nullopt;
+  int64_t trips = std::clamp<int64_t>(
+      upper ? llvm::divideCeilSigned(*upper - *lower, *stride) : kLongRunTurns,
+      1, kLongRunTurns);
+  llvm::SaveAndRestore unchanged(values);
+  int64_t holds = 0;
+  for (int64_t number = 0; number < trips; ++number) {
+    bind(loop.getInductionVar(), *lower + number * *stride);
+    for (Operation *op : formula) {
+      Known known = evaluate(op);
+      // As in `t == steps`, which holds once at most.
+      if (auto test = dyn_cast<arith::CmpIOp>(op);
+          test && !known && test.getPredicate() == arith::CmpIPredicate::eq &&
+          (valueOf(test.getLhs()) || valueOf(test.getRhs())) &&
+          llvm::any_of(test->getOperands(), [&](Value side) {
+            return linearFormOf(side).coefficientOf(loop.getInductionVar());
+          }))
+        known = 0;
+      bind(op->getResult(0), known);
+    }
+    if (!valueOf(condition))
+      return std::nullopt;
+    holds += valueOf(condition) != 0;
+  }
+  return double(holds) / double(trips);
+}
+
 void Walker::runIf(scf::IfOp branch, double times) {
+  // The few turns that are followed would misjudge an arm that runs seldom.
+  if (times > 0 && step.turns <= kPeriod && !step.isOutside) {
+    if (!frequencies.contains(branch.getCondition()))
+      frequencies[branch.getCondition()] = frequencyOf(branch.getCondition());
+    double often = frequencies[branch.getCondition()].value_or(0);
+    if (double seldom = std::min(often, 1 - often);
+        seldom > 0 && seldom < 1.0 / kPeriod) {
+      for (Region &arm : branch->getRegions())
+        if (!arm.empty())
+          run(arm.front(), times * (arm.getRegionNumber() ? 1 - often : often));
+      return forget(branch.getResults());
+    }
+  }
   Known condition = valueOf(branch.getCondition());
   for (Region &arm : branch->getRegions()) {
     bool isThen = arm.getRegionNumber() == 0;

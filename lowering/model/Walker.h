@@ -25,6 +25,9 @@ struct Portion {
   int64_t turns = 6;
 };
 
+/// Enough turns of the time loop to find what happens only now and then.
+constexpr int64_t kLongRunTurns = 5040;
+
 /// Integers are followed wherever they do not depend on data. A long loop is
 /// sampled, so the time taken does not grow with the grid.
 class Walker {
@@ -59,6 +62,7 @@ private:
   void runFor(mlir::scf::ForOp loop, double times);
   void runWhile(mlir::scf::WhileOp loop, double times);
   void runIf(mlir::scf::IfOp branch, double times);
+  std::optional<double> frequencyOf(mlir::Value condition);
   void runCall(mlir::func::CallOp call, double times);
   void assign(mlir::ValueRange variables, mlir::ValueRange sources);
   void forget(mlir::ValueRange variables);
@@ -66,6 +70,7 @@ private:
 
   Portion step;
   llvm::DenseMap<mlir::Value, Known> values;
+  llvm::DenseMap<mlir::Value, std::optional<double>> frequencies;
   /// The runs of the present block that the samples around it make.
   int64_t samples = 1;
   bool hasOpenLoop = false;

@@ -67,3 +67,26 @@ float a[8][8][100], b[8][8][100], c[8][8][100];
 [[stencil::kernel]] void quotients() {
   EACH_POINT b[i][j][k] = 1 / a[i][j][k] + c[i][j][k] / a[i][j][k];
 }
+
+// Neighbouring points share a root, which costs 8.
+// CHECK-LABEL: Kernel shared_root
+// CHECK: (arithmetic 850,
+[[stencil::kernel]] void shared_root() {
+  EACH_POINT b[i][j][k] =
+      __builtin_sqrtf(a[i + 1][j][k]) - __builtin_sqrtf(a[i][j][k]);
+}
+
+// These products pair different points, so both are needed.
+// CHECK-LABEL: Kernel unshared_products
+// CHECK: (arithmetic 250,
+[[stencil::kernel]] void unshared_products() {
+  EACH_POINT b[i][j][k] = a[i + 1][j][k] * c[i][j][k] - a[i][j][k] * c[i][j][k];
+}
+
+// No step changes the divisor, so its reciprocal is formed once in a launch.
+// CHECK-LABEL: Kernel fixed_divisor
+// CHECK: (arithmetic 100,
+[[stencil::kernel]] void fixed_divisor(int steps) {
+  for (int t = 0; t < steps; ++t)
+    EACH_POINT a[i][j][k] /= 1 + c[i][j][k] * c[i][j][k];
+}
