@@ -223,6 +223,8 @@ static void lower(OpPassManager &module, const Options &options) {
   cleanUp(module);
   // Only arithmetic may move now: a DSD does not say what it writes.
   module.addPass(createLoopInvariantCodeMotionPass());
+  if (options.optimise)
+    module.addPass(createCountRemaindersPass());
   cleanUp(module);
 }
 

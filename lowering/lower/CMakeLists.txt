@@ -5,6 +5,7 @@ stencil_library(StencilLower
     Banks.cpp
     CheckMemory.cpp
     CodeShape.cpp
+    CountRemainders.cpp
     FollowPipelines.cpp
     GuardUndefined.cpp
     HostInterface.cpp

@@ -13,6 +13,16 @@ def LowerBufferedExchangePass
     "mlir::math::MathDialect", "mlir::memref::MemRefDialect"];
 }
 
+def CountRemaindersPass : Pass<"csl-count-remainders"> {
+  let summary = "Counts in place of dividing a loop's counter";
+  let description = [{
+    A remainder takes 50 cycles, as long as a whole step on a small tile. Where
+    a loop takes `t % every` of a counter that is never negative, it carries a
+    count that starts again at `every`. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
 def LeaveEarlyPass : Pass<"csl-leave-early", "mlir::func::FuncOp"> {
   let summary = "Ends a loop once it has nothing left to do";
   let description = [{

@@ -5,6 +5,7 @@
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
 
+#include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -153,34 +154,54 @@ void Walker::runCall(func::CallOp call, double times) {
   run(callee.front(), times);
 }
 
-/// Adds the arithmetic in `loop` that gives `value`, operands first. Fails if
-/// it needs anything that changes in the loop, other than its counter.
-static bool collectFormula(Value value, scf::ForOp loop,
-                           SetVector<Operation *> &formula) {
-  Operation *op = value.getDefiningOp();
-  if (value == loop.getInductionVar() || loop.isDefinedOutsideOfLoop(value) ||
-      formula.contains(op))
-    return true;
+namespace {
+/// The integer arithmetic of a loop that gives one value.
+struct StepFormula {
+  scf::ForOp loop;
+  SetVector<Operation *> ops;
+  SetVector<BlockArgument> carried;
+  bool changes = false;
+
+  /// Fails if `value` needs anything else that changes in the loop.
+  bool collect(Value value);
+};
+} // namespace
+
+bool StepFormula::collect(Value value) {
   constexpr size_t kMostOps = 32;
-  if (!op || !isa<arith::ArithDialect>(op->getDialect()) ||
+  if (loop.isDefinedOutsideOfLoop(value))
+    return true;
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    changes = true;
+    OpOperand *next = loop.getTiedLoopYieldedValue(argument);
+    return next ? !carried.insert(argument) || collect(next->get())
+                : argument == loop.getInductionVar();
+  }
+  Operation *op = value.getDefiningOp();
+  if (!isa<arith::ArithDialect>(op->getDialect()) ||
       !value.getType().isIntOrIndex() || op->getNumResults() != 1 ||
-      !llvm::all_of(op->getOperands(), [&](Value operand) {
-        return collectFormula(operand, loop, formula);
-      }))
+      ops.size() == kMostOps)
     return false;
-  formula.insert(op);
-  return formula.size() <= kMostOps;
+  return !ops.insert(op) || llvm::all_of(op->getOperands(), [&](Value operand) {
+    return collect(operand);
+  });
+}
+
+/// Whether `op` is a test such as `t == steps`, which holds once at most.
+static bool singlesOutStep(Operation *op, scf::ForOp loop) {
+  auto test = dyn_cast<arith::CmpIOp>(op);
+  if (!test || test.getPredicate() != arith::CmpIPredicate::eq)
+    return false;
+  LinearForm gap = linearFormOf(test.getLhs()) - linearFormOf(test.getRhs());
+  return gap.coefficientOf(loop.getInductionVar()) != 0;
 }
 
 /// The share of a long run's steps in which `condition` holds, if the step's
 /// number alone decides it.
 std::optional<double> Walker::frequencyOf(Value condition) {
   auto loop = dyn_cast_if_present<scf::ForOp>(step.loop);
-  SetVector<Operation *> formula;
-  if (!loop || !collectFormula(condition, loop, formula) ||
-      llvm::none_of(formula, [&](Operation *op) {
-        return llvm::is_contained(op->getOperands(), loop.getInductionVar());
-      }))
+  StepFormula formula{loop};
+  if (!loop || !formula.collect(condition) || !formula.changes)
     return std::nullopt;
   Known lower = valueOf(loop.getLowerBound()),
         upper = valueOf(loop.getUpperBound()), stride = valueOf(loop.getStep());
@@ -189,21 +210,22 @@ std::optional<double> Walker::frequencyOf(Value condition) {
   int64_t trips = std::clamp<int64_t>(
       upper ? llvm::divideCeilSigned(*upper - *lower, *stride) : kLongRunTurns,
       1, kLongRunTurns);
+  SetVector<Operation *> ops = topologicalSort(formula.ops);
+  SmallVector<Value> carried, firsts, nexts;
+  for (BlockArgument argument : formula.carried) {
+    carried.push_back(argument);
+    firsts.push_back(loop.getTiedLoopInit(argument)->get());
+    nexts.push_back(loop.getTiedLoopYieldedValue(argument)->get());
+  }
+
   llvm::SaveAndRestore unchanged(values);
   int64_t holds = 0;
   for (int64_t number = 0; number < trips; ++number) {
+    assign(carried, number == 0 ? firsts : nexts);
     bind(loop.getInductionVar(), *lower + number * *stride);
-    for (Operation *op : formula) {
+    for (Operation *op : ops) {
       Known known = evaluate(op);
-      // As in `t == steps`, which holds once at most.
-      if (auto test = dyn_cast<arith::CmpIOp>(op);
-          test && !known && test.getPredicate() == arith::CmpIPredicate::eq &&
-          (valueOf(test.getLhs()) || valueOf(test.getRhs())) &&
-          llvm::any_of(test->getOperands(), [&](Value side) {
-            return linearFormOf(side).coefficientOf(loop.getInductionVar());
-          }))
-        known = 0;
-      bind(op->getResult(0), known);
+      bind(op->getResult(0), !known && singlesOutStep(op, loop) ? 0 : known);
     }
     if (!valueOf(condition))
       return std::nullopt;
