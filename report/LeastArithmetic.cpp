@@ -192,6 +192,19 @@ double Arithmetic::cyclesOfOther(Operation *op) {
              : 1 / double(facts.addsPerCycle);
 }
 
+/// At best both arms share one formula, whose inputs are selected.
+static void dropShorterArm(scf::IfOp branch,
+                           DenseMap<Operation *, double> &cycles) {
+  std::array<double, 2> totals{};
+  for (Region &arm : branch->getRegions())
+    arm.walk([&](Operation *op) {
+      totals[arm.getRegionNumber()] += cycles.lookup(op);
+    });
+  branch->getRegion(totals[1] < totals[0]).walk([&](Operation *op) {
+    cycles.erase(op);
+  });
+}
+
 DenseMap<Operation *, double> Arithmetic::run() {
   findData();
   DenseMap<Operation *, double> cycles;
@@ -212,6 +225,11 @@ DenseMap<Operation *, double> Arithmetic::run() {
   for (auto &[sum, members] : sums)
     if (isFirstToNeed(sum->getResult(0), sum, results))
       cycles[sum] = cyclesOfSum(members);
+  if (repeats)
+    sweep.walk([&](scf::IfOp branch) {
+      if (data.contains(branch.getCondition()))
+        dropShorterArm(branch, cycles);
+    });
   return cycles;
 }
 

@@ -1,4 +1,4 @@
-// What `--report` says of a kernel. docs/performance.md gives the methods.
+// What `--report` says of a kernel. docs/report.md gives the methods.
 #ifndef STENCIL_REPORT_REPORT_H
 #define STENCIL_REPORT_REPORT_H
 
@@ -18,7 +18,7 @@ using model::Pair, model::Work;
 
 /// Cerebras publishes no clock rate; this is the one that papers assume.
 constexpr double kClockHertz = 850e6;
-/// The link to the host; docs/performance.md gives the sources.
+/// The link to the host; docs/report.md gives the sources.
 constexpr double kLoadSeconds = 80, kStopSeconds = 0.5e-3;
 constexpr double kBytesInPerSecond = 5.2e9, kBytesOutPerSecond = 1.9e9;
 constexpr double kChannelBytesPerSecond = 0.875e9;
