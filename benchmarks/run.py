@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/performance.md. A figure past its goal is marked."""
+"""Prints the tables of docs/performance.md."""
 
 import argparse
+import csv
 import json
+import re
 import statistics
 import sys
 import tempfile
@@ -20,32 +22,14 @@ WAFER = (750, 994)
 COLUMN_A_PE = ("--distribute=0,1", "--tile=1x1")
 COLUMN = 400
 
-# The test programs that run until their data says so, and the mean steps of a launch
-# in those that pass the number at run time.
-CONVERGING = ("adaptive_dt", "conjugate_gradient", "jacobi_tolerance")
-STEPS = {
-    "box27": 3,
-    "column_matvec": 5,
-    "copyback_vla": 4,
-    "fdtd3d": 4,
-    "flat_macro_bind": 5,
-    "game_of_life": 5,
-    "hdiff_limiter": 3,
-    "lbm_d2q9": 5,
-    "neumann_clamp": 5,
-    "periodic_wrap": 6,
-    "pointer_offsets_omp": 3,
-    "radius_loop": 6,
-    "red_black": 3,
-    "signed_unsigned_stats": 3,
-    "sliced_matmul": 3,
-    "source_receiver": 7,
-    "struct_members": 3.5,
-    "thomas": 4,
-    "time_index": 7,
-    "variable_coefficients": 6,
-    "vector_swap": 5,
-    "view_template": 4,
+# The inputs of peer_inputs.cpp in order, and the columns computed along each side.
+PEER_INPUTS = {
+    "Jacobi": 18,
+    "25-point": 12,
+    "Diffusion": 16,
+    "Acoustic": 16,
+    "UVBKE": 18,
+    "Seismic 25-point": 20,
 }
 
 # A table's heading, then its rows.
@@ -57,8 +41,6 @@ class Workload:
     name: str
     # The PEs of a row that hold only boundary values.
     border: int
-    most_operations: int
-    least_column: int
 
     def on(self, chip: str, width: int, height: int, column: int = COLUMN) -> Case:
         return Case(
@@ -68,34 +50,25 @@ class Workload:
         )
 
 
-SEISMIC = Workload("seismic25", 8, 29, 2500)
-JACOBIAN = Workload("jacobian", 2, 10, 3500)
+SEISMIC = Workload("seismic25", 8)
+JACOBIAN = Workload("jacobian", 2)
 PAPER = (
     JACOBIAN,
-    Workload("diffusion", 4, 17, 3000),
-    Workload("acoustic", 4, 18, 2400),
+    Workload("diffusion", 4),
+    Workload("acoustic", 4),
     SEISMIC,
-    Workload("uvbke", 1, 12, 1300),
+    Workload("uvbke", 1),
 )
 
 
-def marked(figure: str, is_met: bool) -> str:
-    return figure if is_met else f"**{figure}** (miss)"
-
-
-def at_most(value: float, goal: float, form: str = ",.0f") -> str:
-    return marked(format(value, form), value <= goal)
-
-
-def change(value: float, reference: float, goal: float) -> str:
-    share = value / reference - 1
-    return marked(f"{share:+.1%}", abs(share) <= goal)
+def change(value: float, reference: float) -> str:
+    return f"{value / reference - 1:+.1%}"
 
 
 def cycles(bench: Bench) -> Table:
     """Operations a point and modelled cycles a step, on 20x20 PEs"""
     yield (
-        *("Workload", "Chip", "Operations", "Goal", "Cycles", "Buffered", "Gain"),
+        *("Workload", "Chip", "Operations", "Cycles", "Buffered", "Gain"),
         *("Bound", "Over bound", "Prediction"),
     )
     for workload in PAPER:
@@ -103,17 +76,13 @@ def cycles(bench: Bench) -> Table:
             case = workload.on(chip, 20, 20)
             step = bench.step(case)
             buffered = bench.step(case.given("--exchange=buffered"))
-            # WSE-2's switches are weaker, which tells beyond a radius of 1.
-            goal = workload.most_operations + 4 * (
-                chip == "wse2" and workload.border > 2
-            )
             yield (
                 *(workload.name, chip),
-                *(at_most(step.operations_per_point, goal, ".1f"), str(goal)),
+                f"{step.operations_per_point:.1f}",
                 *(f"{step.cycles:,.0f}", f"{buffered.cycles:,.0f}"),
                 *(f"{buffered.cycles / step.cycles:.2f}", f"{step.bound:,.0f}"),
-                at_most(step.cycles / step.bound, 1.25, ".2f"),
-                change(step.predicted, step.cycles, 0.1),
+                f"{step.cycles / step.bound:.2f}",
+                change(step.predicted, step.cycles),
             )
 
 
@@ -150,15 +119,10 @@ def tallest_column(bench: Bench, case: Case) -> int:
 
 def columns(bench: Bench) -> Table:
     """The tallest column that a PE holds and runs"""
-    yield ("Workload", *CHIPS, "Goal")
+    yield ("Workload", *CHIPS)
     for workload in PAPER:
-        goal = workload.least_column
         heights = [tallest_column(bench, workload.on(chip, 12, 12)) for chip in CHIPS]
-        yield (
-            workload.name,
-            *(marked(f"{n:,}", n >= goal) for n in heights),
-            f"{goal:,}",
-        )
+        yield (workload.name, *(f"{n:,}" for n in heights))
 
 
 def scaling(bench: Bench) -> Table:
@@ -171,7 +135,7 @@ def scaling(bench: Bench) -> Table:
             )
             yield (
                 *(workload.name, chip, f"{small:,.0f}", f"{large:,.0f}"),
-                change(large, small, 0.05),
+                change(large, small),
             )
 
 
@@ -184,26 +148,24 @@ def tiles(bench: Bench) -> Table:
             step = bench.step(plane.sized(BOX=is_box).given(f"--target={chip}"))
             yield (
                 *(name, chip, f"{step.cycles:,.0f}", f"{step.bound:,.0f}"),
-                at_most(step.cycles / step.bound, 1.3, ".2f"),
-                change(step.predicted, step.cycles, 0.1),
+                f"{step.cycles / step.bound:.2f}",
+                change(step.predicted, step.cycles),
             )
 
 
 def reduce(bench: Bench) -> Table:
     """Modelled cycles of a step that is one all-reduce, with the prediction's error"""
     kinds = {"Float sum": 1, "Integer sum": 2, "Integer maximum": 4, "All three": 7}
-    yield ("PEs", "Chip", "Goal", *kinds)
+    yield ("PEs", "Chip", *kinds)
     case = Case(PROGRAMS / "all_reduce.cpp", options=COLUMN_A_PE)
     for side in (8, 32, 100):
-        for chip, slope in zip(CHIPS, (6, 9), strict=True):
+        for chip in CHIPS:
             sized = case.sized(NX=side, NY=side).given(f"--target={chip}")
             steps = [bench.step(sized.sized(KINDS=bits)) for bits in kinds.values()]
-            goal = slope * 2 * side + 200
             yield (
-                *(f"{side}x{side}", chip, f"{goal:,}"),
+                *(f"{side}x{side}", chip),
                 *(
-                    f"{at_most(step.cycles, goal)} "
-                    f"({change(step.predicted, step.cycles, 0.1)})"
+                    f"{step.cycles:,.0f} ({change(step.predicted, step.cycles)})"
                     for step in steps
                 ),
             )
@@ -216,67 +178,76 @@ def matvec(bench: Bench) -> Table:
     for chip in CHIPS:
         step = bench.step(case.given(f"--target={chip}"))
         yield (
-            *(chip, f"{step.cycles:,.0f}", at_most(step.cycles / 4096, 1.3, ".2f")),
-            change(step.predicted, step.cycles, 0.1),
+            *(chip, f"{step.cycles:,.0f}", f"{step.cycles / 4096:.2f}"),
+            change(step.predicted, step.cycles),
         )
 
 
-def solver(bench: Bench) -> Table:
-    """Modelled cycles of an iteration of conjugate gradients on 8x8x400 unknowns"""
-    yield ("Chip", "Cycles", "Prediction")
-    sizes = {"NX": 8, "NY": 8, "NZ": COLUMN}
-    case = Case(PROGRAMS / "conjugate_gradient.cpp", sizes, COLUMN_A_PE)
-    for chip in CHIPS:
-        step = bench.step(case.given(f"--target={chip}"), (2, 4))
-        yield (chip, f"{step.cycles:,.0f}", change(step.predicted, step.cycles, 0.1))
+def production(bench: Bench) -> Table:
+    """Modelled cycles a point of the production kernels, on WSE-3"""
+    yield ("Kernel", "Points on a PE", "Cycles", "Estimate", "Bound", "Prediction")
+    line = re.compile(r"^// measure: (\S+) points=(\S+) expert=(\S+) \S+ (.*)", re.M)
+    for source in sorted((WORKLOADS / "production").iterdir()):
+        for size, points, estimate, options in line.findall(source.read_text()):
+            macros = dict(
+                zip(("NX", "NY", "NZ"), map(int, size.split("x")), strict=False)
+            )
+            step = bench.step(Case(source, macros, options.split()), (2, 8))
+            yield (
+                *(source.stem, points, f"{step.cycles / int(points):.1f}", estimate),
+                f"{step.bound / int(points):.1f}",
+                change(step.predicted, step.cycles),
+            )
 
 
-def predictions(bench: Bench) -> Table:
-    """Predicted against simulated cycles of each test program, as it is mapped"""
-    yield (
-        "Program",
-        *(f"{chip} {what}" for chip in CHIPS for what in ("cycles", "prediction")),
-    )
-    for folder in ("paper", "idioms", "shapes", "columns", "reductions"):
-        for source in sorted((WORKLOADS / folder).iterdir()):
-            if source.stem in CONVERGING:
-                continue
-            row = [source.stem]
-            for chip in CHIPS:
-                kernels = bench.build(Case(source, options=[f"--target={chip}"]))
-                run = bench.run()
-                predicted = (
-                    len(run.kernels)
-                    // len(kernels)
-                    * sum(
-                        kernel["other_cycles"]
-                        + kernel["step"]["cycles"]
-                        * (kernel["steps"] or STEPS[source.stem])
-                        for kernel in kernels
-                    )
-                )
-                row += [f"{run.cycles:,}", change(predicted, run.cycles, 0.1)]
-            yield tuple(row)
+def cycles_on_input(bench: Bench, name: str, chip: str) -> float:
+    """Our cycles for a step that a row of peers.csv times."""
+    options = (f"--target={chip}", *COLUMN_A_PE)
+    if name == "Conjugate gradient":
+        sizes = {"NX": 8, "NY": 8, "NZ": COLUMN}
+        case = Case(PROGRAMS / "conjugate_gradient.cpp", sizes, options)
+        return bench.step(case, (2, 4)).cycles
+    side = PEER_INPUTS[name]
+    sizes = {"NX": side, "NY": side, "NZ": COLUMN}
+    case = Case(PROGRAMS / "peer_inputs.cpp", sizes, options)
+    case = case.sized(INPUT=list(PEER_INPUTS).index(name))
+    if name != "UVBKE":
+        return bench.step(case).cycles
+    # The peer's input has no time loop.
+    bench.build(case.sized(STEPS=1))
+    return bench.run().cycles
+
+
+def peers(bench: Bench) -> Table:
+    """Modelled cycles a point, against those of other codes that peers.csv records"""
+    yield ("Peer", "Input", "Chip", "Theirs", "Realigned", "Ours", "Ratio")
+    with (ROOT / "benchmarks" / "peers.csv").open() as file:
+        for row in csv.DictReader(file):
+            ours = cycles_on_input(bench, row["input"], row["chip"])
+            yield (
+                *(row["peer"], row["input"], row["chip"]),
+                *(
+                    f"{float(figure) / COLUMN:.1f}" if figure else ""
+                    for figure in (row["cycles"], row["realigned"], ours)
+                ),
+                f"{int(row['cycles']) / ours:.2f}",
+            )
 
 
 def translation(bench: Bench) -> Table:
     """Translation from C++ for WSE-3: CPU time (median of 5) and peak memory"""
-    yield ("Program", "Grid", "Seconds", "Goal", "MiB")
-    cases = [(w.on("wse3", *pes), 0.3) for w in PAPER for pes in ((20, 20), WAFER)]
-    cases += [
-        (Case(PROGRAMS / "plane.cpp", {"NX": 20000, "NY": 20000}), 1),
-        (
-            Case(JACOBIAN.on("wse3", 2, 2).source, {"NX": 2000, "NY": 2000, "NZ": 200}),
-            1,
-        ),
+    yield ("Program", "Grid", "Seconds", "MiB")
+    cases = [
+        *(workload.on("wse3", *WAFER) for workload in PAPER),
+        Case(PROGRAMS / "plane.cpp", {"NX": 20000, "NY": 20000}),
+        Case(JACOBIAN.on("wse3", 2, 2).source, {"NX": 2000, "NY": 2000, "NZ": 200}),
     ]
-    for case, goal in cases:
+    for case in cases:
         runs = [bench.translate(case.sized(STEPS=1000)) for _ in range(5)]
         yield (
             case.source.stem,
             "x".join(map(str, case.macros.values())),
-            at_most(statistics.median(run.cpu_seconds for run in runs), goal, ".2f"),
-            f"{goal:g}",
+            f"{statistics.median(run.cpu_seconds for run in runs):.2f}",
             f"{max(run.peak_mebibytes for run in runs):.0f}",
         )
 
@@ -287,18 +258,14 @@ def simulation(bench: Bench) -> Table:
     for chip in CHIPS:
         bench.build(SEISMIC.on(chip, 100, 100, 450).sized(STEPS=2))
         usage = bench.run(check=False).usage
-        yield (
-            chip,
-            at_most(usage.cpu_seconds, 30, ".1f"),
-            at_most(usage.peak_mebibytes, 2048),
-        )
+        yield (chip, f"{usage.cpu_seconds:.1f}", f"{usage.peak_mebibytes:.0f}")
 
 
 TABLES: dict[str, Callable[[Bench], Table]] = {
     table.__name__: table
     for table in (
-        *(cycles, profile, columns, scaling, tiles, reduce, matvec),
-        *(solver, predictions, translation, simulation),
+        *(peers, production, cycles, profile, columns, scaling, tiles, reduce),
+        *(matvec, translation, simulation),
     )
 }
 
