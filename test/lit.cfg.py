@@ -8,6 +8,12 @@ config.name = "stencil-translate"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".mlir", ".c", ".cpp", ".csl", ".test"]
 config.excludes = ["Inputs", "programs", "unit"]
+# `scripts/test --quick` leaves out the folders that run many whole programs or
+# need packages from PyPI, and any test that says `UNSUPPORTED: quick`.
+if "quick" in lit_config.params:
+    config.available_features.add("quick")
+    config.excludes += ["devito", "end-to-end", "generator", "interop", "manual"]
+    config.excludes += ["package", "speed"]
 config.test_source_root = os.path.join(config.project_source_dir, "test")
 config.test_exec_root = os.path.join(config.project_binary_dir, "test")
 

@@ -1,4 +1,4 @@
-set(kernels ${PROJECT_SOURCE_DIR}/examples/self_test.c)
+set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/self_test.c)
 configure_file(stencil-self-test ${PROJECT_BINARY_DIR}/bin/stencil-self-test COPYONLY)
 configure_file(${kernels} ${PROJECT_BINARY_DIR}/share/stencil-translate/self_test.c COPYONLY)
 install(PROGRAMS stencil-self-test DESTINATION bin)

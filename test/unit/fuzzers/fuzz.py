@@ -37,7 +37,7 @@ def dialect_seeds(folder):
 
 
 def manifest_seeds(folder):
-    sources = [ROOT / "examples/self_test.c", ROOT / "examples/heat.cpp"]
+    sources = [ROOT / "tools/stencil-self-test/self_test.c", ROOT / "examples/heat.cpp"]
     translator = BUILD / "bin/stencil-translate"
     subprocess.run([translator, *sources, "-o", folder / "kernels"], check=True)
     for file in sorted(folder.glob("kernels/*/kernel.json")):
