@@ -93,9 +93,7 @@ struct HostSite {
     return {code.front(), static_cast<int>(kind)};
   }
   /// Whether it is already clear that the device must wait for it.
-  bool surelyStops() const {
-    return !effects.isQuiet || !effects.slices.empty() || result;
-  }
+  bool surelyStops() const;
 };
 
 } // namespace stencil::frontend

@@ -187,6 +187,18 @@ bool HostSites::movesPointers(const Mark &start) const {
   });
 }
 
+/// A print of single elements may yet be logged, once the device is told to
+/// look them up. Its neighbours must not be joined to it before that is known.
+bool HostSite::surelyStops() const {
+  return !effects.isQuiet || result ||
+         llvm::any_of(effects.slices,
+                      [](const HostSlice &slice) {
+                        return slice.access != HostAccess::Read ||
+                               !slice.bytes || !slice.repeats.empty();
+                      }) ||
+         (!effects.slices.empty() && (pragma || effects.elements.empty()));
+}
+
 const HostSite *HostSites::certainStopSince(const Mark &start) const {
   for (mlir::Operation &op : opsSince(start, ir))
     if (isa<scf::ExecuteRegionOp>(op))
