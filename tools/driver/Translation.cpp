@@ -199,6 +199,16 @@ void RegionTranslator::warnOfUnused() const {
                    "no stencil region in " + where +
                        "; mark a loop with '#pragma stencil' or a function "
                        "with [[stencil::kernel]]");
+  for (const auto &[name, value] : settings.bindings)
+    if (!regions.empty() &&
+        llvm::none_of(checked.keys(), [&](llvm::StringRef whole) {
+          return whole == name || whole.ends_with("." + name) ||
+                 whole.ends_with("->" + name);
+        }))
+      frontend::warn(diagnostics, start,
+                     llvm::formatv("'--bind {0}={1}' has no effect: no region "
+                                   "uses an integer named '{0}'",
+                                   name, value));
   for (const auto &[name, value] : settings.namedBindings)
     if (!checked.contains(name))
       frontend::warn(

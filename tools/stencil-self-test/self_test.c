@@ -63,8 +63,8 @@ static int count(void) {
   return rises;
 }
 
-// On one column a PE: the multicast and its switches, streamed or buffered sums,
-// and every kind of all-reduce.
+// On one column a PE: the multicast and its switches, streamed or buffered
+// sums, and every kind of all-reduce.
 static unsigned columns(void) {
   float total = 0;
   unsigned any = 0, most = 0;
