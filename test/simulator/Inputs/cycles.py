@@ -1,7 +1,7 @@
 """Prints modelled cycles beside the published ones; fails on a miss over 10%.
 
 The published figures are third-party measurements of the SDK 2.10.1 simulator,
-each between two timestamps. docs/simulator.md names the source.
+each between two timestamps. simulator-evidence.md names the source.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """Prints the modelled cycles of scalar loops beside those measured on a CS-3.
 
-docs/simulator.md names the source. The loops here do the same operations as the
+simulator-evidence.md names the source. The loops here do the same operations as the
 measured ones, on 512 elements.
 """
 
