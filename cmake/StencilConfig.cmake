@@ -72,6 +72,30 @@ function(_stencil_use_tool target sources prefix out options)
   target_sources(${target} PRIVATE ${hosts})
 endfunction()
 
+# Lists in compile_commands.json the sources of a target, and of the project's
+# libraries that it links, so that a region can call into those.
+function(_stencil_export_libraries target)
+  set(waiting ${target})
+  set(seen "")
+  while(waiting)
+    list(POP_FRONT waiting library)
+    string(REGEX REPLACE "^\\$<(LINK_ONLY|BUILD_INTERFACE):(.*)>$" "\\2" library "${library}")
+    if(NOT TARGET "${library}" OR library IN_LIST seen)
+      continue()
+    endif()
+    list(APPEND seen ${library})
+    get_property(original TARGET ${library} PROPERTY ALIASED_TARGET)
+    if(original)
+      set(library ${original})
+    endif()
+    set_property(TARGET ${library} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+    foreach(name LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+      get_property(linked TARGET ${library} PROPERTY ${name})
+      list(APPEND waiting ${linked})
+    endforeach()
+  endwhile()
+endfunction()
+
 function(stencil_offload target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS")
   if(arg_UNPARSED_ARGUMENTS)
@@ -110,9 +134,10 @@ function(stencil_offload target)
     message(FATAL_ERROR "stencil_offload: '${named}' is not a C or C++ source of '${target}'")
   endif()
 
-  # The translator takes each file's flags from there, and looks there for
-  # definitions.
-  set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+  # The translator takes each file's flags from compile_commands.json, and looks
+  # there for definitions. Libraries may yet be added, so this waits for the end.
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+                            CALL _stencil_export_libraries [[${target}]])")
   list(LENGTH offloaded count)
   set(language CXX)
   if(offloaded MATCHES "\\.c$")
