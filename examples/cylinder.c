@@ -1,4 +1,4 @@
-// Flow past a cylinder in a channel, by the lattice Boltzmann method (D2Q9, BGK).
+// Flow past a cylinder, by the lattice Boltzmann method (D2Q9, BGK).
 // Takes the number of steps, and writes the speed to cylinder.txt.
 #include <math.h>
 #include <stdbool.h>
@@ -21,27 +21,35 @@ static Lattice f, collided;
 static bool solid[NY][NX];
 static float speed[NY][NX];
 
-static float equilibrium(int q, float density, float ux, float uy) {
-  float along = 3 * (cx[q] * ux + cy[q] * uy);
-  return weight[q] * density * (1 + along + along * along / 2 - 1.5f * (ux * ux + uy * uy));
+typedef struct {
+  float density, ux, uy;
+} Flow;
+
+static Flow flow_at(int y, int x) {
+  float density = 0, px = 0, py = 0;
+  for (int q = 0; q < 9; q++) {
+    density += f[q][y][x];
+    px += cx[q] * f[q][y][x];
+    py += cy[q] * f[q][y][x];
+  }
+  return (Flow){density, px / density, py / density};
+}
+
+static float equilibrium(int q, Flow at) {
+  float along = 3 * (cx[q] * at.ux + cy[q] * at.uy);
+  float square = at.ux * at.ux + at.uy * at.uy;
+  return weight[q] * at.density * (1 + along + along * along / 2 - 1.5f * square);
 }
 
 // Fluid relaxes towards equilibrium. A solid cell sends back what reaches it.
 static void collide(float omega) {
   for (int y = 0; y < NY; y++)
     for (int x = 0; x < NX; x++) {
-      float density = 0, ux = 0, uy = 0;
+      Flow here = flow_at(y, x);
       for (int q = 0; q < 9; q++) {
-        density += f[q][y][x];
-        ux += cx[q] * f[q][y][x];
-        uy += cy[q] * f[q][y][x];
+        float relaxed = f[q][y][x] + omega * (equilibrium(q, here) - f[q][y][x]);
+        collided[q][y][x] = solid[y][x] ? f[opposite[q]][y][x] : relaxed;
       }
-      ux /= density;
-      uy /= density;
-      for (int q = 0; q < 9; q++)
-        collided[q][y][x] =
-            solid[y][x] ? f[opposite[q]][y][x]
-                        : f[q][y][x] + omega * (equilibrium(q, density, ux, uy) - f[q][y][x]);
     }
 }
 
@@ -58,13 +66,8 @@ static float measure(void) {
   float fastest = 0;
   for (int y = 0; y < NY; y++)
     for (int x = 0; x < NX; x++) {
-      float density = 0, ux = 0, uy = 0;
-      for (int q = 0; q < 9; q++) {
-        density += f[q][y][x];
-        ux += cx[q] * f[q][y][x];
-        uy += cy[q] * f[q][y][x];
-      }
-      speed[y][x] = solid[y][x] ? 0 : sqrtf(ux * ux + uy * uy) / density;
+      Flow here = flow_at(y, x);
+      speed[y][x] = solid[y][x] ? 0 : sqrtf(here.ux * here.ux + here.uy * here.uy);
       fastest = fmaxf(fastest, speed[y][x]);
     }
   return fastest;
@@ -79,7 +82,7 @@ int main(int argc, char **argv) {
     for (int x = 0; x < NX; x++) {
       solid[y][x] = hypotf(x - NX / 6, y - NY / 2 - 1.3f) < radius;
       for (int q = 0; q < 9; q++)
-        f[q][y][x] = equilibrium(q, 1, solid[y][x] ? 0 : inflow, 0);
+        f[q][y][x] = equilibrium(q, (Flow){1, solid[y][x] ? 0 : inflow, 0});
     }
 
 #pragma stencil name(cylinder)
