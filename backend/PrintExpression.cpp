@@ -322,6 +322,10 @@ std::optional<Expression> Speller::spell() {
                                 ", 1, u16)"}
                    : low;
       })
+      .Case([&](csl::DsrOp dsr) {
+        return Expression{formatv("comptime @get_dsr(dsr_{0}, {1})",
+                                  dsr.getFile(), dsr.getId())};
+      })
       .Case([&](csl::CallOp call) { return callOf(call, operands); })
       .Case([&](AddFOp) { return infix("+"); })
       .Case([&](SubFOp) { return infix("-"); })

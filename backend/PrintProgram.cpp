@@ -1,6 +1,6 @@
 // pe.csl: the code that every PE runs, under the names that the IR gives it.
 #include "backend/Text.h"
-#include "dialects/csl/Routine.h"
+#include "dialects/csl/library/Rounds.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -129,7 +129,7 @@ void ProgramPrinter::printValue(Operation *op) {
   Value value = op->getResult(0);
   if (nameOf(value).empty())
     expressions[value] = *expression;
-  else if (isa<csl::DsdOp>(op))
+  else if (isa<csl::DsdOp, csl::DsrOp>(op))
     line("const {0} = {1};", adoptName(value), expression->text);
   else
     line("const {0}: {1} = {2};", adoptName(value), typeNameOf(value.getType()),
@@ -196,6 +196,8 @@ void ProgramPrinter::printOp(Operation *op) {
         line("@{0}({1});", stringifyBuiltin(builtin.getKind()),
              argumentsOf(op));
       })
+      .Case(
+          [&](csl::LoadDsrOp) { line("@load_to_dsr({0});", argumentsOf(op)); })
       .Case([&](csl::MapOp map) {
         ValueRange arguments = map.getArguments();
         auto vectors = llvm::map_range(
@@ -307,6 +309,9 @@ void ProgramPrinter::printExports(ModuleOp module) {
            typeNameOf(global.getType().getElementType()));
   line("var stopwatch_ptr: [*]u32 = &stopwatch.total;");
   line("\ncomptime {{");
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function->hasAttr(csl::library::kAtStartAttr))
+      line("  {0}();", function.getName());
   line("  if (timed) {{ @export_symbol(stopwatch_ptr, \"stopwatch\"); }");
   for (auto exported : module.getOps<csl::ExportOp>())
     if (module.lookupSymbol<memref::GlobalOp>(exported.getTarget()))

@@ -206,7 +206,7 @@ static void lower(OpPassManager &module, const Options &options) {
   kernel.addPass(createLegaliseMathPass({.strict = options.strictFloats}));
   kernel.addPass(createGuardUndefinedPass());
   // Last, since an all-reduce's conversions are in range and need no guard.
-  kernel.addPass(createLowerExchangesPass());
+  kernel.addPass(createLowerExchangesPass({options.chip, options.optimise}));
   if (options.optimise)
     kernel.addPass(createFollowPipelinesPass());
   cleanUp(kernel);
@@ -226,15 +226,21 @@ static void lower(OpPassManager &module, const Options &options) {
   if (options.optimise)
     module.addPass(createCountRemaindersPass());
   cleanUp(module);
+  if (options.optimise) {
+    module.addPass(createKeepDescriptorsPass());
+    module.addPass(createPlanUnrollingPass());
+  }
 }
 
 static void outline(OpPassManager &module, const Options &) {
   // After the trials, whose predictions follow structured loops.
+  module.addNestedPass<func::FuncOp>(createUnrollStepsPass());
   module.addNestedPass<func::FuncOp>(createLeaveEarlyPass());
   module.addNestedPass<func::FuncOp>(createPlaceStopsPass());
   module.addNestedPass<func::FuncOp>(createPromoteSlots());
   module.addPass(createLowerHostStatementsPass());
   module.addPass(createOutlineTasksPass());
+  module.addPass(createLoadRegistersPass());
   module.addPass(createCSEPass());
 }
 

@@ -118,7 +118,8 @@ LogicalResult CallOp::verify() {
       return emitOpError("cannot pass this as '")
              << parameter.name << ": " << spellingOf(parameter.kind) << "'";
     if ((parameter.isComptime || parameter.needs) &&
-        !matchPattern(argument, m_Constant()))
+        !matchPattern(argument, m_Constant()) &&
+        !argument.getDefiningOp<DsrOp>())
       return emitOpError("needs a constant for '") << parameter.name << "'";
   }
   Type wanted =

@@ -129,6 +129,19 @@ LogicalResult DsdOp::verify() {
   return success();
 }
 
+LogicalResult DsrOp::verify() {
+  if (!llvm::is_contained({"dest", "src0", "src1"}, getFile()))
+    return emitOpError("must be in the file dest, src0 or src1");
+  auto dsd = getContents() ? getContents().getDefiningOp<DsdOp>() : nullptr;
+  if (getContents() &&
+      (!dsd || !dsd.isMem1d() ||
+       !llvm::all_of(dsd->getOperands().drop_front(), isComptime)))
+    return emitOpError("can hold only a constant DSD of one dimension");
+  if (getWhere() && !isComptime(getWhere()))
+    return emitOpError("needs a condition that is known at compile time");
+  return success();
+}
+
 /// The operands that a builtin allows: d a descriptor, v a scalar, p a pointer.
 static SmallVector<StringRef> formsOf(Builtin kind) {
   switch (kind) {

@@ -100,6 +100,28 @@ def Csl_DsdOp : Csl_Op<"dsd", [NoMemoryEffect]> {
   }];
 }
 
+def Csl_DsrOp : Csl_Op<"dsr", [NoMemoryEffect, AttrSizedOperandSegments]> {
+  let summary = "A register that holds one descriptor for good";
+  let description = [{
+    It stands for `contents`, a constant DSD of one dimension, on the PEs
+    `where` a constant condition holds. With none, it holds the port of the
+    channel whose routine it is passed to. Once a function with `csl.at_start`
+    loads the registers, the op has no operands.
+  }];
+  let arguments = (ins StrAttr:$file, ConfinedAttr<I64Attr, [IntPositive]>:$id,
+                       Optional<Csl_DsdType>:$contents, Optional<I1>:$where);
+  let results = (outs Csl_DsdType:$result);
+  let assemblyFormat =
+      "$file $id (`holds` $contents^)? (`where` $where^)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Csl_LoadDsrOp : Csl_Op<"load_dsr"> {
+  let summary = "Puts a descriptor in a register";
+  let arguments = (ins Csl_DsdType:$dsr, Csl_DsdType:$contents);
+  let assemblyFormat = "$dsr `,` $contents attr-dict";
+}
+
 defvar builtins = [
     "fmovs", "fadds", "fsubs", "fmuls", "fmacs", "fnegs", "fabss", "fmaxs",
     "fmovh", "faddh", "fsubh", "fmulh", "fmach", "fnegh", "fabsh", "fmaxh",

@@ -3,6 +3,7 @@
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Numbers.h"
 #include "dialects/csl/library/PairRoutines.h"
+#include "dialects/csl/library/Rounds.h"
 #include "dialects/csl/library/Stops.h"
 #include "dialects/csl/library/Transfers.h"
 
@@ -17,6 +18,7 @@ ArrayRef<const Routine *> csl::allRoutines() {
   static const SmallVector<const Routine *> all = [] {
     SmallVector<const Routine *> routines;
     llvm::append_range(routines, library::kExchanges);
+    llvm::append_range(routines, library::kRounds);
     llvm::append_range(routines, library::kTransfers);
     llvm::append_range(routines, library::kNumbers);
     llvm::append_range(routines, library::kStops);

@@ -10,9 +10,11 @@ stencil_library(StencilLower
     GuardUndefined.cpp
     HostInterface.cpp
     Identifiers.cpp
+    KeepDescriptors.cpp
     LeaveEarly.cpp
     LegaliseMath.cpp
     LibraryCalls.cpp
+    LoadRegisters.cpp
     Log.cpp
     LowerAllReduce.cpp
     LowerBufferedExchange.cpp
@@ -27,9 +29,11 @@ stencil_library(StencilLower
     PlaceStops.cpp
     PoolArrays.cpp
     QuoteSource.cpp
+    RoundWriter.cpp
     ShareSweeps.cpp
     SharedFunction.cpp
     SpecialiseRotations.cpp
+    UnrollSteps.cpp
     ValueWords.cpp
     Words.cpp
   LINK StencilModel)

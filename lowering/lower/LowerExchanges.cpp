@@ -8,6 +8,8 @@
 #include "lowering/lower/LibraryCalls.h"
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
+#include "lowering/lower/RoundWriter.h"
+#include "lowering/model/RoundCosts.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -187,7 +189,7 @@ static View replaceByBuffer(LibraryBuilder &builder, Value result) {
   return View::of(buffer);
 }
 
-static void lower(PrefetchOp op) {
+static void lower(PrefetchOp op, bool hasRounds) {
   LibraryBuilder builder(op);
   View rows = replaceByBuffer(builder, op);
   SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
@@ -201,7 +203,9 @@ static void lower(PrefetchOp op) {
   Extents pitch = kFinest;
   if (auto given = op->getAttrOfType<DenseI64ArrayAttr>(attr::kPitch))
     llvm::copy(given.asArrayRef().take_front(kGridRank), pitch.begin());
-  bool multicasts = pitch == kFinest && canMulticast(op, swaps);
+  bool multicasts =
+      pitch == kFinest && canMulticast(op, swaps) &&
+      !(hasRounds && View::of(op.getInput()).count() <= model::kShortColumn);
   if (multicasts)
     transfer(builder, kGatherCross, {},
              {column("from", {}), column("west", kCross[0]),
@@ -361,23 +365,40 @@ static void lower(StreamOp op) {
   }
 }
 
-static void lower(AllReduceOp op) { lowerAllReduce(op); }
+/// The PEs of a pipeline lag behind each other, which rounds do not suit.
+static bool hasPipeline(func::FuncOp kernel) {
+  return kernel
+      .walk([](TransferOp op) {
+        return WalkResult(success(op.getKind() != Route::Shift));
+      })
+      .wasInterrupted();
+}
 
 namespace {
 struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
+  using LowerExchangesPassBase::LowerExchangesPassBase;
+
   void runOnOperation() override {
+    bool hasRounds = rounds && !hasPipeline(getOperation());
     getOperation().walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>)) {
         op->emitOpError("must work on buffers");
         return signalPassFailure();
       }
+      if (!isa<TransferOp, PrefetchOp, StreamOp, AllReduceOp>(op))
+        return;
       TypeSwitch<Operation *>(op)
-          .Case<TransferOp, PrefetchOp, StreamOp, AllReduceOp>(
-              [](auto exchange) {
-                lower(exchange);
-                exchange.erase();
-              });
+          .Case([](TransferOp transfer) { lower(transfer); })
+          .Case([&](PrefetchOp fetch) { lower(fetch, hasRounds); })
+          .Case([&](StreamOp sum) {
+            if (!hasRounds || !writeAsRound(sum, chip))
+              lower(sum);
+          })
+          .Case([](AllReduceOp reduce) { lowerAllReduce(reduce); });
+      op->erase();
     });
+    if (hasRounds)
+      gatherIntoRounds(getOperation(), chip);
   }
 };
 } // namespace

@@ -35,6 +35,12 @@ def LeaveEarlyPass : Pass<"csl-leave-early", "mlir::func::FuncOp"> {
 
 def LowerExchangesPass : Pass<"csl-lower-exchanges", "mlir::func::FuncOp"> {
   let summary = "Lowers the other collective ops to calls of the CSL library";
+  let description = [{
+    With `rounds`, short messages between adjacent PEs are sent in a row and
+    received in a row, unless the kernel has a pipeline. Refuses nothing.
+  }];
+  let options = [chip,
+    Option<"rounds", "rounds", "bool", "false", "Overlap short messages">];
   let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect",
     "mlir::scf::SCFDialect"];
 }
@@ -129,9 +135,47 @@ def SpecialiseRotationsPass
     Expects allocated memory. A loop that swaps or rotates pointers makes its
     DSDs anew in each turn. This gives it a branch for each arrangement that the
     pointers pass through, in which those DSDs are constants. A loop whose copies
-    would take too much of the PE's memory stays as it is.
+    would take too much of the PE's memory stays as it is. Time levels such as
+    `t % 3` first become variables that rotate in the same way.
   }];
   let options = [chip];
+}
+
+def KeepDescriptorsPass : Pass<"csl-keep-descriptors", "mlir::ModuleOp"> {
+  let summary = "Keeps the descriptors of short operations in registers";
+  let description = [{
+    Expects allocated memory. An operation takes five or six cycles to load its
+    DSDs, and one if they are in DSRs. The constant DSDs of one dimension that
+    loops use most get a DSR each for the whole program, if that saves 2% of a
+    launch. Refuses nothing.
+  }];
+  let dependentDialects = ["csl::CslDialect"];
+}
+
+def LoadRegistersPass : Pass<"csl-load-registers", "mlir::ModuleOp"> {
+  let summary = "Adds a function that loads the DSRs before the program starts";
+  let description = [{
+    Expects outlined functions. Afterwards no `csl.dsr` has operands. Refuses
+    nothing.
+  }];
+  let dependentDialects = ["csl::CslDialect", "mlir::scf::SCFDialect"];
+}
+
+def PlanUnrollingPass : Pass<"csl-plan-unrolling", "mlir::ModuleOp"> {
+  let summary = "Chooses the time loops whose turns should make several steps";
+  let description = [{
+    Expects allocated memory. A loop of short steps with rounds in it gets
+    `csl.copies`, a multiple of the period in which its buffers trade places, if
+    there is room for the code. The predictions count on that. Refuses nothing.
+  }];
+}
+
+def UnrollStepsPass : Pass<"csl-unroll-steps", "mlir::func::FuncOp"> {
+  let summary = "Unrolls the loops that have `csl.copies`";
+  let description = [{
+    The steps that are left over follow the loop. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
 }
 
 def PlaceStopsPass : Pass<"csl-place-stops", "mlir::func::FuncOp"> {

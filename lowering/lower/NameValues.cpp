@@ -116,6 +116,8 @@ private:
 } // namespace
 
 static bool isConstantDescriptor(Operation *op) {
+  if (isa_and_nonnull<csl::DsrOp>(op))
+    return op->getNumOperands() == 0;
   auto dsd = dyn_cast_or_null<csl::DsdOp>(op);
   return dsd && llvm::all_of(op->getOperands().drop_front(), csl::isComptime);
 }

@@ -164,8 +164,8 @@ Value Outliner::carryTo(Operation *user, Value value) {
     return value;
   Operation *source = value.getDefiningOp();
   if (csl::isComptime(value) ||
-      isa_and_nonnull<csl::DsdOp, csl::CoordinateOp, memref::GetGlobalOp>(
-          source)) {
+      isa_and_nonnull<csl::DsdOp, csl::DsrOp, csl::CoordinateOp,
+                      memref::GetGlobalOp>(source)) {
     Operation *copy = OpBuilder(user).clone(*source);
     for (OpOperand &operand : copy->getOpOperands())
       operand.set(carryTo(copy, operand.get()));

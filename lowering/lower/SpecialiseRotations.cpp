@@ -1,10 +1,13 @@
-#include "dialects/csl/Csl.h"
-#include "lowering/analysis/LinearForm.h"
+#include "dialects/csl/Routine.h"
+#include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/Interval.h"
+#include "lowering/analysis/Quotient.h"
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/lower/Memory.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace stencil {
@@ -31,6 +34,69 @@ struct Rotation {
   bool isComplete = true;
 };
 } // namespace
+
+/// `value` as a remainder such as `(t + 1) % 3`, of the counter of `loop`.
+static std::optional<Quotient> timeLevelOf(Value value, scf::ForOp loop) {
+  std::optional<Quotient> level = Quotient::of(value);
+  bool isLevel = level && level->isRemainder &&
+                 level->divisor <= int64_t(kLongestPeriod) &&
+                 level->dividend.terms.size() == 1 &&
+                 level->dividend.terms[0].atom == loop.getInductionVar() &&
+                 intervalOf(level->dividend).min >= 0;
+  return isLevel ? level : std::nullopt;
+}
+
+/// Makes time levels into variables that trade places, as pointers do. A loop
+/// with a flag may be left early, which it could not be if they moved on.
+static void carryTimeLevels(scf::ForOp loop) {
+  std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound());
+  std::optional<int64_t> step = getConstantIntValue(loop.getStep());
+  if (!lower || !step || csl::servicesOf(loop).none() ||
+      llvm::any_of(loop.getResultTypes(),
+                   [](Type type) { return type.isInteger(1); }))
+    return;
+  // By the divisor and the counter's factor; each with what is added.
+  llvm::MapVector<std::pair<int64_t, int64_t>,
+                  SmallVector<std::pair<Value, int64_t>>>
+      families;
+  loop.getBody()->walk([&](Operation *op) {
+    if (op->getNumResults() == 1 && op->getResult(0).getType().isIntOrIndex())
+      if (std::optional<Quotient> level = timeLevelOf(op->getResult(0), loop))
+        families[{level->divisor, level->dividend.terms[0].coefficient}]
+            .emplace_back(op->getResult(0), level->dividend.constant);
+  });
+  IRRewriter rewriter(loop);
+  Location loc = loop.getLoc();
+  for (const auto &[kind, levels] : families) {
+    auto [count, factor] = kind;
+    rewriter.setInsertionPoint(loop);
+    SmallVector<Value> starts;
+    for (int64_t added = 0; added < count; ++added)
+      starts.push_back(arith::ConstantIndexOp::create(
+          rewriter, loc, llvm::mod(factor * *lower + added, count)));
+    loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+        rewriter, starts, /*replaceInitOperandUsesInLoop=*/false,
+        [&](OpBuilder &, Location, ArrayRef<BlockArgument> now) {
+          SmallVector<Value> next(now);
+          std::ranges::rotate(next,
+                              next.begin() + llvm::mod(factor * *step, count));
+          return next;
+        }));
+    auto variables = loop.getRegionIterArgs().take_back(count);
+    for (BlockArgument variable : variables)
+      variable.setLoc(withName(loc, "level"));
+    for (auto [level, added] : levels) {
+      Value variable = variables[llvm::mod(added, count)];
+      for (Operation *user : level.getUsers())
+        if (isa<arith::IndexCastOp>(user) &&
+            user->getResult(0).getType().isIndex())
+          user->getResult(0).replaceAllUsesWith(variable);
+      rewriter.setInsertionPointAfterValue(level);
+      level.replaceAllUsesWith(
+          resize(rewriter, level.getLoc(), variable, level.getType()));
+    }
+  }
+}
 
 /// The loop argument that `value` is a copy of, or else `value`.
 static Value sourceOf(Value value) {
@@ -183,6 +249,7 @@ struct SpecialiseRotations
     int64_t spareBytes = std::min(
         kMostBytes,
         (facts.memoryBytes - usedBytesOf(getOperation(), facts)) * 7 / 8);
+    getOperation().walk(carryTimeLevels);
     getOperation().walk([&](LoopLikeOpInterface loop) {
       Rotation rotation = rotationOf(loop);
       if (rotation.arrangements.size() < 2)

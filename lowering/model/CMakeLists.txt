@@ -9,9 +9,11 @@ stencil_library(StencilModel
     PairCosts.cpp
     PipelineCost.cpp
     Prediction.cpp
+    RoundCosts.cpp
     Routines.cpp
     SweepCost.cpp
     TransferCosts.cpp
+    Unrolling.cpp
     VectorForms.cpp
     Walker.cpp
     Wavefronts.cpp

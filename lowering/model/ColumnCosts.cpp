@@ -2,6 +2,7 @@
 
 #include "lowering/analysis/ReadPlan.h"
 #include "lowering/model/CodeCost.h"
+#include "lowering/model/RoundCosts.h"
 
 using namespace llvm;
 using namespace stencil;
@@ -16,14 +17,20 @@ static bool hasCross(model::Neighbours columns) {
 
 double model::cyclesToFetchColumns(Neighbours columns, double elements,
                                    Chip chip) {
-  bool multicasts = hasCross(withRelays(columns));
+  bool multicasts = elements > kShortColumn && hasCross(withRelays(columns));
   return multicasts * cyclesToGatherCross(elements, chip) +
          double(withRelays(columns).size() - (multicasts ? 4 : 0)) *
-             cyclesToShift(elements, chip);
+             (elements > kLongestInRound ? cyclesToShift(elements, chip)
+                                         : cyclesInRound(elements, chip));
 }
 
 double model::cyclesToStreamColumns(Neighbours columns, double elements,
                                     Chip chip) {
+  if (isSummedInRound(columns, elements))
+    return cyclesToFetchColumns(columns, elements, chip) +
+           (is_contained(columns, csl_stencil::Neighbour{})
+                ? cyclesInRound(elements, chip) / 2
+                : 0);
   Depths arms{};
   for (auto [x, y] : columns)
     widen(arms, {-x, x, -y, y});

@@ -166,7 +166,7 @@ int64_t stencil::ownCodeBytesOf(Operation *root) {
              !(op->getNumResults() == 1 &&
                op->getResult(0).getType().isIndex() &&
                isFixed(op->getResult(0))) &&
-             !isa<memref::AllocOp, memref::GetGlobalOp>(op))
+             !isa<memref::AllocOp, memref::GetGlobalOp, csl::DsrOp>(op))
       bytes += kInstruction * std::max(1U, op->getNumOperands() / 2);
     return WalkResult::advance();
   });

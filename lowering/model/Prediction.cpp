@@ -3,10 +3,13 @@
 #include "dialects/csl/Halves.h"
 #include "dialects/csl/Routine.h"
 #include "dialects/csl/library/Exchanges.h"
+#include "dialects/csl/library/Rounds.h"
 #include "dialects/csl/library/Transfers.h"
 #include "lowering/analysis/PointLists.h"
 #include "lowering/model/Costs.h"
+#include "lowering/model/RoundCosts.h"
 #include "lowering/model/TransferCosts.h"
+#include "lowering/model/Unrolling.h"
 #include "lowering/model/VectorForms.h"
 #include "lowering/model/Wavefronts.h"
 
@@ -54,7 +57,7 @@ namespace {
 class PeWalker : public Walker {
 public:
   PeWalker(Chip chip, Pair pe, Pair fabric, bool itemises)
-      : chip(chip), pe(pe), fabric(fabric), itemises(itemises) {}
+      : chip(chip), pe(pe), fabric(fabric), itemises(itemises), rounds(chip) {}
 
   SmallVector<Prediction> phases{Prediction()};
   /// The call that ends each phase but the last.
@@ -84,6 +87,7 @@ private:
   Chip chip;
   Pair pe, fabric;
   bool itemises;
+  RoundClock rounds;
   DenseMap<Value, bool> comptime;
   DenseMap<Region *, double> shares;
   /// The runs that the present run of each op with regions stands for.
@@ -119,10 +123,12 @@ double PeWalker::shareOf(Region &arm) {
 
 bool PeWalker::isComptime(Value value) {
   auto [known, isNew] = comptime.try_emplace(value);
-  return isNew ? known->second = csl::isComptime(value) : known->second;
+  return isNew ? known->second = willBeComptime(value) : known->second;
 }
 
 DsdOperand PeWalker::operandOf(Value value) const {
+  if (auto dsr = value.getDefiningOp<csl::DsrOp>(); dsr && dsr.getContents())
+    value = dsr.getContents();
   auto dsd = value.getDefiningOp<csl::DsdOp>();
   if (!dsd)
     return {};
@@ -172,7 +178,8 @@ Work PeWalker::workOfCall(csl::CallOp call) {
   if (&routine.routine == &csl::library::kHop)
     return workOfHop(call, routine);
   if (routine.routine.isCollective() &&
-      &routine.routine != &csl::library::kShift)
+      &routine.routine != &csl::library::kShift &&
+      !csl::library::isPost(call) && !csl::library::isTake(call))
     waves = {};
   for (Wave &wave : waves)
     wave.isFollowed |= routine.routine.isCollective();
@@ -235,12 +242,15 @@ Work PeWalker::workOf(Operation *op) {
           kDescriptorCycles * double(1 + csl::firstHalfOf(dsd).value_or(0));
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
     work.cycles[Scalar] = !isComptime(branch.getCondition());
+  } else if (copiesOfBody(op) > 1) {
+    work.cycles[Scalar] = cyclesOfLeftovers(cast<scf::ForOp>(op));
   } else if (isa<func::CallOp>(op)) {
     work.cycles[Scalar] = kCallCycles + op->getNumOperands();
   } else if (isa<scf::YieldOp>(op)) {
     if (!isa<scf::IfOp>(op->getParentOp()))
-      work.cycles[Scalar] = kBackEdgeCycles;
-  } else if (op->getNumResults() != 1 || !isComptime(op->getResult(0))) {
+      work.cycles[Scalar] = kBackEdgeCycles * shareOfJumps(op->getParentOp());
+  } else if (!isa<csl::DsrOp>(op) &&
+             (op->getNumResults() != 1 || !isComptime(op->getResult(0)))) {
     work = workOfScalar(op);
   }
   return work;
@@ -260,6 +270,13 @@ void PeWalker::visit(Operation *op, double times) {
     return;
   // First, since a callback adds a phase for a while.
   Work work = workOf(op);
+  double &starting = work.cycles[SetUp];
+  if (llvm::any_of(op->getOperands(), [](Value operand) {
+        return operand.getDefiningOp<csl::DsrOp>();
+      }))
+    starting = std::min(starting, kKeptStartCycles);
+  work.cycles[Latency] +=
+      rounds.waitAt(op, starting, work.totalCycles() - starting);
   phases.back().work.add(work, times);
   if (itemises && work.totalCycles() > 0)
     phases.back().byOp[op].add(work, times);

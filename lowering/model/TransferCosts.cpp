@@ -2,6 +2,7 @@
 
 #include "dialects/csl/library/Transfers.h"
 #include "lowering/model/Costs.h"
+#include "lowering/model/RoundCosts.h"
 
 using namespace stencil;
 using namespace stencil::model;
@@ -30,7 +31,8 @@ double model::cyclesToCross(int64_t pes, Chip chip) {
 double model::cyclesToShiftOn(const Tiling &level, unsigned dim,
                               double elements, Chip chip) {
   if (level.pitch == kFinest && !level.fold)
-    return cyclesToShift(elements, chip);
+    return elements > kLongestInRound ? cyclesToShift(elements, chip)
+                                      : cyclesInRound(elements, chip);
   // The four shifts of a star share the waits of their two turns.
   int64_t pes = std::min(level.pitch[dim], level.fabric[dim]);
   return 2 * (cyclesOfTransfer(kHop, {}, elements, level, chip) +

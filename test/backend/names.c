@@ -27,7 +27,8 @@ int main(int argc, char **argv) {
   // CHECK: // names.c:[[#@LINE+2]]: for (int t
   // CHECK: |t| {
   for (int t = 0; t < 3 + argc; t++) {
-    // CHECK: comms.east.shift(32, 4, h_east_edge, h_west_halo);
+    // CHECK: comms.east.post(0, 32, 4, h_east_edge);
+    // CHECK: comms.east.take(32, 4, h_west_halo);
     // CHECK: |i| {
     // CHECK: |j| {
     // CHECK: const hl: f32 = h_data[

@@ -15,7 +15,7 @@
 // CHECK-DAG: comms.all_reduce(
 #include <stdio.h>
 
-enum { NZ = 40 };
+enum { NZ = 70 };
 static float u[NX][NY][NZ], v[NX][NY][NZ], w[NX][NY][NZ];
 
 #define INSIDE                                                                 \

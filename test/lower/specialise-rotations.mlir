@@ -25,6 +25,29 @@ func.func @swap(%steps: index) {
   return
 }
 
+// CHECK-LABEL: @time_levels
+// CHECK:     scf.for {{.*}} = %c2, {{.*}} = %c0, {{.*}} = %c1)
+// CHECK-NOT: arith.remsi
+// CHECK:     csl.dsd %{{.*}}[%c0]
+// CHECK:     csl.dsd %{{.*}}[%c1]
+// CHECK:     csl.dsd %{{.*}}[%c2]
+// CHECK-NOT: csl.dsd %
+func.func @time_levels(%steps: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %c32 = arith.constant 32 : index
+  %u = memref.get_global @u : memref<24xf32>
+  scf.for %t = %c2 to %steps step %c1 {
+    %next = arith.addi %t, %c1 overflow<nsw> : index
+    %level = arith.remsi %next, %c3 : index
+    %from = csl.dsd %u[%level] extents [%c1] strides [1] : memref<24xf32>
+    csl.call "channel.post"(%c0, %c0, %c32, %c1, %from) : index, index, index, index, !csl.dsd
+  }
+  return
+}
+
 // An inner loop may start from any arrangement, so its general body stays.
 // CHECK-LABEL: @nested
 // CHECK:      scf.while

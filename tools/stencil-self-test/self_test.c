@@ -88,6 +88,24 @@ static unsigned columns(void) {
   return any ^ most ^ (total > 0);
 }
 
+// On short columns: descriptors that stay in registers, and sends that the
+// queues must hold. Two floats are the most on the WSE-2, and six on the WSE-3.
+static void rounds(int steps) {
+#pragma stencil name(rounds)
+  for (int t = 0; t < steps; t++) {
+    for (int i = 1; i < NX - 1; i++)
+      for (int j = 1; j < NY - 1; j++)
+        for (int k = 0; k < 2; k++)
+          b[i][j][k] = 0.25f * (a[i - 1][j][k] + a[i + 1][j][k] +
+                                a[i][j - 1][k] + a[i][j + 1][k]);
+    for (int i = 1; i < NX - 1; i++)
+      for (int j = 1; j < NY - 1; j++)
+        for (int k = 0; k < 6; k++)
+          a[i][j][k] = b[i - 1][j][k] * b[i + 1][j][k] +
+                       b[i][j - 1][k] * b[i][j + 1][k];
+  }
+}
+
 // Doubles, which the PEs do in 64-bit integers, and a large angle.
 static int ticks(double dt) {
   int digits = 0;
@@ -137,6 +155,8 @@ int main(int argc, char **argv) {
       converge(0.1f / (float)(launch * launch));
     else if (strcmp(argv[1], "columns") == 0)
       columns();
+    else if (strcmp(argv[1], "rounds") == 0)
+      rounds(2 * launch + 1);
     else if (strcmp(argv[1], "halves") == 0)
       halves();
     else if (strcmp(argv[1], "ticks") == 0)

@@ -1,0 +1,39 @@
+// What a PE waits for a message depends on what it has done since it posted its
+// own, so the prediction adds that.
+#include "dialects/csl/library/Rounds.h"
+
+using namespace csl;
+using enum Builtin;
+
+constexpr llvm::StringLiteral kFabric = Meter::kFabric;
+
+/// Whether any PE has a neighbour on the call's channel.
+static bool hasTraffic(Meter &meter) {
+  return meter.fabric[meter.number("heading") >= South] > 1;
+}
+
+void library::measurePost(Meter &meter) {
+  // A PE is of one colour, so the black squares stand for both.
+  if (hasTraffic(meter) && meter.number("posters") != WhiteSquares)
+    meter.operate(mov32, {kFabric, "from"}, meter.number("count"));
+}
+
+void library::measureTake(Meter &meter) {
+  if (hasTraffic(meter))
+    meter.operate(mov32, {"into", kFabric}, meter.number("count"));
+}
+
+void library::measureTakeTerm(Meter &meter) {
+  if (hasTraffic(meter))
+    meter.operate(fmacs, {"sum", "sum", kFabric, "weight"},
+                  meter.number("count"));
+}
+
+bool library::isPost(CallOp call) {
+  return llvm::is_contained({&kPost, &kPostKept}, &call.getRoutine());
+}
+
+bool library::isTake(CallOp call) {
+  return llvm::is_contained({&kTake, &kTakeKept, &kTakeTerm, &kTakeTermKept},
+                            &call.getRoutine());
+}
