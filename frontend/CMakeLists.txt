@@ -5,7 +5,9 @@ stencil_library(StencilFrontend CLANG OBJECT
     host/AliasFollower.cpp host/CallEffects.cpp host/ConstantTables.cpp
     host/DeadCode.cpp host/EffectFinder.cpp host/Escapes.cpp host/HostLinks.cpp
     host/HostPlace.cpp host/HostSites.cpp host/HostView.cpp host/KnownCalls.cpp
-    host/LaunchChoices.cpp host/Messages.cpp host/Recorders.cpp
+    host/LaunchChoices.cpp host/ListEntries.cpp
+    host/ExpressionEffects.cpp host/StatementEffects.cpp regions/FirstThread.cpp
+    host/Messages.cpp host/Recorders.cpp
     host/Signature.cpp host/SignatureArguments.cpp host/SiteBuilding.cpp
     host/SiteTraffic.cpp host/SizeFinder.cpp host/Skeleton.cpp
     host/SliceBuilder.cpp host/SourceText.cpp

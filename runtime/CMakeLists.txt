@@ -11,6 +11,7 @@ target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})
 
 add_library(stencil-runtime SHARED
             Interface.cpp MessageBuffers.cpp Steering.cpp TableFacts.cpp
+            BoundEntries.cpp
             Team.cpp)
 target_link_libraries(stencil-runtime PRIVATE StencilLaunch)
 target_link_options(stencil-runtime PRIVATE

@@ -241,6 +241,20 @@ void HostArray::forEachElementIn(
   }
 }
 
+const char *HostArray::rowAt(ArrayRef<int64_t> index) const {
+  if (std::ssize(index) != buffer.tableLevels || rows.empty())
+    return nullptr;
+  int64_t row = 0;
+  for (auto [level, wanted] : enumerate(index)) {
+    int64_t at =
+        wanted - (level < array.host.rows.size() ? array.host.rows[level] : 0);
+    if (at < 0 || at >= array.shape[level])
+      return nullptr;
+    row = row * array.shape[level] + at;
+  }
+  return rows[row];
+}
+
 bool HostArray::isAt(const char *address) const {
   // The kernel may hold only a part of what the argument points at.
   int64_t known = buffer.tableLevels ? std::max<int64_t>(buffer.count, 1) *

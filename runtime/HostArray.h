@@ -50,6 +50,8 @@ public:
                         llvm::function_ref<void(const Element &)> visit) const;
   /// Whether `address` is the argument's, or lies among its elements.
   bool isAt(const char *address) const;
+  /// By the program's index in each table; null if the kernel has no such row.
+  const char *rowAt(llvm::ArrayRef<int64_t> index) const;
 
   /// Visits the places of the words that give an element's value.
   void forEachWord(const Element &element,

@@ -1,4 +1,5 @@
 // The C interface: the one place where an error ends the program.
+#include "runtime/BoundEntries.h"
 #include "runtime/CallerState.h"
 #include "runtime/Launch.h"
 
@@ -6,8 +7,10 @@
 
 #include <cerrno>
 #include <csetjmp>
+#include <cstdarg>
 #include <cstdio>
 #include <mutex>
+#include <set>
 #include <unistd.h>
 
 using namespace llvm;
@@ -24,6 +27,9 @@ struct __stencil_launch : Launch {
   __stencil_launch *outer = nullptr;
   int exceptions = std::uncaught_exceptions();
   pid_t process = getpid();
+  std::vector<BoundEntries> lists;
+  /// The tables that the statement touches whole, and whether it may write.
+  std::set<std::pair<const void *, bool>> wholeTables;
 };
 
 /// The launch that this thread began last, and has not ended.
@@ -150,8 +156,29 @@ void __stencil_pass_real(__stencil_launch *launch, double value) {
 
 void __stencil_pass_size(__stencil_launch *launch, const char *name,
                          long long value) {
-  launch->sizes.emplace_back(name, value);
+  launch->sizes.emplace_back(name, std::to_string(value));
   __stencil_pass_integer(launch, value);
+}
+
+void __stencil_pass_entries(__stencil_launch *launch, const char *name,
+                            const void *address, long long count,
+                            long long record_bytes, long long run, int bytes,
+                            long long first, long long step, long long trips) {
+  std::vector<const char *> addresses;
+  for (long long trip = 0; trip < trips; ++trip) {
+    long long at = first + trip * step;
+    // The loop may belong to a mode that does not run.
+    if (!address || (count >= 0 && (at < 0 || at >= count)))
+      return;
+    addresses.push_back(static_cast<const char *>(address) +
+                        (record_bytes
+                             ? at / run * record_bytes + at % run * bytes
+                             : at * bytes));
+  }
+  for (const char *entry : addresses)
+    launch->variables.push_back({"a list of blocks", entry, bytes});
+  launch->sizes.emplace_back(
+      name, launch->lists.emplace_back(std::move(addresses), bytes).text());
 }
 
 void __stencil_note_variable(__stencil_launch *launch, const char *name,
@@ -181,6 +208,11 @@ struct ExitWatch {
 
 int __stencil_next(__stencil_launch *launch) {
   static thread_local ExitWatch watch;
+  launch->wholeTables.clear();
+  if (!all_of(launch->lists, std::mem_fn(&BoundEntries::isUnchanged)))
+    orStop(launch->embedded,
+           failure("a host statement has changed a list of blocks that the "
+                   "kernel was made for; change it outside the region"));
   const HostStatement *statement =
       orStop(launch->embedded, withDefaults([&] { return launch->next(); }));
   // A statement runs with the user's traps, and may change them.
@@ -238,6 +270,22 @@ void __stencil_touch(__stencil_launch *launch, const volatile void *address,
                      int written) {
   touch(launch, written ? Touch::MayWrite : Touch::Reads, address, bytes, count,
         stride);
+}
+
+void __stencil_touch_row(__stencil_launch *launch, const void *table,
+                         long long offset, long long bytes, long long count,
+                         long long stride, int written, int levels, ...) {
+  SmallVector<int64_t> index(levels);
+  std::va_list rest;
+  va_start(rest, levels);
+  for (int64_t &at : index)
+    at = va_arg(rest, long long);
+  va_end(rest);
+  // A row that the kernel does not hold may yet run on into those that it does.
+  if (const char *row = launch->rowOf(table, index))
+    __stencil_touch(launch, row + offset, bytes, count, stride, written);
+  else if (launch->wholeTables.emplace(table, written).second)
+    __stencil_touch(launch, table, -1, 1, 0, written);
 }
 
 void __stencil_wrote(__stencil_launch *launch, const volatile void *address,

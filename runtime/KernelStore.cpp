@@ -63,11 +63,15 @@ static Expected<Files> specialise(StringRef name, const Files &embedded,
         return said ? writeFiles(folder, {{"said", *said}}) : said.takeError();
       });
   constexpr size_t kMostShown = 12;
+  // The entries of a list would fill the screen.
+  auto shown = to_vector(make_filter_range(
+      bindings, [](StringRef binding) { return !binding.ends_with(']'); }));
   if (!made)
-    return failure("cannot specialise it for {0}{1}: {2}",
-                   join(bindings.take_front(kMostShown), ", "),
-                   bindings.size() > kMostShown ? ", ..." : "",
-                   toString(made.takeError()));
+    return failure(
+        "cannot specialise it for {0}{1}: {2}",
+        shown.empty() ? "its lists"
+                      : join(ArrayRef(shown).take_front(kMostShown), ", "),
+        shown.size() > kMostShown ? ", ..." : "", toString(made.takeError()));
   if (StringRef((*made)["said"]).contains("warning: "))
     errs() << (*made)["said"] << "\n";
   if (Error error = deliverReport(name, command, (*made)["report"]))

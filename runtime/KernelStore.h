@@ -9,7 +9,7 @@
 namespace stencil::runtime {
 
 /// Names and values, for a kernel that is bound at the launch.
-using Sizes = std::vector<std::pair<std::string, int64_t>>;
+using Sizes = std::vector<std::pair<std::string, std::string>>;
 
 /// The kernels that this process has launched.
 class KernelStore {

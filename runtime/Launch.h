@@ -56,6 +56,8 @@ public:
   bool isAtStatement() const { return statement != nullptr; }
   llvm::Expected<TypedValue> value(int64_t position) const;
   llvm::Expected<void *> bufferValue(int64_t position) const;
+  /// Null unless the kernel holds that row of a table of pointers.
+  const char *rowOf(const void *table, llvm::ArrayRef<int64_t> index) const;
   llvm::Error give(int64_t position, Reply number);
   llvm::Error touch(const Touch &touch);
   llvm::Error touchAll();

@@ -66,6 +66,13 @@ Expected<void *> Launch::bufferValue(int64_t position) const {
   return buffer->address;
 }
 
+const char *Launch::rowOf(const void *table, ArrayRef<int64_t> index) const {
+  for (const HostArray &array : arrays)
+    if (const char *row = array.start() == table ? array.rowAt(index) : nullptr)
+      return row;
+  return nullptr;
+}
+
 static Error giveTo(Dialogue &dialogue, const HostStatement &statement,
                     int64_t position, Reply number) {
   if (size_t(position) >= statement.replies.size())

@@ -103,6 +103,20 @@ void __stencil_pass_real(struct __stencil_launch *, __stencil_real __value);
 void __stencil_pass_size(struct __stencil_launch *, const char *__name,
                          long long __value);
 
+/* Integers of `__bytes` each for which the kernel is specialised now: `__trips`
+   elements of an array, from `__first` in steps of `__step`. The array is
+   described as for __stencil_pass_array, and this passes no argument. */
+void __stencil_pass_entries(struct __stencil_launch *, const char *__name,
+                            const void *__address, long long __count,
+                            long long __record_bytes, long long __run,
+                            int __bytes, long long __first, long long __step,
+                            long long __trips);
+/* Whether some entry, from `__first` up to `__end`, of a list of structs has
+   this value in the integer that is at `__member` in entry 0. */
+int __stencil_entries_hold(const void *__member, long long __stride,
+                           int __bytes, long long __first, long long __end,
+                           long long __value);
+
 /* One fact about the `int`s of a table, from `__first` up to `__end`. Facts 0
    and 1 bound how far an entry is from its own position; the first is the
    greater if they are far. If the two are equal, four entries at each end are
@@ -137,6 +151,12 @@ void __stencil_give_real(struct __stencil_launch *, int __reply,
 void __stencil_touch(struct __stencil_launch *, const volatile void *__address,
                      long long __bytes, long long __count, long long __stride,
                      int __written);
+/* The same, from `__offset` bytes into a row of a table of pointers. A `long
+   long` follows for each of the table's levels. The row need not exist. */
+void __stencil_touch_row(struct __stencil_launch *, const void *__table,
+                         long long __offset, long long __bytes,
+                         long long __count, long long __stride, int __written,
+                         int __levels, ...);
 /* It may touch the whole of every array that the kernel lists for it. */
 void __stencil_touch_all(struct __stencil_launch *);
 /* Brings what has been touched up to date. __stencil_next sends it back. */

@@ -35,6 +35,8 @@ private:
   using Level = std::optional<HostAccess>;
 
   // Objects and elements.
+  /// Whether the importer may be asked for its value.
+  bool isPure(const Expr *expression) const;
   std::optional<Operand> attempt(const Expr *expression);
   Value attemptIndex(const Expr *expression);
   void touch(const Address &place, HostAccess access, Value bytes);

@@ -19,6 +19,8 @@ enum class HostAccess {
 struct HostSlice {
   struct Repeat {
     Value count, strideBytes;
+    /// How far it moves along each table of rows; empty if along none.
+    SmallVector<Value, 0> rowSteps{};
   };
 
   Address address;

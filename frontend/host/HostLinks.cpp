@@ -223,6 +223,7 @@ void HostLinks::touch(Exchange &exchange, const HostSlice &slice) {
     std::string start = pass(exchange, buffer, "buffer"), loops;
     HostSlice::Repeat last{ir.index(1), ir.index(0)};
     std::string bytes = "-1";
+    SmallVector<std::string> rows;
     if (!slice.bytes) {
       exchange.elements.reset();
     } else {
@@ -231,9 +232,11 @@ void HostLinks::touch(Exchange &exchange, const HostSlice &slice) {
       int64_t elements = constantOf(slice.bytes).value_or(0) / unit;
       std::string offset =
           formatv("{0} * {1}", passIndex(exchange, slice.address.offset), unit);
+      for (Value row : slice.address.rows)
+        rows.push_back(passIndex(exchange, row));
       for (auto [level, repeat] : llvm::enumerate(slice.repeats)) {
         elements *= constantOf(repeat.count).value_or(0);
-        if (level + 1 == slice.repeats.size()) {
+        if (level + 1 == slice.repeats.size() && repeat.rowSteps.empty()) {
           last = repeat;
           continue;
         }
@@ -241,17 +244,27 @@ void HostLinks::touch(Exchange &exchange, const HostSlice &slice) {
                          passIndex(exchange, repeat.count));
         offset += formatv(" + __stencil_{0} * {1}", level,
                           passIndex(exchange, repeat.strideBytes));
+        for (auto [row, step] : llvm::zip(rows, repeat.rowSteps))
+          row += formatv(" + __stencil_{0} * {1}", level,
+                         passIndex(exchange, step));
       }
-      start = formatv("__stencil_offset({0}, {1})", start, offset);
+      start = formatv(rows.empty() ? "__stencil_offset({0}, {1})" : "{0}, {1}",
+                      start, offset);
       bytes = passIndex(exchange, slice.bytes);
       if (exchange.elements)
         *exchange.elements += std::max<int64_t>(elements, 0);
     }
     std::string count = passIndex(exchange, last.count);
-    exchange.before +=
-        formatv("{0}__stencil_touch(__stencil_call, {1}, {2}, {3}, {4}, {5}); ",
-                loops, start, bytes, count,
+    std::string arguments =
+        formatv("__stencil_call, {0}, {1}, {2}, {3}, {4}", start, bytes, count,
                 passIndex(exchange, last.strideBytes), int(isWritten));
+    exchange.before += loops;
+    if (rows.empty())
+      exchange.before += formatv("__stencil_touch({0}); ", arguments);
+    else
+      exchange.before +=
+          formatv("__stencil_touch_row({0}, {1}, {2}); ", arguments,
+                  rows.size(), llvm::join(rows, ", "));
   }
 }
 
@@ -279,7 +292,7 @@ void HostLinks::emitRecord(const HostSite &site,
       std::optional<int64_t> offset = constantOf(slice.address.offset),
                              bytes = constantOf(slice.bytes);
       if (offset && bytes && slice.repeats.empty() && copies.size() == 1 &&
-          slice.address.arrays.size() == 1) {
+          slice.address.rows.empty() && slice.address.arrays.size() == 1) {
         calls.insert(formatv(
             "__stencil_wrote(__stencil_call, __stencil_offset({0}, {1}), {2}, "
             "1, 0); ",

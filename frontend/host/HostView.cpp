@@ -3,6 +3,7 @@
 #include "frontend/host/AliasFollower.h"
 #include "frontend/host/ConstantTables.h"
 #include "frontend/host/HostSites.h"
+#include "frontend/host/LaunchChoices.h"
 #include "frontend/host/Signature.h"
 #include "frontend/host/SizeFinder.h"
 #include "frontend/import/Attributes.h"
@@ -101,7 +102,8 @@ static const FunctionDecl *functionIn(const Object &pointer, const Uses &uses) {
 }
 
 void HostView::open(Object &object) {
-  if ((!object.host && !object.constant) || object.isOpen)
+  if (parts.choices.entries.open(object) ||
+      (!object.host && !object.constant) || object.isOpen)
     return;
   // The prologue reads what the region's text does not mention.
   if (!context.isInPrologue && object.variable && !object.parent &&
@@ -198,6 +200,7 @@ void HostView::assumeDistinct(const Object &read, const Object &written) {
 Captures HostView::finish() {
   parts.sites.finish(captures);
   Signature(parts, aliases, captures, arguments).complete();
+  parts.choices.entries.finish(captures);
   return std::move(captures);
 }
 

@@ -65,6 +65,10 @@ static bool isQuiet(const FunctionDecl *function, StringRef name) {
                      "to_string", "format", "c_str", "push_back",
                      "emplace_back", "strlen", "size", "count"}))
     return true;
+  // These settings concern only later statements of the host's.
+  if (isOneOf(name, {"omp_set_num_threads", "omp_set_dynamic", "omp_set_nested",
+                     "omp_set_schedule", "omp_set_max_active_levels"}))
+    return true;
   return isOneOf(owner, {"basic_string", "basic_string_view", "allocator",
                          "basic_ostringstream", "ios_base", "duration"}) &&
          name != "at";

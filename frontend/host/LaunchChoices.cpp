@@ -61,6 +61,7 @@ Value LaunchChoices::ask(QualType type, const std::string &key,
 }
 
 Value LaunchChoices::isSet(const Object &array) {
+  entries.needRealObject(array);
   if (!context.options.bindAtLaunch || facts.assumesNonNull ||
       context.isModelling || !array.host || !array.type.isNull())
     return {};
@@ -73,6 +74,9 @@ Value LaunchChoices::isSet(const Object &array) {
 }
 
 Value LaunchChoices::areOneArray(const Address &left, const Address &right) {
+  for (const Object *array :
+       llvm::concat<Object *const>(left.arrays, right.arrays))
+    entries.needRealObject(*array);
   auto isStart = [&](const Address &pointer) {
     return pointer.arrays.size() == 1 && pointer.arrays[0]->host &&
            pointer.rows.empty() && constantOf(pointer.offset) == 0 &&
@@ -230,17 +234,9 @@ LaunchChoices::call(const Address &target, QualType result,
 }
 
 std::pair<const Object *, int64_t> LaunchChoices::lengthIn(Value end) const {
-  int64_t added = 0;
-  while (mlir::Operation *op = end.getDefiningOp()) {
-    if (isa<arith::AddIOp, arith::SubIOp>(op) && constantOf(op->getOperand(1)))
-      added +=
-          *constantOf(op->getOperand(1)) * (isa<arith::AddIOp>(op) ? 1 : -1);
-    else if (!isa<mlir::CastOpInterface>(op))
-      return {};
-    end = op->getOperand(0);
-  }
-  auto argument = cast<mlir::BlockArgument>(end);
-  if (argument.getOwner()->getParentOp() != ir.getKernel() ||
+  auto [base, added] = splitOffset(end);
+  auto argument = dyn_cast<mlir::BlockArgument>(base);
+  if (!argument || argument.getOwner()->getParentOp() != ir.getKernel() ||
       !argument.getType().isInteger())
     return {};
   return {&host.objectOf(argument), added};
@@ -290,17 +286,85 @@ bool LaunchChoices::unrollList(const Stmt *loop, Value first, Value end,
   return true;
 }
 
+void LaunchChoices::importListLoop(const Stmt *loop, const Object &counter,
+                                   Value position, Value first, Value end,
+                                   function_ref<void()> body) {
+  auto [length, added] = lengthIn(end);
+  if (!context.options.bindAtLaunch || (!length && !constantOf(end)))
+    return body();
+  std::string text =
+      length ? formatv("((long long)({0}) + {1})",
+                       length->ifReachable(length->host->value(length->type)),
+                       added)
+             : std::to_string(*constantOf(end));
+  entries.importLoop({loop, &counter, position, *constantOf(first), text},
+                     body);
+}
+
+/// Whether the code in `block` runs just if `index` is not negative.
+static bool isUnderSignTest(mlir::Block *block, Value index) {
+  using enum arith::CmpIPredicate;
+  auto branch = cast<scf::IfOp>(block->getParentOp());
+  auto test = branch.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!test || splitOffset(test.getLhs()) != std::pair(index, int64_t(0)))
+    return false;
+  arith::CmpIPredicate predicate =
+      block == branch.thenBlock() ? test.getPredicate()
+                                  : arith::invertPredicate(test.getPredicate());
+  return predicate == sge ? constantOf(test.getRhs()) == 0
+                          : (predicate == sgt || predicate == ne) &&
+                                constantOf(test.getRhs()) == -1;
+}
+
+/// Under any other test than of its sign, an index need not be that of an
+/// element. This counts those between `block` and where the index is made.
+static size_t testsAround(mlir::Block *block, Value index) {
+  size_t tests = 0;
+  for (; block != index.getParentBlock();
+       block = block->getParentOp()->getBlock())
+    tests +=
+        isa<scf::IfOp>(block->getParentOp()) && !isUnderSignTest(block, index);
+  return tests;
+}
+
+Address LaunchChoices::chooseElement(const Object &first, Value position) {
+  Object &array = *first.parent;
+  auto [index, added] = splitOffset(position);
+  Value whole = ir.add(position, ir.index(first.link));
+  RequireOp::create(
+      ir, ir.compare(BO_LT, whole, ir.index(kLongestList), false),
+      formatv("--bind-at-launch lets a list choose among the first {0} "
+              "elements of '{1}'; use fewer, and larger ones",
+              kLongestList, array.name)
+          .str());
+  Address chosen;
+  for (int64_t element : llvm::seq(kLongestList)) {
+    llvm::SaveAndRestore outer(guards);
+    guards.push_back(entries.holdsText(index, element - first.link - added));
+    Object &own = tree.elementObject(array, element);
+    Value id = ir.integer(own.id, ir.getI32Type());
+    chosen.objects.push_back(&own);
+    chosen.selector =
+        element == 0
+            ? id
+            : ir.select(ir.compare(BO_EQ, whole, ir.index(element), true), id,
+                        chosen.selector);
+  }
+  return chosen;
+}
+
 std::optional<Address> LaunchChoices::elementAt(const Object &first,
                                                 Value position) {
   const Object &array = *first.parent;
   auto [index, added] = lengthIn(position);
-  // Under any test but a list's, the index need not be that of an element.
-  size_t tests = 0;
-  for (mlir::Operation *op = ir.getBlock()->getParentOp(); op;
-       op = op->getParentOp())
-    tests += isa<scf::IfOp>(op);
-  if (!index || !array.host || !array.host->isNamed() || context.isModelling ||
-      tests != guards.size())
+  Value base = splitOffset(position).first;
+  if (!array.host || context.isModelling)
+    return std::nullopt;
+  if (first.shape == Shape::Record && !entries.holdsText(base, 0).empty() &&
+      testsAround(ir.getBlock(), base) == 0)
+    return chooseElement(first, position);
+  if (!index || !array.host->isNamed() ||
+      testsAround(ir.getBlock(), base) != guards.size())
     return std::nullopt;
 
   std::string offset =

@@ -5,16 +5,16 @@
 #ifndef STENCIL_FRONTEND_HOST_LAUNCHCHOICES_H
 #define STENCIL_FRONTEND_HOST_LAUNCHCHOICES_H
 
-#include "frontend/import/ImportParts.h"
+#include "frontend/host/ListEntries.h"
 
 namespace stencil::frontend {
 
 class LaunchChoices {
 public:
   explicit LaunchChoices(const ImportParts &parts)
-      : ast(parts.ast), facts(parts.facts), context(parts.context),
-        ir(parts.ir), tree(parts.tree), pointers(parts.pointers),
-        host(parts.host), files(parts.files) {}
+      : entries(parts), ast(parts.ast), facts(parts.facts),
+        context(parts.context), ir(parts.ir), tree(parts.tree),
+        pointers(parts.pointers), host(parts.host), files(parts.files) {}
 
   /// Whether this is what one of the host's function pointers leads to.
   static bool isHostsFunction(const Address &target);
@@ -36,12 +36,17 @@ public:
   /// if `needList` has asked for that.
   bool unrollList(const Stmt *loop, Value first, Value end,
                   function_ref<void(Value)> body);
+  /// Imports the body of a counted loop, for the counter's value `position`.
+  void importListLoop(const Stmt *loop, const Object &counter, Value position,
+                      Value first, Value end, function_ref<void()> body);
   /// The element at `position` past `first`, if that is one of the host's
   /// integers. The launch then finds it, as if a reference to it had been taken
-  /// before the region.
+  /// before the region. Or the one that an entry of a list chooses.
   std::optional<Address> elementAt(const Object &first, Value position);
   /// Keeps the launch from reading an element that may lie past a list's end.
   void noteElement(Object &element, bool isNew) const;
+
+  ListEntries entries;
 
 private:
   struct Candidates {
@@ -54,6 +59,7 @@ private:
   /// An argument of the kernel, for which the launch evaluates `expression`.
   Value ask(QualType type, const std::string &key, const std::string &name,
             const std::string &expression);
+  Address chooseElement(const Object &first, Value position);
   Value numberOf(const Address &target);
   /// The host's integer that `end` is, and the constant that is added to it.
   std::pair<const Object *, int64_t> lengthIn(Value end) const;

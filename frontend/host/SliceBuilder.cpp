@@ -112,6 +112,8 @@ void SliceBuilder::settle(HostSlice &slice) {
   Address &address = slice.address;
   Value bytes = std::exchange(slice.bytes, {});
   std::optional<Form> form = formOf(std::exchange(address.offset, {}));
+  auto rows = llvm::map_to_vector(std::exchange(address.rows, {}),
+                                  [&](Value row) { return formOf(row); });
   // A choice of buffer that the statement makes may be any of them.
   auto isChosenInside = [&](Value buffer) {
     auto load = buffer.getDefiningOp<memref::LoadOp>();
@@ -128,18 +130,34 @@ void SliceBuilder::settle(HostSlice &slice) {
       buffer = ir.loadSlot(buffer.getDefiningOp<memref::LoadOp>().getMemRef());
 
   auto type = cast<mlir::MemRefType>(address.buffers[0].getType());
-  if (!bytes || !form || type.getRank() != 1 ||
-      strandsOf(address.arrays[0]->element).size() != 1)
+  if (!bytes || !form || type.getRank() != std::ssize(rows) + 1 ||
+      llvm::is_contained(rows, std::nullopt) ||
+      strandsOf(tableShapeOf(address.arrays[0]->element)->data).size() != 1)
     return;
   Value unit = ir.index(llvm::divideCeil(type.getElementTypeBitWidth(), 8));
+  llvm::SetVector<Value> moving;
+  for (const std::optional<Form> &row : rows)
+    moving.insert_range(llvm::make_first_range(row->factors));
+  size_t acrossRows = moving.size();
+  moving.insert_range(llvm::make_first_range(form->factors));
   SmallVector<HostSlice::Repeat, 2> repeats;
-  for (auto [counter, factor] : form->factors) {
-    repeats.push_back({countOf(counters[counter]), ir.multiply(factor, unit)});
+  for (Value counter : moving) {
+    auto factorIn = [&](const std::optional<Form> &index) {
+      Value factor = index->factors.lookup(counter);
+      return factor ? factor : ir.index(0);
+    };
+    repeats.push_back(
+        {countOf(counters[counter]), ir.multiply(factorIn(form), unit)});
     if (!repeats.back().count)
       return;
+    if (repeats.size() <= acrossRows)
+      llvm::append_range(repeats.back().rowSteps,
+                         llvm::map_range(rows, factorIn));
   }
   if ((slice.bytes = invariant(bytes))) {
     address.offset = form->start;
+    for (const std::optional<Form> &row : rows)
+      address.rows.push_back(row->start);
     slice.repeats = std::move(repeats);
   }
 }

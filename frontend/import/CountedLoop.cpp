@@ -115,11 +115,16 @@ public:
       Value counted;
       ir.emitFor(lower, upper, stride, [&](Value position) {
         counted = position;
-        loops.unlessLeft(leftFlag, [&] {
+        auto importTrip = [&] {
           storage.storeObject(*counter, valueAt(position));
           refreshFollowers(loop.increment);
           importBody(inputs);
-        });
+        };
+        if (mayBeList && !canUnroll)
+          choices.importListLoop(loop.statement, *counter, position, lower,
+                                 upper, importTrip);
+        else
+          loops.unlessLeft(leftFlag, importTrip);
       });
       // A `while` needs no check, but only a count bounds an index or lets a
       // reduction pass through a loop of a nest.

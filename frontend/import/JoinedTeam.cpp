@@ -14,14 +14,15 @@ namespace stencil::frontend {
 void JoinedTeam::noteSharedOut(const OMPExecutableDirective *directive,
                                Moment start) {
   auto isBroadcast = [&](const Object *object) {
-    return llvm::any_of(
-        directive->getClausesOfKind<OMPCopyprivateClause>(),
-        [&](const OMPCopyprivateClause *clause) {
-          return llvm::any_of(clause->varlist(), [&](const Expr *item) {
-            return variableIn(item)->getName() == object->name ||
-                   variableIn(item) == object->variable;
-          });
-        });
+    return directive &&
+           llvm::any_of(
+               directive->getClausesOfKind<OMPCopyprivateClause>(),
+               [&](const OMPCopyprivateClause *clause) {
+                 return llvm::any_of(clause->varlist(), [&](const Expr *item) {
+                   return variableIn(item)->getName() == object->name ||
+                          variableIn(item) == object->variable;
+                 });
+               });
   };
   for (const Object *object : storage.readsSince(start))
     ++sharedReads[object];

@@ -19,6 +19,7 @@ public:
         tree(parts.tree), storage(parts.storage) {}
 
   /// Notes that what was imported since `start` is not run by every thread.
+  /// There is no `directive` if a test of the thread's number sees to that.
   void noteSharedOut(const clang::OMPExecutableDirective *directive,
                      Moment start);
   /// Checks an atomic or critical directive that every thread runs.

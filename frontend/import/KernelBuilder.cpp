@@ -13,6 +13,19 @@ std::optional<int64_t> constantOf(Value value) {
   return value ? mlir::getConstantIntValue(value) : std::nullopt;
 }
 
+std::pair<Value, int64_t> splitOffset(Value value) {
+  int64_t added = 0;
+  while (mlir::Operation *op = value.getDefiningOp()) {
+    if (isa<arith::AddIOp, arith::SubIOp>(op) && constantOf(op->getOperand(1)))
+      added +=
+          *constantOf(op->getOperand(1)) * (isa<arith::AddIOp>(op) ? 1 : -1);
+    else if (!isa<mlir::CastOpInterface>(op))
+      break;
+    value = op->getOperand(0);
+  }
+  return {value, added};
+}
+
 KernelBuilder::KernelBuilder(const ImportParts &parts,
                              mlir::MLIRContext &mlirContext)
     : ImplicitLocOpBuilder(mlir::UnknownLoc::get(&mlirContext), &mlirContext),

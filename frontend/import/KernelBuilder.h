@@ -19,6 +19,8 @@ namespace scf = mlir::scf;
 constexpr unsigned kMaxBranchDepth = 2000;
 
 std::optional<int64_t> constantOf(Value value);
+/// What an integer is made from by casts and adding constants, and their sum.
+std::pair<Value, int64_t> splitOffset(Value value);
 
 class KernelBuilder : public mlir::ImplicitLocOpBuilder {
 public:

@@ -189,6 +189,7 @@ void ObjectTree::openArray(Object &array) {
   else if (startsSeparate(array, uses))
     return;
 
+  choices.entries.needRealObject(array);
   if (array.constant || array.host)
     host.openBuffers(array);
   else

@@ -1,5 +1,6 @@
 #include "frontend/import/OpenMpImporter.h"
 
+#include "frontend/host/HostSites.h"
 #include "frontend/host/HostView.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/DirectiveChecks.h"
@@ -11,6 +12,7 @@
 #include "frontend/import/StatementImporter.h"
 #include "frontend/import/VariableImporter.h"
 #include "frontend/regions/DirectiveSyntax.h"
+#include "frontend/regions/FirstThread.h"
 #include "frontend/regions/Liveness.h"
 #include "frontend/regions/Uses.h"
 
@@ -241,7 +243,7 @@ void OpenMpImporter::checkOrphan(const OMPExecutableDirective *directive) {
         llvm::any_of(context.instance.statements, leavesLoop))
       context.refuseIf(stray);
     facts.joinsTeam = true;
-    context.retry();
+    parts.sites.startAfresh();
   }
   if (isa<OMPMasterDirective, OMPMaskedDirective>(directive) && !strayMaster)
     strayMaster = stray;
@@ -326,6 +328,7 @@ void OpenMpImporter::import(const OMPExecutableDirective *directive) {
       !isOpenMPTaskLoopDirective(kind) &&
           (startsTeam ? picksOne && isAlone : picksOne || isInSingle));
   llvm::SaveAndRestore shared(isSharedOut, isSharedOut || sharesOut);
+  llvm::SaveAndRestore forAll(isForAll, kind == OMPD_parallel);
   if (startsTeam)
     team = isAlone && startsOneThread(directive, ast) ? Team::One : Team::Many;
   else if (hasThreads && team == Team::Outside)
@@ -350,6 +353,29 @@ void OpenMpImporter::import(const OMPExecutableDirective *directive) {
     joined.noteSharedOut(directive, start);
   if (isGuard)
     joined.checkGuarded(start);
+}
+
+bool OpenMpImporter::importIfFirstThread(const IfStmt *branch) {
+  if (isOneThread() || !isForAll)
+    return false;
+  std::optional<SmallVector<const Expr *>> others =
+      testsBesideFirstThread(branch, context.frame->function);
+  if (!others)
+    return false;
+  llvm::SaveAndRestore single(isInSingle, true);
+  llvm::SaveAndRestore shared(isSharedOut, team == Team::Joined);
+  Moment start = storage.now();
+  auto importUnder = [&](auto &self, ArrayRef<const Expr *> tests) -> void {
+    if (tests.empty())
+      statements.importSequence({branch->getThen()});
+    else
+      parts.ir.emitIf(parts.sites.condition(tests.front()),
+                      [&] { self(self, tests.drop_front()); });
+  };
+  importUnder(importUnder, *others);
+  if (isSharedOut)
+    joined.noteSharedOut(nullptr, start);
+  return true;
 }
 
 std::optional<std::vector<ImportedKernel::TeamVariable>>

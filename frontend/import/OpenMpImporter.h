@@ -18,6 +18,8 @@ public:
         team(facts.joinsTeam ? Team::Joined : Team::Outside) {}
 
   void import(const clang::OMPExecutableDirective *directive);
+  /// Imports `if (thread == 0)` as `omp master`. False for any other branch.
+  bool importIfFirstThread(const clang::IfStmt *branch);
   /// Whether just one thread runs the code that is being imported.
   bool isOneThread() const {
     return team == Team::Outside || team == Team::One || isInSingle;
@@ -49,6 +51,8 @@ private:
   bool isInSingle = false;
   /// Whether a directive gives the code to only some of the joined threads.
   bool isSharedOut = false;
+  /// Whether no directive stands between the code and its team's start.
+  bool isForAll = true;
   /// Stands unless the region proves to share work.
   std::optional<Refusal> strayMaster;
 };

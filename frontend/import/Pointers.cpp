@@ -63,15 +63,7 @@ Address Pointers::advance(const Address &pointer, QualType pointee,
 }
 
 void Pointers::unrollLoopOf(Value position, const Object &array) {
-  // Looks through casts, and sums with a constant.
-  while (mlir::Operation *op = position.getDefiningOp()) {
-    if (!isa<mlir::CastOpInterface>(op) &&
-        !(isa<arith::AddIOp, arith::SubIOp>(op) &&
-          constantOf(op->getOperand(1))))
-      break;
-    position = op->getOperand(0);
-  }
-  auto read = position.getDefiningOp<memref::LoadOp>();
+  auto read = splitOffset(position).first.getDefiningOp<memref::LoadOp>();
   for (const ActiveLoop &loop : context.enclosingLoops)
     if (read && loop.counter &&
         llvm::is_contained(loop.counter->slots, read.getMemRef()) &&
@@ -87,6 +79,8 @@ Address Pointers::advanceByVariable(const Address &pointer, Value count) {
     tree.needBuffer(pointer);
   Object &first = *pointer.objects[0];
   Object &array = *first.parent;
+  if (std::optional<Address> entry = choices.entries.entryAt(first, count))
+    return *entry;
   bool isFew = array.extent && *array.extent <= kMaxChosenPointers;
   bool isSeparate = !tableShapeOf(array.element) ||
                     (!isPlain(array.element) && (isFew || !array.host));
@@ -216,6 +210,7 @@ bool Pointers::widen(Address &targets, const Address &value) {
     targets.mayBeNull |= mayBeNull;
     return true;
   }
+  choices.entries.noteMerge(targets, value);
   if (targets.inBuffer() != value.inBuffer())
     tree.needBuffer(value.inBuffer() ? targets : value);
   if (targets.rows.size() != value.rows.size() ||

@@ -37,7 +37,7 @@ bool StatementImporter::importOnDevice(const Stmt *statement) {
   if (const auto *block = dyn_cast<CompoundStmt>(statement))
     return importSequence(partsOf(block));
   if (const auto *branch = dyn_cast<IfStmt>(statement))
-    return importIf(branch, {});
+    return !openMp.importIfFirstThread(branch) && importIf(branch, {});
   if (isa<BreakStmt, ContinueStmt, ReturnStmt>(statement)) {
     jump(statement);
     return true;

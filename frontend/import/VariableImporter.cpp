@@ -104,7 +104,9 @@ void VariableImporter::bind(Frame &owner, const VarDecl *variable,
       context.refuseType(type);
     checkDestructor(type);
     Object &object = tree.makeLocal(type, variable, variable->getName());
+    // A parameter's only store may be under a test that its value decides.
     if (!uses.isNeverModified(variable) &&
+        !(isa<ParmVarDecl>(variable) && type->isIntegralOrEnumerationType()) &&
         !ast.getSourceManager().isInSystemHeader(variable->getLocation()))
       facts.assigned.insert(object.key);
     owner.variables[variable] = address = tree.addressOf(object);

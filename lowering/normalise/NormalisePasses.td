@@ -146,7 +146,8 @@ def SplitBuffers : NormalisePass<"stencil-split-buffers"> {
   let description = [{
     Expects flat buffers and unrolled loops over levels. If the accesses to a
     buffer fall into separate ranges with rows of different lengths, each range
-    becomes an array. That of an argument is a further argument, with
+    becomes an array. So does each row of a table of pointers that no loop runs
+    over. That of an argument is a further argument, with
     `stencil.part`. Refuses nothing.
   }];
 }

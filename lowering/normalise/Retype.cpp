@@ -1,5 +1,6 @@
 #include "lowering/normalise/Retype.h"
 
+#include "dialects/stencil/Entries.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Slices.h"
 
@@ -29,6 +30,7 @@ Access stencil::firstAccessToArgument(Operation *root,
                                       function_ref<bool(Type)> matches) {
   for (Access access : accessesIn(root))
     if (matches(access.type().getElementType()) &&
+        !access->hasAttr(attr::kBoundValues) &&
         llvm::any_of(rootsOf(access.buffer()), llvm::IsaPred<BlockArgument>))
       return access;
   return Access();

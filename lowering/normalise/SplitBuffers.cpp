@@ -1,5 +1,6 @@
 #include "dialects/stencil/Levels.h"
 #include "lowering/analysis/ArrayGroups.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/AxisStrides.h"
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Sizes.h"
@@ -96,10 +97,14 @@ static std::vector<Segment> segmentsOf(const ArrayGroup &group) {
 }
 
 static Value createPart(Value whole, Interval positions, func::FuncOp kernel) {
-  auto type = MemRefType::get({positions.size()}, getElementTypeOrSelf(whole));
+  auto type = cast<MemRefType>(whole.getType());
+  bool isTable = type.getRank() > 1;
+  if (!isTable)
+    type = type.clone({positions.size()});
   OpBuilder builder(kernel);
   StringAttr name = builder.getStringAttr(
-      llvm::formatv("{0}+{1}", sourceNameOf(whole), positions.min));
+      llvm::formatv(isTable && positions.isConstant() ? "{0}[{1}]" : "{0}+{1}",
+                    sourceNameOf(whole), positions.min));
   if (Operation *declaration = whole.getDefiningOp()) {
     builder.setInsertionPoint(declaration);
     auto part = memref::AllocaOp::create(builder, whole.getLoc(), type);
@@ -109,8 +114,8 @@ static Value createPart(Value whole, Interval positions, func::FuncOp kernel) {
   unsigned argument = cast<BlockArgument>(whole).getArgNumber();
   NamedAttrList attributes(kernel.getArgAttrDict(argument));
   attributes.set(attr::kName, name);
-  attributes.set(attr::kPart,
-                 builder.getDenseI64ArrayAttr({argument, positions.min}));
+  attributes.set(attr::kPart, builder.getDenseI64ArrayAttr(
+                                  {argument, isTable ? 0 : positions.min}));
   (void)kernel.insertArgument(kernel.getNumArguments(), type,
                               attributes.getDictionary(kernel.getContext()),
                               whole.getLoc());
@@ -124,8 +129,10 @@ static void split(const ArrayGroup &group, ArrayRef<Segment> segments,
     parts.push_back(createPart(group.roots.front(), segment.positions, kernel));
     for (Access access : segment.accesses) {
       OpBuilder builder(access.operation());
-      access.setIndex(0, (positionOf(access) - segment.positions.min)
-                             .build(builder, access->getLoc()));
+      // The part of a table is the same table, of which fewer rows are used.
+      if (group.type().getRank() == 1)
+        access.setIndex(0, (positionOf(access) - segment.positions.min)
+                               .build(builder, access->getLoc()));
       access.bufferOperand().set(parts.back());
     }
   }
@@ -140,10 +147,22 @@ static void split(const ArrayGroup &group, ArrayRef<Segment> segments,
   });
 }
 
+/// Whether the rows of a table of pointers are fields, which no loop runs over.
+static bool isTableOfFields(const ArrayGroup &group) {
+  return group.roots.size() == 1 && group.type().getRank() > 1 &&
+         isa<BlockArgument>(group.roots.front()) &&
+         llvm::all_of(group.accesses, [](Access access) {
+           return countersOf(access.indices()[0], Through::Sums).empty();
+         });
+}
+
 namespace {
 struct SplitBuffersPass : stencil::impl::SplitBuffersBase<SplitBuffersPass> {
   void runOnOperation() override {
     for (const ArrayGroup &group : arrayGroupsOf(getOperation())) {
+      if (isTableOfFields(group))
+        if (std::vector<Segment> fields = segmentsOf(group); fields.size() > 1)
+          split(group, fields, getOperation());
       Operation *declaration = group.roots.front().getDefiningOp();
       if (group.roots.size() != 1 || group.type().getRank() != 1 ||
           !group.type().getElementType().isIntOrFloat() ||

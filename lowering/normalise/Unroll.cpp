@@ -313,6 +313,29 @@ static bool decodesOffsets(scf::ForOp loop) {
          });
 }
 
+/// Whether `loop` runs over a few fields and treats one of them apart, as in
+/// `if (field == MOMENTUM)`. A test for its first or last trip marks an edge.
+static bool singlesOutField(scf::ForOp loop) {
+  constexpr int64_t kMostFields = 8;
+  if (!isShort(loop, kMostFields) || loopsIn(loop).size() < 2)
+    return false;
+  LinearForm counter = LinearForm::atom(loop.getInductionVar());
+  Interval range = intervalOf(counter);
+  return loop
+      ->walk([&](scf::IfOp branch) {
+        auto test = branch.getCondition().getDefiningOp<arith::CmpIOp>();
+        std::optional<int64_t> field =
+            test && test.getPredicate() <= arith::CmpIPredicate::ne &&
+                    linearFormOf(test.getLhs()) == counter
+                ? constantOf(test.getRhs())
+                : std::nullopt;
+        return field && range.min < *field && *field < range.max
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 UnrollChoice::UnrollChoice(func::FuncOp kernel) : roles(kernel) {
   for (Access access : accessesIn(kernel))
     findSharings(access);
@@ -329,6 +352,7 @@ UnrollChoice::UnrollChoice(func::FuncOp kernel) : roles(kernel) {
       chosen.insert(loop);
     else if (!roles.isTimeLoop(loop) &&
              (onlyReadsTables(loop) ||
+              (roles.isGrid(loop) && singlesOutField(loop)) ||
               (isShort(loop, kMostComponents) &&
                (indirect.contains(loop) || decodesOffsets(loop)))))
       chosen.insert(loop);

@@ -3,7 +3,8 @@ stencil_library(StencilDriver CLANG
                         Includes.cpp Output.cpp Settings.cpp Staging.cpp
                         Translation.cpp Directives.cpp CompileCommand.cpp
                         LaunchBinding.cpp ParsedFile.cpp SourceSet.cpp TeamText.cpp
-                        NeighbourTables.cpp
+                        NeighbourTables.cpp BlockLists.cpp BlockRuns.cpp
+                        HostTables.cpp
                         checks/BuildChecks.cpp checks/MacroChecks.cpp
                         checks/OpenMpChecks.cpp checks/Reach.cpp
                 LINK StencilLaunchText StencilLowering StencilReport

@@ -2,6 +2,7 @@
 
 #include "tools/driver/LaunchBinding.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/FileUtilities.h"
@@ -131,6 +132,14 @@ static LogicalResult translateIr(std::unique_ptr<llvm::MemoryBuffer> piece,
     return failure();
   if (module->getBody()->empty())
     return module->emitError("there is no kernel in this IR");
+  // The text has no place for the location of a counter or of an empty yield.
+  module->walk([](scf::YieldOp yield) {
+    Location around = yield->getParentOp()->getLoc();
+    if (yield.getNumOperands() == 0)
+      yield->setLoc(around);
+    for (BlockArgument value : yield->getBlock()->getArguments())
+      value.setLoc(around);
+  });
   if (failed(bindArguments(*module, settings)))
     return failure();
   return compileKernel(*module, settings, output);

@@ -4,6 +4,7 @@
 #include "lowering/normalise/Modes.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Sizes.h"
+#include "tools/driver/BlockLists.h"
 #include "tools/driver/Compile.h"
 #include "tools/driver/NeighbourTables.h"
 
@@ -84,6 +85,8 @@ LogicalResult bindArguments(ModuleOp module, const Settings &settings) {
     if (failed(bindIntegers(kernel, settings)))
       return failure();
     bindArrays(kernel, settings);
+    if (failed(expandBlockLists(kernel, settings.namedBindings)))
+      return failure();
   }
   return success();
 }
@@ -280,6 +283,7 @@ LogicalResult compileOrDefer(ModuleOp module, const Settings &settings,
     for (unsigned size : sizeArguments(kernel))
       bindAtLaunch(kernelOf(*deferred), size, launch);
     bindModesAtLaunch(kernelOf(*deferred), launch);
+    bool hasLists = describeBlockLists(kernelOf(*deferred), captures);
     describeNeighbourTables(
         kernelOf(*deferred), captures,
         [&](const std::string &name, const std::string &expression) {
@@ -288,21 +292,22 @@ LogicalResult compileOrDefer(ModuleOp module, const Settings &settings,
               IntegerType::get(module.getContext(), 32), kernel.getLoc(),
               {.name = name, .hostType = "i32", .expression = expression});
         });
-    if (!launch.sizes.empty() || (mayMerge && mayGetOneArrayTwice(kernel))) {
+    bool isDeferred = hasLists || !launch.sizes.empty();
+    if (isDeferred || (mayMerge && mayGetOneArrayTwice(kernel))) {
       llvm::raw_string_ostream stream(launch.files["imported.mlir"]);
       deferred->print(stream, OpPrintingFlags().enableDebugInfo());
       launch.files["options"] = llvm::join(settings.loweringFlags, "\n");
       if (mayMerge)
         launch.files["may-merge"];
     }
-    if (!launch.sizes.empty() && settings.report) {
+    if (isDeferred && settings.report) {
       constexpr llvm::StringLiteral kFormats[] = {"text", "json", "html"};
       launch.files["options"] +=
           ("\n--report=" + kFormats[int(*settings.report)]).str();
       emitRemark(module.getLoc(), "this kernel is made at its launch, which "
                                   "will write its report to a file");
     }
-    if (!launch.sizes.empty())
+    if (isDeferred)
       return checkUnbound(kernelOf(*deferred),
                           settings.lowering.demoteDouble ||
                               settings.lowering.emulateDouble);

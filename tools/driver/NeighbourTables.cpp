@@ -1,10 +1,12 @@
 #include "tools/driver/NeighbourTables.h"
 
+#include "dialects/stencil/Entries.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/LoopRoles.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/Rewrites.h"
+#include "tools/driver/HostTables.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -25,18 +27,6 @@ struct TableLoad {
   LinearForm first, end;
 };
 } // namespace
-
-static bool isKernelArgument(Value value) {
-  return isa<BlockArgument>(value) &&
-         isa<func::FuncOp>(value.getParentBlock()->getParentOp());
-}
-
-static bool isOnlyLoaded(Value buffer) {
-  return llvm::all_of(buffer.getUsers(), [](Operation *user) {
-    return isa<memref::CastOp>(user) ? isOnlyLoaded(user->getResult(0))
-                                     : isa<memref::LoadOp>(user);
-  });
-}
 
 /// The launch will not see a table that the kernel no longer reads, so no array
 /// that the kernel writes may be able to overlap it.
@@ -60,7 +50,8 @@ static SmallVector<TableLoad, 0> findTableLoads(func::FuncOp kernel) {
   SmallVector<TableLoad, 0> found;
   for (Value value : sliceOf(indices, Through::Sums)) {
     Access load(value.getDefiningOp());
-    if (!load || !value.getType().isInteger(32) || load.indices().size() != 1)
+    if (!load || !value.getType().isInteger(32) || load.indices().size() != 1 ||
+        load->hasAttr(attr::kBoundValues))
       continue;
     SmallVector<Value> roots = rootsOf(load.buffer());
     LinearForm index = linearFormOf(load.indices()[0]);
@@ -79,16 +70,6 @@ static SmallVector<TableLoad, 0> findTableLoads(func::FuncOp kernel) {
       found.push_back(use);
   }
   return found;
-}
-
-static std::string textOf(const LinearForm &form, const Captures &captures) {
-  std::string text = llvm::formatv("{0}LL", form.constant);
-  for (auto [atom, coefficient] : form.terms)
-    text += llvm::formatv(
-        " + {0}LL * (long long)({1})", coefficient,
-        captures.arguments[cast<BlockArgument>(atom).getArgNumber()]
-            .expression);
-  return text;
 }
 
 /// `facts` are those of `__stencil_table_fact`.
@@ -147,7 +128,7 @@ void describeNeighbourTables(func::FuncOp kernel, const Captures &captures,
     std::string entries = llvm::formatv(
         "{0}, {1}, {2}, {3}", table.expression,
         table.count.empty() ? "-1" : "(long long)(" + table.count + ")",
-        textOf(use.first, captures), textOf(use.end, captures));
+        hostTextOf(use.first, captures), hostTextOf(use.end, captures));
     SmallVector<Value> &facts = described[entries];
     while (std::ssize(facts) < 2 + 2 * kEndEntries)
       facts.push_back(add(llvm::formatv("{0}.{1}", table.name, facts.size()),
