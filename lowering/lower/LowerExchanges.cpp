@@ -329,6 +329,19 @@ static void streamCross(StreamOp op, ArrayRef<Neighbour> swaps) {
                               {"centre", centre ? centre : builder.f32(0)}});
 }
 
+/// At the start of the kernel, where CSE leaves one for all streams alike.
+static Value buildSchedule(Operation *stream, unsigned heading, size_t radius) {
+  LibraryBuilder builder(stream);
+  if (radius == 1)
+    return arith::ConstantIntOp::create(builder, 0, 32);
+  auto kernel = stream->getParentOfType<func::FuncOp>();
+  builder.setInsertionPointToStart(&kernel.getBody().front());
+  builder.setLoc(
+      withName(kernel.getLoc(), csl::kHeadingNames[heading] + "_plan"));
+  return builder.call(kSchedule, {{"heading", heading}, {"radius", radius}})
+      .getResult();
+}
+
 static void lower(StreamOp op) {
   SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
   if (swaps.size() == std::size(kCross) && canMulticast(op, swaps))
@@ -349,6 +362,7 @@ static void lower(StreamOp op) {
     }
     if (weights.empty())
       continue;
+    Value plan = buildSchedule(op, unsigned(heading), weights.size());
     builder.call(
         kStreamArm,
         {{"heading", heading},
@@ -360,7 +374,8 @@ static void lower(StreamOp op) {
          {"sum", op.getSum()},
          {"weights",
           buildTable(builder, op.getLoc(), channel + "_weights", weights)},
-         {"centre", start == FromCentre ? op.getCentre() : builder.f32(0)}});
+         {"centre", start == FromCentre ? op.getCentre() : builder.f32(0)},
+         {"plan", plan}});
     start = FromSum;
   }
 }

@@ -35,9 +35,10 @@ void library::measureStreamArm(Meter &meter) {
   meter.spend(Meter::Call);
   // Each round starts on a PE that received in the one before.
   meter.spend(Meter::Wait, (radius + 1) * meter.crossing());
-  // A PE also waits while the one before it works out its next role.
-  meter.spend(Meter::Instruction, (radius > 1 ? 24 : 0) + (radius - 1) * 9);
-  meter.spend(Meter::LoopTurn, radius - 1);
+  // The tests of the schedule. Only a longer arm has loops over its terms.
+  meter.spend(Meter::Instruction, radius > 1 ? 15 : 0);
+  meter.spend(Meter::Instruction, radius > 2 ? 8 + (radius - 1) * 9 : 0);
+  meter.spend(Meter::LoopTurn, radius > 2 ? radius - 1 : 0);
 }
 
 /// A PE's own turn in the multicast, and the waits of all five.

@@ -58,11 +58,21 @@ inline constexpr Routine kStreamArm{
                    {"field", ValueKind::F32Vector},
                    {"sum", ValueKind::F32Vector},
                    {"weights", ValueKind::F32Table},
-                   {"centre", ValueKind::F32}},
-    .codeBytes = 320,
+                   {"centre", ValueKind::F32},
+                   {"plan", ValueKind::I32}},
+    .codeBytes = 192,
     .services = {Channels},
-    .cycles = 24,
+    .cycles = 2,
     .cost = measureStreamArm};
+
+inline constexpr Routine kSchedule{
+    .name = "channel.schedule",
+    .within = "comms",
+    .parameters = {{"heading", ValueKind::Heading, kComptime},
+                   {"radius", ValueKind::I16, kComptime}},
+    .result = ValueKind::I32,
+    .codeBytes = 128,
+    .cycles = 48};
 
 void measureStreamCross(Meter &meter);
 inline constexpr Routine kStreamCross{
@@ -158,8 +168,9 @@ inline constexpr Routine kResumeAt{
     .cost = [](Meter &meter) { meter.spend(Meter::Task); }};
 
 inline constexpr const Routine *kExchanges[] = {
-    &kShift,       &kSend,      &kReceive,   &kStreamArm,   &kStreamCross,
-    &kGatherCross, &kBroadcast, &kAllReduce, &kCommunicate, &kResumeAt};
+    &kShift,     &kSend,        &kReceive,     &kStreamArm,
+    &kSchedule,  &kStreamCross, &kGatherCross, &kBroadcast,
+    &kAllReduce, &kCommunicate, &kResumeAt};
 
 } // namespace csl::library
 
