@@ -83,6 +83,21 @@ static bool decidesInteger(Value value) {
       [](Operation *) { return true; });
 }
 
+std::optional<int> model::factorsBesideRoot(const APFloat &exponent) {
+  for (int factors = -1; factors <= 3; ++factors)
+    if (exponent.isExactlyValue(factors + 0.5))
+      return factors;
+  return std::nullopt;
+}
+
+static FormCost costOfPower(math::PowFOp power) {
+  APFloat exponent(0.0F);
+  return matchPattern(power.getRhs(), m_ConstantFloat(&exponent)) &&
+                 model::factorsBesideRoot(exponent)
+             ? FormCost{12, 26}
+             : FormCost{34, 70};
+}
+
 std::optional<FormCost> model::functionCostOf(Operation *op) {
   auto costs = [](double cycles, int operations) {
     return [=](auto) { return FormCost{cycles, operations}; };
@@ -93,7 +108,7 @@ std::optional<FormCost> model::functionCostOf(Operation *op) {
                   .Case<math::ExpOp>(costs(12.25, 26))
                   .Case<math::LogOp>(costs(17, 35))
                   .Case<math::SinOp, math::CosOp>(costs(19, 36))
-                  .Case<math::PowFOp>(costs(34, 70))
+                  .Case(costOfPower)
                   .Case<math::TanhOp>(costs(32, 70))
                   .Default(std::nullopt);
   if (!cost || !op->getResult(0).getType().isF32() ||
@@ -102,25 +117,34 @@ std::optional<FormCost> model::functionCostOf(Operation *op) {
   return cost;
 }
 
-static bool isWordArithmetic(Operation *op) {
-  Value result = op->getResult(0), first = op->getOperand(0);
+bool stencil::shiftsWord(Operation *shift) {
+  Value first = shift->getOperand(0);
+  return fitsWord(first) &&
+         (isa<ShRSIOp>(shift) ||
+          (fitsWord(shift->getResult(0)) &&
+           (widthOf(first) <= 16 || intervalOf(linearFormOf(first)).min >= 0)));
+}
+
+static std::optional<FormCost> integerCostOf(Operation *op) {
+  constexpr FormCost kOnWord{0.25, 4};
+  Value result = op->getResult(0);
+  if (isa<AndIOp, OrIOp, XOrIOp, MinSIOp, MaxSIOp, ExtSIOp, ExtUIOp, TruncIOp>(
+          op))
+    return kOnWord;
+  if (!result.getType().isInteger() || widthOf(result) == 1)
+    return std::nullopt;
   int64_t constant = getConstantIntValue(op->getOperands().back()).value_or(-1);
-  bool isShort = constant >= 0 && constant < std::min(widthOf(result), 16U);
-  if (isa<AndIOp, OrIOp, XOrIOp, MinSIOp, MaxSIOp>(op))
-    return true;
-  if (isa<ExtSIOp, ExtUIOp, TruncIOp>(op))
-    return isHeldInWord(result);
-  if (widthOf(result) == 1)
-    return false;
-  if (isa<ShRSIOp>(op))
-    return isShort && fitsWord(first);
-  if (isa<ShRUIOp>(op))
-    return isShort && fitsWord(first) && fitsWord(result) &&
-           (widthOf(first) <= 16 || intervalOf(linearFormOf(first)).min >= 0);
-  return (isa<AddIOp, SubIOp>(op) || (isa<ShLIOp>(op) && isShort) ||
-          (isa<MulIOp>(op) && constant >= 0 &&
-           llvm::popcount(uint64_t(constant)) <= 3)) &&
-         isHeldInWord(result);
+  if (isa<ShLIOp, ShRSIOp, ShRUIOp>(op) && constant >= 0 &&
+      constant < widthOf(result))
+    return (isa<ShLIOp>(op) ? isHeldInWord(result) : shiftsWord(op))
+               ? kOnWord
+               : FormCost{1, 12};
+  if (isa<AddIOp, SubIOp>(op))
+    return isHeldInWord(result) ? kOnWord : FormCost{2, 24};
+  if (isa<MulIOp>(op) && constant > 0 &&
+      llvm::popcount(uint64_t(constant)) <= 3)
+    return isHeldInWord(result) ? kOnWord : FormCost{5, 60};
+  return std::nullopt;
 }
 
 std::optional<FormCost> model::wordCostOf(Operation *op) {
@@ -128,6 +152,8 @@ std::optional<FormCost> model::wordCostOf(Operation *op) {
     return type.isF32() || type.isF16() ||
            (type.isInteger() && type.getIntOrFloatBitWidth() <= 32);
   };
+  if (isa<math::CopySignOp>(op) && op->getResult(0).getType().isF32())
+    return FormCost{0.5, 6};
   if (!isa<ArithDialect>(op->getDialect()) || op->getNumResults() != 1 ||
       op->getNumOperands() == 0 || !isPlain(op->getResult(0).getType()) ||
       !llvm::all_of(op->getOperandTypes(), isPlain))
@@ -149,7 +175,7 @@ std::optional<FormCost> model::wordCostOf(Operation *op) {
       .Case([&](UIToFPOp to) {
         return onlyIf(to.getType().isF32() && widthOf(first) < 16, {0.5, 5});
       })
-      .Default([&](auto) { return onlyIf(isWordArithmetic(op), {0.25, 4}); });
+      .Default([&](auto) { return integerCostOf(op); });
 }
 
 double model::cyclesInVector(Operation *op) {

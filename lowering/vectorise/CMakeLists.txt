@@ -5,5 +5,5 @@ stencil_library(StencilVectorise
           LoopsToLinalg.cpp Masks.cpp Payload.cpp ScalarLanes.cpp
           ShortLoops.cpp Strips.cpp TileStrips.cpp
           VectorArithmetic.cpp VectorFunctions.cpp VectorPlan.cpp
-          VectorWords.cpp VectorWriter.cpp Vectorise.cpp
+          VectorWords.cpp VectorWriter.cpp WideIntegers.cpp Vectorise.cpp
   LINK StencilAnalysis StencilModel StencilTarget)

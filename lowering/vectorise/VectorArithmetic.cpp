@@ -4,8 +4,6 @@
 #include "lowering/vectorise/VectorFunctions.h"
 #include "lowering/vectorise/VectorWriter.h"
 
-#include "dialects/stencil/Pairs.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -102,6 +100,8 @@ void VectorWriter::computeInto(Value value, const Target &target) {
       return computeChoice(select, target);
     if (auto division = dyn_cast<arith::DivFOp>(inner))
       return computeQuotient(division, target);
+    if (isa<math::CopySignOp>(inner))
+      return copySign(inner, target);
     if (isa<math::MathDialect>(inner->getDialect()))
       return computeFunction(inner, target);
     return isa<FloatType>(value.getType()) ? convertToFloat(inner, target)
@@ -146,6 +146,12 @@ void VectorWriter::computeQuotient(arith::DivFOp division,
   Value divisor = division.getRhs();
   bool isOne = matchPattern(division.getLhs(), m_OneFloat());
   auto byLane = [&] { computeByLane(division, target); };
+  // One that seldom runs is not worth the code of a reciprocal.
+  if (model::isRare(division)) {
+    for (Value operand : division->getOperands())
+      laneOperandOf(operand);
+    return byLane();
+  }
   if (!payload.varies(divisor) && !reciprocals.contains(divisor))
     reciprocals.insert(
         {divisor, reciprocalOf(scalars.lookupOrDefault(divisor), code)});

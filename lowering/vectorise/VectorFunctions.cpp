@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 #include <bit>
 #include <numbers>
@@ -199,10 +200,35 @@ static GuardedFunction beginLogarithm(LaneCode &code, Operand x) {
       }};
 }
 
+/// A root times a few factors, for an exponent such as 1.5 or -0.5.
+static std::optional<GuardedFunction> beginHalfPower(LaneCode &code, Operand x,
+                                                     Operand y) {
+  APFloat exponent(0.0F);
+  if (!y.scalar || !matchPattern(y.scalar, m_ConstantFloat(&exponent)))
+    return std::nullopt;
+  std::optional<int> factors = model::factorsBesideRoot(exponent);
+  if (!factors)
+    return std::nullopt;
+  if (*factors < 0)
+    return beginInverseRoot(code, x);
+  GuardedFunction root = beginRoot(code, x);
+  if (*factors == 0)
+    return root;
+  return GuardedFunction{root.isUnusual, [=](LaneCode &code, Operand result) {
+                           LaneOperand product = code.floats();
+                           root.finish(code, product);
+                           for (int more = *factors; more > 1; --more)
+                             code.update(fmuls, product, x);
+                           code.run(fmuls, result, {product, x});
+                         }};
+}
+
 /// The product of y and the exponent of x is formed exactly, in two parts, so
 /// the error grows with y alone.
 static GuardedFunction beginPower(LaneCode &code, LaneOperand x,
                                   LaneOperand y) {
+  if (std::optional<GuardedFunction> simple = beginHalfPower(code, x, y))
+    return *simple;
   for (LaneOperand *argument : {&x, &y})
     if (argument->scalar)
       *argument = code.make(fmovs, *argument);

@@ -3,6 +3,7 @@
 #include "lowering/model/VectorForms.h"
 #include "lowering/vectorise/Masks.h"
 #include "lowering/vectorise/VectorWriter.h"
+#include "lowering/vectorise/WideIntegers.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -72,41 +73,77 @@ static bool isZeroBits(Value value) {
 }
 
 /// Only bits are moved, so nothing leaks from the arm that is not chosen.
-void VectorWriter::blend(const LaneOperand &mask, Value yes, Value no,
-                         const Target &target, LaneCode &code) {
+void VectorWriter::blend(const LaneOperand &mask,
+                         function_ref<LaneOperand()> inverse, Value yes,
+                         Value no, const Target &target, LaneCode &code) {
   Type type = target.view.elementType();
   LaneOperand result = target.view;
-  if (isZeroBits(no))
-    return code.bitwise(and16, result, bitsOf(yes, type, code), mask);
-  if (isZeroBits(yes)) {
-    LaneOperand kept = bitsOf(no, type, code);
-    return code.bitwise(and16, result, kept,
-                        code.make(xor16, {mask, code.word(-1)}));
+  // In place, a 16-bit operation starts sooner, so one arm is built there.
+  auto isBuiltHere = [&](Value arm) {
+    return isa<FloatType>(type) && isPending(arm, Form::Vector) &&
+           arm.hasOneUse();
+  };
+  bool swaps = !isZeroBits(no) &&
+               (isZeroBits(yes) || (isBuiltHere(no) && !isBuiltHere(yes)));
+  if (swaps)
+    std::swap(yes, no);
+  LaneOperand chosen = swaps ? inverse() : mask;
+  bool isFree = !readsTarget(no, target) && target.view.strides.back() == 1;
+  if (isZeroBits(no)) {
+    if (!isFree || !isBuiltHere(yes))
+      return code.bitwise(and16, result, bitsOf(yes, type, code), chosen);
+    computeInto(yes, target);
+    return code.bitwise(and16, result, result, chosen);
   }
   LaneOperand other = bitsOf(no, type, code);
-  bool isFree = !readsTarget(no, target) && target.view.strides.back() == 1;
   Target work = isFree ? target : newTemporary(type, code.loc);
   LaneOperand change = work.view;
-  if (isa<FloatType>(type) && isPending(yes, Form::Vector) && yes.hasOneUse()) {
+  if (isBuiltHere(yes)) {
     computeInto(yes, work);
     code.bitwise(xor16, change, change, other);
   } else {
     code.bitwise(xor16, change, bitsOf(yes, type, code), other);
   }
-  code.bitwise(and16, change, change, mask);
+  code.bitwise(and16, change, change, chosen);
   code.bitwise(xor16, result, change, other);
+}
+
+/// The mask of `condition`, or of its opposite. Its choices share it.
+LaneOperand VectorWriter::maskOf(Value condition, bool truth, LaneCode &code) {
+  if (!payload.varies(condition) && truth)
+    return wordOf(condition, code);
+  auto known = masks.find({condition, truth});
+  if (known != masks.end())
+    return known->second;
+  LaneOperand mask =
+      truth ? wordOf(condition, code)
+            : code.make(xor16, {maskOf(condition, true, code), code.word(-1)});
+  return masks.insert({{condition, truth}, mask}).first->second;
 }
 
 void VectorWriter::computeChoice(arith::SelectOp select, const Target &target) {
   Value condition = select.getCondition();
   LaneCode code = codeAt(select.getLoc());
   if (payload.varies(condition) || !isa<FloatType>(select.getType()))
-    return blend(wordOf(condition, code), select.getTrueValue(),
-                 select.getFalseValue(), target, code);
+    return blend(
+        maskOf(condition, true, code),
+        [&] { return maskOf(condition, false, code); }, select.getTrueValue(),
+        select.getFalseValue(), target, code);
   branch(
       scalars.lookupOrDefault(condition), code.loc,
       [&] { computeInto(select.getTrueValue(), target); },
       [&] { computeInto(select.getFalseValue(), target); });
+}
+
+void VectorWriter::copySign(Operation *inner, const Target &target) {
+  LaneCode code = codeAt(inner->getLoc());
+  LaneOperand size = laneOperandOf(inner->getOperand(0));
+  LaneOperand sign =
+      code.make(and16, {code.high(laneOperandOf(inner->getOperand(1))),
+                        code.word(0x8000)});
+  LaneOperand result = target.view;
+  code.run(fabss, result, size);
+  code.update(or16, code.high(result), sign);
 }
 
 /// An integer of 32 bits is the sum of two floats that are exact.
@@ -129,19 +166,34 @@ void VectorWriter::computeWord(Operation *inner, const Target &target) {
   LaneCode code = codeAt(inner->getLoc());
   LaneOperand result = target.view;
   Value first = inner->getOperand(0), last = inner->getOperands().back();
+  Type type = target.view.elementType();
   auto combine = [&](csl::Builtin kind) {
-    LaneOperand left = bitsOf(first, target.view.elementType(), code);
-    code.bitwise(kind, result, left,
-                 bitsOf(last, target.view.elementType(), code));
+    // A chain of these is built up in place, where each starts sooner.
+    bool isInPlace = isPending(first, Form::Vector) && first.hasOneUse() &&
+                     payload.laneTypeOf(first) == type &&
+                     !readsTarget(last, target);
+    if (isInPlace)
+      computeInto(first, target);
+    LaneOperand left = isInPlace ? result : bitsOf(first, type, code);
+    LaneOperand right = bitsOf(last, type, code);
+    if (result.isWide() && (kind == add16 || kind == sub16))
+      return addWide(code, kind, left, right, result);
+    code.bitwise(kind, result, left, right);
   };
   auto shift = [&](csl::Builtin kind, bool isSigned) {
+    int count = int(*getConstantIntValue(last));
+    if (result.isWide() || count >= 16 || (kind != sll16 && !shiftsWord(inner)))
+      return shiftWide(code, kind, bitsOf(first, first.getType(), code), count,
+                       result);
     LaneOperand word = wordOf(first, code, isSigned);
     code.run(kind, result, {word, code.low(laneOperandOf(last))});
   };
   auto keepIf = [&](CmpIPredicate predicate) {
     LaneOperand mask = code.words();
     compareInto(predicate, first, last, mask, code);
-    blend(mask, first, last, target, code);
+    blend(
+        mask, [&] { return code.make(xor16, {mask, code.word(-1)}); }, first,
+        last, target, code);
   };
   TypeSwitch<Operation *>(inner)
       .Case([&](AddIOp) { combine(add16); })
@@ -155,6 +207,9 @@ void VectorWriter::computeWord(Operation *inner, const Target &target) {
       .Case([&](MinSIOp) { keepIf(CmpIPredicate::slt); })
       .Case([&](MaxSIOp) { keepIf(CmpIPredicate::sgt); })
       .Case([&](MulIOp) {
+        if (result.isWide())
+          return multiplyWide(code, bitsOf(first, type, code),
+                              uint32_t(*getConstantIntValue(last)), result);
         LaneOperand word = code.low(laneOperandOf(first));
         LaneOperand sum = code.make(mov16, LaneOperand(code.word(0)));
         for (int bit = 0; bit < 16; ++bit)
@@ -172,10 +227,16 @@ void VectorWriter::computeWord(Operation *inner, const Target &target) {
       })
       .Case([&](ExtUIOp) {
         unsigned width = first.getType().getIntOrFloatBitWidth();
-        code.run(and16, result,
+        code.run(and16, code.low(result),
                  {code.low(laneOperandOf(first)), code.word((1 << width) - 1)});
+        if (result.isWide())
+          code.run(mov16, code.high(result), LaneOperand(code.word(0)));
       })
-      .Case([&](ExtSIOp) { code.run(mov16, result, wordOf(first, code)); })
+      .Case([&](ExtSIOp) {
+        if (result.isWide())
+          return widen(wordOf(first, code), result, code);
+        code.run(mov16, result, wordOf(first, code));
+      })
       .Case([&](TruncIOp narrow) {
         LaneOperand word = code.low(laneOperandOf(first));
         if (!narrow.getType().isInteger(1))

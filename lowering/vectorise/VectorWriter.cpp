@@ -139,6 +139,7 @@ void VectorWriter::branch(Value condition, Location loc,
                             std::pair(fork.elseBlock(), otherwise)}) {
     llvm::SaveAndRestore keptVectors(vectors);
     llvm::SaveAndRestore keptReciprocals(reciprocals);
+    llvm::SaveAndRestore keptMasks(masks);
     builder.setInsertionPointToStart(arm);
     write();
   }

@@ -86,8 +86,11 @@ private:
                     LaneCode &code);
   void compareInto(mlir::arith::CmpIPredicate predicate, mlir::Value left,
                    mlir::Value right, const LaneOperand &mask, LaneCode &code);
-  void blend(const LaneOperand &mask, mlir::Value yes, mlir::Value no,
-             const Target &target, LaneCode &code);
+  LaneOperand maskOf(mlir::Value condition, bool truth, LaneCode &code);
+  void blend(const LaneOperand &mask, llvm::function_ref<LaneOperand()> inverse,
+             mlir::Value yes, mlir::Value no, const Target &target,
+             LaneCode &code);
+  void copySign(mlir::Operation *inner, const Target &target);
   void computeChoice(mlir::arith::SelectOp select, const Target &target);
   void convertToFloat(mlir::Operation *inner, const Target &target);
   void computeWord(mlir::Operation *inner, const Target &target);
@@ -117,6 +120,8 @@ private:
   llvm::DenseMap<mlir::Value, View> vectors;
   /// For each divisor, its reciprocal, and whether that is of no use.
   llvm::DenseMap<mlir::Value, std::pair<LaneOperand, mlir::Value>> reciprocals;
+  /// For a condition and a truth, the lanes in which it has that truth.
+  llvm::DenseMap<std::pair<mlir::Value, int>, LaneOperand> masks;
   /// The values of the scalar op that is being written.
   mlir::IRMapping laneValues;
 };
