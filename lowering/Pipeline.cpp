@@ -131,12 +131,15 @@ static void distribute(OpPassManager &module, const Options &options) {
   if (options.emulateDouble)
     module.addPass(createSplitArraysPass());
   OpPassManager &kernel = module.nest<func::FuncOp>();
+  if (options.optimise)
+    kernel.addPass(createFuseSweepsPass());
   kernel.addPass(createMarkWriteOnlyPass());
   // The passes that follow know a coefficient by its standing outside the loop.
   kernel.addPass(createHoistInvariantsPass());
   kernel.addPass(createCSEPass());
   if (options.optimise) {
     // First, while the ranges of the indices are plain.
+    kernel.addPass(createSplitRangesPass({options.chip}));
     kernel.addPass(createFlattenBranchesPass({options.strictFloats}));
     kernel.addPass(createPackColoursPass());
     kernel.addPass(createCutColumnsPass());
@@ -160,7 +163,10 @@ static void distribute(OpPassManager &module, const Options &options) {
   kernel.addPass(createCountRepeatsPass({options.chip}));
   kernel.addPass(createHoistInvariantsPass());
   kernel.addPass(createPlaceExchangesPass());
+  if (options.optimise && !options.strictFloats && !options.forcesExchange())
+    kernel.addPass(createStreamFetchedSumsPass({options.chip}));
   if (options.optimise) {
+    kernel.addPass(createSplitRangesPass({options.chip}));
     kernel.addPass(createTransposeTablesPass());
     kernel.addPass(createSplitRecurrencesPass(
         {.chip = options.chip, .strict = options.strictFloats}));
@@ -172,6 +178,9 @@ static void distribute(OpPassManager &module, const Options &options) {
   cleanUp(kernel);
   if (options.optimise) {
     kernel.addPass(createHoistFieldsPass({options.chip, options.strictFloats}));
+    cleanUp(kernel);
+    // Last, since a mask that is kept needs no indices.
+    kernel.addPass(createTabulateIndicesPass({options.chip}));
     cleanUp(kernel);
   }
   if (options.emulateDouble)

@@ -76,10 +76,13 @@ private:
   };
   void add(Location loc, const Reason &reason);
   Reason reasonFor(Operation *end, Operation *loop) const;
+  bool costsLittle(Operation *end, Operation *loop) const;
 
   const Translation &options;
   /// Where the ops of sweeps came from, which lowering keeps.
   DenseSet<Location> inSweeps, sequential, controlLoops;
+  /// Those that run at every step, and those in a loop along a column.
+  DenseSet<Location> inSteps, inColumns;
   /// One reason for each line of source.
   std::map<std::pair<std::string, unsigned>, ScalarStatement> found;
 };
@@ -91,6 +94,12 @@ Finder::Finder(func::FuncOp raised, const Translation &options)
     bool isInSweep = op->getParentOfType<SweepOp>() != nullptr;
     if (isInSweep)
       inSweeps.insert(op->getLoc());
+    if (isInSweep &&
+        op->getParentOfType<SweepOp>()->getParentOfType<LoopLikeOpInterface>())
+      inSteps.insert(op->getLoc());
+    if (isInSweep && op->getParentOfType<scf::ForOp>() &&
+        op->getParentOfType<scf::ForOp>()->hasAttr(attr::kParallel))
+      inColumns.insert(op->getLoc());
     if (isa<scf::ForOp>(op) && !op->hasAttr(attr::kParallel))
       (isInSweep ? sequential : controlLoops).insert(op->getLoc());
   });
@@ -122,6 +131,17 @@ Finder::Reason Finder::reasonFor(Operation *end, Operation *loop) const {
           "let the innermost loop run over a long axis with a stride of 1"};
 }
 
+/// Whether `end` is at the end of a column, or has left the steps.
+bool Finder::costsLittle(Operation *end, Operation *loop) const {
+  if (!loop)
+    return inColumns.contains(end->getLoc());
+  for (Operation *op = loop; op; op = op->getParentOp())
+    if (isa<scf::WhileOp>(op) ||
+        (isa<scf::ForOp>(op) && controlLoops.contains(op->getLoc())))
+      return false;
+  return inSteps.contains(end->getLoc());
+}
+
 void Finder::explain(Operation *end, Value value) {
   for (Region *arm = end->getParentRegion(); arm; arm = arm->getParentRegion())
     if (isFallback(*arm))
@@ -131,6 +151,8 @@ void Finder::explain(Operation *end, Value value) {
     loop = end->getParentOfType<scf::ForOp>();
   if (loop && controlLoops.contains(loop->getLoc()))
     loop = nullptr;
+  if (options.optimise && costsLittle(end, loop))
+    return;
   SetVector<Operation *> slice;
   if (loop)
     collectSlice(value, loop, slice);

@@ -3,6 +3,7 @@
 #include "frontend/host/Signature.h"
 
 #include "dialects/stencil/Stencil.h"
+#include "dialects/stencil/Unobserved.h"
 #include "frontend/host/HostView.h"
 #include "frontend/import/ImportContext.h"
 #include "frontend/import/KernelBuilder.h"
@@ -148,10 +149,25 @@ bool Signature::makeLocal(mlir::Value buffer, const Object &array) {
   return true;
 }
 
+static bool isOnlySubscripted(mlir::Value buffer) {
+  return isa<mlir::MemRefType>(buffer.getType()) &&
+         llvm::all_of(buffer.getUses(), [](mlir::OpOperand &use) {
+           return isa<mlir::memref::LoadOp>(use.getOwner()) ||
+                  (isa<mlir::memref::StoreOp>(use.getOwner()) &&
+                   use.getOperandNumber() == 1);
+         });
+}
+
 void Signature::describeArguments() {
   mlir::func::FuncOp kernel = ir.getKernel();
   mlir::Block &entry = kernel.front();
   llvm::StringSet<> names;
+  SmallVector<unsigned> unobserved;
+  // Another form of the kernel, or the host, might read what this one leaves.
+  bool isSoleReader =
+      !context.options.bindAtLaunch && context.instance.condition.empty() &&
+      !kernel.walk([](HostOp) { return mlir::WalkResult::interrupt(); })
+           .wasInterrupted();
   for (auto [value, origin] : llvm::zip(entry.getArguments(), arguments)) {
     if (value.use_empty())
       continue;
@@ -159,6 +175,9 @@ void Signature::describeArguments() {
     At at(ir, object->firstUse, SourceRange());
     if (makeLocal(value, *object))
       continue;
+    if (isSoleReader && !object->isIndirect && object->variable &&
+        uses.isNamedOnlyInRegion(object->variable) && isOnlySubscripted(value))
+      unobserved.push_back(captures.arguments.size());
     Captures::Argument argument =
         object->shape == Shape::Array
             ? describeBuffer(*object, strand)
@@ -188,6 +207,8 @@ void Signature::describeArguments() {
     });
   };
   kernel.setAllArgAttrs(attributesOf(captures.arguments));
+  for (unsigned number : unobserved)
+    kernel.setArgAttr(number, attr::kUnobserved, ir.getUnitAttr());
   kernel.setAllResultAttrs(attributesOf(captures.results));
 }
 

@@ -138,6 +138,17 @@ bool Uses::isOnlyNamed(const VarDecl *variable) const {
          });
 }
 
+bool Uses::isNamedOnlyInRegion(const VarDecl *variable) const {
+  return variable->hasGlobalStorage() && !variable->isExternallyVisible() &&
+         !variable->hasAttrs() && variable->getType()->isArrayType() &&
+         variable->getASTContext()
+             .getBaseElementType(variable->getType())
+             ->isArithmeticType() &&
+         !variable->getType().isVolatileQualified() &&
+         llvm::all_of(usesOf(variable),
+                      [&](const Use &use) { return isInRegion(use.location); });
+}
+
 bool Uses::isLiveAfter(const VarDecl *variable) const {
   if (!isPrivate(variable) || variable->getType().isDestructedType())
     return true;

@@ -64,6 +64,8 @@ public:
   bool isPrivate(const clang::VarDecl *variable) const;
   /// The same, for a local of any function.
   bool isOnlyNamed(const clang::VarDecl *variable) const;
+  /// Whether it is a static array that no code but the region's can name.
+  bool isNamedOnlyInRegion(const clang::VarDecl *variable) const;
   bool isLiveAfter(const clang::VarDecl *variable) const;
   /// Whether the region may need the value that it finds.
   bool isLiveAtEntry(const clang::VarDecl *variable) const;

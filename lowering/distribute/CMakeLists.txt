@@ -10,8 +10,10 @@ stencil_library(StencilDistribute
     FitWindows.cpp
     FlattenBranches.cpp
     FoldLinearTerms.cpp
+    FuseSweeps.cpp
     HoistFields.cpp
     HoistInvariants.cpp
+    Identities.cpp
     NeighbourSums.cpp
     OwnedAccess.cpp
     PackColours.cpp
@@ -21,9 +23,12 @@ stencil_library(StencilDistribute
     ProductScales.cpp
     Residues.cpp
     ShareShiftedValues.cpp
+    SplitRanges.cpp
     SplitRecurrences.cpp
     Stations.cpp
     ServePoints.cpp
+    StreamFetchedSums.cpp
+    TabulateIndices.cpp
     TransposeTables.cpp
     WeightedSum.cpp
   LINK StencilModel)

@@ -9,6 +9,18 @@ def HoistInvariantsPass : Pass<"stencil-hoist-invariants", "mlir::func::FuncOp">
   }];
 }
 
+def FuseSweepsPass : Pass<"stencil-fuse-sweeps", "mlir::func::FuncOp"> {
+  let summary = "Drops temporary grids, by joining the sweeps that fill and read them";
+  let description = [{
+    Expects the stencil stage. An argument with `stencil.unobserved` becomes a
+    temporary grid if it is read only where it has just been filled. A sweep that
+    fills a temporary joins the one sweep that reads it, if both have the same
+    points and no other dependence is at a distance. The value then takes a strip
+    at most. No result changes. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::memref::MemRefDialect"];
+}
+
 def PackColoursPass : Pass<"stencil-pack-colours", "mlir::func::FuncOp"> {
   let summary = "Sends only one colour of a red-black column";
   let description = [{
@@ -35,12 +47,12 @@ def CutColumnsPass : Pass<"stencil-cut-columns", "mlir::func::FuncOp"> {
 }
 
 def FlattenBranchesPass : Pass<"stencil-flatten-branches", "mlir::func::FuncOp"> {
-  let summary = "Turns branches on data into choices, which can be masks";
+  let summary = "Turns branches on data or indices into choices, which can be masks";
   let description = [{
     Expects the stencil stage. Both arms of a branch in a sweep then run at every
     point, and `arith.select` picks what is stored or yielded. That needs vector
-    forms for all of it, accesses that are in bounds regardless, and a gain in
-    modelled time. Arms that do the same to different operands run once, on
+    forms for all of it, accesses that are in bounds or in a halo regardless, and a
+    gain in modelled time. Arms that do the same to different operands run once, on
     chosen operands. Where an arm is not taken, a reduction gets its identity,
     and a divisor or the argument of a root or a logarithm is 1. Refuses nothing.
   }];
@@ -67,9 +79,11 @@ def HoistFieldsPass : Pass<"stencil-hoist-fields", "mlir::func::FuncOp"> {
   let summary = "Computes before the steps what follows from unchanging fields";
   let description = [{
     Expects a distributed function. A value in a parallel loop that is the same
-    at every step is kept for each point, the costliest first, while there is
-    room. Without `strict`, what is kept of a divisor is its reciprocal, except
-    on a PE where one of them is denormal. Refuses nothing.
+    at every step is kept for each point, if that saves more than narrower strips
+    then cost. So is a streamed sum. A value takes the place of an argument that
+    nothing else reads, which becomes `stencil.read_only`. Without `strict`, what
+    is kept of a divisor is its reciprocal, except on a PE where one of them is
+    denormal. Refuses nothing.
   }];
   let options = [chip,
     Option<"strict", "strict", "bool", "false", "Keep every result exact">];
@@ -145,6 +159,47 @@ def PlaceExchangesPass : Pass<"stencil-place-exchanges", "mlir::func::FuncOp"> {
   }];
 }
 
+def SplitRangesPass : Pass<"stencil-split-ranges", "mlir::func::FuncOp"> {
+  let summary = "Splits a column's loop where a test of its counter changes";
+  let description = [{
+    A parallel loop that compares its counter
+    with constants, as in `if (k > 0)`, becomes one loop for each range in which
+    those tests are constant. That needs room for the code, and a branch that
+    depends on them or a gain over masks. At the stencil stage it splits only a
+    loop in which such a branch would keep one on data from becoming masks.
+    Refuses nothing.
+  }];
+  let options = [chip];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
+def StreamFetchedSumsPass
+    : Pass<"stencil-stream-fetched-sums", "mlir::func::FuncOp"> {
+  let summary = "Streams sums over corners, and sums whose weights vary by column";
+  let description = [{
+    Expects a distributed function. Where a sum has terms from diagonal
+    neighbours, each PE adds up those of its own row, and only that sum travels
+    along y. A sum over the four adjacent PEs is streamed by the multicast even
+    if each PE has its own weights. The fetch keeps the columns that are still
+    read. Both reorder sums, and need a gain in modelled time. Refuses nothing.
+  }];
+  let options = [chip];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+    "mlir::memref::MemRefDialect"];
+}
+
+def TabulateIndicesPass : Pass<"stencil-tabulate-indices", "mlir::func::FuncOp"> {
+  let summary = "Reads the counters of parallel loops from a table of words";
+  let description = [{
+    Expects a distributed function. A comparison or a conversion to float of a
+    sum of counters then has a vector form. The table is filled once, and needs
+    room. Refuses nothing.
+  }];
+  let options = [chip];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+    "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
+}
+
 def SplitRecurrencesPass : Pass<"stencil-split-recurrences", "mlir::func::FuncOp"> {
   let summary = "Leaves in a scalar recurrence only what needs the trip before";
   let description = [{
@@ -166,8 +221,9 @@ def FoldLinearTermsPass : Pass<"stencil-fold-linear-terms", "mlir::func::FuncOp"
     In each loop, coefficients are multiplied out ahead of the loop, a division
     by one becomes a product, and terms of equal weight are added before they
     are scaled. A scaled factor of several products is computed once. This
-    changes rounding, so `--fp=strict` leaves it out. No term is dropped, so
-    infinities and NaNs still spread.
+    changes rounding, so `--fp=strict` leaves it out. Small whole powers
+    become products. A term of weight zero is dropped only where an infinity or a
+    NaN in it would spread by another path.
   }];
   let options = [
     Option<"pairs", "pairs", "bool", "false",

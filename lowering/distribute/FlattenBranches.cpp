@@ -1,4 +1,5 @@
 #include "dialects/stencil/Combiners.h"
+#include "dialects/stencil/Levels.h"
 #include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
@@ -48,16 +49,81 @@ static bool areApart(Access first, Access second, Operation *loop) {
       });
 }
 
+/// Whether `value` depends on a counter of `sweep`, other than by a subscript.
+static bool followsIndices(Value value, SweepOp sweep) {
+  SetVector<Value> needed;
+  needed.insert(value);
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Value part = needed[next];
+    Operation *op = part.getDefiningOp();
+    if (!isDefinedIn(part, sweep) || Access(op))
+      continue;
+    if (!op && part.getType().isIndex())
+      return true;
+    if (op)
+      op->walk([&](Operation *inner) {
+        if (!Access(inner))
+          needed.insert_range(inner->getOperands());
+      });
+  }
+  return false;
+}
+
+/// Whether the index on `axis` is at a constant distance from the point. Beyond
+/// the grid's edge that is in a halo, or in a buffer for a neighbour's column.
+static bool movesWithPoint(Access access, unsigned axis, SweepOp sweep) {
+  if (!access.type().getMemorySpace() || scaleOf(access.type()) != kFinest ||
+      scaleOf(sweep) != kFinest)
+    return false;
+  return llvm::any_of(llvm::seq(kGridRank), [&](unsigned dim) {
+    return gridOf(access.type()).getAxes()[dim] == axis &&
+           !sweep.isEverywhere(dim) &&
+           (linearFormOf(access.indices()[axis]) -
+            LinearForm::atom(sweep.getCoordinate(dim)))
+               .isConstant();
+  });
+}
+
+/// A test of the indices may be all that keeps an access near its point, or
+/// keeps two points from one element.
+static bool isAloneWithoutTest(Access access, SweepOp sweep) {
+  if (access.type().getMemorySpace())
+    for (int64_t axis : gridOf(access.type()).getAxes())
+      if (axis != kReplicated && !movesWithPoint(access, axis, sweep))
+        return false;
+  if (!access.isStore())
+    return true;
+  for (Operation *op = access->getParentOp();
+       op != sweep && !isDefinedIn(access.buffer(), op); op = op->getParentOp())
+    if (op->hasAttr(attr::kParallel) &&
+        llvm::none_of(access.indices(), [&](Value index) {
+          LinearForm form = linearFormOf(index);
+          return form.terms.size() == 1 &&
+                 form.terms[0].atom == cast<scf::ForOp>(op).getInductionVar();
+        }))
+      return false;
+  return true;
+}
+
 /// Whether the accesses of `branch` may run although its condition says not.
-static bool canRunUnguarded(scf::IfOp branch) {
-  Operation *loop = branch;
+static bool canRunUnguarded(scf::IfOp branch, SweepOp sweep) {
+  bool testsIndices =
+      branch
+          .walk([&](scf::IfOp inner) -> WalkResult {
+            return failure(followsIndices(inner.getCondition(), sweep));
+          })
+          .wasInterrupted();
+  Operation *loop = testsIndices ? sweep : branch.getOperation();
   while (!isa<scf::ForOp, SweepOp>(loop))
     loop = loop->getParentOp();
   SmallVector<Access> around = accessesIn(loop);
   return llvm::all_of(accessesIn(branch), [&](Access access) {
-    for (auto [index, extent] :
-         llvm::zip_equal(access.indices(), access.type().getShape()))
-      if (!Interval{0, extent - 1}.contains(intervalOf(linearFormOf(index))))
+    if (testsIndices && !isAloneWithoutTest(access, sweep))
+      return false;
+    for (auto [axis, index] : llvm::enumerate(access.indices()))
+      if (!Interval{0, access.type().getDimSize(axis) - 1}.contains(
+              intervalOf(linearFormOf(index))) &&
+          (access.isStore() || !movesWithPoint(access, axis, sweep)))
         return false;
     return !access.isStore() || llvm::all_of(around, [&](Access other) {
       return isSameElement(access, other) || areApart(access, other, loop);
@@ -90,8 +156,39 @@ static DenseSet<Value> partialsOf(SweepOp sweep) {
   return {partials.begin(), partials.end()};
 }
 
+/// What the accumulator whose state is `value` began as, or null. As a term of
+/// an extremum that changes nothing, even if it is a NaN.
+static Value originOf(Value value, const DenseSet<Value> &partials) {
+  // An earlier loop may have combined in another way, but not for a sweep.
+  bool passesLoop = false;
+  while (partials.contains(value)) {
+    Operation *op = value.getDefiningOp();
+    if (auto sweep = dyn_cast<SweepOp>(value.getParentBlock()->getParentOp());
+        sweep && !op)
+      return sweep
+          .getInits()[cast<BlockArgument>(value).getArgNumber() - kGridRank];
+    if (auto loop = dyn_cast<scf::ForOp>(
+            op ? op : value.getParentBlock()->getParentOp())) {
+      passesLoop |= op != nullptr;
+      value = op ? loop.getTiedLoopInit(cast<OpResult>(value))->get()
+                 : loop.getTiedLoopInit(cast<BlockArgument>(value))->get();
+    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      value = branch.thenYield().getOperand(
+          cast<OpResult>(value).getResultNumber());
+    } else {
+      value = op->getOperand(partials.contains(op->getOperand(0)) ? 0 : 1);
+    }
+  }
+  return passesLoop ? nullptr : value;
+}
+
+static bool isFloatExtremum(const CombinerRule *rule) {
+  return rule && rule->domain == CombinerRule::Floats &&
+         rule->keeps != Keeps::Neither;
+}
+
 /// Whether every accumulator in `branch` can be given a term that leaves it as
-/// it is. A float extremum has none, since it may start as a NaN.
+/// it is.
 static bool canMaskTerms(scf::IfOp branch, const DenseSet<Value> &partials) {
   auto isPartial = [&](Value value) { return partials.contains(value); };
   WalkResult walk = branch.walk([&](Operation *op) -> WalkResult {
@@ -103,12 +200,11 @@ static bool canMaskTerms(scf::IfOp branch, const DenseSet<Value> &partials) {
     if (llvm::none_of(op->getOperands(), isPartial))
       return success();
     const CombinerRule *rule = ruleOf(op) ? ruleOf(op) : ruleInvertedBy(op);
-    return success(rule && op->hasOneUse() &&
-                   isPartial(op->getOperand(0)) !=
-                       isPartial(op->getOperand(1)) &&
-                   (ruleOf(op) || isPartial(op->getOperand(0))) &&
-                   (rule->domain != CombinerRule::Floats ||
-                    rule->keeps == Keeps::Neither));
+    return success(
+        rule && op->hasOneUse() &&
+        isPartial(op->getOperand(0)) != isPartial(op->getOperand(1)) &&
+        (ruleOf(op) || isPartial(op->getOperand(0))) &&
+        (!isFloatExtremum(rule) || originOf(op->getResult(0), partials)));
   });
   // Both arms must go on from one state, which a shared use shows.
   return !walk.wasInterrupted() &&
@@ -152,7 +248,7 @@ private:
     return builder.createOrFold<arith::SelectOp>(branch.getCondition(), first,
                                                  second);
   }
-  void unlessSkipped(OpOperand &use, unsigned side, TypedAttr otherwise);
+  void unlessSkipped(OpOperand &use, unsigned side, OpFoldResult otherwise);
   OpOperand *maskTerms(Value end, unsigned side);
   Value merge(Outcomes outcomes, int depth, DenseMap<Outcomes, Value> &merged);
   double cyclesOf(ArrayRef<Value> values) const;
@@ -196,10 +292,13 @@ SmallVector<Value> Flattener::inlineArm(unsigned side) {
 
 /// Gives `use` the value `otherwise` in the lanes that skip its arm.
 void Flattener::unlessSkipped(OpOperand &use, unsigned side,
-                              TypedAttr otherwise) {
+                              OpFoldResult otherwise) {
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPoint(use.getOwner());
-  Value neutral = arith::ConstantOp::create(builder, otherwise);
+  Value neutral = dyn_cast<Value>(otherwise);
+  if (!neutral)
+    neutral = arith::ConstantOp::create(
+        builder, cast<TypedAttr>(cast<Attribute>(otherwise)));
   use.set(side ? choose(neutral, use.get()) : choose(use.get(), neutral));
 }
 
@@ -214,7 +313,11 @@ OpOperand *Flattener::maskTerms(Value end, unsigned side) {
                                    : builder.getZeroAttr(type);
     if (isa<arith::AddFOp>(op))
       neutral = builder.getFloatAttr(type, strict ? -0.0 : 0.0);
-    unlessSkipped(op->getOpOperand(1 - state), side, neutral);
+    OpOperand &term = op->getOpOperand(1 - state);
+    if (isFloatExtremum(ruleOf(op)))
+      unlessSkipped(term, side, originOf(end, partials));
+    else
+      unlessSkipped(term, side, Attribute(neutral));
     start = &op->getOpOperand(state);
   }
   return start;
@@ -375,7 +478,7 @@ struct FlattenBranches
         return success(cost.isQuickerMasked() &&
                        canMaskTerms(branch, partials));
       });
-      if (terms.wasInterrupted() || !canRunUnguarded(outer))
+      if (terms.wasInterrupted() || !canRunUnguarded(outer, sweep))
         return WalkResult::advance();
       outer.walk([&](scf::IfOp branch) {
         chosen.emplace_back(branch, !cost.varies(branch.getCondition()));

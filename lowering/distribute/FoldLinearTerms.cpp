@@ -1,6 +1,7 @@
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/View.h"
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/distribute/Identities.h"
 #include "lowering/distribute/ProductScales.h"
 #include "lowering/distribute/WeightedSum.h"
 
@@ -215,6 +216,7 @@ struct FoldLinearTerms
     getOperation().walk([&](scf::ForOp loop) {
       if (!loop->hasAttr(attr::kParallel))
         return;
+      applyIdentities(loop);
       takeScalesOutOfProducts(loop);
       WeightedSums sums(loop, /*zerosAreWeights=*/true);
       SmallVector<Sum> all;

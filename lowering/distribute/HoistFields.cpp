@@ -1,5 +1,7 @@
+#include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
@@ -7,6 +9,7 @@
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/model/MemoryUse.h"
 #include "lowering/model/VectorForms.h"
+#include "lowering/model/VectorRoom.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -31,6 +34,8 @@ struct SteadyField {
   double savedCycles;
   /// If there are any, its reciprocal is kept.
   SmallVector<arith::DivFOp> divisions;
+  /// If set, it takes the place of what this reads, which nothing needs then.
+  memref::LoadOp home;
 };
 
 /// The body of a nest of parallel loops that runs at every step.
@@ -40,6 +45,8 @@ public:
 
   SmallVector<SteadyField> findFields(bool strict);
   int64_t lanes() const;
+  /// Gives `fields` what homes they can have if just they are kept.
+  void findHomes(MutableArrayRef<SteadyField> fields) const;
   void hoist(ArrayRef<SteadyField> fields);
 
 private:
@@ -51,9 +58,10 @@ private:
   Value copy(OpBuilder &builder, Value value, IRMapping &mapping) const;
   Value repeat(OpBuilder &builder, ArrayRef<Operation *> levels,
                IRMapping &mapping, Value carried, Body body) const;
-  SmallVector<Value> indicesIn(OpBuilder &builder,
-                               const IRMapping &mapping) const;
-  Value invert(Value buffer);
+  bool canBeHome(memref::LoadOp load, const DenseSet<Operation *> &dead) const;
+  SmallVector<Value> indicesIn(OpBuilder &builder, IRMapping &mapping,
+                               const SteadyField &field) const;
+  Value invert(const SteadyField &field, Value buffer);
 
   scf::ForOp innermost;
   /// The outermost loop of the control code; null if nothing can leave it.
@@ -237,8 +245,69 @@ Value SteadyNest::repeat(OpBuilder &builder, ArrayRef<Operation *> rest,
   return carried ? made->getResult(0) : Value();
 }
 
-SmallVector<Value> SteadyNest::indicesIn(OpBuilder &builder,
-                                         const IRMapping &mapping) const {
+/// Whether `load` reads an element for each point, of an array that the host
+/// sends afresh at each launch and that only `dead` loads read.
+bool SteadyNest::canBeHome(memref::LoadOp load,
+                           const DenseSet<Operation *> &dead) const {
+  auto array = dyn_cast<BlockArgument>(load.getMemRef());
+  if (!array || !isa<func::FuncOp>(array.getOwner()->getParentOp()) ||
+      !csl_stencil::tileOf(array.getType()) || !load.getType().isF32())
+    return false;
+  auto formsOf = [](Operation *op) {
+    return llvm::map_to_vector(Access(op).indices(),
+                               [](Value index) { return linearFormOf(index); });
+  };
+  SmallVector<LinearForm> own = formsOf(load);
+  auto isApart = [](auto forms) {
+    auto [first, second] = forms;
+    return first.isConstant() && second.isConstant() && first != second;
+  };
+  return llvm::all_of(counters,
+                      [&](Value counter) {
+                        return llvm::any_of(own, [&](const LinearForm &form) {
+                          return form.terms.size() == 1 &&
+                                 form.terms[0].atom == counter;
+                        });
+                      }) &&
+         llvm::all_of(array.getUsers(), [&](Operation *user) {
+           return user == load ||
+                  (dead.contains(user) &&
+                   llvm::any_of(llvm::zip(own, formsOf(user)), isApart));
+         });
+}
+
+void SteadyNest::findHomes(MutableArrayRef<SteadyField> fields) const {
+  DenseSet<OpOperand *> served;
+  for (SteadyField &field : fields) {
+    field.home = nullptr;
+    for (arith::DivFOp division : field.divisions)
+      served.insert(&division.getRhsMutable());
+    if (field.divisions.empty())
+      served.insert_range(llvm::make_pointer_range(field.value.getUses()));
+  }
+  DenseSet<Operation *> dead;
+  SmallVector<memref::LoadOp> loads;
+  for (Operation &op : llvm::reverse(*scf::ForOp(innermost).getBody()))
+    if (wouldOpBeTriviallyDead(&op) &&
+        llvm::all_of(op.getUses(), [&](OpOperand &use) {
+          return served.contains(&use) || dead.contains(use.getOwner());
+        })) {
+      dead.insert(&op);
+      if (auto load = dyn_cast<memref::LoadOp>(op))
+        loads.push_back(load);
+    }
+  llvm::erase_if(loads, [&](auto load) { return !canBeHome(load, dead); });
+  for (SteadyField &field : fields)
+    if (field.value.getType().isF32() && !loads.empty())
+      field.home = loads.pop_back_val();
+}
+
+SmallVector<Value> SteadyNest::indicesIn(OpBuilder &builder, IRMapping &mapping,
+                                         const SteadyField &field) const {
+  if (memref::LoadOp home = field.home)
+    return llvm::map_to_vector(home.getIndices(), [&](Value index) {
+      return copy(builder, index, mapping);
+    });
   return llvm::map_to_vector(counters, [&](Value counter) {
     return (LinearForm::atom(mapping.lookupOrDefault(counter)) -
             valuesOf(counter).min)
@@ -248,8 +317,8 @@ SmallVector<Value> SteadyNest::indicesIn(OpBuilder &builder,
 
 /// Replaces the divisors in `buffer` by their reciprocals, unless the condition
 /// that this gives holds: that of a denormal may overflow.
-Value SteadyNest::invert(Value buffer) {
-  Location loc = buffer.getLoc();
+Value SteadyNest::invert(const SteadyField &field, Value buffer) {
+  Location loc = field.value.getLoc();
   OpBuilder builder(steps);
   auto number = [&](float value) -> Value {
     return arith::ConstantOp::create(builder, loc,
@@ -258,17 +327,19 @@ Value SteadyNest::invert(Value buffer) {
   Value zero = number(0), one = number(1);
   Value least = number(std::numeric_limits<float>::min());
   IRMapping mapping;
-  Value denormals = repeat(
-      builder, levels, mapping, zero,
-      [&](OpBuilder &inner, IRMapping &at, Value sum) -> Value {
-        Value size = math::AbsFOp::create(
-            inner, loc,
-            memref::LoadOp::create(inner, loc, buffer, indicesIn(inner, at)));
-        Value isSmall = arith::CmpFOp::create(
-            inner, loc, arith::CmpFPredicate::OLT, size, least);
-        Value term = arith::SelectOp::create(inner, loc, isSmall, size, zero);
-        return arith::AddFOp::create(inner, loc, sum, term);
-      });
+  Value denormals =
+      repeat(builder, levels, mapping, zero,
+             [&](OpBuilder &inner, IRMapping &at, Value sum) -> Value {
+               Value size = math::AbsFOp::create(
+                   inner, loc,
+                   memref::LoadOp::create(inner, loc, buffer,
+                                          indicesIn(inner, at, field)));
+               Value isSmall = arith::CmpFOp::create(
+                   inner, loc, arith::CmpFPredicate::OLT, size, least);
+               Value term =
+                   arith::SelectOp::create(inner, loc, isSmall, size, zero);
+               return arith::AddFOp::create(inner, loc, sum, term);
+             });
   Value isKept = model::markRare(arith::CmpFOp::create(
       builder, loc, arith::CmpFPredicate::OGT, denormals, zero));
   OpBuilder otherwise =
@@ -276,7 +347,7 @@ Value SteadyNest::invert(Value buffer) {
           .getElseBodyBuilder();
   repeat(otherwise, levels, mapping, nullptr,
          [&](OpBuilder &inner, IRMapping &at, Value) {
-           SmallVector<Value> indices = indicesIn(inner, at);
+           SmallVector<Value> indices = indicesIn(inner, at, field);
            Value divisor = memref::LoadOp::create(inner, loc, buffer, indices);
            memref::StoreOp::create(
                inner, loc, arith::DivFOp::create(inner, loc, one, divisor),
@@ -292,6 +363,12 @@ void SteadyNest::hoist(ArrayRef<SteadyField> fields) {
       counters, [](Value counter) { return valuesOf(counter).size(); });
   auto buffers =
       llvm::map_to_vector(fields, [&](const SteadyField &field) -> Value {
+        if (memref::LoadOp home = field.home) {
+          auto array = cast<BlockArgument>(home.getMemRef());
+          steps->getParentOfType<func::FuncOp>().setArgAttr(
+              array.getArgNumber(), attr::kReadOnly, ahead.getUnitAttr());
+          return array;
+        }
         Location loc = field.value.getLoc();
         StringRef name = nameIn(loc).empty() ? "steady" : nameIn(loc);
         return memref::AllocOp::create(
@@ -302,25 +379,32 @@ void SteadyNest::hoist(ArrayRef<SteadyField> fields) {
   IRMapping mapping;
   repeat(ahead, levels, mapping, nullptr,
          [&](OpBuilder &inner, IRMapping &at, Value) {
-           for (auto [field, buffer] : llvm::zip_equal(fields, buffers)) {
-             Value value = copy(inner, field.value, at);
-             memref::StoreOp::create(inner, value.getLoc(), value, buffer,
-                                     indicesIn(inner, at));
-           }
+           // All are computed before any is stored over its source.
+           for (const SteadyField &field : fields)
+             copy(inner, field.value, at);
+           for (auto [field, buffer] : llvm::zip_equal(fields, buffers))
+             memref::StoreOp::create(inner, field.value.getLoc(),
+                                     at.lookup(field.value), buffer,
+                                     indicesIn(inner, at, field));
            return Value();
          });
 
   for (auto [field, buffer] : llvm::zip_equal(fields, buffers)) {
-    ImplicitLocOpBuilder builder(buffer.getLoc(), field.value.getDefiningOp());
+    ImplicitLocOpBuilder builder(field.home ? field.value.getLoc()
+                                            : buffer.getLoc(),
+                                 field.value.getDefiningOp());
+    IRMapping same;
+    same.map(counters, counters);
     Value kept = memref::LoadOp::create(builder, buffer,
-                                        indicesIn(builder, IRMapping()));
+                                        indicesIn(builder, same, field));
     if (field.divisions.empty()) {
       Value(field.value).replaceAllUsesWith(kept);
       continue;
     }
-    Value isKept = invert(buffer);
+    Value isKept = invert(field, buffer);
     for (arith::DivFOp division : field.divisions) {
       division.getRhsMutable().set(kept);
+      model::markRare(division);
       builder.setInsertionPointAfter(division);
       builder.setLoc(division.getLoc());
       Value product = arith::MulFOp::create(builder, division.getLhs(), kept);
@@ -331,30 +415,123 @@ void SteadyNest::hoist(ArrayRef<SteadyField> fields) {
   }
 }
 
+static int64_t bytesOf(ArrayRef<SteadyField> fields, int64_t lanes) {
+  // For the loop that fills it, and for the test of its reciprocals.
+  constexpr int64_t kCodeBytes = 64, kInverseBytes = 448;
+  int64_t bytes = 0;
+  for (const SteadyField &field : fields)
+    bytes += kCodeBytes + (field.divisions.empty() ? 0 : kInverseBytes) +
+             (field.home ? 0
+                         : bytesOf(storageTypeOf(field.value.getType()),
+                                   lanes + kBankWords));
+  return bytes;
+}
+
+/// Those of `fields` that save most, less what narrower strips then cost.
+static SmallVector<SteadyField> choose(const SteadyNest &nest,
+                                       SmallVector<SteadyField> fields,
+                                       const model::VectorRoom &vectors,
+                                       int64_t room) {
+  llvm::stable_sort(fields, [](const auto &first, const auto &second) {
+    return first.savedCycles > second.savedCycles;
+  });
+  SmallVector<SteadyField> best;
+  double least = vectors.startCycles(room);
+  auto consider = [&](SmallVector<SteadyField> some) {
+    nest.findHomes(some);
+    double cycles = vectors.startCycles(room - bytesOf(some, nest.lanes()));
+    for (const SteadyField &field : some)
+      cycles -= field.savedCycles * double(nest.lanes());
+    if (cycles < least)
+      std::tie(least, best) = std::pair(cycles, some);
+  };
+  // One that has a home may be wanted although a costlier one has no room.
+  constexpr size_t kMostMixed = 5;
+  size_t mixed = std::min(fields.size(), kMostMixed);
+  for (unsigned subset = 1; subset < 1U << mixed; ++subset) {
+    SmallVector<SteadyField> some;
+    for (size_t number = 0; number < mixed; ++number)
+      if (subset >> number & 1)
+        some.push_back(fields[number]);
+    consider(some);
+  }
+  for (size_t count = mixed + 1; count <= fields.size(); ++count)
+    consider({fields.begin(), fields.begin() + count});
+  return best;
+}
+
+/// The outermost loop that `stream` may leave, or null.
+static Operation *steadyLoopOf(csl_stencil::StreamOp stream) {
+  Operation *sum = stream.getSum().getDefiningOp<memref::AllocOp>();
+  Operation *view =
+      stream.getField().getDefiningOp<memref::ReinterpretCastOp>();
+  if (!sum || !view || !llvm::all_of(sum->getUsers(), [&](Operation *user) {
+        return user == stream || isa<memref::LoadOp>(user);
+      }))
+    return nullptr;
+  Operation *left = nullptr;
+  for (Operation *loop = stream->getParentOp();
+       isa<scf::ForOp, scf::WhileOp>(loop); loop = loop->getParentOp()) {
+    auto isReady = [&](Value value) {
+      return !isDefinedIn(value, loop) || value == stream.getSum() ||
+             value == stream.getField();
+    };
+    if (!llvm::all_of(stream->getOperands(), isReady) ||
+        !llvm::all_of(view->getOperands(), isReady) ||
+        isDefinedIn(view->getOperand(0), loop) ||
+        mayWrite(loop, stream.getField()))
+      break;
+    left = loop;
+  }
+  return left;
+}
+
+/// Takes the sums of unchanging columns out of the steps, and from `room`.
+static void hoistStreams(func::FuncOp kernel, const model::VectorRoom &vectors,
+                         int64_t &room) {
+  SmallVector<csl_stencil::StreamOp> streams;
+  kernel.walk([&](csl_stencil::StreamOp op) { streams.push_back(op); });
+  for (csl_stencil::StreamOp stream : streams) {
+    Operation *loop = steadyLoopOf(stream);
+    // Each element is at least sent and received.
+    int64_t count = stream.getSum().getType().getNumElements();
+    if (!loop || !(vectors.startCycles(room - 4 * count) <
+                   vectors.startCycles(room) + 2 * double(count)))
+      continue;
+    room -= 4 * count;
+    for (Value buffer : {Value(stream.getField()), Value(stream.getSum())})
+      if (isDefinedIn(buffer, loop))
+        buffer.getDefiningOp()->moveBefore(loop);
+    stream->moveBefore(loop);
+  }
+}
+
 namespace {
 struct HoistFields : stencil::impl::HoistFieldsPassBase<HoistFields> {
   using HoistFieldsPassBase::HoistFieldsPassBase;
 
   void runOnOperation() override {
-    // Each field brings some code, and the loops still need temporaries.
-    constexpr int64_t kCodeBytes = 768, kReserve = 4096, kTemporaries = 4;
     SmallVector<scf::ForOp> loops;
+    model::VectorRoom vectors;
     getOperation().walk([&](scf::ForOp loop) {
-      if (loop->hasAttr(attr::kParallel))
-        loops.push_back(loop);
+      if (!loop->hasAttr(attr::kParallel))
+        return;
+      loops.push_back(loop);
+      double lanes = 1;
+      for (auto around = loop; around;
+           around = around->getParentOfType<scf::ForOp>())
+        if (around->hasAttr(attr::kParallel))
+          lanes *= double(
+              std::min(valuesOf(around.getInductionVar()).size(), kMaxLanes));
+      vectors.add(model::VectorDemand::of(*loop.getBody(), lanes));
     });
-    int64_t room = freeBytesOf(getOperation(), factsOf(chip)) - kReserve;
+    int64_t room = freeBytesOf(getOperation(), factsOf(chip));
+    hoistStreams(getOperation(), vectors, room);
     for (scf::ForOp loop : loops) {
       SteadyNest nest(loop);
-      SmallVector<SteadyField> fields = nest.findFields(strict);
-      int64_t bytes = 4 * nest.lanes();
-      llvm::stable_sort(fields, [](const auto &first, const auto &second) {
-        return first.savedCycles > second.savedCycles;
-      });
-      int64_t spare = room - std::min(kTemporaries * bytes, kReserve);
-      fields.truncate(std::clamp<int64_t>(spare / (bytes + kCodeBytes), 0,
-                                          std::ssize(fields)));
-      room -= std::ssize(fields) * (bytes + kCodeBytes);
+      SmallVector<SteadyField> fields =
+          choose(nest, nest.findFields(strict), vectors, room);
+      room -= bytesOf(fields, nest.lanes());
       if (!fields.empty())
         nest.hoist(fields);
     }

@@ -5,6 +5,7 @@
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Trips.h"
+#include "lowering/distribute/ProductScales.h"
 #include "lowering/distribute/Tiling.h"
 #include "lowering/distribute/WeightedSum.h"
 #include "lowering/model/ColumnCosts.h"
@@ -319,6 +320,7 @@ chooseFetches(ArrayRef<SweepOp> sweeps, Chip chip) {
 SmallVector<NeighbourSum>
 stencil::extractNeighbourSums(ArrayRef<SweepOp> sweeps, bool always,
                               Chip chip) {
+  llvm::for_each(sweeps, moveWeightsToFactors);
   auto fetched = chooseFetches(always ? ArrayRef<SweepOp>() : sweeps, chip);
   SmallVector<NeighbourSum> found;
   for (SweepOp sweep : sweeps) {

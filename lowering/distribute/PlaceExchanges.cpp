@@ -3,6 +3,7 @@
 #include "lowering/analysis/View.h"
 #include "lowering/distribute/DistributePasses.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -73,6 +74,33 @@ static void dropIfFresh(Operation *fetch) {
   }
 }
 
+static bool ownsSum(StreamOp stream) {
+  return stream.getSum().getDefiningOp<memref::AllocOp>() &&
+         llvm::all_of(stream.getSum().getUsers(), [&](Operation *user) {
+           return user == stream || isa<memref::LoadOp>(user);
+         });
+}
+
+/// Sweeps over the slabs of one grid often want the same sum. With no exchange
+/// between them, their PEs also work at the same time.
+static void dropIfSummed(StreamOp stream) {
+  for (Operation *at = stream->getPrevNode();
+       at && !mayWrite(at, stream.getField()); at = at->getPrevNode()) {
+    auto earlier = dyn_cast<StreamOp>(at);
+    if (!earlier ||
+        earlier->getAttrDictionary() != stream->getAttrDictionary() ||
+        View::of(earlier.getField()) != View::of(stream.getField()) ||
+        !llvm::equal(earlier->getOperands().drop_front(2),
+                     stream->getOperands().drop_front(2)) ||
+        !ownsSum(earlier) || !ownsSum(stream))
+      continue;
+    Value sum = stream.getSum();
+    stream.erase();
+    sum.replaceAllUsesWith(earlier.getSum());
+    return sum.getDefiningOp()->erase();
+  }
+}
+
 /// Delays `first`, and the scalar arithmetic on its results, until the next
 /// all-reduce, if nothing else in between needs them. Gives the op that now
 /// stands in that one's place.
@@ -132,6 +160,9 @@ struct PlaceExchanges : stencil::impl::PlaceExchangesPassBase<PlaceExchanges> {
       hoistOutOfLoops(fetch);
       dropIfFresh(fetch);
     }
+    SmallVector<StreamOp> streams;
+    getOperation().walk([&](StreamOp stream) { streams.push_back(stream); });
+    llvm::for_each(streams, dropIfSummed);
 
     getOperation().walk([](Block *block) {
       for (Operation *op = &block->front(); op; op = op->getNextNode())

@@ -1,8 +1,12 @@
 #include "lowering/distribute/ProductScales.h"
 
+#include "dialects/stencil/Pairs.h"
+#include "dialects/stencil/Stencil.h"
+#include "lowering/analysis/Dependence.h"
 #include "lowering/distribute/WeightedSum.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -143,4 +147,78 @@ void stencil::takeScalesOutOfProducts(scf::ForOp loop) {
        llvm::make_early_inc_range(llvm::reverse(*loop.getBody())))
     if (isOpTriviallyDead(&op))
       op.erase();
+}
+
+/// The weight that most of `terms` have, or 1 if some need no product already.
+static double commonestWeight(ArrayRef<WeightedTerm> terms) {
+  double commonest = 1;
+  ptrdiff_t most = 1;
+  for (const WeightedTerm &term : terms) {
+    if (!term.value || term.weight.symbol || term.weight.isUnit())
+      return 1;
+    ptrdiff_t count = llvm::count_if(terms, [&](const WeightedTerm &other) {
+      return other.weight.isLike(term.weight);
+    });
+    if (count > most && isNearOne(term.weight.factor))
+      std::tie(most, commonest) =
+          std::pair(count, std::abs(term.weight.factor));
+  }
+  return commonest;
+}
+
+void stencil::moveWeightsToFactors(Operation *scope) {
+  WeightedSums sums(scope);
+  SmallVector<arith::MulFOp> factors;
+  auto isInvariant = [&](Value value) { return !isDefinedIn(value, scope); };
+  scope->walk([&](arith::MulFOp factor) {
+    if (factor.getType().isF32() && !isAsWritten(factor) &&
+        factor->getParentOp()->hasAttr(attr::kParallel) &&
+        llvm::count_if(factor->getOperands(), isInvariant) == 1 &&
+        llvm::any_of(factor->getOperands(),
+                     [](Value operand) {
+                       return operand.getDefiningOp<memref::LoadOp>() !=
+                              nullptr;
+                     }) &&
+        llvm::any_of(factor->getUsers(), [&](Operation *user) {
+          return isa<arith::MulFOp>(user) &&
+                 llvm::none_of(user->getOperands(), isInvariant);
+        }))
+      factors.push_back(factor);
+  });
+  // A factor of a product is inside no sum, so none of these is erased.
+  for (arith::MulFOp factor : factors) {
+    SmallVector<Operation *> roots = sums.rootsIn(*factor->getBlock()), scaled;
+    SmallVector<OpOperand *> uses;
+    double weight = 0;
+    // All its products must agree, or it would be needed twice.
+    for (OpOperand &use : factor->getUses()) {
+      auto product = dyn_cast<arith::MulFOp>(use.getOwner());
+      Value other =
+          product ? product->getOperand(1 - use.getOperandNumber()) : Value();
+      if (other && isInvariant(other))
+        continue;
+      Operation *root = other ? other.getDefiningOp() : nullptr;
+      double own = llvm::is_contained(roots, root) && root->hasOneUse()
+                       ? commonestWeight(sums.termsOf(root))
+                       : 1;
+      weight = weight == 0 || weight == own ? own : 1;
+      scaled.push_back(root);
+      uses.push_back(&use);
+    }
+    if (weight == 1)
+      continue;
+    OpBuilder builder(factor);
+    unsigned side = isInvariant(factor.getRhs());
+    Value moved = arith::MulFOp::create(
+        builder, factor.getLoc(), factor->getOperand(1 - side),
+        sums.valueOf({weight, factor->getOperand(side)}, factor.getLoc()));
+    for (OpOperand *use : uses)
+      use->set(moved);
+    for (Operation *root : scaled) {
+      SmallVector<WeightedTerm> terms = sums.termsOf(root);
+      for (WeightedTerm &term : terms)
+        term.weight.factor /= weight;
+      sums.replace(root, terms);
+    }
+  }
 }

@@ -9,6 +9,10 @@ namespace stencil {
 
 void takeScalesOutOfProducts(mlir::scf::ForOp loop);
 
+/// In `(s * x) * (c * a + d * b)`, moves `c` into the invariant `s`, so that
+/// `a` needs no product. `scope` is a sweep, whose sums are not yet streamed.
+void moveWeightsToFactors(mlir::Operation *scope);
+
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_DISTRIBUTE_PRODUCTSCALES_H

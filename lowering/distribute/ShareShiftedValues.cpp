@@ -6,6 +6,7 @@
 #include "lowering/model/Estimate.h"
 #include "lowering/model/MemoryUse.h"
 #include "lowering/model/VectorForms.h"
+#include "lowering/model/VectorRoom.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -58,8 +59,8 @@ public:
       : sweep(sweep), loop(loop), tile(tile),
         body(loop ? loop.getBody() : sweep.getBody()) {}
 
-  /// Takes what it adds to a PE's memory from `room`.
-  void run(int64_t &room);
+  /// Takes what it adds to a PE's memory from `room`, which `vectors` share.
+  void run(int64_t &room, const model::VectorRoom &vectors);
 
 private:
   Value counter(unsigned dim) {
@@ -74,7 +75,10 @@ private:
   std::optional<ShiftedValue> describeLoad(memref::LoadOp load);
   std::optional<ShiftedValue> describeOp(Operation *op);
   SetVector<Operation *> sliceOf(Value value) const;
-  bool pays(const Repetition &repetition);
+  double gainOf(const Repetition &repetition);
+  SmallVector<const Repetition *>
+  outermostOf(ArrayRef<const Repetition *> repetitions);
+  int64_t bytesOf(ArrayRef<const Repetition *> repetitions);
   ShiftBox boxOf(ArrayRef<const Repetition *> repetitions);
   bool staysInBounds(const Repetition &repetition, const ShiftBox &box);
   SmallVector<unsigned> axesOf(memref::LoadOp load);
@@ -90,8 +94,6 @@ private:
   Block *body;
   std::map<std::vector<int64_t>, int64_t> formulas;
   DenseMap<Value, ShiftedValue> described;
-  /// The values of the formulas that are worth sharing.
-  DenseSet<Value> worthSharing;
   SmallVector<std::pair<Value, Value>> replacements;
 };
 } // namespace
@@ -176,11 +178,12 @@ SetVector<Operation *> ValueSharer::sliceOf(Value value) const {
   return slice;
 }
 
-bool ValueSharer::pays(const Repetition &repetition) {
-  constexpr double kLeastGain = 4, kExchangeCycles = 40;
+/// The cycles that each point saves.
+double ValueSharer::gainOf(const Repetition &repetition) {
+  constexpr double kExchangeCycles = 40;
   Value value = repetition.values.front();
   if (!value.getType().isF32() || repetition.shifts.size() < 2)
-    return false;
+    return 0;
   double cycles = 0;
   for (Operation *op : sliceOf(value))
     cycles += isa<memref::LoadOp>(op) ? 0 : model::cyclesInVector(op);
@@ -193,7 +196,7 @@ bool ValueSharer::pays(const Repetition &repetition) {
       if (shift[dim])
         gain -= 2 / double(tile[dim]) + kExchangeCycles / lanes;
   }
-  return gain >= kLeastGain;
+  return gain;
 }
 
 /// The points at which the formulas are wanted.
@@ -381,7 +384,33 @@ void ValueSharer::share(ArrayRef<const Repetition *> repetitions) {
     fill(grids, piece);
 }
 
-void ValueSharer::run(int64_t &room) {
+/// Those that something other than the rest of them uses.
+SmallVector<const Repetition *>
+ValueSharer::outermostOf(ArrayRef<const Repetition *> repetitions) {
+  DenseSet<Value> shared;
+  for (const Repetition *repetition : repetitions)
+    shared.insert_range(repetition->values);
+  return llvm::filter_to_vector(repetitions, [&](const Repetition *repetition) {
+    return llvm::any_of(repetition->values, [&](Value value) {
+      return llvm::any_of(value.getUsers(), [&](Operation *user) {
+        return user->getNumResults() != 1 ||
+               !shared.contains(user->getResult(0));
+      });
+    });
+  });
+}
+
+int64_t ValueSharer::bytesOf(ArrayRef<const Repetition *> repetitions) {
+  ShiftBox box = boxOf(repetitions);
+  int64_t bytes = 4 * std::ssize(repetitions) * box.back().size();
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    bytes *=
+        tile[dim] + box[dim].size() -
+        std::max<int64_t>(sweep.getUpper()[dim] - sweep.getLower()[dim], 1);
+  return bytes;
+}
+
+void ValueSharer::run(int64_t &room, const model::VectorRoom &vectors) {
   std::map<int64_t, Repetition> repetitions;
   for (Operation &op : body->without_terminator())
     if (std::optional<ShiftedValue> value = describeOp(&op)) {
@@ -391,31 +420,44 @@ void ValueSharer::run(int64_t &room) {
       repetitions[value->formula].values.push_back(op.getResult(0));
       repetitions[value->formula].shifts.insert(*value->shift);
     }
-  for (const Repetition &repetition : llvm::make_second_range(repetitions))
-    if (pays(repetition))
-      worthSharing.insert_range(repetition.values);
+  constexpr double kLeastGain = 4;
+  SmallVector<const Repetition *> worthSharing, functionsAlone;
+  for (const Repetition &repetition : llvm::make_second_range(repetitions)) {
+    if (gainOf(repetition) < kLeastGain)
+      continue;
+    worthSharing.push_back(&repetition);
+    if (model::functionCostOf(repetition.values[0].getDefiningOp()))
+      functionsAlone.push_back(&repetition);
+  }
+  if (worthSharing.empty())
+    return;
 
+  // Divisions and roots alone save less, but may leave room for wider strips.
   SmallVector<const Repetition *> outermost;
-  for (const Repetition &repetition : llvm::make_second_range(repetitions))
-    if (llvm::any_of(repetition.values, [&](Value value) {
-          return worthSharing.contains(value) &&
-                 llvm::any_of(value.getUsers(), [&](Operation *user) {
-                   return user->getNumResults() != 1 ||
-                          !worthSharing.contains(user->getResult(0));
-                 });
-        }))
-      outermost.push_back(&repetition);
+  double least = vectors.startCycles(room);
+  for (ArrayRef<const Repetition *> choice : {worthSharing, functionsAlone}) {
+    SmallVector<const Repetition *> some = outermostOf(choice);
+    if (some.empty())
+      continue;
+    // Of the ops that are no longer computed here, one of each formula is.
+    SetVector<Operation *> spared;
+    for (const Repetition *repetition : some)
+      for (Value value : repetition->values)
+        spared.insert_range(sliceOf(value));
+    DenseSet<int64_t> moved;
+    double lanes = model::lanesAround(spared.front(), tile);
+    double cycles = vectors.startCycles(room - bytesOf(some));
+    for (Operation *op : spared)
+      if (!isa<memref::LoadOp>(op) &&
+          !moved.insert(described.at(op->getResult(0)).formula).second)
+        cycles -= lanes * model::cyclesInVector(op);
+    if (cycles < least)
+      std::tie(least, outermost) = std::pair(cycles, some);
+  }
   if (outermost.empty())
     return;
   ShiftBox box = boxOf(outermost);
-  int64_t bytes = 4 * std::ssize(outermost) * box.back().size();
-  for (unsigned dim = 0; dim < kGridRank; ++dim)
-    bytes *=
-        tile[dim] + box[dim].size() -
-        std::max<int64_t>(sweep.getUpper()[dim] - sweep.getLower()[dim], 1);
-  if (bytes > room)
-    return;
-  room -= bytes;
+  room -= bytesOf(outermost);
   // One sweep computes only once what the formulas have in common.
   DenseSet<int64_t> functions;
   bool haveCommonPart = false;
@@ -449,7 +491,8 @@ struct ShareShiftedValues
   using ShareShiftedValuesPassBase::ShareShiftedValuesPassBase;
 
   void runOnOperation() override {
-    constexpr int64_t kReserve = 6144;
+    // For what distribution fetches.
+    constexpr int64_t kReserve = 2048;
     func::FuncOp kernel = getOperation();
     auto sizes = kernel->getAttrOfType<DenseI64ArrayAttr>(attr::kTile);
     if (!sizes)
@@ -466,13 +509,20 @@ struct ShareShiftedValues
       if (sweep->getDiscardableAttrDictionary().empty())
         sweeps.push_back(sweep);
     });
+    model::VectorRoom vectors;
+    kernel.walk([&](Block *block) {
+      Operation *end = &block->back();
+      if (end->getParentOfType<SweepOp>())
+        vectors.add(
+            model::VectorDemand::of(*block, model::lanesAround(end, tile)));
+    });
     for (SweepOp sweep : sweeps) {
       for (auto loop : sweep.getOps<scf::ForOp>())
         if (loop->hasAttr(attr::kParallel) && isOneInteger(loop.getStep()) &&
             getConstantIntValue(loop.getLowerBound()) &&
             constantTripCount(loop) > 0)
-          ValueSharer(sweep, loop, tile).run(room);
-      ValueSharer(sweep, nullptr, tile).run(room);
+          ValueSharer(sweep, loop, tile).run(room, vectors);
+      ValueSharer(sweep, nullptr, tile).run(room, vectors);
     }
   }
 };

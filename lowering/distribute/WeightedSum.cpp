@@ -207,6 +207,15 @@ Value WeightedSums::build(Operation *root, ArrayRef<WeightedTerm> terms) {
   };
 
   Value sum;
+  // `1 - x` needs no negation.
+  if (constant.size() == 1 && groups.size() == 1 &&
+      llvm::all_of(groups[0], [](const WeightedTerm &term) {
+        return term.weight.isUnit() && term.weight.factor < 0;
+      })) {
+    sum = valueOf(constant.pop_back_val().weight, loc);
+    for (const WeightedTerm &term : groups.pop_back_val())
+      sum = accumulate(sum, term.value, true);
+  }
   for (SmallVector<WeightedTerm> &group : groups) {
     llvm::stable_sort(group, [](const auto &a, const auto &b) {
       return (a.weight.factor > 0) > (b.weight.factor > 0);

@@ -51,6 +51,22 @@ bool BranchCost::varies(Value value) {
   return varying[value] = result;
 }
 
+/// Such an integer is read from a table, or what depends on it is kept.
+bool BranchCost::isOfIndices(Value value) {
+  if (!varies(value))
+    return true;
+  if (auto known = ofIndices.find(value); known != ofIndices.end())
+    return known->second;
+  Operation *op = value.getDefiningOp();
+  bool result =
+      op ? isPure(op) && op->getNumRegions() == 0 &&
+               value.getType().isIntOrIndex() &&
+               llvm::all_of(op->getOperands(),
+                            [&](Value operand) { return isOfIndices(operand); })
+         : value.getType().isIndex();
+  return ofIndices[value] = result;
+}
+
 bool BranchCost::hasVectorForm(Value value) {
   if (!varies(value))
     return true;
@@ -66,15 +82,15 @@ bool BranchCost::hasVectorForm(Value value) {
     result = !value.getType().isIndex();
   else if (!isInside && isa<FloatType>(value.getType()))
     result = true;
+  else if (isa<arith::CmpIOp>(op) ||
+           (isa<arith::SIToFPOp>(op) && wordCostOf(op)))
+    result = llvm::all_of(op->getOperands(), [&](Value operand) {
+      return isOfIndices(operand) || hasVectorForm(operand);
+    });
   else if (vectorKindOf(op) || wordCostOf(op) ||
            (!strict && (functionCostOf(op) ||
                         isa<arith::MaxNumFOp, arith::MinNumFOp>(op))))
     result = !value.getType().isF64() && all(op->getOperands());
-  // It may add to a count.
-  else if (isa<arith::AddIOp>(op) && op->hasOneUse() &&
-           isa<scf::YieldOp>(*op->user_begin()))
-    result =
-        all(op->getOperands()) && llvm::any_of(op->getOperands(), fitsWord);
   return inVectors[value] = result;
 }
 
@@ -118,7 +134,7 @@ BranchCost::BranchCost(scf::IfOp branch, Pair tile, bool strict)
     if (op->getNumResults() != 1 || op->getNumRegions() || !isPure(op))
       return failure();
     if (varies(op->getResult(0)) && hasVectorForm(op->getResult(0))) {
-      double cycles = isa<arith::AddIOp>(op) ? 1 : cyclesInVector(op);
+      double cycles = cyclesInVector(op);
       masked += cycles;
       starts += 2 * cycles;
     }

@@ -21,12 +21,13 @@ public:
   bool varies(mlir::Value value);
 
 private:
+  bool isOfIndices(mlir::Value value);
   bool hasVectorForm(mlir::Value value);
 
   mlir::scf::IfOp branch;
   mlir::Operation *sweep;
   bool isOneColumn, strict, isQuicker = false;
-  llvm::DenseMap<mlir::Value, bool> varying, inVectors;
+  llvm::DenseMap<mlir::Value, bool> varying, ofIndices, inVectors;
 };
 
 } // namespace stencil::model

@@ -15,6 +15,7 @@ stencil_library(StencilModel
     TransferCosts.cpp
     Unrolling.cpp
     VectorForms.cpp
+    VectorRoom.cpp
     Walker.cpp
     Wavefronts.cpp
   LINK CslDialect StencilAnalysis StencilTarget)

@@ -42,7 +42,7 @@ int main(void) {
   // CHECK-LABEL: @bounded
   // CHECK: scf.if
 #pragma stencil name(bounded)
-  EACH if (q[i][j][k] > 0 && k < Z - 2) out[2][i][j][k] = q[i][j][k + 2];
+  EACH if (q[i][j][k] > 0 && k + i < Z - 2) out[2][i][j][k] = q[i][j][k + 2];
 
   // This has no vector form, so it runs only where it is wanted.
   // CHECK-LABEL: @costly
