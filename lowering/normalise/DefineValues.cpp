@@ -1,6 +1,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/normalise/NormalisePasses.h"
+#include "lowering/normalise/Rewrites.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -41,17 +42,12 @@ static Value standIn(Value buffer, func::FuncOp kernel) {
 namespace {
 struct DefineValuesPass : stencil::impl::DefineValuesBase<DefineValuesPass> {
   void runOnOperation() override {
+    defineNumbers(getOperation());
     SmallVector<ub::PoisonOp> undefined;
     getOperation().walk([&](ub::PoisonOp op) { undefined.push_back(op); });
-    for (ub::PoisonOp op : undefined) {
-      if (!isa<MemRefType>(op.getType())) {
-        IRRewriter rewriter(op);
-        rewriter.replaceOpWithNewOp<arith::ConstantOp>(
-            op, rewriter.getZeroAttr(op.getType()));
-      } else if (failed(defineBuffer(op))) {
+    for (ub::PoisonOp op : undefined)
+      if (failed(defineBuffer(op)))
         return signalPassFailure();
-      }
-    }
   }
 
   /// Each use gets its own stand-in, since unrelated pointers share one op.

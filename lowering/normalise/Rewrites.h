@@ -13,6 +13,9 @@ void simplify(mlir::func::FuncOp kernel);
 void countLoops(mlir::func::FuncOp kernel);
 void exposeRows(mlir::func::FuncOp kernel);
 
+/// Makes each number that is read before it is set 0.
+void defineNumbers(mlir::func::FuncOp kernel);
+
 /// Removes ops, arguments and results that nothing observes, even in cycles.
 void removeDeadValues(mlir::func::FuncOp kernel);
 

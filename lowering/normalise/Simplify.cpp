@@ -226,11 +226,15 @@ static LogicalResult dropRepeatedCheck(RequireOp check,
   return success();
 }
 
-static FrozenRewritePatternSet simplifications(MLIRContext *context) {
+static FrozenRewritePatternSet simplifications(MLIRContext *context,
+                                               bool mayBeUnset) {
   RewritePatternSet patterns(context);
   for (RegisteredOperationName name : context->getRegisteredOperations())
     name.getCanonicalizationPatterns(patterns, context);
-  patterns.add(readTable).add(speculate).add(selectToLogic);
+  patterns.add(readTable).add(speculate);
+  // A choice hides an unset value that it does not take, but `|` spreads it.
+  if (!mayBeUnset)
+    patterns.add(selectToLogic);
   patterns.add(selectToExtreme).add(dropSignTest).add(dropRepeatedCheck);
   return patterns;
 }
@@ -261,8 +265,26 @@ static void foldLongBlocks(func::FuncOp kernel,
   }
 }
 
-void stencil::simplify(func::FuncOp kernel) {
-  FrozenRewritePatternSet patterns = simplifications(kernel.getContext());
+static SmallVector<ub::PoisonOp> unsetNumbersIn(func::FuncOp kernel) {
+  SmallVector<ub::PoisonOp> unset;
+  kernel.walk([&](ub::PoisonOp op) {
+    if (!isa<MemRefType>(op.getType()))
+      unset.push_back(op);
+  });
+  return unset;
+}
+
+void stencil::defineNumbers(func::FuncOp kernel) {
+  for (ub::PoisonOp op : unsetNumbersIn(kernel)) {
+    IRRewriter rewriter(op);
+    rewriter.replaceOpWithNewOp<arith::ConstantOp>(
+        op, rewriter.getZeroAttr(op.getType()));
+  }
+}
+
+static void rewriteAll(func::FuncOp kernel, bool mayBeUnset) {
+  FrozenRewritePatternSet patterns =
+      simplifications(kernel.getContext(), mayBeUnset);
   IRRewriter rewriter(kernel.getContext());
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal();
@@ -275,6 +297,14 @@ void stencil::simplify(func::FuncOp kernel) {
     changed |= forwardSoleSources(kernel, dominance);
     changed |= breakDeadCycles(kernel);
   }
+}
+
+void stencil::simplify(func::FuncOp kernel) {
+  if (!unsetNumbersIn(kernel).empty()) {
+    rewriteAll(kernel, /*mayBeUnset=*/true);
+    defineNumbers(kernel);
+  }
+  rewriteAll(kernel, /*mayBeUnset=*/false);
 }
 
 namespace {
