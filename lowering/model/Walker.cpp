@@ -272,6 +272,13 @@ Walker::Known Walker::evaluate(Operation *op) const {
   Known last = valueOf(op->getOperands().back());
   if (isa<AndIOp>(op) && (first == 0 || last == 0))
     return 0;
+  // Either colour of a red-black sweep will do, to find the lengths of its
+  // loops.
+  bool isParity =
+      isa<AndIOp>(op) ? last == 1 : isa<RemSIOp, RemUIOp>(op) && last == 2;
+  if (!first && isParity && !op->getResult(0).getType().isInteger(1) &&
+      llvm::none_of(op->getUsers(), llvm::IsaPred<CmpIOp, TruncIOp>))
+    return 0;
   if (!first || !last)
     return std::nullopt;
 

@@ -13,6 +13,8 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
+#include <numeric>
+
 using namespace mlir;
 using llvm::formatv;
 
@@ -174,20 +176,28 @@ static SmallVector<LinearForm> lengthsIn(scf::ForOp list,
   return lengths;
 }
 
-/// What trip number `trip` of `axis` adds to one member.
+/// The step of the loop along `axis`. One that steps from corner to corner is
+/// seen to be over tiles, and not over the rows of a flat array.
+static int64_t stepOf(const BlockRun::Axis &axis) {
+  int64_t step = 0;
+  for (int64_t offset : axis[1])
+    step = std::gcd(step, std::max<int64_t>(offset, 0));
+  return step;
+}
+
+/// What `axis` adds to one member, where its loop has reached `counter`.
 static LinearForm offsetAlong(const BlockRun::Axis &axis, size_t member,
-                              Value trip, IndexBuilder &builder) {
+                              Value counter, IndexBuilder &builder) {
+  int64_t step = stepOf(axis), rise = std::max<int64_t>(axis[1][member], 0);
+  LinearForm offset = LinearForm::atom(counter) * (rise / step);
   // Only the last tile is short, as a rule.
-  int64_t step = axis.size() == 2 ? std::max<int64_t>(axis[1][member], 0)
-                                  : axis[1][member];
-  LinearForm offset = LinearForm::atom(trip) * step;
   Value correction;
-  for (auto [number, entry] : llvm::enumerate(axis))
-    if (int64_t error = entry[member] - step * int64_t(number))
+  for (auto [trip, entry] : llvm::enumerate(axis))
+    if (int64_t error = entry[member] - rise * int64_t(trip))
       correction = arith::SelectOp::create(
           builder,
-          builder.compare(arith::CmpIPredicate::eq, trip,
-                          builder.number(int64_t(number))),
+          builder.compare(arith::CmpIPredicate::eq, counter,
+                          builder.number(int64_t(trip) * step)),
           builder.number(error), correction ? correction : builder.number(0));
   return correction ? offset + LinearForm::atom(correction) : offset;
 }
@@ -197,20 +207,22 @@ static SmallVector<Value> emitRun(scf::ForOp list, ArrayRef<Value> members,
                                   const BlockRun &run, int64_t &start,
                                   ValueRange carried) {
   IndexBuilder outer(list);
-  SmallVector<Value> counts;
-  for (const BlockRun::Axis &axis : llvm::reverse(run.axes))
-    counts.push_back(outer.number(std::ssize(axis)));
-  SmallVector<Value> zeros(counts.size(), outer.number(0)),
-      ones(counts.size(), outer.number(1));
-  auto emitBody = [&](OpBuilder &inside, Location, ValueRange counters,
+  SmallVector<Value> starts(run.axes.size(), outer.number(0)), ends, steps;
+  for (const BlockRun::Axis &axis : llvm::reverse(run.axes)) {
+    ends.push_back(outer.number(std::ssize(axis) * stepOf(axis)));
+    steps.push_back(outer.number(stepOf(axis)));
+  }
+  auto emitBody = [&](OpBuilder &inside, Location, ValueRange outermostFirst,
                       ValueRange before) {
-    SmallVector<Value> trips = counters;
-    std::ranges::reverse(trips);
+    SmallVector<Value> corners = outermostFirst;
+    std::ranges::reverse(corners);
     IndexBuilder builder(list);
     builder.restoreInsertionPoint(inside.saveInsertionPoint());
     LinearForm counter = linearFormOf(list.getLowerBound()) + start;
     int64_t entries = 1;
-    for (auto [axis, trip] : llvm::zip(run.axes, trips)) {
+    for (auto [axis, corner] : llvm::zip(run.axes, corners)) {
+      Value trip = builder.createOrFold<arith::DivSIOp>(
+          corner, builder.number(stepOf(axis)));
       counter += LinearForm::atom(trip) * entries;
       entries *= std::ssize(axis);
     }
@@ -218,8 +230,8 @@ static SmallVector<Value> emitRun(scf::ForOp list, ArrayRef<Value> members,
     SmallVector<Value> values;
     for (auto [number, member] : llvm::enumerate(members)) {
       LinearForm value = run.first[number];
-      for (auto [axis, trip] : llvm::zip(run.axes, trips))
-        value += offsetAlong(axis, number, trip, builder);
+      for (auto [axis, corner] : llvm::zip(run.axes, corners))
+        value += offsetAlong(axis, number, corner, builder);
       values.push_back(builder.convert(builder.build(value), member.getType()));
     }
 
@@ -241,7 +253,7 @@ static SmallVector<Value> emitRun(scf::ForOp list, ArrayRef<Value> members,
       after.push_back(mapping.lookupOrDefault(yielded));
     return after;
   };
-  return scf::buildLoopNest(outer, list.getLoc(), zeros, counts, ones, carried,
+  return scf::buildLoopNest(outer, list.getLoc(), starts, ends, steps, carried,
                             emitBody)
       .results;
 }
