@@ -141,6 +141,10 @@ static void distribute(OpPassManager &module, const Options &options) {
     // First, while the ranges of the indices are plain.
     kernel.addPass(createSplitRangesPass({options.chip}));
     kernel.addPass(createFlattenBranchesPass({options.strictFloats}));
+    kernel.addPass(
+        createShortenPipelinesPass({options.chip, options.strictFloats}));
+    if (!options.strictFloats)
+      kernel.addPass(createRestrictColumnsPass());
     kernel.addPass(createPackColoursPass());
     kernel.addPass(createCutColumnsPass());
     kernel.addPass(createHoistInvariantsPass());

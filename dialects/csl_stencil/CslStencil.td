@@ -94,8 +94,10 @@ def CslStencil_TransferOp : CslStencil_Op<"transfer", [AttrSizedOperandSegments,
     | `halo` | The depths before and after, in x and then y | The PEs around it. `from` is a view of a tile, whole along the distributed axes, and its own halo is filled; with `corners`, the diagonal parts too. |
     | `broadcast` | dim, first, last | The PE at `owner`, for the PEs from first to last |
     | `spread` | dim, step | The last multiple of the pitch up to it, for the PEs at multiples of step |
-    | `mirror` | dim, sum | The PE whose position and its own add up to sum |
-    | `transpose` | first, last | (y, x) for (x, y), both from first to last |
+    | `spread_back` | dim, step | The first station from it on, for the same PEs |
+    | `slide` | dim, offset, first, last | The station at that offset, for the stations from first to last. An offset of 0 makes a local copy. |
+    | `mirror` | dim, sum | The station whose number and its own add up to sum |
+    | `transpose` | first, last, width, height | Point (y, x) for point (x, y), both from first to last. A station has width by height points, each an equal part of `from`. That has y outermost, and `into` has x. |
 
     A coarse level lies on *stations*: the PEs at multiples of `pitch`, and the
     last PE. Shifts and halos then go from station to station. In a function
@@ -120,7 +122,7 @@ def CslStencil_TransferOp : CslStencil_Op<"transfer", [AttrSizedOperandSegments,
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
-    enum class Route { Shift, Halo, Broadcast, Spread, Mirror, Transpose };
+    enum class Route { Shift, Halo, Broadcast, Spread, SpreadBack, Slide, Mirror, Transpose };
     Route getKind();
     std::array<int64_t, 2> getPitches();
 
@@ -143,7 +145,8 @@ def CslStencil_PrefetchOp : CslStencil_Op<"prefetch"> {
     Row `i` of the result is `input` as neighbour `swaps[i]` has it. A distant
     neighbour's data is relayed along x and then y, so every PE on its way must
     stand earlier in `swaps`. With `stencil.pitch`, the neighbours are stations
-    of that pitch.
+    of that pitch. With `stencil.even_receivers`, only the stations whose numbers
+    are even along x and y get their rows, and no neighbour is further than 1.
   }];
   let arguments = (ins Arg<AnyType, "", [MemRead]>:$input,
                        CslStencil_Swaps:$swaps, OptionalAttr<AnyAttr>:$topo,

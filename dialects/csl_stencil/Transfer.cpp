@@ -17,8 +17,9 @@ struct RouteRule {
 
 /// In the order of the routes.
 constexpr RouteRule kRoutes[] = {
-    {"shift", 2, false}, {"halo", 4, false},  {"broadcast", 3, true},
-    {"spread", 2, true}, {"mirror", 2, true}, {"transpose", 2, false}};
+    {"shift", 2, false}, {"halo", 4, false},       {"broadcast", 3, true},
+    {"spread", 2, true}, {"spread_back", 2, true}, {"slide", 4, true},
+    {"mirror", 2, true}, {"transpose", 4, false}};
 
 static const RouteRule *ruleFor(StringRef name) {
   return llvm::find_if(
@@ -74,7 +75,7 @@ static int64_t lengthAround(Operation *op, unsigned dim) {
         fabric && fabric.size() == kGridRank)
       return op->hasAttr(stencil::attr::kFold) ? fabric[0] * fabric[1]
                                                : fabric[dim];
-  return INT64_MAX;
+  return INT32_MAX;
 }
 
 static LogicalResult verifyHalo(TransferOp op) {
@@ -120,8 +121,10 @@ LogicalResult TransferOp::verify() {
     return emitOpError("has an unknown route");
   ArrayRef<int64_t> by = getBy();
   Route route = getKind();
-  if (by.size() != rule->numbers || (rule->namesDim && by[0] > 1) ||
-      (route != Route::Shift && *llvm::min_element(by) < 0))
+  bool hasOffset = route == Route::Shift || route == Route::Slide;
+  if (by.size() != rule->numbers ||
+      (rule->namesDim && by[0] != 0 && by[0] != 1) ||
+      (!hasOffset && *llvm::min_element(by) < 0))
     return emitOpError("has the wrong numbers for its route");
   if (getPitch() &&
       (getPitch()->size() != kGridRank || *llvm::min_element(*getPitch()) < 1))
@@ -138,6 +141,11 @@ LogicalResult TransferOp::verify() {
       return LogicalResult(emitOpError("has a receiver outside the rectangle"));
     return success();
   };
+  auto stationsAlong = [&](unsigned dim) {
+    return llvm::divideCeilSigned(lengthAround(*this, dim) - 1,
+                                  getPitches()[dim]) +
+           1;
+  };
   switch (route) {
   case Route::Shift:
     if (by[0] < -1 || by[0] > 1 || by[1] < -1 || by[1] > 1 ||
@@ -149,14 +157,27 @@ LogicalResult TransferOp::verify() {
   case Route::Broadcast:
     return verifyRun(by[1], by[2], lengthAround(*this, by[0]));
   case Route::Spread:
+  case Route::SpreadBack:
     if (by[1] == 0 || getPitches()[by[0]] % by[1] != 0)
       return emitOpError("needs a step that divides its pitch");
     return success();
+  case Route::Slide:
+    if (std::min(by[2], by[2] + by[1]) < 0 ||
+        by[3] + by[1] >= stationsAlong(by[0]))
+      return emitOpError("has a source outside the rectangle");
+    return verifyRun(by[2], by[3], stationsAlong(by[0]));
   case Route::Mirror:
     return success();
-  case Route::Transpose:
-    return verifyRun(by[0], by[1],
-                     std::min(lengthAround(*this, 0), lengthAround(*this, 1)));
+  case Route::Transpose: {
+    auto type = cast<MemRefType>(getFrom().getType());
+    int64_t points = by[2] * by[3];
+    if (points == 0 || type.getNumElements() % points != 0 ||
+        (points > 1 && type.getRank() != 1))
+      return emitOpError("needs a flat buffer with a part for each point");
+    return verifyRun(
+        by[0], by[1],
+        std::min(stationsAlong(0) * by[2], stationsAlong(1) * by[3]));
+  }
   }
   llvm_unreachable("every route has a rule");
 }

@@ -41,9 +41,17 @@ def Stencil_SweepOp : Stencil_Op<"sweep", [RecursiveMemoryEffects,
   let summary = "Runs its body at every point of a box of the grid";
   let description = [{
     The body takes the x and y coordinates, then one accumulator for each
-    result. No point reads or writes an element that another point writes, and
-    a point writes only elements that lie at its own coordinates. Conditions in
-    the body narrow the box to faces, parities and other integer sets.
+    result. A point writes only elements that lie at its own coordinates.
+    Conditions in the body narrow the box to faces, parities and other integer
+    sets.
+
+    Without `stencil.order`, no point touches an element that another writes.
+    With `stencil.order = array<i64: outer, stepX, stepY>`, the points run as in
+    two nested loops, of which that along dimension `outer` is outside. A step
+    is 1 or -1, or 0 if the order along that dimension does not matter. Only a
+    load with `stencil.fresh` may see what an earlier point has stored.
+
+    With `stencil.scale`, the coordinates count the points of a coarser level.
 
     Along a dimension whose range is written `*`, every PE runs the body once,
     and that coordinate must not be used.

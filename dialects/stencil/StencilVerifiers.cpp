@@ -1,6 +1,7 @@
 #include "dialects/stencil/StencilVerifiers.h"
 
 #include "dialects/stencil/Combiners.h"
+#include "dialects/stencil/FarReads.h"
 #include "dialects/stencil/Formulas.h"
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/Pairs.h"
@@ -209,6 +210,9 @@ StencilDialect::verifyOperationAttribute(Operation *op,
   if (name == attr::kReach)
     return expect(isReach(op, value), op, attribute,
                   "a load with a range along x and along y");
+  if (llvm::is_contained(attr::kFar, name.getValue()))
+    return expect(isa<memref::LoadOp>(op) && isa<UnitAttr>(value), op,
+                  attribute, "to be a load");
   if (name == attr::kOrder || name == attr::kFresh)
     return verifyOrder(op, attribute);
   if (name == attr::kChecks)

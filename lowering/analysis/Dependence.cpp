@@ -102,3 +102,22 @@ bool stencil::mayOverlap(Access first, Access second, Operation *scope,
   std::optional<IntegerSystem> overlap = overlapOf(first, second, scope, when);
   return overlap && overlap->mayHold();
 }
+
+bool stencil::mayReadOwnStore(Access load, Operation *sweep) {
+  bool isAfterLoad = false;
+  for (Access store : accessesIn(sweep)) {
+    isAfterLoad |= store.operation() == load.operation();
+    if (!store.isStore() || !mayOverlap(store, load, sweep, Iteration::Same))
+      continue;
+    if (!isAfterLoad)
+      return true;
+    for (Operation *op = store->getParentOp(); op != sweep;
+         op = op->getParentOp())
+      if (op->isAncestor(load.operation()) &&
+          (isa<scf::WhileOp>(op) ||
+           (isa<scf::ForOp>(op) &&
+            mayOverlap(store, load, op, Iteration::Later))))
+        return true;
+  }
+  return false;
+}

@@ -54,6 +54,9 @@ std::optional<IntegerSystem> overlapOf(Access first, Access second,
 bool mayOverlap(Access first, Access second, mlir::Operation *scope,
                 Iteration when);
 
+/// Whether `load` may see what the same point of `sweep` has stored.
+bool mayReadOwnStore(Access load, mlir::Operation *sweep);
+
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_ANALYSIS_DEPENDENCE_H

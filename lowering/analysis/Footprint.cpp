@@ -1,5 +1,6 @@
 #include "lowering/analysis/Footprint.h"
 
+#include "dialects/stencil/FarReads.h"
 #include "dialects/stencil/SweepOrder.h"
 
 using namespace mlir;
@@ -50,7 +51,7 @@ bool stencil::readsTransposed(Access access) {
                                    LinearForm::atom(
                                        sweep.getCoordinate(1 - dim));
                       }) &&
-         scaleOf(sweep) == kFinest && scaleOf(access.type()) == kFinest;
+         scaleOf(sweep) == scaleOf(access.type());
 }
 
 static LogicalResult findSpan(Footprint &footprint, unsigned dim) {
@@ -71,7 +72,10 @@ static LogicalResult findSpan(Footprint &footprint, unsigned dim) {
   if (std::optional<int64_t> distance =
           hasCoordinate ? distanceOf(position, sweep, dim, ratio, op)
                         : std::nullopt) {
-    span.range = {*distance, *distance};
+    if (isFar(op, dim) && ratio.isSameLevel())
+      span.slide = *distance;
+    else
+      span.range = {*distance, *distance};
     return success();
   }
   if (!isFresh(op))
@@ -83,9 +87,15 @@ static LogicalResult findSpan(Footprint &footprint, unsigned dim) {
       hasCoordinate && ratio.isNested()) {
     if (reach)
       span.range = {reach[2 * dim], reach[2 * dim + 1]};
+    if (ratio.coarser > 1 && Interval{0, 1}.contains(span.range)) {
+      Interval gap = rangeOf(position * ratio.coarser -
+                                 LinearForm::atom(sweep.getCoordinate(dim)),
+                             op);
+      if (!gap.isEmpty() && gap.max < ratio.coarser)
+        span.rounding = {gap.min >= 0 && gap.max > 0, gap.max > 0};
+    }
     LinearForm sum = position + LinearForm::atom(sweep.getCoordinate(dim));
-    if (sum.isConstant() && span.range == Interval{0, 0} &&
-        ratio.isSameLevel() && footprint.scale[dim] == 1)
+    if (sum.isConstant() && span.range == Interval{0, 0} && ratio.isSameLevel())
       span.mirror = sum.constant;
     if (reach || span.mirror)
       return success();
@@ -147,8 +157,9 @@ std::optional<Neighbour> Footprint::offset() const {
   Neighbour offset{};
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     const Span *span = along(dim);
-    if (span && (span->uniform || span->mirror || !span->range.isConstant() ||
-                 ratio(dim).coarser > 1 || isTransposed))
+    if (span &&
+        (span->uniform || span->movesTile() || !span->range.isConstant() ||
+         ratio(dim).coarser > 1 || isTransposed))
       return std::nullopt;
     offset[dim] = span ? span->range.min : 0;
   }
@@ -158,7 +169,5 @@ std::optional<Neighbour> Footprint::offset() const {
 bool Footprint::sharesWindowWith(const Footprint &other) const {
   return anchor == other.anchor && access.buffer() == other.access.buffer() &&
          isTransposed == other.isTransposed &&
-         llvm::equal(axes, other.axes, [](const Span &a, const Span &b) {
-           return a.uniform == b.uniform && a.mirror == b.mirror;
-         });
+         llvm::equal(axes, other.axes, std::mem_fn(&Span::takesRouteOf));
 }

@@ -18,6 +18,18 @@ struct Span {
   Interval range{0, 0};
   /// Set if the index runs against the coordinate: the sum of the two.
   std::optional<int64_t> mirror;
+  /// Unless it is 0, the index lies this far off, which is too far for a halo.
+  int64_t slide = 0;
+  /// On a coarser level, set if the index is the coordinate's quotient rounded
+  /// down (0) or up (1).
+  std::optional<Interval> rounding;
+
+  /// Whether another PE's tile must be copied.
+  bool movesTile() const { return mirror || slide; }
+  bool takesRouteOf(const Span &other) const {
+    return uniform == other.uniform && mirror == other.mirror &&
+           slide == other.slide;
+  }
 };
 
 struct Footprint {

@@ -16,7 +16,6 @@ static void addSweep(SweepOp sweep, GridShape &grid) {
   ArrayRef<int64_t> upper = sweep.getUpper();
   SmallVector<Access> accesses = accessesIn(sweep);
   bool isTransposed = llvm::any_of(accesses, readsTransposed);
-  grid.isTransposed |= isTransposed;
   grid.isLine &= upper[1] <= 1;
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     GridShape::Level &level = grid.levels[dim][scale[dim]];

@@ -20,8 +20,6 @@ struct GridShape {
   std::array<std::map<int64_t, Level>, kGridRank> levels;
   /// Whether nothing lies along y, so that x may be folded.
   bool isLine = true;
-  /// Whether a sweep reads an array transposed, which takes square tiles.
-  bool isTransposed = false;
 
   static GridShape of(mlir::func::FuncOp kernel);
   /// In points of the finest level.

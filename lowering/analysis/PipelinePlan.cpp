@@ -85,11 +85,35 @@ static std::optional<Slide> slideOf(Access access, scf::ForOp loop) {
   return std::nullopt;
 }
 
-/// Whether all points can run a chunk of `loop` before any runs the next. A new
-/// value must then come from no later trip, and an old one from no earlier.
-bool PipelinePlan::slideWith(scf::ForOp loop, ArrayRef<Footprint> accesses) {
+namespace {
+/// A read of what the point at its offset stores, `trips` of a loop later.
+struct Lookahead {
+  const Footprint *read;
+  int64_t trips;
+};
+} // namespace
+
+/// Whether all points can run one chunk before any runs the next. A new value
+/// must then come from no later trip, and an old one from no earlier.
+static bool allowsChunks(Lookahead ahead, const SweepOrder &order,
+                         Extents skew) {
+  const Footprint &read = *ahead.read;
+  int64_t trips = ahead.trips;
+  if (skew != Extents{0, 0}) {
+    std::optional<csl_stencil::Neighbour> offset = read.offset();
+    if (!offset)
+      return false;
+    trips += skew[0] * (*offset)[0] + skew[1] * (*offset)[1];
+  }
+  return trips > 0 ? !maySeeNewValues(read, order)
+                   : trips == 0 || arrivesByPipeline(read);
+}
+
+/// Finds the least skew under which `loop` can be cut into chunks.
+bool PipelinePlan::chooseSkew(scf::ForOp loop, ArrayRef<Footprint> accesses) {
   SmallVector<Access> stores =
       llvm::filter_to_vector(accessesIn(op), std::mem_fn(&Access::isStore));
+  SmallVector<Lookahead> aheads;
   for (const Footprint &read : accesses) {
     if (read.anchor != op || read.access.isStore() ||
         (read.isOwned() && loop->isAncestor(read.access.operation())))
@@ -102,12 +126,29 @@ bool PipelinePlan::slideWith(scf::ForOp loop, ArrayRef<Footprint> accesses) {
       if (!mine || !theirs || mine->axis != theirs->axis ||
           mine->stride != theirs->stride)
         return false;
-      int64_t trips = (mine->offset - theirs->offset) * mine->stride;
-      if (trips > 0 ? maySeeNewValues(read, sweepOrder)
-                    : trips < 0 && !arrivesByPipeline(read))
-        return false;
+      aheads.push_back({&read, (mine->offset - theirs->offset) * mine->stride});
     }
   }
+
+  // Enough for a box of radius 2.
+  constexpr int64_t kMostInner = 2, kMostOuter = 6;
+  for (int64_t inner = 0; inner <= kMostInner; ++inner)
+    for (int64_t outer = 0; outer <= kMostOuter; ++outer) {
+      Extents tried = sweepOrder.steps;
+      tried[sweepOrder.inner()] *= inner;
+      tried[sweepOrder.outer] *= outer;
+      if (llvm::all_of(aheads, [&](Lookahead ahead) {
+            return allowsChunks(ahead, sweepOrder, tried);
+          })) {
+        skew = tried;
+        return true;
+      }
+    }
+  return false;
+}
+
+/// Whether what each cargo reads moves along one axis as `loop` runs.
+bool PipelinePlan::slideWith(scf::ForOp loop) {
   for (Cargo &cargo : all)
     for (const Footprint *read : cargo.reads.reads) {
       std::optional<Slide> slide = slideOf(read->access, loop);
@@ -163,10 +204,39 @@ PipelinePlan::PipelinePlan(SweepOp sweep, ArrayRef<Footprint> accesses,
   scf::ForOp loop = soleLoopOf(sweep);
   Interval range =
       loop ? intervalOf(LinearForm::atom(loop.getInductionVar())) : Interval();
-  if (range.isBounded() && range.size() > 1 && slideWith(loop, accesses)) {
+  if (range.isBounded() && range.size() > 1 && slideWith(loop) &&
+      chooseSkew(loop, accesses)) {
     column = loop;
     counters = range;
   }
+}
+
+/// The values of `skew` times the points of `box`.
+static Interval skewedBy(Extents skew, std::array<Interval, kGridRank> box) {
+  Interval sum{0, 0};
+  for (auto [factor, points] : llvm::zip_equal(skew, box)) {
+    sum.min += std::min(factor * points.min, factor * points.max);
+    sum.max += std::max(factor * points.min, factor * points.max);
+  }
+  return sum;
+}
+
+Interval PipelinePlan::skewedRange() const {
+  ArrayRef<int64_t> lower = sweep().getLower(), upper = sweep().getUpper();
+  Interval added = skewedBy(
+      skew, {Interval{lower[0], upper[0] - 1}, {lower[1], upper[1] - 1}});
+  return {counters.min + added.min, counters.max + added.max};
+}
+
+Interval PipelinePlan::skewOver(const Cargo &cargo,
+                                const Tiling &tiling) const {
+  Depths depths = cargo.reads.depths(tiling);
+  std::array<Interval, kGridRank> box;
+  for (auto [dim, points] : llvm::enumerate(box)) {
+    int64_t depth = std::max(depths[2 * dim], depths[2 * dim + 1]);
+    points = {-depth, tiling.tile[dim] - 1 + depth};
+  }
+  return skewedBy(skew, box);
 }
 
 int64_t PipelinePlan::depthOf(const Cargo &cargo, unsigned dim, bool isLater,

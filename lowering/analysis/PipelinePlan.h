@@ -43,6 +43,14 @@ public:
   mlir::scf::ForOp columnLoop() const { return column; }
   /// The values of its counter.
   Interval columnRange() const { return counters; }
+  /// Chunks are cut from the counter plus these multiples of x and y. They are
+  /// 0 unless a point needs new values from further along another's column.
+  Extents skews() const { return skew; }
+  /// The values of that sum.
+  Interval skewedRange() const;
+  /// What the skew adds to it, on a tile at the origin and in the halo that
+  /// `cargo` keeps.
+  Interval skewOver(const Cargo &cargo, const Tiling &tiling) const;
 
   /// The halo that is kept up to date, on the side of the earlier or the later
   /// points. Along a dimension with no order, the earlier side is the lower.
@@ -62,13 +70,15 @@ public:
   }
 
 private:
-  bool slideWith(mlir::scf::ForOp loop, llvm::ArrayRef<Footprint> accesses);
+  bool slideWith(mlir::scf::ForOp loop);
+  bool chooseSkew(mlir::scf::ForOp loop, llvm::ArrayRef<Footprint> accesses);
 
   SweepOp op;
   SweepOrder sweepOrder;
   llvm::SmallVector<Cargo, 0> all;
   mlir::scf::ForOp column;
   Interval counters{0, 0};
+  Extents skew{0, 0};
   int64_t mostUnrolledPoints = 0;
   /// Whether a point reads old values in later rows, on the earlier side.
   bool readsBehindLaterRows = false;

@@ -62,10 +62,15 @@ Depths ReadPlan::depths(const Tiling &tiling) const {
   Depths deepest{};
   for (const Footprint *read : reads)
     widen(deepest, depthsOf(*read, tiling));
+  for (unsigned dim = 0; dim < kGridRank; ++dim)
+    if (flanks(dim, tiling))
+      deepest[2 * dim + 1] = 0;
   return deepest;
 }
 
 bool ReadPlan::needsCorners(const Tiling &tiling) const {
+  if (flanks(0, tiling) || flanks(1, tiling))
+    return false;
   return llvm::any_of(reads, [&](const Footprint *read) {
     Depths own = depthsOf(*read, tiling);
     return own[0] + own[1] > 0 && own[2] + own[3] > 0;
@@ -78,6 +83,28 @@ bool ReadPlan::spreads(unsigned dim, const Tiling &tiling) const {
              tiling.at(first().anchorScale).pitch[dim];
 }
 
+std::optional<Interval> ReadPlan::flanks(unsigned dim,
+                                         const Tiling &tiling) const {
+  if (!spreads(dim, tiling) || tiling.at(first().anchorScale).tile[dim] > 1)
+    return std::nullopt;
+  Interval sides = Interval::empty();
+  for (const Footprint *read : reads) {
+    if (!read->along(dim)->rounding)
+      return std::nullopt;
+    sides = sides.hull(*read->along(dim)->rounding);
+  }
+  return sides;
+}
+
+bool ReadPlan::hasEvenReceivers() const {
+  return intoColumns && llvm::all_of(neighbours(), [&](Neighbour neighbour) {
+           return llvm::all_of(llvm::seq(kGridRank), [&](unsigned dim) {
+             return neighbour[dim] == 0 || (std::abs(neighbour[dim]) == 1 &&
+                                            first().ratio(dim).finer % 2 == 0);
+           });
+         });
+}
+
 Interval ReadPlan::receivers(unsigned dim, const Tiling &tiling) const {
   auto sweep = dyn_cast<SweepOp>(first().anchor);
   if (!sweep || sweep.isEverywhere(dim))
@@ -85,6 +112,21 @@ Interval ReadPlan::receivers(unsigned dim, const Tiling &tiling) const {
   Tiling level = tiling.at(first().anchorScale);
   return {level.peOf(dim, sweep.getLower()[dim]),
           level.peOf(dim, sweep.getUpper()[dim] - 1)};
+}
+
+Interval ReadPlan::slidingStations(unsigned dim, int64_t offset,
+                                   const Tiling &tiling) const {
+  auto sweep = cast<SweepOp>(first().anchor);
+  Tiling level = tiling.at(first().scale);
+  return Interval{sweep.getLower()[dim] / level.tile[dim],
+                  (sweep.getUpper()[dim] - 1) / level.tile[dim]}
+      .intersect({-offset, level.stations(dim) - 1 - offset});
+}
+
+Interval ReadPlan::transposedPoints() const {
+  auto sweep = cast<SweepOp>(first().anchor);
+  return {*llvm::min_element(sweep.getLower()),
+          *llvm::max_element(sweep.getUpper()) - 1};
 }
 
 SmallVector<ReadPlan, 0> stencil::planReads(ArrayRef<Footprint> accesses,

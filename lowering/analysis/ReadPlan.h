@@ -32,8 +32,18 @@ struct ReadPlan {
   bool needsCorners(const Tiling &tiling) const;
   /// Whether some PEs of the sweep lie between the array's stations.
   bool spreads(unsigned dim, const Tiling &tiling) const;
+  /// If, moreover, each such PE reads only the one point before it (0) or after
+  /// it (1): those sides. The stations then need no halo.
+  std::optional<Interval> flanks(unsigned dim, const Tiling &tiling) const;
+  /// Whether only every second station reads columns, and only adjacent ones.
+  bool hasEvenReceivers() const;
   /// The PEs along `dim` that read.
   Interval receivers(unsigned dim, const Tiling &tiling) const;
+  /// For a slide: the stations that read, and have another at `offset`.
+  Interval slidingStations(unsigned dim, int64_t offset,
+                           const Tiling &tiling) const;
+  /// For a transpose: the points, along x and y alike, that it must cover.
+  Interval transposedPoints() const;
 };
 
 /// Owned accesses need no plan. The plans point into `accesses`.

@@ -3,6 +3,7 @@ stencil_library(StencilDistribute
   SOURCES
     ColumnCopy.cpp
     CountRepeats.cpp
+    Crossings.cpp
     CutColumns.cpp
     Distribute.cpp
     ExchangeSums.cpp
@@ -22,12 +23,15 @@ stencil_library(StencilDistribute
     PointTables.cpp
     ProductScales.cpp
     Residues.cpp
+    RestrictColumns.cpp
     ShareShiftedValues.cpp
+    ShortenPipelines.cpp
     SplitRanges.cpp
     SplitRecurrences.cpp
     Stations.cpp
     ServePoints.cpp
     StreamFetchedSums.cpp
+    SweepSlice.cpp
     TabulateIndices.cpp
     TransposeTables.cpp
     WeightedSum.cpp

@@ -323,9 +323,8 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
     GridShape grid = GridShape::of(function);
     Tiling tiling = Tiling::of(grid, {tile[0], tile[1]}, columns);
     auto fold = function->getAttrOfType<IntegerAttr>(attr::kFold);
-    if ((fold && !grid.isLine) || (grid.isTransposed && tile[0] != tile[1])) {
-      function.emitOpError("can fold only a line, and transpose only square "
-                           "tiles");
+    if (fold && !grid.isLine) {
+      function.emitOpError("can fold only a line");
       return signalPassFailure();
     }
     if (fold)
@@ -339,7 +338,10 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
         foldCoefficients(sweep);
     // In a streamed sum, a PE waits for the next two.
     auto mayStream = [&](SweepOp sweep) {
-      return scaleOf(sweep) == kFinest && (forced || !passesWholeTiles(sweep));
+      auto next = dyn_cast<SweepOp>(sweep->getNextNode());
+      return scaleOf(sweep) == kFinest &&
+             (forced ||
+              !(passesWholeTiles(sweep) || (next && passesWholeTiles(next))));
     };
     SmallVector<NeighbourSum> neighbourSums;
     if (tiling.columns && sums)
@@ -357,14 +359,17 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
             stencil::Options{
                 .chip = chip, .strictFloats = !sums, .optimise = columns});
 
+    Meetings meetings =
+        columns ? groupCrossings(*footprints, tiling) : Meetings();
     retypeAsTiles(function, tiling, *footprints);
     for (SweepOp sweep : sweeps)
       for (unsigned dim = 0; dim < kGridRank; ++dim)
         sweep.getBody()->addArgument(IndexType::get(&getContext()),
                                      sweep.getLoc());
-    localiseAccesses(*footprints, tiling, [](SweepOp sweep, unsigned dim) {
-      return sweep.getBody()->getArguments().take_back(kGridRank)[dim];
-    });
+    localiseAccesses(
+        *footprints, tiling, meetings, [](SweepOp sweep, unsigned dim) {
+          return sweep.getBody()->getArguments().take_back(kGridRank)[dim];
+        });
     DenseMap<Operation *, Block *> afterExchange;
     for (const NeighbourSum &sum : neighbourSums)
       afterExchange[sum.sweep] = sum.build(chunks);

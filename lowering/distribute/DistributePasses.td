@@ -200,6 +200,34 @@ def TabulateIndicesPass : Pass<"stencil-tabulate-indices", "mlir::func::FuncOp">
     "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
 }
 
+def RestrictColumnsPass : Pass<"stencil-restrict-columns", "mlir::func::FuncOp"> {
+  let summary = "Coarsens each fine column before it is sent";
+  let description = [{
+    Expects a raised function, and changes only one with tiles of one column. If
+    a sum on a coarse level weights several fine columns alike, up to a factor
+    for each, a sweep ahead forms that part of the sum where each column lies.
+    Only the shorter columns then travel. This changes rounding, so
+    `--fp=strict` leaves it out. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::memref::MemRefDialect"];
+}
+
+def ShortenPipelinesPass : Pass<"stencil-shorten-pipelines", "mlir::func::FuncOp"> {
+  let summary = "Leaves in an ordered sweep only what its later points wait for";
+  let description = [{
+    Expects a raised function. What needs no new value moves to a plain sweep
+    ahead, and what only a reduction needs to one behind, if that is quicker and
+    there is room for the temporary grids between them. All PEs run those at
+    once, as vectors. Unless `strict`, sums are reordered and divisions become
+    products, so that more can move. Refuses nothing.
+  }];
+  let options = [chip,
+    Option<"strict", "strict", "bool", "false", "Keep the order of sums">];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::memref::MemRefDialect"];
+}
+
 def SplitRecurrencesPass : Pass<"stencil-split-recurrences", "mlir::func::FuncOp"> {
   let summary = "Leaves in a scalar recurrence only what needs the trip before";
   let description = [{

@@ -1,4 +1,5 @@
 // Brings what a sweep reads from other PEs to the PE that reads it.
+#include "dialects/stencil/FarReads.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/BufferNames.h"
@@ -10,6 +11,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -46,7 +48,10 @@ void stencil::retypeAsTiles(func::FuncOp function, const Tiling &tiling,
 
   DenseMap<Value, Depths> halos;
   for (const Footprint &read : reads)
-    widen(halos[leaderOf(read.access.buffer())], depthsOf(read, tiling));
+    if (arrivesByPipeline(read))
+      widen(halos[leaderOf(read.access.buffer())], depthsOf(read, tiling));
+  for (const ReadPlan &plan : planReads(reads, tiling.columns))
+    widen(halos[leaderOf(plan.first().access.buffer())], plan.depths(tiling));
   Block &body = function.getBody().front();
   for (Value buffer : buffersOf(function)) {
     auto type = cast<MemRefType>(buffer.getType());
@@ -84,7 +89,9 @@ using LocalOf = function_ref<Value(SweepOp, unsigned)>;
 /// The reads of one window of an array by one sweep.
 class Fetch {
 public:
-  Fetch(const ReadPlan &plan, const Tiling &tiling, LocalOf localOf);
+  /// A `meeting` is where the fetch is to begin, if not at its anchor.
+  Fetch(const ReadPlan &plan, const Tiling &tiling, LocalOf localOf,
+        Operation *meeting);
   void intoColumns();
   void intoHalo();
 
@@ -93,6 +100,10 @@ private:
   TransferOp transfer(Route route, ArrayRef<int64_t> by, const View &source,
                       Extents pitch = kFinest);
   Value broadcast(View source, unsigned dim);
+  void moveLines(Route route, ArrayRef<int64_t> by, const View &source,
+                 Interval lines, Value copy, int64_t firstCopied);
+  Value spread(const View &source, unsigned dim);
+  Value slide(const View &source, unsigned dim);
   Value mirror(const View &source, unsigned dim);
   Value transpose();
   Value bring(const Depths &depths);
@@ -104,12 +115,15 @@ private:
   /// That of the array.
   Tiling level;
   LocalOf localOf;
+  Operation *meeting;
   OpBuilder ahead;
   Location loc;
   TileAttr tile;
   /// The tile, cut down to the reads on its local axes, and where that starts.
   View window;
   SmallVector<int64_t> starts;
+  /// The axis of the array that each axis of the copy holds.
+  SmallVector<int64_t> copiedAxes;
 };
 } // namespace
 
@@ -158,13 +172,16 @@ static void pointAtCopy(const Footprint &read, Value copy,
   read.access->setOperands(operands);
 }
 
-Fetch::Fetch(const ReadPlan &plan, const Tiling &tiling, LocalOf localOf)
+Fetch::Fetch(const ReadPlan &plan, const Tiling &tiling, LocalOf localOf,
+             Operation *meeting)
     : plan(plan), first(plan.first()), tiling(tiling),
-      level(tiling.at(first.scale)), localOf(localOf), ahead(first.anchor),
+      level(tiling.at(first.scale)), localOf(localOf), meeting(meeting),
+      ahead(meeting ? meeting : first.anchor),
       loc(withName(first.access->getLoc(),
                    bufferNameOf(first.access.buffer()))),
       tile(csl_stencil::tileOf(first.access.type())),
-      window(View::of(first.access.buffer())), starts(window.rank()) {
+      window(View::of(first.access.buffer())), starts(window.rank()),
+      copiedAxes(llvm::to_vector(llvm::seq<int64_t>(window.rank()))) {
   for (auto [axis, span] : llvm::enumerate(first.axes)) {
     if (!first.isLocal(axis))
       continue;
@@ -204,6 +221,8 @@ void Fetch::intoColumns() {
   if (level.pitch != kFinest)
     copy.getDefiningOp()->setAttr(attr::kPitch,
                                   ahead.getDenseI64ArrayAttr(level.pitch));
+  if (plan.hasEvenReceivers())
+    copy.getDefiningOp()->setAttr(attr::kEvenReceivers, ahead.getUnitAttr());
   for (const Footprint *read : plan.reads) {
     SmallVector<LinearForm> indices{llvm::find(swaps, *read->offset()) -
                                     swaps.begin()};
@@ -251,61 +270,139 @@ Value Fetch::broadcast(View source, unsigned dim) {
       loc, coordinate, LinearForm(level.tile[dim]).build(ahead, loc));
   source = source.slice(axis, linearFormOf(within) + tile.getBefore()[dim], 1);
 
-  Interval receivers = plan.receivers(dim, tiling);
-  TransferOp op =
-      transfer(Route::Broadcast, {dim, receivers.min, receivers.max}, source);
-  op.getOwnerMutable().assign(owner);
-  return op.getCopy();
+  auto sendTo = [&](Interval receivers) {
+    TransferOp op =
+        transfer(Route::Broadcast, {dim, receivers.min, receivers.max}, source);
+    op.getOwnerMutable().assign(owner);
+    return op.getCopy();
+  };
+  if (meeting) {
+    int64_t middle = tiling.fabric[dim] / 2;
+    source = View::of(sendTo({middle, middle}));
+    ahead.setInsertionPoint(first.anchor);
+    owner = LinearForm(middle).build(ahead, loc);
+  }
+  return sendTo(plan.receivers(dim, tiling));
 }
 
-/// The lines that a PE reads lie on one PE, or on two that are adjacent. The
-/// copy has them in the array's order.
-Value Fetch::mirror(const View &source, unsigned dim) {
-  unsigned axis = first.grid.getAxes()[dim];
-  int64_t size = level.tile[dim], sum = *first.along(dim)->mirror;
-  int64_t head = sum % size + 1;
-  if (head == size)
-    return transfer(Route::Mirror, {dim, sum / size}, source).getCopy();
-  Value copy = memref::AllocOp::create(ahead, loc, denseTypeOf(source));
-  auto movePart = [&](int64_t pes, int64_t from, int64_t into, int64_t lines) {
-    Value sent = source.slice(axis, from, lines).build(ahead, loc);
-    Value received = View::of(copy).slice(axis, into, lines).build(ahead, loc);
-    TransferOp::createAlong(ahead, loc, Route::Mirror, {dim, pes}, sent,
-                            received, Type());
+/// Between flanks, the copy has a line for each side that is read.
+Value Fetch::spread(const View &source, unsigned dim) {
+  int64_t axis = first.grid.getAxes()[dim];
+  int64_t step = tiling.at(first.anchorScale).pitch[dim];
+  auto routeFrom = [](int64_t side) {
+    return side ? Route::SpreadBack : Route::Spread;
   };
-  movePart(sum / size, 0, size - head, head);
-  if (sum >= size)
-    movePart(sum / size - 1, head, 0, size - head);
+  Interval sides = plan.flanks(dim, tiling).value_or(Interval{0, 0});
+  if (sides.isConstant())
+    return transfer(routeFrom(sides.min), {dim, step}, source, level.pitch)
+        .getCopy();
+  Value copy = memref::AllocOp::create(
+      ahead, loc, denseTypeOf(source.slice(axis, 0, sides.size())));
+  for (int64_t side : {0, 1})
+    moveLines(routeFrom(side), {dim, step}, source, {0, 0}, copy, side);
   return copy;
 }
 
+/// Sends some `lines` of `source` along the dimension that `by` begins with.
+void Fetch::moveLines(Route route, ArrayRef<int64_t> by, const View &source,
+                      Interval lines, Value copy, int64_t firstCopied) {
+  unsigned axis = first.grid.getAxes()[by[0]];
+  Value sent = source.slice(axis, lines.min, lines.size()).build(ahead, loc);
+  Value received =
+      View::of(copy).slice(axis, firstCopied, lines.size()).build(ahead, loc);
+  TransferOp::createAlong(ahead, loc, route, by, sent, received, Type(),
+                          level.pitch);
+}
+
+/// Here and in a mirror, the lines that a PE reads lie on one station, or on
+/// two that are adjacent. The copy has them in the array's order.
+Value Fetch::slide(const View &source, unsigned dim) {
+  int64_t size = level.tile[dim], distance = first.along(dim)->slide;
+  int64_t offset = llvm::divideFloorSigned(distance, size);
+  int64_t skipped = distance - offset * size;
+  Interval nearer = plan.slidingStations(dim, offset, tiling);
+  if (skipped == 0 && !nearer.isEmpty())
+    return transfer(Route::Slide, {dim, offset, nearer.min, nearer.max}, source,
+                    level.pitch)
+        .getCopy();
+  Value copy = memref::AllocOp::create(ahead, loc, denseTypeOf(source));
+  if (!nearer.isEmpty())
+    moveLines(Route::Slide, {dim, offset, nearer.min, nearer.max}, source,
+              {skipped, size - 1}, copy, 0);
+  if (Interval next = plan.slidingStations(dim, offset + 1, tiling);
+      skipped > 0 && !next.isEmpty())
+    moveLines(Route::Slide, {dim, offset + 1, next.min, next.max}, source,
+              {0, skipped - 1}, copy, size - skipped);
+  return copy;
+}
+
+Value Fetch::mirror(const View &source, unsigned dim) {
+  int64_t size = level.tile[dim], sum = *first.along(dim)->mirror;
+  int64_t head = sum % size + 1;
+  if (head == size)
+    return transfer(Route::Mirror, {dim, sum / size}, source, level.pitch)
+        .getCopy();
+  Value copy = memref::AllocOp::create(ahead, loc, denseTypeOf(source));
+  moveLines(Route::Mirror, {dim, sum / size}, source, {0, head - 1}, copy,
+            size - head);
+  if (sum >= size)
+    moveLines(Route::Mirror, {dim, sum / size - 1}, source, {head, size - 1},
+              copy, 0);
+  return copy;
+}
+
+/// A square tile travels whole. Any other is cut into lines on the way, so it
+/// is first packed with those outermost.
 Value Fetch::transpose() {
-  Interval pes = plan.receivers(0, tiling).hull(plan.receivers(1, tiling));
-  return transfer(Route::Transpose, {pes.min, pes.max}, trimmed({})).getCopy();
+  Interval points = plan.transposedPoints();
+  auto [width, height] = level.tile;
+  View source = trimmed({});
+  if (width == height)
+    return transfer(Route::Transpose,
+                    {points.min / width, points.max / width, 1, 1}, source,
+                    level.pitch)
+        .getCopy();
+
+  for (int64_t axis : first.grid.getAxes()) {
+    llvm::erase(copiedAxes, axis);
+    copiedAxes.insert(copiedAxes.begin(), axis);
+  }
+  source.sizes = applyPermutation(source.sizes, copiedAxes);
+  source.strides = applyPermutation(source.strides, copiedAxes);
+  Value packed =
+      transfer(Route::Slide, {0, 0, 0, tiling.fabric[0] - 1}, source).getCopy();
+  std::swap(source.sizes[0], source.sizes[1]);
+  Value copy = memref::AllocOp::create(ahead, loc, denseTypeOf(source));
+  Value sent = View::of(packed).collapsed().build(ahead, loc);
+  Value received = View::of(copy).collapsed().build(ahead, loc);
+  TransferOp::createAlong(ahead, loc, Route::Transpose,
+                          {points.min, points.max, width, height}, sent,
+                          received, Type(), level.pitch);
+  return copy;
 }
 
 /// Copies what lies beyond the halo. Null if nothing does.
 Value Fetch::bring(const Depths &depths) {
   if (first.isTransposed)
     return transpose();
-  auto isMirrored = [&](unsigned dim) {
-    return first.along(dim) && first.along(dim)->mirror;
-  };
   bool movesTile = llvm::any_of(llvm::seq(kGridRank), [&](unsigned dim) {
-    return isMirrored(dim) || plan.spreads(dim, tiling);
+    return first.along(dim) &&
+           (first.along(dim)->movesTile() || plan.spreads(dim, tiling));
   });
   Value copy;
   View source = movesTile ? trimmed(depths) : window;
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
-    if (first.along(dim) && first.along(dim)->uniform)
+    const Span *span = first.along(dim);
+    if (!span)
+      continue;
+    if (span->uniform)
       copy = broadcast(source, dim);
-    else if (isMirrored(dim))
+    else if (span->slide)
+      copy = slide(source, dim);
+    else if (span->mirror)
       copy = mirror(source, dim);
     else if (plan.spreads(dim, tiling))
-      copy = transfer(Route::Spread,
-                      {dim, tiling.at(first.anchorScale).pitch[dim]}, source,
-                      level.pitch)
-                 .getCopy();
+      copy = spread(source, dim);
     if (copy)
       source = View::of(copy);
   }
@@ -329,11 +426,15 @@ void Fetch::intoHalo() {
     SmallVector<LinearForm> indices;
     for (unsigned axis = 0; axis < window.rank(); ++axis)
       indices.push_back(windowIndex(*read, axis));
-    for (unsigned dim = 0; dim < kGridRank; ++dim)
-      if (int64_t axis = read->grid.getAxes()[dim];
-          read->along(dim) && !read->along(dim)->uniform)
+    for (auto [dim, axis] : llvm::enumerate(read->grid.getAxes())) {
+      const Span *span = read->along(dim);
+      if (std::optional<Interval> sides = plan.flanks(dim, tiling);
+          sides && span->rounding->isConstant())
+        indices[axis] = span->rounding->min - sides->min;
+      else if (span && !span->uniform)
         indices[axis] = tileIndex(*read, dim, tiling, localOf) - starts[axis];
-    pointAtCopy(*read, copy, indices);
+    }
+    pointAtCopy(*read, copy, applyPermutation(indices, copiedAxes));
   }
 }
 
@@ -358,15 +459,18 @@ static void nameRead(const Footprint &read) {
 }
 
 void stencil::localiseAccesses(ArrayRef<Footprint> accesses,
-                               const Tiling &tiling, LocalOf localOf) {
+                               const Tiling &tiling, const Meetings &meetings,
+                               LocalOf localOf) {
   for (const Footprint &access : accesses) {
-    access.access->removeAttr(attr::kReach);
+    for (StringRef name : {attr::kReach, attr::kFar[0], attr::kFar[1]})
+      access.access->removeAttr(name);
     nameRead(access);
     if (access.isOwned() || arrivesByPipeline(access))
       pointAtTile(access, tiling, localOf);
   }
   for (const ReadPlan &plan : planReads(accesses, tiling.columns)) {
-    Fetch fetch(plan, tiling, localOf);
+    Fetch fetch(plan, tiling, localOf,
+                meetings.lookup(plan.first().access.operation()));
     if (plan.intoColumns)
       fetch.intoColumns();
     else

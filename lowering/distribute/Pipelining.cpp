@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/BufferNames.h"
+#include "lowering/distribute/Stations.h"
 #include "lowering/distribute/Tiling.h"
 #include "lowering/distribute/WeightedSum.h"
 
@@ -52,24 +53,31 @@ void PipelineBuilder::confineColumnLoop() {
   Value end = LinearForm(chunk).build(before, loc);
   LinearForm lower = linearFormOf(loop.getLowerBound());
   LinearForm upper = linearFormOf(loop.getUpperBound());
-  if (!lower.isConstant())
-    first = arith::MaxSIOp::create(
-        before, loc, (lower - *chunkStart).build(before, loc), first);
-  if (!upper.isConstant() || plan.columnRange().size() % chunk != 0)
+  LinearForm start = *chunkStart;
+  for (auto [dim, skew] : llvm::enumerate(plan.skews()))
+    start += LinearForm::atom(plan.sweep().getCoordinate(dim)) * -skew;
+  bool isSkewed = start != *chunkStart;
+  if (isSkewed || !lower.isConstant())
+    first = arith::MaxSIOp::create(before, loc,
+                                   (lower - start).build(before, loc), first);
+  if (isSkewed || !upper.isConstant() || plan.columnRange().size() % chunk != 0)
     end = arith::MinSIOp::create(before, loc,
-                                 (upper - *chunkStart).build(before, loc), end);
+                                 (upper - start).build(before, loc), end);
   loop.setLowerBound(first);
   loop.setUpperBound(end);
 
   Value counter = loop.getInductionVar();
   auto uses = llvm::to_vector(llvm::make_pointer_range(counter.getUses()));
   auto top = OpBuilder::atBlockBegin(loop.getBody());
-  Value whole = (*chunkStart + LinearForm::atom(counter)).build(top, loc);
+  Value whole = (start + LinearForm::atom(counter)).build(top, loc);
   for (OpOperand *use : uses)
     use->set(whole);
 }
 
-View PipelineBuilder::windowOf(const Cargo &cargo) {
+/// The part of its tile that the PE at `receiver` reads in this chunk, or must
+/// pass on.
+View PipelineBuilder::windowOf(const Cargo &cargo,
+                               csl_stencil::Neighbour receiver) {
   const Footprint &first = cargo.reads.first();
   View window = View::of(first.access.buffer());
   for (auto [axis, span] : llvm::enumerate(first.axes)) {
@@ -80,9 +88,17 @@ View PipelineBuilder::windowOf(const Cargo &cargo) {
     int64_t extent = window.size(axis), size = range.size();
     // Clamping may add elements of other chunks, which does no harm.
     if (chunkStart && axis == cargo.axis) {
-      start = *chunkStart * cargo.stride + cargo.offsets.min -
-              (cargo.stride < 0 ? chunk - 1 : 0);
-      size = std::min(extent, chunk + cargo.offsets.size() - 1);
+      Interval added = plan.skewOver(cargo, level);
+      LinearForm least = *chunkStart - added.max;
+      for (auto [dim, skew] : llvm::enumerate(plan.skews()))
+        if (skew != 0)
+          least += (linearFormOf(Stations(builder, loc, level, dim).number()) +
+                    receiver[dim]) *
+                   (-skew * level.tile[dim]);
+      int64_t trips = chunk + added.size() - 1;
+      start = least * cargo.stride + cargo.offsets.min -
+              (cargo.stride < 0 ? trips - 1 : 0);
+      size = std::min(extent, trips + cargo.offsets.size() - 1);
     }
     window = window.slice(
         axis, clampedTo(extent - size + 1, start, builder, loc), size);
@@ -92,8 +108,8 @@ View PipelineBuilder::windowOf(const Cargo &cargo) {
 
 /// What travels along `dim`, with all its lines along that dimension. Corners
 /// travel with the rows.
-View PipelineBuilder::slabOf(const Cargo &cargo, unsigned dim, Value row) {
-  View window = windows[&cargo - plan.cargoes().begin()];
+View PipelineBuilder::slabOf(const Cargo &cargo, const View &window,
+                             unsigned dim, Value row) {
   TileAttr tile = csl_stencil::tileOf(window.base.getType());
   unsigned across = 1 - dim;
   int64_t axis = tile.getGrid().getAxes()[across];
@@ -118,8 +134,8 @@ void PipelineBuilder::transfer(const Cargo &cargo, unsigned dim, Value row,
                                End end) {
   if (lines == 0 || level.fabric[dim] == 1)
     return;
-  View slab = slabOf(cargo, dim, row);
-  TileAttr tile = csl_stencil::tileOf(slab.base.getType());
+  Access read = cargo.reads.first().access;
+  TileAttr tile = csl_stencil::tileOf(read.type());
   int64_t axis = tile.getGrid().getAxes()[dim];
   int64_t first = tile.getBefore()[dim], size = level.tile[dim];
   csl_stencil::Neighbour source{};
@@ -127,14 +143,16 @@ void PipelineBuilder::transfer(const Cargo &cargo, unsigned dim, Value row,
   int64_t start =
       source[dim] > 0 ? first + size + filled : first - filled - lines;
 
-  Location named =
-      withName(cargo.reads.first().access->getLoc(), bufferNameOf(slab.base));
+  Location named = withName(read->getLoc(), bufferNameOf(read.buffer()));
   Value from, into;
   if (end != End::Receiver)
-    from = slab.slice(axis, start - source[dim] * size, lines)
+    from = slabOf(cargo, windowOf(cargo, {-source[0], -source[1]}), dim, row)
+               .slice(axis, start - source[dim] * size, lines)
                .build(builder, named);
   if (end != End::Sender)
-    into = slab.slice(axis, start, lines).build(builder, named);
+    into = slabOf(cargo, windowOf(cargo, {}), dim, row)
+               .slice(axis, start, lines)
+               .build(builder, named);
   csl_stencil::TransferOp::createShift(builder, named, source, from, into,
                                        level.pitch);
 }
@@ -179,8 +197,6 @@ SmallVector<Value> PipelineBuilder::buildRows(Value row, ValueRange partials,
 
 SmallVector<Value> PipelineBuilder::buildChunk(ValueRange partials,
                                                Points points) {
-  for (const Cargo &cargo : plan.cargoes())
-    windows.push_back(windowOf(cargo));
   unsigned outer = plan.order().outer;
   int64_t rows = level.tile[outer];
   auto buildRow = [&](Value count, ValueRange carried) {
@@ -246,9 +262,9 @@ SmallVector<Value> PipelineBuilder::buildUnrolled(ValueRange partials,
 SmallVector<Value> PipelineBuilder::build(ValueRange partials, Points points) {
   if (plan.isUnrolled(level))
     return buildUnrolled(partials, points);
-  Interval range = plan.columnRange();
-  if (chunk >= range.size())
+  if (chunk >= plan.columnRange().size())
     return buildChunk(partials, points);
+  Interval range = plan.skewedRange();
   return buildLoop("chunk", llvm::divideCeilSigned(range.size(), chunk),
                    partials, [&](Value count, ValueRange carried) {
                      chunkStart = LinearForm::atom(count) * chunk + range.min;

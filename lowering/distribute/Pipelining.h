@@ -55,8 +55,9 @@ private:
                                             Points points);
   llvm::SmallVector<mlir::Value>
   buildRows(mlir::Value row, mlir::ValueRange partials, Points points);
-  View windowOf(const Cargo &cargo);
-  View slabOf(const Cargo &cargo, unsigned dim, mlir::Value row);
+  View windowOf(const Cargo &cargo, csl_stencil::Neighbour receiver);
+  View slabOf(const Cargo &cargo, const View &window, unsigned dim,
+              mlir::Value row);
   void transfer(const Cargo &cargo, unsigned dim, mlir::Value row, bool isLater,
                 int64_t filled, int64_t lines, End end);
   void flow(unsigned dim, mlir::Value row, End end);
@@ -67,10 +68,8 @@ private:
   Tiling level;
   int64_t chunk;
   mlir::Location loc;
-  /// The column loop's counter at the start of the chunk, if there are several.
+  /// The skewed counter at the start of the chunk, if there are several.
   std::optional<LinearForm> chunkStart;
-  /// For each cargo, the part of its tile that the chunk reads.
-  llvm::SmallVector<View> windows;
 };
 
 } // namespace stencil

@@ -1,3 +1,4 @@
+#include "dialects/stencil/FarReads.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Trips.h"
@@ -113,7 +114,8 @@ std::optional<ShiftedValue> ValueSharer::describe(Value value) {
 std::optional<ShiftedValue> ValueSharer::describeLoad(memref::LoadOp load) {
   if (isDefinedIn(load.getMemRef(), sweep) ||
       mayWrite(sweep, load.getMemRef()) ||
-      scaleOf(load.getMemRefType()) != kFinest)
+      scaleOf(load.getMemRefType()) != kFinest || isFar(load, 0) ||
+      isFar(load, 1))
     return std::nullopt;
   GridAttr grid = gridOf(load.getMemRefType());
   std::vector<int64_t> key{keyOf(Value(load.getMemRef()))};

@@ -5,6 +5,7 @@
 #include "dialects/Target.h"
 #include "lowering/analysis/ReadPlan.h"
 #include "lowering/analysis/View.h"
+#include "lowering/distribute/Crossings.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -47,6 +48,7 @@ void retypeAsTiles(mlir::func::FuncOp function, const Tiling &tiling,
 /// the tile, as far as accesses are concerned; `localOf` gives them.
 void localiseAccesses(
     llvm::ArrayRef<Footprint> accesses, const Tiling &tiling,
+    const Meetings &meetings,
     llvm::function_ref<mlir::Value(SweepOp, unsigned dim)> localOf);
 
 } // namespace stencil

@@ -1,5 +1,6 @@
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Transfers.h"
+#include "dialects/stencil/FarReads.h"
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/BufferNames.h"
@@ -100,19 +101,31 @@ struct Shift {
 };
 } // namespace
 
+/// Whether each channel can hold all that `round` sends on it.
+static bool fitsQueues(ArrayRef<Shift> round, int64_t queued) {
+  std::array<int64_t, std::size(csl::kHeadingNames)> wavelets{};
+  return llvm::all_of(round, [&](const Shift &shift) {
+    return (wavelets[headingFrom(shift.source)] +=
+            shift.views[0].view.count()) <= queued;
+  });
+}
+
+/// Between stations, a channel may be left holding `queued` wavelets.
 static void shiftAll(LibraryBuilder &builder, Operation *op, Extents pitch,
-                     MutableArrayRef<Shift> shifts) {
-  if (pitch == kFinest && !foldAround(op)) {
+                     int64_t queued, MutableArrayRef<Shift> shifts) {
+  bool onlyOddSend = op->hasAttr(attr::kEvenReceivers);
+  if (pitch == kFinest && !foldAround(op) && !onlyOddSend) {
     for (const Shift &shift : shifts)
       transfer(builder, kShift, {{"heading", headingOf(shift.source, op)}},
                shift.views);
     return;
   }
-  auto roleAlong = [&](unsigned dim) {
+  auto roleAlong = [&](unsigned dim, bool atOnce) {
     return builder
         .call(kRole, {{"heading", headingAlong(dim, op)},
                       {"pitch", pitch[dim]},
-                      {"across", pitch[1 - dim]}})
+                      {"across", onlyOddSend ? 0 : pitch[1 - dim]},
+                      {"at_once", atOnce}})
         .getResult();
   };
   // Stations are far apart, so the shifts of a round share their waits.
@@ -120,11 +133,12 @@ static void shiftAll(LibraryBuilder &builder, Operation *op, Extents pitch,
   while (!shifts.empty()) {
     ArrayRef<Shift> round = shifts.take_while(
         [&](const Shift &shift) { return shift.round == shifts[0].round; });
-    for (int turn : {0, 1})
+    bool atOnce = !onlyOddSend && fitsQueues(round, queued);
+    for (int turn : llvm::seq<int>(onlyOddSend, 2))
       for (const Shift &shift : round)
         transfer(builder, kHop,
                  {{"heading", headingOf(shift.source, op)},
-                  {"own_role", roleAlong(lastHopOf(shift.source))},
+                  {"own_role", roleAlong(lastHopOf(shift.source), atOnce)},
                   {"turn", turn}},
                  shift.views);
     shifts = shifts.drop_front(round.size());
@@ -136,7 +150,7 @@ static void lowerShift(LibraryBuilder &builder, TransferOp op,
                        SmallVector<Moved, 2> views) {
   Shift shift{{op.getBy()[0], op.getBy()[1]}, std::move(views)};
   if (shift.views.size() == 2)
-    return shiftAll(builder, op, op.getPitches(), shift);
+    return shiftAll(builder, op, op.getPitches(), /*queued=*/0, shift);
   unsigned heading = headingOf(shift.source, op);
   int64_t pitch = op.getPitches()[lastHopOf(shift.source)];
   if (pitch == 1 && heading < kAlongFold)
@@ -146,7 +160,7 @@ static void lowerShift(LibraryBuilder &builder, TransferOp op,
            {{"heading", heading}, {"pitch", pitch}}, shift.views);
 }
 
-static void fillHalo(TransferOp op) {
+static void fillHalo(TransferOp op, int64_t queued) {
   LibraryBuilder builder(op);
   TileAttr tile = tileOf(op.getFrom().getType());
   ArrayRef<int64_t> axes = tile.getGrid().getAxes(), depths = op.getBy();
@@ -179,7 +193,7 @@ static void fillHalo(TransferOp op) {
              done / size + (wide ? depths[0] + depths[1] : 0)});
       }
   }
-  shiftAll(builder, op, op.getPitches(), shifts);
+  shiftAll(builder, op, op.getPitches(), queued, shifts);
 }
 
 static View replaceByBuffer(LibraryBuilder &builder, Value result) {
@@ -189,7 +203,7 @@ static View replaceByBuffer(LibraryBuilder &builder, Value result) {
   return View::of(buffer);
 }
 
-static void lower(PrefetchOp op, bool hasRounds) {
+static void lower(PrefetchOp op, bool hasRounds, int64_t queued) {
   LibraryBuilder builder(op);
   View rows = replaceByBuffer(builder, op);
   SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
@@ -204,7 +218,8 @@ static void lower(PrefetchOp op, bool hasRounds) {
   if (auto given = op->getAttrOfType<DenseI64ArrayAttr>(attr::kPitch))
     llvm::copy(given.asArrayRef().take_front(kGridRank), pitch.begin());
   bool multicasts =
-      pitch == kFinest && canMulticast(op, swaps) &&
+      pitch == kFinest && !op->hasAttr(attr::kEvenReceivers) &&
+      canMulticast(op, swaps) &&
       !(hasRounds && View::of(op.getInput()).count() <= model::kShortColumn);
   if (multicasts)
     transfer(builder, kGatherCross, {},
@@ -218,7 +233,7 @@ static void lower(PrefetchOp op, bool hasRounds) {
           {neighbour,
            {column("from", relayOf(neighbour)), column("into", neighbour)},
            std::abs(neighbour[0]) + std::abs(neighbour[1])});
-  shiftAll(builder, op, pitch, shifts);
+  shiftAll(builder, op, pitch, queued, shifts);
 }
 
 static void broadcast(LibraryBuilder &builder, unsigned dim, Value owner,
@@ -263,22 +278,51 @@ static void broadcastFolded(LibraryBuilder &builder, TransferOp op,
   broadcast(builder, 1, row, rows, {{"from", halfway, "_row"}, views[1]});
 }
 
-static void mirror(LibraryBuilder &builder, TransferOp op,
-                   SmallVector<Moved, 2> views) {
-  unsigned heading = headingAlong(op.getBy()[0], op);
-  int64_t sum = op.getBy()[1];
+/// The PEs that a route along the fold may cut across, if it may.
+static std::optional<Extents> foldedRectangleOf(TransferOp op) {
   auto fabric =
       op->getParentOfType<func::FuncOp>()->getAttrOfType<DenseI64ArrayAttr>(
           kFabricAttr);
-  if (heading != kAlongFold || !fabric ||
-      !mirrorCutsAcross(sum, {fabric[0], fabric[1]}))
-    return transfer(builder, kMirror, {{"heading", heading}, {"sum", sum}},
+  if (headingAlong(op.getBy()[0], op) != kAlongFold || !fabric ||
+      op.getPitches() != kFinest)
+    return std::nullopt;
+  return Extents{fabric[0], fabric[1]};
+}
+
+static void mirror(LibraryBuilder &builder, TransferOp op, int64_t sum,
+                   SmallVector<Moved, 2> views) {
+  unsigned dim = op.getBy()[0];
+  std::optional<Extents> rectangle = foldedRectangleOf(op);
+  if (!rectangle || !mirrorCutsAcross(sum, *rectangle))
+    return transfer(builder, kMirror,
+                    {{"heading", headingAlong(dim, op)},
+                     {"pitch", op.getPitches()[dim]},
+                     {"sum", sum}},
                     views);
   views.push_back({"spare", allocateLikeSource(builder, op), "_spare"});
   transfer(builder, kFoldedMirror, {{"sum", sum}}, views);
 }
 
-static void lower(TransferOp op) {
+static void slide(LibraryBuilder &builder, TransferOp op,
+                  SmallVector<Moved, 2> views) {
+  ArrayRef<int64_t> by = op.getBy();
+  int64_t dim = by[0], offset = by[1], first = by[2], last = by[3];
+  std::optional<Extents> rectangle = foldedRectangleOf(op);
+  if (!rectangle || !slideCutsAcross(offset, *rectangle))
+    return transfer(builder, kSlide,
+                    {{"heading", headingAlong(dim, op) + (offset > 0)},
+                     {"pitch", op.getPitches()[dim]},
+                     {"distance", std::abs(offset)},
+                     {"first", first + offset},
+                     {"last", last + offset}},
+                    views);
+  View halfway = allocateLikeSource(builder, op);
+  mirror(builder, op, first + last + offset,
+         {views[0], {"into", halfway, "_reversed"}});
+  mirror(builder, op, first + last, {{"from", halfway, "_reversed"}, views[1]});
+}
+
+static void lower(TransferOp op, int64_t queued) {
   LibraryBuilder builder(op);
   SmallVector<Moved, 2> views;
   if (op.getFrom())
@@ -293,21 +337,31 @@ static void lower(TransferOp op) {
   case Route::Shift:
     return lowerShift(builder, op, views);
   case Route::Halo:
-    return fillHalo(op);
+    return fillHalo(op, queued);
   case Route::Broadcast:
     if (headingAlong(by[0], op) == kAlongFold)
       return broadcastFolded(builder, op, views);
     return broadcast(builder, by[0], op.getOwner(), {by[1], by[2]}, views);
   case Route::Spread:
-    return transfer(builder, kSpread,
+  case Route::SpreadBack:
+    return transfer(builder,
+                    op.getKind() == Route::Spread ? kSpread : kSpreadBack,
                     {{"heading", headingAlong(by[0], op)},
                      {"pitch", op.getPitches()[by[0]]},
                      {"step", by[1]}},
                     views);
+  case Route::Slide:
+    return slide(builder, op, views);
   case Route::Mirror:
-    return mirror(builder, op, views);
+    return mirror(builder, op, by[1], views);
   case Route::Transpose:
-    return transfer(builder, kTranspose, {{"first", by[0]}, {"last", by[1]}},
+    return transfer(builder, kTranspose,
+                    {{"pitch_x", op.getPitches()[0]},
+                     {"pitch_y", op.getPitches()[1]},
+                     {"tile_x", by[2]},
+                     {"tile_y", by[3]},
+                     {"first", by[0]},
+                     {"last", by[1]}},
                     views);
   }
 }
@@ -395,6 +449,7 @@ struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
 
   void runOnOperation() override {
     bool hasRounds = rounds && !hasPipeline(getOperation());
+    int64_t queued = rounds ? model::queuedWaveletsOf(chip) : 0;
     getOperation().walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>)) {
         op->emitOpError("must work on buffers");
@@ -403,8 +458,8 @@ struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
       if (!isa<TransferOp, PrefetchOp, StreamOp, AllReduceOp>(op))
         return;
       TypeSwitch<Operation *>(op)
-          .Case([](TransferOp transfer) { lower(transfer); })
-          .Case([&](PrefetchOp fetch) { lower(fetch, hasRounds); })
+          .Case([&](TransferOp transfer) { lower(transfer, queued); })
+          .Case([&](PrefetchOp fetch) { lower(fetch, hasRounds, queued); })
           .Case([&](StreamOp sum) {
             if (!hasRounds || !writeAsRound(sum, chip))
               lower(sum);

@@ -96,7 +96,7 @@ static bool mayStillHold(const ReadPlan &earlier, const ReadPlan &later) {
       earlier.intoColumns != later.intoColumns)
     return false;
   for (auto [axis, one, other] : llvm::enumerate(first.axes, second.axes))
-    if (one.uniform != other.uniform || one.mirror != other.mirror ||
+    if (!one.takesRouteOf(other) ||
         (first.isLocal(axis) && earlier.windowOn(axis) != later.windowOn(axis)))
       return false;
   for (Operation *op = first.anchor; op != second.anchor;
@@ -163,8 +163,10 @@ void Estimate::priceColumns(PricedFetch &fetch) const {
     Tiling level = tilingOf({1, 1}).at(plan.first().scale);
     fetch.autoCycles = 0;
     for (Neighbour neighbour : plan.neighbours())
-      fetch.bufferedCycles = fetch.autoCycles += cyclesToShiftOn(
-          level, csl_stencil::lastHopOf(neighbour), fetch.window, chip);
+      fetch.bufferedCycles = fetch.autoCycles +=
+          cyclesToShiftOn(level, csl_stencil::lastHopOf(neighbour),
+                          fetch.window, chip) /
+          (plan.hasEvenReceivers() ? 2 : 1);
     return;
   }
   auto sweep = llvm::find_if(sweeps, [&](const PricedSweep &priced) {
@@ -246,32 +248,47 @@ static double movedElementsOf(const ReadPlan &plan, double window,
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
     if (!first.along(dim) || isBroadcast(first, dim))
       continue;
-    moves |= first.along(dim)->mirror || plan.spreads(dim, tiling);
-    window *= pointsAlong(dim, first, tiling) +
-              double(depths[2 * dim] + depths[2 * dim + 1]);
+    moves |= first.along(dim)->movesTile() || plan.spreads(dim, tiling);
+    if (std::optional<Interval> sides = plan.flanks(dim, tiling))
+      window *= double(sides->size());
+    else
+      window *= pointsAlong(dim, first, tiling) +
+                double(depths[2 * dim] + depths[2 * dim + 1]);
   }
   return moves ? window : 0;
 }
 
-/// The transposes, mirrors and spreads of a fetch.
+/// A tile that lies across two of those that slide comes in two parts.
+static double cyclesToSlideParts(const ReadPlan &plan, unsigned dim,
+                                 double elements, const Tiling &tiling,
+                                 Chip chip) {
+  Tiling level = tiling.at(plan.first().scale);
+  int64_t distance = plan.first().along(dim)->slide;
+  int64_t offset = distance / level.tile[dim];
+  double parts = distance % level.tile[dim] == 0 ? 1 : 2;
+  return parts * cyclesToSlide(level, dim, offset,
+                               plan.slidingStations(dim, offset, tiling).size(),
+                               elements / parts, chip);
+}
+
+/// The transposes, slides, mirrors and spreads of a fetch.
 double Estimate::cyclesToBring(const PricedFetch &fetch,
                                const Tiling &tiling) const {
   const ReadPlan &plan = fetch.plan;
   const Footprint &first = plan.first();
+  Tiling level = tiling.at(first.scale);
   double elements = movedElementsOf(plan, fetch.window, tiling), total = 0;
   if (first.isTransposed)
-    return cyclesToTranspose(
-        tiling,
-        plan.receivers(0, tiling).hull(plan.receivers(1, tiling)).size(),
-        elements, chip);
+    return cyclesToTranspose(level, plan.transposedPoints().size(), elements,
+                             chip);
   for (unsigned dim = 0; elements > 0 && dim < kGridRank; ++dim)
-    if (first.along(dim) && first.along(dim)->mirror)
-      total += cyclesToMirror(tiling, dim, *first.along(dim)->mirror, elements,
-                              chip);
+    if (const Span *span = first.along(dim); span && span->mirror)
+      total += cyclesToMirror(level, dim, *span->mirror, elements, chip);
+    else if (span && span->slide)
+      total += cyclesToSlideParts(plan, dim, elements, tiling, chip);
     else if (plan.spreads(dim, tiling))
-      total += cyclesToSpreadOn(tiling.at(first.scale), dim,
-                                tiling.at(first.anchorScale).pitch[dim],
-                                elements, chip);
+      total += cyclesToSpreadOn(
+          level, dim, tiling.at(first.anchorScale).pitch[dim], elements, chip);
   return total;
 }
 
@@ -387,9 +404,12 @@ double Estimate::bufferedElementsOf(const PricedFetch &fetch,
                                     const Tiling &tiling) const {
   if (fetch.plan.intoColumns)
     return fetch.window * double(fetch.keptColumns);
-  if (double moved = movedElementsOf(fetch.plan, fetch.window, tiling))
-    return moved;
   const Footprint &first = fetch.plan.first();
+  // A tile that is not square is packed before it is transposed.
+  if (double moved = movedElementsOf(fetch.plan, fetch.window, tiling))
+    return first.isTransposed && !llvm::all_equal(tiling.at(first.scale).tile)
+               ? 2 * moved
+               : moved;
   for (unsigned dim = 0; dim < kGridRank; ++dim)
     if (isBroadcast(first, dim))
       return fetch.window * (isBroadcast(first, 1 - dim)

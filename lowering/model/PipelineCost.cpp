@@ -12,6 +12,8 @@ using namespace stencil::model;
 struct PipelineCost::Traffic {
   double arithmetic, rows = 1;
   std::array<double, 2> messages{}, elements{};
+  /// The elements that each chunk sends beyond its share of those.
+  std::array<double, 2> margins{};
   /// The PEs that wait for another.
   std::array<double, 2> followers{};
   /// Whether two PEs of a row can only take turns.
@@ -41,6 +43,15 @@ static bool drains(Operation *loop, const SweepOrder &order,
          });
 }
 
+Operation *model::overlappedRunsOf(SweepOp sweep,
+                                   ArrayRef<Footprint> accesses) {
+  Operation *overlapped = sweep;
+  while (!isa<func::FuncOp>(overlapped->getParentOp()) &&
+         !drains(overlapped->getParentOp(), *SweepOrder::of(sweep), accesses))
+    overlapped = overlapped->getParentOp();
+  return overlapped;
+}
+
 /// Sizes that fall by about a third each, moved to divisors where one is near.
 static SmallVector<int64_t> chunkSizesFor(int64_t trips) {
   SmallVector<int64_t> sizes{trips};
@@ -61,13 +72,7 @@ PipelineCost::PipelineCost(SweepOp sweep, ArrayRef<Footprint> accesses,
   constexpr double kLong = 1024;
   elementCycles = (cyclesToShift(kLong, options.chip) - startCycles) / kLong;
 
-  Operation *overlapped = sweep;
-  for (Operation *op = sweep->getParentOp(); !isa<func::FuncOp>(op);
-       op = op->getParentOp()) {
-    if (drains(op, pipeline.order(), accesses))
-      break;
-    overlapped = op;
-  }
+  Operation *overlapped = overlappedRunsOf(sweep, accesses);
   fills = runsOf(overlapped);
   for (unsigned dim = 0; dim < kGridRank && fills < runs; ++dim) {
     Interval reach{0, 0};
@@ -108,6 +113,9 @@ PipelineCost::Traffic PipelineCost::trafficOf(const Tiling &level) const {
         traffic.messages[side] += dim == inner ? traffic.rows : 1;
         traffic.elements[side] +=
             double(depth * level.tile[1 - dim] * cargo.reads.windowSize());
+        traffic.margins[side] +=
+            double(depth * level.tile[1 - dim] *
+                   (pipeline.skewOver(cargo, level).size() - 1));
       }
   }
   traffic.alternates = traffic.followers[1] > 0 && pipeline.returnsRows(level);
@@ -117,6 +125,10 @@ PipelineCost::Traffic PipelineCost::trafficOf(const Tiling &level) const {
 double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
   int64_t trips = pipeline.columnRange().size();
   auto count = double(llvm::divideCeilSigned(trips, chunk));
+  // Under a skew, a PE has nothing to compute in the first and last chunks.
+  double idle =
+      count > 1 ? double(pipeline.skewedRange().size() - trips) / double(chunk)
+                : 0;
   double share = double(chunk) / double(trips);
   std::array<double, 2> transfers;
   for (unsigned side : {0, 1}) {
@@ -124,19 +136,22 @@ double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
     bool loops = count > 1 || (side == 1 && traffic.loopsOverRows);
     transfers[side] =
         traffic.messages[side] * (startCycles + loops * 2 * kDescriptorCycles) +
-        traffic.elements[side] * share * elementCycles;
+        (traffic.elements[side] * share + (count > 1) * traffic.margins[side]) *
+            elementCycles;
   }
   double work = traffic.arithmetic * share;
   if (count > 1)
     work += kBackEdgeCycles + double(arithmetic.instructions()) *
-                                  kDescriptorCycles * (trips % chunk ? 3 : 2);
+                                  kDescriptorCycles *
+                                  (trips % chunk || idle > 0 ? 3 : 2);
   if (traffic.loopsOverRows)
     work += traffic.rows * kBackEdgeCycles;
 
   double rowsTime = (work + transfers[1]) * (traffic.alternates ? 2 : 1);
   double stage = rowsTime + transfers[0];
   std::array<double, 2> lags{stage, (work + transfers[1]) / traffic.rows};
-  double period = count * stage, fill = 0;
+  double period = count * stage + idle * (transfers[0] + transfers[1]);
+  double fill = idle * work;
   unsigned outer = pipeline.order().outer;
   for (unsigned side : {0, 1}) {
     fill += lags[side] * traffic.followers[side];

@@ -7,6 +7,11 @@
 
 namespace stencil::model {
 
+/// The ordered `sweep`, or the outermost op around it in which its runs follow
+/// each other through one pipeline. `accesses` are those of the whole kernel.
+mlir::Operation *overlappedRunsOf(SweepOp sweep,
+                                  llvm::ArrayRef<Footprint> accesses);
+
 /// Each PE lags behind the one before it, so the last starts late: the pipeline
 /// must *fill*. Successive runs follow each other through it, unless something
 /// between them makes the PEs meet.

@@ -79,11 +79,14 @@ private:
   struct Wave {
     csl::CallOp call;
     Known owner;
+    /// Its receiver, if it has only one.
+    Known target;
     /// Whether any has.
     bool isFollowed = false;
   };
   std::array<Wave, 2> waves;
   Known lastTurn;
+  csl::CallOp lastRole;
   Chip chip;
   Pair pe, fabric;
   bool itemises;
@@ -192,7 +195,15 @@ Work PeWalker::workOfHop(csl::CallOp call, const RoutineCall &routine) {
   waves = {};
   int64_t turn = routine.numbers.lookup("turn");
   auto role = call.getArgument("own_role").getDefiningOp<csl::CallOp>();
-  if (std::exchange(lastTurn, turn) != turn && role)
+  if (!role)
+    return work;
+  // A round in which only odd stations send has no first turn, and in one whose
+  // messages leave at once, nobody waits in that.
+  bool isNext = std::exchange(lastTurn, turn) != turn;
+  if (valueOf(role.getArgument("across")) == 0)
+    isNext = role != lastRole;
+  lastRole = role;
+  if (isNext && (turn == 1 || valueOf(role.getArgument("at_once")) == 0))
     work.cycles[Latency] +=
         cyclesToCross(valueOf(role.getArgument("pitch")).value_or(1), chip);
   return work;
@@ -207,18 +218,23 @@ Work PeWalker::workOfBroadcast(csl::CallOp call, RoutineCall &routine) {
   int64_t from = routine.numbers["owner"] =
       owner.value_or(typicalDistance(fabric[dim]));
   Work work = workOfRoutine(routine, chip, fabric);
-  Wave before = std::exchange(waves[dim], {call, owner});
+  int64_t first = routine.numbers["first"], last = routine.numbers["last"];
+  Known target = first == last ? Known(first) : std::nullopt;
+  Wave before = std::exchange(waves[dim], {call, owner, target});
   // A shift holds back only a neighbour, so a lone owner keeps its lead.
   if (!before.call || (before.isFollowed && (!owner || owner != before.owner)))
     return work;
   int64_t apart = owner && before.owner ? std::abs(*owner - *before.owner)
                                         : typicalDistance(fabric[dim]);
+  // Lines that meet at one PE from its two sides travel at one time.
+  if (owner && before.owner && target && target == before.target &&
+      (*owner - first) * (*before.owner - first) < 0)
+    apart = 0;
   // The turns of a loop that were not sampled lie between these two.
   if (owner && before.call == call)
     apart = std::min<int64_t>(apart, 1);
   int64_t reach =
-      std::max({std::abs(routine.numbers["first"] - from),
-                std::abs(routine.numbers["last"] - from), int64_t(1)});
+      std::max({std::abs(first - from), std::abs(last - from), int64_t(1)});
   work.cycles[Latency] *= std::min(1.0, double(apart) / double(reach));
   return work;
 }

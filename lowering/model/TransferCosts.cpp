@@ -48,24 +48,48 @@ double model::cyclesToSpreadOn(const Tiling &level, unsigned dim, int64_t step,
                           elements, level, chip);
 }
 
-double model::cyclesToMirror(const Tiling &tiling, unsigned dim, int64_t sum,
-                             double elements, Chip chip) {
-  int64_t tile = tiling.tile[dim];
-  // A tile that lies across two of the mirrored ones comes in two parts.
-  double parts = (sum + 1) % tile == 0 ? 1 : 2;
-  if (tiling.fold && mirrorCutsAcross(sum / tile, tiling.rectangle()))
-    return parts * cyclesOfTransfer(kFoldedMirror, {{"sum", sum / tile}},
-                                    elements / parts, tiling, chip);
-  return parts * cyclesOfTransfer(
-                     kMirror,
-                     {{"heading", headingOf(tiling, dim)}, {"sum", sum / tile}},
-                     elements / parts, tiling, chip);
+static bool mayCutAcross(const Tiling &level) {
+  return level.fold && level.pitch == kFinest;
 }
 
-double model::cyclesToTranspose(const Tiling &tiling, int64_t side,
+double model::cyclesToSlide(const Tiling &level, unsigned dim, int64_t offset,
+                            int64_t stations, double elements, Chip chip) {
+  if (mayCutAcross(level) && slideCutsAcross(offset, level.rectangle()))
+    return 2 * cyclesOfTransfer(kFoldedMirror, {{"sum", level.fabric[0] - 1}},
+                                elements, level, chip);
+  return cyclesOfTransfer(kSlide,
+                          {{"heading", headingOf(level, dim)},
+                           {"pitch", level.pitch[dim]},
+                           {"distance", std::abs(offset)},
+                           {"last", stations - 1}},
+                          elements, level, chip);
+}
+
+double model::cyclesToMirror(const Tiling &level, unsigned dim, int64_t sum,
+                             double elements, Chip chip) {
+  int64_t tile = level.tile[dim];
+  // A tile that lies across two of the mirrored ones comes in two parts.
+  double parts = (sum + 1) % tile == 0 ? 1 : 2;
+  if (mayCutAcross(level) && mirrorCutsAcross(sum / tile, level.rectangle()))
+    return parts * cyclesOfTransfer(kFoldedMirror, {{"sum", sum / tile}},
+                                    elements / parts, level, chip);
+  return parts * cyclesOfTransfer(kMirror,
+                                  {{"heading", headingOf(level, dim)},
+                                   {"pitch", level.pitch[dim]},
+                                   {"sum", sum / tile}},
+                                  elements / parts, level, chip);
+}
+
+double model::cyclesToTranspose(const Tiling &level, int64_t side,
                                 double elements, Chip chip) {
-  return cyclesOfTransfer(kTranspose, {{"last", side - 1}}, elements, tiling,
-                          chip);
+  int64_t unit = level.tile[0] == level.tile[1] ? level.tile[0] : 1;
+  return cyclesOfTransfer(kTranspose,
+                          {{"pitch_x", level.pitch[0]},
+                           {"pitch_y", level.pitch[1]},
+                           {"tile_x", level.tile[0] / unit},
+                           {"tile_y", level.tile[1] / unit},
+                           {"last", (side - 1) / unit}},
+                          elements, level, chip);
 }
 
 double model::cyclesToBroadcastFolded(const Tiling &tiling, bool toAll,

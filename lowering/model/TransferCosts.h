@@ -16,11 +16,14 @@ double cyclesToShiftOn(const Tiling &level, unsigned dim, double elements,
 /// From each station of `level` to the PEs at multiples of `step`.
 double cyclesToSpreadOn(const Tiling &level, unsigned dim, int64_t step,
                         double elements, Chip chip);
+/// To `stations`, each from the one at `offset`.
+double cyclesToSlide(const Tiling &level, unsigned dim, int64_t offset,
+                     int64_t stations, double elements, Chip chip);
 /// Between the points whose coordinates add up to `sum`.
-double cyclesToMirror(const Tiling &tiling, unsigned dim, int64_t sum,
+double cyclesToMirror(const Tiling &level, unsigned dim, int64_t sum,
                       double elements, Chip chip);
-/// Within a square of `side` PEs.
-double cyclesToTranspose(const Tiling &tiling, int64_t side, double elements,
+/// Within a square of `side` points.
+double cyclesToTranspose(const Tiling &level, int64_t side, double elements,
                          Chip chip);
 /// Across a folded line: to one PE, or `toAll`.
 double cyclesToBroadcastFolded(const Tiling &tiling, bool toAll,

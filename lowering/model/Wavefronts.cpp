@@ -25,7 +25,8 @@ static std::optional<int64_t> headingOf(csl::CallOp call) {
 
 /// Whether the PEs that are ahead must wait at `call` for all the others.
 static bool isBarrier(csl::CallOp call) {
-  return calls(call, {&kAllReduce, &kBroadcast, &kMirror, &kTranspose});
+  return calls(call,
+               {&kAllReduce, &kBroadcast, &kSlide, &kMirror, &kTranspose});
 }
 
 /// For each meeting that ends the sends of a stage of a pipeline, the one that
@@ -105,6 +106,24 @@ struct Skew {
 };
 } // namespace
 
+/// Whether the PEs that are ahead on `heading` must still be so after meeting
+/// `number`. If not, the last PE sets the time, and it waits for none of them.
+static bool goesOnFlowing(ArrayRef<Meeting> meetings, size_t number,
+                          int64_t heading,
+                          const DenseMap<size_t, size_t> &stages,
+                          const Scopes &draining) {
+  for (size_t next = number + 1; next < meetings.size(); ++next) {
+    if (isBarrier(meetings[next].call))
+      return false;
+    if (stages.contains(next) &&
+        *headingOf(meetings[next].call) / 2 == heading / 2)
+      return headingOf(meetings[next].call) == heading;
+  }
+  return llvm::any_of(meetings[number].scopes, [&](const auto &scope) {
+    return !draining[heading].contains(scope.first);
+  });
+}
+
 WavefrontWaits stencil::model::waitsAt(ArrayRef<Meeting> meetings,
                                        Pair fabric) {
   WavefrontWaits waits{SmallVector<double>(meetings.size())};
@@ -150,7 +169,8 @@ WavefrontWaits stencil::model::waitsAt(ArrayRef<Meeting> meetings,
       bool isReceive = calls(meeting.call, {&kReceive, &kFarReceive});
       for (auto [line, skew] : llvm::enumerate(skews)) {
         if (skew.heading < 0 || (heading && size_t(*heading / 2) != line) ||
-            (isReceive && heading == skew.heading))
+            (isReceive && heading == skew.heading) ||
+            !goesOnFlowing(meetings, number, skew.heading, stages, draining))
           continue;
         // Where every second PE receives first, each waits for two more.
         int64_t followers = std::min<int64_t>(lengths[line] - 1, 2 - isReceive);

@@ -9,8 +9,7 @@ using namespace stencil;
 
 constexpr int64_t kMostGhostLines = 8;
 
-/// The one counter that `value` follows, if it follows nothing else.
-static scf::ForOp soleCounterOf(Value value) {
+scf::ForOp stencil::soleCounterOf(Value value) {
   llvm::SetVector<Value> reached;
   reached.insert(value);
   scf::ForOp counter;

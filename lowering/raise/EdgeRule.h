@@ -17,6 +17,9 @@ struct EdgeRule {
   Ghosts ghosts;
 };
 
+/// The one counter that `value` follows, if it follows nothing else.
+mlir::scf::ForOp soleCounterOf(mlir::Value value);
+
 /// The rule of a wrapped, clamped or mirrored index on an axis of `extent`.
 std::optional<EdgeRule> edgeRuleOf(mlir::Value index, int64_t extent);
 

@@ -84,10 +84,6 @@ std::shared_ptr<Raising> Mapper::raise(const Choice &choice) {
   auto raising = std::make_shared<Raising>(Raising{choice, 0, kernel.clone()});
   func::FuncOp function = *raising->function;
   directions.apply(function, choice);
-  // Some reads can be served only on square tiles.
-  if (!options.tile.empty())
-    function->setAttr(attr::kTile, Builder(function).getDenseI64ArrayAttr(
-                                       {options.tile[0], options.tile.back()}));
   if (MaybeObstacle obstacle = formSweeps(function, choice.size())) {
     obstacles.emplace_back(choice, std::move(*obstacle));
     return nullptr;

@@ -1,7 +1,9 @@
 #include "lowering/raise/Reads.h"
 
+#include "dialects/stencil/FarReads.h"
 #include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/Footprint.h"
+#include "lowering/raise/Pieces.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -16,6 +18,8 @@ constexpr int64_t kDeepestHalo = 16;
 constexpr int64_t kLargestRadius = 1024;
 /// The most lines that are better fetched one by one than by moving tiles.
 constexpr int64_t kFewLines = 3;
+/// The most lines around a far point that one copy and its halo may serve.
+constexpr int64_t kWidestCluster = 5;
 
 static int64_t depthOf(Interval distance) {
   return std::max(-distance.min, distance.max);
@@ -55,6 +59,14 @@ static bool dependsOnData(Value value, SweepOp sweep) {
 }
 
 namespace {
+/// Far loads of one array that lie close together. Their positions, times
+/// `sign`, lie at `distance` from the point.
+struct FarCluster {
+  SmallVector<Access> loads;
+  int64_t sign;
+  Interval distance;
+};
+
 /// Deals with the loads of one sweep along one grid dimension.
 class ReadLegaliser {
 public:
@@ -80,7 +92,6 @@ private:
     return LinearForm::atom(coordinate) * ratioOf(load).finer -
            gridOf(load.type()).getOrigin()[dim];
   }
-  bool isWorthMirroring(Access load);
   /// A copy lies on the sweep's level along the dimension.
   Extents copyScaleOf(Access load) const {
     Extents scale = scaleOf(load.type());
@@ -89,14 +100,19 @@ private:
   }
   void exchangeAxes(ArrayRef<Access> loads, int64_t &along,
                     int64_t &origin) const;
-  Interval distanceOf(Access load);
+  Interval distanceOf(Access load, int64_t sign = 1);
   bool isWorthAHalo(Access load, Interval distance);
+  void serveByHalo(Access load, Interval distance);
+  bool serveByMovingTiles(Access load, Interval distance);
   bool makeUniform(Access load);
   void replicate(ArrayRef<Access> loads);
-  bool shiftByMirrors(ArrayRef<Access> loads);
+  void copyAlong(const PartialCopy &buffer, Access load, const Window &window,
+                 const IndexPiece &piece);
+  void realign(const FarCluster &cluster);
   void gather(ArrayRef<Access> loads, ArrayRef<Operation *> formula);
-  Interval copyNearPoints(const PartialCopy &buffer, Access load,
-                          const Window &window, Interval lines);
+  void gatherLines(const PartialCopy &buffer, Access first,
+                   const Window &window, Interval lines,
+                   ArrayRef<Operation *> formula);
 
   SweepOp sweep;
   unsigned dim;
@@ -108,31 +124,25 @@ private:
   Interval box;
   /// The constant distances at which each array is read.
   DenseMap<Value, std::set<int64_t>> offsets;
+  SmallVector<FarCluster, 0> clusters;
 };
 } // namespace
 
-Interval ReadLegaliser::distanceOf(Access load) {
+/// With a `sign` of -1, that of the element's mirror image.
+Interval ReadLegaliser::distanceOf(Access load, int64_t sign) {
   Ratio ratio = ratioOf(load);
   if (sweep.isEverywhere(dim) || !ratio.isNested())
     return {};
-  LinearForm index = linearFormOf(indexOf(load));
-  if (ratio.coarser == 1)
-    return rangeOf(index - ownIndexOf(load), load.operation());
-  // The distance from the coordinate's quotient.
-  int64_t factor = ratio.coarser;
-  Interval gap =
-      rangeOf((index + gridOf(load.type()).getOrigin()[dim]) * factor -
-                  LinearForm::atom(coordinate),
-              load.operation());
+  LinearForm position =
+      linearFormOf(indexOf(load)) + gridOf(load.type()).getOrigin()[dim];
+  Interval gap = rangeOf(position * (sign * ratio.coarser) -
+                             LinearForm::atom(coordinate) * ratio.finer,
+                         load.operation());
   if (gap.isEmpty() || !gap.isBounded())
     return gap;
-  return {llvm::divideCeilSigned(gap.min, factor),
-          llvm::divideCeilSigned(gap.max, factor)};
-}
-
-bool ReadLegaliser::isWorthMirroring(Access load) {
-  return box.size() > kFewLines && scaleOf(sweep)[dim] == 1 &&
-         ratioOf(load).isSameLevel();
+  // On a coarser level, it counts from the coordinate's quotient.
+  return {llvm::divideCeilSigned(gap.min, ratio.coarser),
+          llvm::divideCeilSigned(gap.max, ratio.coarser)};
 }
 
 /// A halo takes room on every PE, so a thin face does not get a deep one.
@@ -163,26 +173,6 @@ bool ReadLegaliser::makeUniform(Access load) {
                                   LinearForm(lines.max).build(builder, loc));
   load.setIndex(axisOf(load), line);
   return true;
-}
-
-/// Whether a copy made before the sweep might miss a store of the same point.
-static bool mayReadOwnStore(Access load, SweepOp sweep) {
-  bool isAfterLoad = false;
-  for (Access store : accessesIn(sweep)) {
-    isAfterLoad |= store.operation() == load.operation();
-    if (!store.isStore() || !mayOverlap(store, load, sweep, Iteration::Same))
-      continue;
-    if (!isAfterLoad)
-      return true;
-    for (Operation *op = store->getParentOp(); op != sweep;
-         op = op->getParentOp())
-      if (op->isAncestor(load.operation()) &&
-          (isa<scf::WhileOp>(op) ||
-           (isa<scf::ForOp>(op) &&
-            mayOverlap(store, load, op, Iteration::Later))))
-        return true;
-  }
-  return false;
 }
 
 /// If the coordinate is the index of `loads` on some local axis, as it is in a
@@ -232,73 +222,66 @@ void ReadLegaliser::replicate(ArrayRef<Access> loads) {
     buffer.redirect(load, window);
 }
 
-/// If most points read at one short distance, as under a wrap, serves them by a
-/// halo. Gives the lines that the other points read.
-Interval ReadLegaliser::copyNearPoints(const PartialCopy &buffer, Access load,
-                                       const Window &window, Interval lines) {
-  IntegerSystem middle;
-  IntegerSystem::Sum gap =
-      middle.sumOf(linearFormOf(indexOf(load)) - ownIndexOf(load));
-  IntegerSystem::Sum index = middle.sumOf(indexOf(load));
-  IntegerSystem::Sum position = middle.sumOf(coordinate);
-  IntegerSystem others = middle;
-  int64_t centre = (box.min + box.max) / 2;
-  middle.assumeWithin(position, {centre, centre});
-  Interval distance = middle.rangeOf(gap, {});
-  if (!distance.isConstant() || std::abs(distance.min) > kDeepestHalo / 4)
-    return lines;
-  others.assumeOutside(gap, distance);
-  Interval farLines = others.rangeOf(index, {}).intersect(lines);
-  if (2 * farLines.size() > lines.size())
-    return lines;
-
+/// Fills the lines of `buffer` that `piece` covers, from the array of `load`.
+void ReadLegaliser::copyAlong(const PartialCopy &buffer, Access load,
+                              const Window &window, const IndexPiece &piece) {
+  if (piece.slope != 0 && piece.counters.size() <= kFewLines) {
+    for (int64_t line = piece.counters.min; line <= piece.counters.max; ++line)
+      copyAlong(buffer, load, window, {{line, line}, 0, piece.at(line), 1});
+    return;
+  }
   int64_t axis = axisOf(load);
-  int64_t shift = ownIndexOf(load).constant + distance.min;
   SmallVector<Interval> part = window.ranges;
-  part[axis] = box.intersect({lines.min - shift, lines.max - shift});
-  if (part[axis].isEmpty())
-    return lines;
+  part[axis] = piece.counters;
   OpBuilder builder(sweep);
-  buffer.fill(builder, loc, part, [&](SmallVector<Value> at) -> Value {
-    at[axis] = (linearFormOf(at[axis]) + shift).build(builder, loc);
-    return memref::LoadOp::create(builder, loc, load.buffer(),
-                                  window.indicesAt(builder, loc, at));
+  Location place = load->getLoc();
+  buffer.fill(builder, place, part, [&](SmallVector<Value> at) -> Value {
+    at[axis] = (linearFormOf(at[axis]) * piece.slope + piece.offset)
+                   .build(builder, place);
+    if (piece.divisor > 1)
+      at[axis] = arith::DivSIOp::create(
+          builder, place, at[axis],
+          LinearForm(piece.divisor).build(builder, place));
+    return memref::LoadOp::create(builder, place, load.buffer(),
+                                  window.indicesAt(builder, place, at));
   });
-  return farLines;
+  // One straight piece meets no obstacle.
+  (void)legaliseReads(cast<SweepOp>(sweep->getPrevNode()), pool);
 }
 
-/// Serves loads at one long distance by two mirrors, which stream whole tiles.
-bool ReadLegaliser::shiftByMirrors(ArrayRef<Access> loads) {
-  Access first = loads.front();
-  LinearForm shift =
-      linearFormOf(indexOf(first)) - LinearForm::atom(coordinate);
-  if (!shift.isConstant() || !isWorthMirroring(first))
-    return false;
-  int64_t axis = axisOf(first), sum = box.min + box.max;
-  Window window(loads, sweep);
-  Interval lines = window.ranges[axis];
-  if (window.isEmpty() || lines.size() <= kFewLines)
-    return false;
-  int64_t last = sum + shift.constant;
-  window.ranges[axis] = {last - lines.max, last - lines.min};
+/// Moves a copy of the array, on its own level, to where the loads are near.
+void ReadLegaliser::realign(const FarCluster &cluster) {
+  Access first = cluster.loads.front();
+  int64_t axis = axisOf(first), sign = cluster.sign;
   GridAttr grid = gridOf(first.type());
   SmallVector<int64_t> origin(grid.getOrigin());
-  origin[dim] = 0;
+  // Index `i` moves to `sign * i + shift`.
+  int64_t shift = sign * std::exchange(origin[dim], 0) - cluster.distance.min;
+  Window window(cluster.loads, sweep);
+  if (!window.isEmpty()) {
+    auto [low, high] = std::minmax({sign * window.ranges[axis].min + shift,
+                                    sign * window.ranges[axis].max + shift});
+    window.ranges[axis] = {std::max<int64_t>(low, 0), high};
+  }
+  // The loads are then never reached.
+  if (window.isEmpty()) {
+    for (Access load : cluster.loads)
+      serveByHalo(load, {0, 0});
+    return;
+  }
   PartialCopy buffer(pool, sweep, first.buffer(), window.ranges, grid.getAxes(),
                      origin);
-  OpBuilder builder(sweep);
-  buffer.fill(builder, loc, window.ranges, [&](SmallVector<Value> at) -> Value {
-    at[axis] = (linearFormOf(at[axis]) * -1 + last).build(builder, loc);
-    return memref::LoadOp::create(builder, loc, first.buffer(),
-                                  window.indicesAt(builder, loc, at));
-  });
-  for (Access load : loads) {
-    OpBuilder before(load.operation());
-    load.setIndex(axis,
-                  (LinearForm::atom(coordinate) * -1 + sum).build(before, loc));
+  copyAlong(buffer, first, window,
+            {window.ranges[axis], sign, -sign * shift, 1});
+  for (Access load : cluster.loads) {
+    Interval distance = distanceOf(load, sign);
+    OpBuilder builder(load.operation());
+    load.setIndex(axis, (linearFormOf(indexOf(load)) * sign + shift)
+                            .build(builder, load->getLoc()));
     buffer.redirect(load, window);
+    serveByHalo(load, {distance.min - cluster.distance.min,
+                       distance.max - cluster.distance.min});
   }
-  return true;
 }
 
 /// Brings each point the one line that `formula` names for it.
@@ -313,9 +296,27 @@ void ReadLegaliser::gather(ArrayRef<Access> loads,
   origin[dim] = 0;
   PartialCopy buffer(pool, sweep, first.buffer(), window.ranges, grid.getAxes(),
                      origin, copyScaleOf(first));
-  if (ratioOf(first).isSameLevel())
-    lines = copyNearPoints(buffer, first, window, lines);
+  SmallVector<IndexPiece> pieces =
+      piecesOf(indexOf(first), coordinate, box, lines, ratioOf(first));
+  // Thin pieces go a line at a time anyway, and are best left one loop.
+  if (pieces.size() > 1 && llvm::any_of(pieces, [](const IndexPiece &piece) {
+        return piece.counters.size() > kFewLines;
+      }))
+    for (const IndexPiece &piece : pieces)
+      copyAlong(buffer, first, window, piece);
+  else
+    gatherLines(buffer, first, window, lines, formula);
+  for (Access load : loads) {
+    load.setIndex(axis, coordinate);
+    buffer.redirect(load, window);
+  }
+}
 
+/// Broadcasts each of `lines` in turn, for the points that want it.
+void ReadLegaliser::gatherLines(const PartialCopy &buffer, Access first,
+                                const Window &window, Interval lines,
+                                ArrayRef<Operation *> formula) {
+  int64_t axis = axisOf(first);
   int64_t stride = 0;
   for (const LinearForm::Term &term : linearFormOf(indexOf(first)).terms)
     stride = std::gcd(stride, term.coefficient);
@@ -347,14 +348,15 @@ void ReadLegaliser::gather(ArrayRef<Access> loads,
   if (start <= lines.max)
     buildLoops(builder, loc, Interval{0, (lines.max - start) / stride},
                fetchLine);
-  for (Access load : loads) {
-    load.setIndex(axis, coordinate);
-    buffer.redirect(load, window);
-  }
 }
 
-/// Records that `load` lies within `distance` of its point along `dim`.
-static void setReach(Access load, unsigned dim, Interval distance) {
+/// Records that `load` lies within `distance` of its point.
+void ReadLegaliser::serveByHalo(Access load, Interval distance) {
+  OpBuilder builder(load.operation());
+  if (distance.isConstant() && ratioOf(load).coarser == 1)
+    load.setIndex(
+        axisOf(load),
+        (ownIndexOf(load) + distance.min).build(builder, load->getLoc()));
   SmallVector<int64_t> reach(2 * kGridRank);
   if (auto old = load->getAttrOfType<DenseI64ArrayAttr>(attr::kReach))
     reach.assign(old.asArrayRef().begin(), old.asArrayRef().end());
@@ -362,6 +364,38 @@ static void setReach(Access load, unsigned dim, Interval distance) {
   reach[2 * dim + 1] = distance.max;
   load->setAttr(attr::kReach,
                 DenseI64ArrayAttr::get(load->getContext(), reach));
+}
+
+/// Takes on `load` if it keeps close to a far point, or to a mirror image.
+bool ReadLegaliser::serveByMovingTiles(Access load, Interval distance) {
+  if (box.size() <= kFewLines)
+    return false;
+  int64_t sign = distance.size() <= kWidestCluster ? 1 : -1;
+  if (sign < 0)
+    distance = distanceOf(load, sign);
+  if (distance.isEmpty() || distance.size() > kWidestCluster)
+    return false;
+
+  if (distance.isConstant() && ratioOf(load).isSameLevel()) {
+    OpBuilder builder(load.operation());
+    load.setIndex(axisOf(load),
+                  ((LinearForm::atom(coordinate) + distance.min) * sign -
+                   gridOf(load.type()).getOrigin()[dim])
+                      .build(builder, load->getLoc()));
+    if (sign > 0)
+      load->setAttr(attr::kFar[dim], builder.getUnitAttr());
+    return true;
+  }
+  auto *cluster = llvm::find_if(clusters, [&](const FarCluster &other) {
+    return other.loads.front().buffer() == load.buffer() &&
+           other.sign == sign &&
+           other.distance.hull(distance).size() <= kWidestCluster;
+  });
+  if (cluster == clusters.end())
+    cluster = &clusters.emplace_back(FarCluster{{}, sign, distance});
+  cluster->loads.push_back(load);
+  cluster->distance = cluster->distance.hull(distance);
+  return true;
 }
 
 MaybeObstacle ReadLegaliser::run() {
@@ -379,7 +413,6 @@ MaybeObstacle ReadLegaliser::run() {
   // the other axes.
   llvm::MapVector<std::pair<Value, Value>, SmallVector<Access>> far;
   for (auto [load, distance] : loads) {
-    OpBuilder builder(load.operation());
     if (distance.isEmpty())
       distance = {0, 0};
     // No copy that is made before the sweep holds its new values.
@@ -405,13 +438,11 @@ MaybeObstacle ReadLegaliser::run() {
                         kLargestRadius),
           "use a smaller stencil, or apply it in stages"};
     if (isNear) {
-      if (distance.isConstant() && ratioOf(load).coarser == 1)
-        load.setIndex(
-            axisOf(load),
-            (ownIndexOf(load) + distance.min).build(builder, load->getLoc()));
-      setReach(load, dim, distance);
+      serveByHalo(load, distance);
       continue;
     }
+    if (serveByMovingTiles(load, distance))
+      continue;
     if (isDataDependent)
       return Obstacle{
           load->getLoc(),
@@ -419,20 +450,17 @@ MaybeObstacle ReadLegaliser::run() {
                         "anywhere along the grid",
                         arrayNameOf(load.buffer())),
           kBoundTheDistance};
-    bool isMirrored =
-        (linearFormOf(indexOf(load)) + LinearForm::atom(coordinate))
-            .isConstant();
-    if (!isMirrored || !isWorthMirroring(load))
-      far[{load.buffer(), isSeparable ? indexOf(load) : nullptr}].push_back(
-          load);
+    far[{load.buffer(), isSeparable ? indexOf(load) : nullptr}].push_back(load);
   }
 
+  for (const FarCluster &cluster : clusters)
+    realign(cluster);
   for (auto &[key, group] : far) {
     llvm::SetVector<Operation *> formula;
-    if (!key.second || !followsFrom(key.second, coordinate, sweep, formula))
-      replicate(group);
-    else if (!shiftByMirrors(group))
+    if (key.second && followsFrom(key.second, coordinate, sweep, formula))
       gather(group, formula.getArrayRef());
+    else
+      replicate(group);
   }
   return std::nullopt;
 }
@@ -442,13 +470,13 @@ MaybeObstacle ReadLegaliser::run() {
 static bool isWorthTransposing(Access load, SweepOp sweep) {
   GridAttr grid = gridOf(load.type());
   if (load.isStore() || isFresh(load.operation()) ||
-      llvm::is_contained(grid.getAxes(), kReplicated) ||
-      scaleOf(load.type()) != kFinest || scaleOf(sweep) != kFinest)
+      llvm::is_contained(grid.getAxes(), kReplicated))
     return false;
   for (auto [dim, axis] : llvm::enumerate(grid.getAxes())) {
     llvm::SetVector<Operation *> formula;
     Value index = load.indices()[axis];
-    if (!followsFrom(index, sweep.getCoordinate(1 - dim), sweep, formula) ||
+    if (isInvariantIn(linearFormOf(index), sweep) ||
+        !followsFrom(index, sweep.getCoordinate(1 - dim), sweep, formula) ||
         rangeOf(index, load.operation()).size() < 3)
       return false;
   }
@@ -459,11 +487,6 @@ static bool isWorthTransposing(Access load, SweepOp sweep) {
 /// across the grid are made to read a transposed copy.
 static DenseSet<Operation *> transposeReads(SweepOp sweep, BufferPool &pool) {
   DenseSet<Operation *> direct;
-  auto tile =
-      sweep->getParentOfType<func::FuncOp>()->getAttrOfType<DenseI64ArrayAttr>(
-          attr::kTile);
-  if (tile && tile[0] != tile[1])
-    return direct;
   llvm::MapVector<Value, SmallVector<Access>> staged;
   for (Access load : accessesIn(sweep)) {
     if (!isWorthTransposing(load, sweep))

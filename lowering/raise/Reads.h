@@ -13,7 +13,7 @@ constexpr const char *kBoundTheDistance =
     "neighbours that is filled before the region, pass --bind-at-launch";
 
 /// Gives every load in `sweep` one of the kinds in docs/stages.md. What has
-/// none is first gathered into a temporary grid, line by line.
+/// none is first copied into a temporary grid.
 /// Refuses an index that the data may send anywhere.
 MaybeObstacle legaliseReads(SweepOp sweep, BufferPool &pool);
 

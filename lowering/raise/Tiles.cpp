@@ -85,9 +85,6 @@ SmallVector<TileChoice, 5> stencil::chooseTiles(const Estimate &estimate,
                                                 const Options &options) {
   SmallVector<int64_t> widths = widthsOf(estimate, fabric);
   SmallVector<int64_t> heights = tilesAlong(estimate.shape(), 1, fabric[1]);
-  bool isSquare = estimate.shape().isTransposed;
-  if (isSquare)
-    widths = heights = widths[0] > heights[0] ? widths : heights;
   SmallVector<TileChoice, 5> found{
       judgeTile(estimate, {widths[0], heights[0]}, fabric, options)};
   // A point, a row, a column and a block are each lowered in their own way.
@@ -97,8 +94,6 @@ SmallVector<TileChoice, 5> stencil::chooseTiles(const Estimate &estimate,
   for (int64_t width : widths)
     for (int64_t height : heights) {
       Extents tile{width, height};
-      if (isSquare && width != height)
-        continue;
       if (estimate.arithmeticCycles(tile) > 2 * least)
         break;
       TileChoice tiling = judgeTile(estimate, tile, fabric, options);

@@ -87,12 +87,18 @@ func.func @stations(%tile: memref<3xf32, #csl_stencil.tile<<axes [0, -1] origin 
 // CHECK-LABEL: @folded
 // CHECK: csl.call "comms.broadcast"(%c0, %c32, %c8, %c7_i16, %c0, %c0,
 // CHECK: csl.call "comms.broadcast"(%c1, %c32, %c8, %c1_i16, %c0, %c0,
-// CHECK: csl.call "transfers.mirror"(%c4, %c32, %c8, %c15_i32,
+// CHECK: csl.call "transfers.mirror"(%c4, %c32, %c1_i32, %c8, %c15_i32,
 // CHECK: csl.call "transfers.mirror_folded"(%c32, %c8, %c99_i32,
+// So does only a short slide. A long one is two mirrors.
+// CHECK: csl.call "transfers.slide"(%c5, %c32, %c1_i32, %c8, %c3_i32, %c3_i32, %c9_i32,
+// CHECK: csl.call "transfers.mirror_folded"(%c32, %c8, %c99_i32,
+// CHECK: csl.call "transfers.mirror"(%c4, %c32, %c1_i32, %c8, %c9_i32,
 func.func @folded(%a: memref<8xf32>) attributes {csl_stencil.fabric = array<i64: 10, 10>, stencil.fold = 10} {
   %owner = arith.constant 12 : index
   %0 = csl_stencil.transfer "broadcast" [0, 0, 0] owner %owner from %a : memref<8xf32> -> memref<8xf32>
   %1 = csl_stencil.transfer "mirror" [0, 15] from %a : memref<8xf32> -> memref<8xf32>
   %2 = csl_stencil.transfer "mirror" [0, 99] from %a : memref<8xf32> -> memref<8xf32>
+  %3 = csl_stencil.transfer "slide" [0, 3, 0, 6] from %a : memref<8xf32> -> memref<8xf32>
+  %4 = csl_stencil.transfer "slide" [0, 90, 0, 9] from %a : memref<8xf32> -> memref<8xf32>
   return
 }

@@ -18,24 +18,27 @@ static void waitFor(Meter &meter, int64_t pes) {
                                (meter.crossing() + 1));
 }
 
+/// The scalar work around a relay, whose length is set as it runs.
+static void measureRelay(Meter &meter) {
+  meter.spend(Meter::Descriptor, 2);
+  meter.spend(Meter::Instruction, 16);
+}
+
 /// A PE's own part in a stream of `messages`, and its relaying of the others.
 static void measureStream(Meter &meter, int64_t messages) {
   int64_t count = meter.number("count");
-  double once = meter.operate(mov32, {kFabric, "from"}, count);
-  meter.spend(Meter::Descriptor, 3);
-  auto others = double(std::max<int64_t>(messages - 1, 0));
-  meter.spend(Meter::LoopTurn, others);
-  meter.spend(Meter::Wait, others * once + 2 * meter.crossing());
+  meter.operate(mov32, {kFabric, "from"}, count);
+  measureRelay(meter);
+  meter.spend(Meter::Wait, double(std::max<int64_t>(messages - 1, 0) * count) +
+                               2 * meter.crossing());
 }
 
 void library::measureFarSend(Meter &meter) {
   meter.operate(mov32, {kFabric, "from"}, meter.number("count"));
-  meter.spend(Meter::Descriptor);
 }
 
 void library::measureFarReceive(Meter &meter) {
   meter.operate(mov32, {"into", kFabric}, meter.number("count"));
-  meter.spend(Meter::Descriptor);
   waitFor(meter, meter.number("pitch") - 1);
 }
 
@@ -44,20 +47,35 @@ void library::measureSpread(Meter &meter) {
   int64_t stops = meter.number("pitch") / step - 1;
   meter.operate(mov32, {"into", "from"}, 0);
   meter.operate(mov32, {kFabric, "into"}, count, double(stops));
-  meter.spend(Meter::Descriptor, double(stops));
   waitFor(meter, stops * step);
 }
 
-static void measureSwaps(Meter &meter, int64_t pes) {
-  int64_t pairs = pes / 2;
+void library::measureSlide(Meter &meter) {
+  int64_t distance = meter.number("distance");
+  if (distance == 0) {
+    meter.operate(mov32, {"into", "from"}, 0);
+    return;
+  }
+  int64_t senders = meter.number("last") - meter.number("first") + 1;
+  constexpr int64_t kRemainderCycles = 50;
+  meter.spend(Meter::Instruction,
+              isPowerOf2_64(distance + 1) ? 1 : kRemainderCycles);
+  measureStream(meter, std::min(senders, distance + 1));
+  waitFor(meter, distance * meter.number("pitch"));
+}
+
+static void measureSwaps(Meter &meter, int64_t stations, int64_t pitch = 1) {
+  int64_t pairs = stations / 2;
   for (int way = 0; way < 2; ++way) {
     measureStream(meter, pairs);
-    meter.spend(Meter::Wait, double(pairs) * (meter.crossing() + 1));
+    meter.spend(Meter::Wait, double(pairs * pitch) * (meter.crossing() + 1));
   }
 }
 
 void library::measureMirror(Meter &meter) {
-  measureSwaps(meter, mirroredPes(meter.number("sum"), lengthOfLine(meter)));
+  int64_t pitch = meter.number("pitch");
+  int64_t stations = divideCeilSigned(lengthOfLine(meter) - 1, pitch) + 1;
+  measureSwaps(meter, mirroredPes(meter.number("sum"), stations), pitch);
 }
 
 void library::measureFoldedMirror(Meter &meter) {
@@ -69,8 +87,20 @@ void library::measureFoldedMirror(Meter &meter) {
 }
 
 void library::measureTranspose(Meter &meter) {
-  // The two halves overlap, since the longest row of one is the other's least.
+  int64_t tileX = meter.number("tile_x"), tileY = meter.number("tile_y");
   int64_t side = meter.number("last") - meter.number("first") + 1;
-  measureStream(meter, side);
-  meter.spend(Meter::Wait, 3 * double(side) * (meter.crossing() + 1));
+  int64_t rounds = std::max(tileX, tileY);
+  double pes = double(side * meter.number("pitch_x")) / double(tileX) +
+               double(side * meter.number("pitch_y")) / double(tileY);
+  meter.spend(Meter::Instruction, 60);
+  // The two halves of a round overlap, since the longest row of one is the
+  // other's shortest.
+  for (int64_t round = 0; round < rounds; ++round) {
+    measureRelay(meter);
+    measureRelay(meter);
+    meter.spend(Meter::Descriptor, rounds > 1 ? 6 : 0);
+    meter.spend(Meter::Wait,
+                double(side * meter.number("count") / (tileX * tileY)) +
+                    pes * (2 * meter.crossing() + 1));
+  }
 }

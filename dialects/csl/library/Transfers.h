@@ -16,7 +16,7 @@ inline constexpr Routine kFarSend{
     .parameters = {{"heading", ValueKind::U16, kComptime},
                    {"bits", ValueKind::U16, kComptime},
                    {"pitch", ValueKind::I32, kComptime},
-                   {"count", ValueKind::U16},
+                   {"count", ValueKind::U16, kComptime},
                    {"from", ValueKind::Elements}},
     .codeBytes = 80,
     .services = {Channels},
@@ -30,7 +30,7 @@ inline constexpr Routine kFarReceive{
     .parameters = {{"heading", ValueKind::U16, kComptime},
                    {"bits", ValueKind::U16, kComptime},
                    {"pitch", ValueKind::I32, kComptime},
-                   {"count", ValueKind::U16},
+                   {"count", ValueKind::U16, kComptime},
                    {"into", ValueKind::Elements}},
     .codeBytes = 48,
     .services = {Channels},
@@ -42,7 +42,8 @@ inline constexpr Routine kRole{
     .within = "comms",
     .parameters = {{"heading", ValueKind::U16, kComptime},
                    {"pitch", ValueKind::I32, kComptime},
-                   {"across", ValueKind::I32, kComptime}},
+                   {"across", ValueKind::I32, kComptime},
+                   {"at_once", ValueKind::Bool, kComptime}},
     .result = ValueKind::I32,
     .codeBytes = 96,
     .cycles = 24};
@@ -53,14 +54,14 @@ inline constexpr Routine kHop{
     .within = "comms",
     .parameters = {{"heading", ValueKind::U16, kComptime},
                    {"bits", ValueKind::U16, kComptime},
-                   {"turn", ValueKind::I32, kComptime},
+                   {"turn", ValueKind::I32},
                    {"own_role", ValueKind::I32},
-                   {"count", ValueKind::U16},
+                   {"count", ValueKind::U16, kComptime},
                    {"from", ValueKind::Elements},
                    {"into", ValueKind::Elements}},
-    .codeBytes = 96,
+    .codeBytes = 64,
     .services = {Channels},
-    .cycles = 8,
+    .cycles = 6,
     .cost = measureFarSend};
 
 void measureSpread(Meter &meter);
@@ -71,13 +72,39 @@ inline constexpr Routine kSpread{
                    {"bits", ValueKind::U16, kComptime},
                    {"pitch", ValueKind::I32, kComptime},
                    {"step", ValueKind::I32, kComptime},
-                   {"count", ValueKind::U16},
+                   {"count", ValueKind::U16, kComptime},
                    {"from", ValueKind::Elements},
                    {"into", ValueKind::Elements}},
-    .codeBytes = 160,
+    .codeBytes = 112,
     .services = {Channels},
     .cycles = 16,
     .cost = measureSpread};
+
+inline constexpr Routine kSpreadBack{.name = "transfers.spread_back",
+                                     .within = "comms",
+                                     .parameters = kSpread.parameters,
+                                     .codeBytes = kSpread.codeBytes,
+                                     .services = {Channels},
+                                     .cycles = kSpread.cycles,
+                                     .cost = measureSpread};
+
+void measureSlide(Meter &meter);
+inline constexpr Routine kSlide{
+    .name = "transfers.slide",
+    .within = "comms",
+    .parameters = {{"heading", ValueKind::U16, kComptime},
+                   {"bits", ValueKind::U16, kComptime},
+                   {"pitch", ValueKind::I32, kComptime},
+                   {"count", ValueKind::U16, kComptime},
+                   {"distance", ValueKind::I32},
+                   {"first", ValueKind::I32},
+                   {"last", ValueKind::I32},
+                   {"from", ValueKind::Elements},
+                   {"into", ValueKind::Elements}},
+    .codeBytes = 400,
+    .services = {Channels},
+    .cycles = 8,
+    .cost = measureSlide};
 
 void measureMirror(Meter &meter);
 inline constexpr Routine kMirror{
@@ -85,7 +112,8 @@ inline constexpr Routine kMirror{
     .within = "comms",
     .parameters = {{"heading", ValueKind::U16, kComptime},
                    {"bits", ValueKind::U16, kComptime},
-                   {"count", ValueKind::U16},
+                   {"pitch", ValueKind::I32, kComptime},
+                   {"count", ValueKind::U16, kComptime},
                    {"sum", ValueKind::I32},
                    {"from", ValueKind::Elements},
                    {"into", ValueKind::Elements}},
@@ -99,7 +127,7 @@ inline constexpr Routine kFoldedMirror{
     .name = "transfers.mirror_folded",
     .within = "comms",
     .parameters = {{"bits", ValueKind::U16, kComptime},
-                   {"count", ValueKind::U16},
+                   {"count", ValueKind::U16, kComptime},
                    {"sum", ValueKind::I32},
                    {"from", ValueKind::Elements},
                    {"into", ValueKind::Elements},
@@ -120,24 +148,34 @@ inline bool mirrorCutsAcross(int64_t sum, std::array<int64_t, 2> rectangle) {
   return mirroredPes(sum, width * height) > 3 * width + height;
 }
 
+/// Whether two such mirrors beat a slide over `distance` PEs of the fold.
+inline bool slideCutsAcross(int64_t distance,
+                            std::array<int64_t, 2> rectangle) {
+  return std::abs(distance) > 2 * (3 * rectangle[0] + rectangle[1]);
+}
+
 void measureTranspose(Meter &meter);
 inline constexpr Routine kTranspose{
     .name = "transfers.transpose",
     .within = "comms",
     .parameters = {{"bits", ValueKind::U16, kComptime},
-                   {"count", ValueKind::U16},
+                   {"pitch_x", ValueKind::I32, kComptime},
+                   {"pitch_y", ValueKind::I32, kComptime},
+                   {"tile_x", ValueKind::I32, kComptime},
+                   {"tile_y", ValueKind::I32, kComptime},
+                   {"count", ValueKind::U16, kComptime},
                    {"first", ValueKind::I32},
                    {"last", ValueKind::I32},
                    {"from", ValueKind::Elements},
                    {"into", ValueKind::Elements}},
-    .codeBytes = 480,
+    .codeBytes = 1200,
     .services = {Channels},
     .cycles = 24,
     .cost = measureTranspose};
 
 inline constexpr const Routine *kTransfers[] = {
-    &kFarSend,      &kFarReceive, &kRole,   &kHop,
-    &kFoldedMirror, &kSpread,     &kMirror, &kTranspose};
+    &kFarSend, &kFarReceive, &kRole,      &kHop,   &kFoldedMirror,
+    &kSpread,  &kMirror,     &kTranspose, &kSlide, &kSpreadBack};
 
 } // namespace csl::library
 

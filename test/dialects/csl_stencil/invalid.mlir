@@ -188,6 +188,22 @@ func.func @uneven(%a: memref<8xf32>) {
 
 func.func @oblong(%a: memref<8xf32>) attributes {csl_stencil.fabric = array<i64: 6, 4>} {
   // expected-error @below {{has a receiver outside the rectangle}}
-  %0 = csl_stencil.transfer "transpose" [0, 5] from %a : memref<8xf32> -> memref<8xf32>
+  %0 = csl_stencil.transfer "transpose" [0, 5, 1, 1] from %a : memref<8xf32> -> memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @odd_parts(%a: memref<8xf32>) {
+  // expected-error @below {{needs a flat buffer with a part for each point}}
+  %0 = csl_stencil.transfer "transpose" [0, 5, 3, 2] from %a : memref<8xf32> -> memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @off_the_edge(%a: memref<8xf32>) attributes {csl_stencil.fabric = array<i64: 6, 4>} {
+  // expected-error @below {{has a source outside the rectangle}}
+  %0 = csl_stencil.transfer "slide" [0, 2, 0, 4] from %a : memref<8xf32> -> memref<8xf32>
   return
 }
