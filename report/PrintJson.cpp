@@ -83,6 +83,7 @@ static json::Value jsonOfStep(const Report &report) {
       {"bound", Object{{"cycles", number(report.bound.cycles())},
                        {"arithmetic", number(report.bound.arithmeticCycles)},
                        {"wavelets", number(report.bound.wavelets)},
+                       {"chain", number(report.bound.chainCycles)},
                        {"sends", number(report.bound.sends)}}}};
 }
 

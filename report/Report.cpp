@@ -1,6 +1,6 @@
 #include "report/Report.h"
 
-#include "dialects/csl/Routine.h"
+#include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/Lists.h"
@@ -11,6 +11,8 @@
 #include "report/Analyses.h"
 #include "report/Printers.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -159,6 +161,19 @@ static void describeDemand(func::FuncOp raised, Portion step,
         std::max(report.bound.repeatedCycles, demand.bound.repeatedCycles)};
     report.startUpCycles = std::max(report.startUpCycles, demand.startUpCycles);
   }
+  report.bound.chainCycles = chainCyclesOf(raised, step, report.chip);
+}
+
+/// Whether `call` combines or carries values over the wafer, as any code for
+/// the step would have to. A wrap carries a fixed line to one face.
+static bool spansWafer(csl::CallOp call) {
+  const csl::Routine &routine = call.getRoutine();
+  if (&routine != &csl::library::kBroadcast)
+    return routine.function().contains("all_reduce") ||
+           routine.file() == "transfers";
+  return matchPattern(call.getArgument("owner"), m_Constant()) &&
+         getConstantIntValue(call.getArgument("first")) ==
+             getConstantIntValue(call.getArgument("last"));
 }
 
 static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
@@ -173,9 +188,7 @@ static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
       owner = owner->getParentOp();
     LineCost &line = lineAt(owner->getLoc(), report);
     line.work.add(work);
-    if (auto call = dyn_cast<csl::CallOp>(op);
-        call && (call.getRoutine().function().contains("all_reduce") ||
-                 call.getRoutine().file() == "transfers"))
+    if (auto call = dyn_cast<csl::CallOp>(op); call && spansWafer(call))
       line.reductionCycles += work.totalCycles();
   }
   report.hasOpenLoop = turn.hasOpenLoop;

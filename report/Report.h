@@ -61,12 +61,16 @@ struct Allocation {
 
 struct Bound {
   double arithmeticCycles = 0, wavelets = 0, sends = 0;
+  /// Through the points of ordered sweeps that wait for each other.
+  double chainCycles = 0;
   /// The arithmetic that is left out, since one result can serve several points
   /// or steps where memory allows.
   double repeatedCycles = 0;
 
   /// Arithmetic can ride on an arrival, but a send holds the datapath.
-  double cycles() const { return sends + std::max(arithmeticCycles, wavelets); }
+  double cycles() const {
+    return std::max(sends + std::max(arithmeticCycles, wavelets), chainCycles);
+  }
 };
 
 struct ScalarStatement {

@@ -84,6 +84,8 @@ report::figuresOf(const Report &report) {
        formatv("{0} (arithmetic {1}, wavelets in {2}, sends {3})", whole(bound),
                whole(report.bound.arithmeticCycles),
                whole(report.bound.wavelets), whole(report.bound.sends))}};
+  if (report.bound.chainCycles > 0)
+    figures.emplace_back("chain of points", whole(report.bound.chainCycles));
   if (bound > 0)
     figures.emplace_back("cycles over bound",
                          formatv("{0:F2}", cycles / bound));

@@ -1,9 +1,15 @@
-// RUN: stencil-translate %s -o %t --report=text -- 2>&1 | FileCheck %s
-// RUN: stencil-translate %s -o %t -- -DCOLOURS 2>&1 | FileCheck %s --allow-empty --check-prefix=COLOURS
+// DEFINE: %{report} = stencil-translate %s -o %t --report=text --tile=1x1
+// RUN: %{report} -- 2>&1 | FileCheck %s --implicit-check-not=warning
+// RUN: %{report} -- -DCOLOURS 2>&1 | FileCheck %s --check-prefix=COLOURS
+// RUN: stencil-translate %programs/ordered/line_relaxation.c -o %t -- -DNX=64 -DNY=64 -DNZ=64 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=LINES
 
-// CHECK: warning: a step is predicted {{.*}} since each point waits for new values from the points before it
-// CHECK: note: if the method allows it, update the points in two colours
-// COLOURS-NOT: warning
+// The sum makes each step fill the pipeline: twice 197 points, each on a PE.
+// CHECK: lower bound 8,668
+// CHECK-NEXT: chain of points 8,668
+// COLOURS-NOT: {{warning|chain of points}}
+// LINES: warning: a step is predicted {{.*}} since each point waits for new values from the points before it
+// LINES: note: if the method allows it, update the points in two colours
 float a[200][200];
 float relax(void) {
   float sum = 0;
