@@ -1,4 +1,5 @@
 // Sums over fetched columns that are quicker formed on their way.
+#include "dialects/stencil/FarReads.h"
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/BufferUses.h"
@@ -339,10 +340,10 @@ void FetchedSums::narrowFetch() {
 
 void FetchedSums::run() {
   ShapedType type = fetch.getType();
-  if (fetch->hasAttr(attr::kPitch) || !type.getElementType().isF32() ||
-      type.getRank() < 2 || type.getShape().back() != column.count() ||
-      column.rank() != 1 || !llvm::isInt<8>(column.strides[0]) ||
-      !column.offset.isConstant() ||
+  if (fetch->hasAttr(attr::kPitch) || fetch->hasAttr(attr::kEvenReceivers) ||
+      !type.getElementType().isF32() || type.getRank() < 2 ||
+      type.getShape().back() != column.count() || column.rank() != 1 ||
+      !llvm::isInt<8>(column.strides[0]) || !column.offset.isConstant() ||
       !llvm::all_of(fetch->getUsers(), [](Operation *user) {
         return isa<memref::LoadOp>(user) &&
                linearFormOf(Access(user).indices()[0]).isConstant();
