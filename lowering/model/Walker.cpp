@@ -160,6 +160,7 @@ struct StepFormula {
   scf::ForOp loop;
   SetVector<Operation *> ops;
   SetVector<BlockArgument> carried;
+  SetVector<Value> inputs;
   bool changes = false;
 
   /// Fails if `value` needs anything else that changes in the loop.
@@ -169,8 +170,10 @@ struct StepFormula {
 
 bool StepFormula::collect(Value value) {
   constexpr size_t kMostOps = 32;
-  if (loop.isDefinedOutsideOfLoop(value))
+  if (loop.isDefinedOutsideOfLoop(value)) {
+    inputs.insert(value);
     return true;
+  }
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     changes = true;
     OpOperand *next = loop.getTiedLoopYieldedValue(argument);
@@ -218,6 +221,15 @@ std::optional<double> Walker::frequencyOf(Value condition) {
     nexts.push_back(loop.getTiedLoopYieldedValue(argument)->get());
   }
 
+  std::vector<Known> inputs{lower, upper, stride};
+  for (Value input :
+       llvm::concat<const Value>(formula.inputs, std::as_const(firsts)))
+    inputs.push_back(valueOf(input));
+  auto [entry, isNew] =
+      step.frequencies->try_emplace({condition.getAsOpaquePointer(), inputs});
+  if (!isNew)
+    return entry->second;
+
   llvm::SaveAndRestore unchanged(values);
   int64_t holds = 0;
   for (int64_t number = 0; number < trips; ++number) {
@@ -231,7 +243,7 @@ std::optional<double> Walker::frequencyOf(Value condition) {
       return std::nullopt;
     holds += valueOf(condition) != 0;
   }
-  return double(holds) / double(trips);
+  return entry->second = double(holds) / double(trips);
 }
 
 void Walker::runIf(scf::IfOp branch, double times) {

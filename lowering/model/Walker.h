@@ -7,6 +7,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include <map>
+#include <memory>
 #include <optional>
 
 namespace stencil::model {
@@ -23,6 +25,12 @@ struct Portion {
   /// The turns of the loop that are followed. Six cover whole periods of two or
   /// three buffers that trade places.
   int64_t turns = 6;
+  /// How often a condition holds, by the values that it takes from outside the
+  /// loop. Copies share it, so that it is worked out once for all PEs.
+  using Frequencies =
+      std::map<std::pair<void *, std::vector<std::optional<int64_t>>>,
+               std::optional<double>>;
+  std::shared_ptr<Frequencies> frequencies = std::make_shared<Frequencies>();
 };
 
 /// Enough turns of the time loop to find what happens only now and then.
