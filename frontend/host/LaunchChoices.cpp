@@ -286,7 +286,13 @@ bool LaunchChoices::unrollList(const Stmt *loop, Value first, Value end,
   return true;
 }
 
-void LaunchChoices::importListLoop(const Stmt *loop, const Object &counter,
+bool LaunchChoices::mayTakeEntries(const Stmt *loop, Value end,
+                                   const Object &first) const {
+  return context.options.bindAtLaunch && lengthIn(end).first &&
+         !facts.lists.contains(loop) && entries.canBeEntry(first);
+}
+
+void LaunchChoices::importListLoop(const Stmt *loop, const Object *counter,
                                    Value position, Value first, Value end,
                                    function_ref<void()> body) {
   auto [length, added] = lengthIn(end);
@@ -297,8 +303,7 @@ void LaunchChoices::importListLoop(const Stmt *loop, const Object &counter,
                        length->ifReachable(length->host->value(length->type)),
                        added)
              : std::to_string(*constantOf(end));
-  entries.importLoop({loop, &counter, position, *constantOf(first), text},
-                     body);
+  entries.importLoop({loop, counter, position, *constantOf(first), text}, body);
 }
 
 /// Whether the code in `block` runs just if `index` is not negative.

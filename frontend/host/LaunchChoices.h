@@ -36,8 +36,10 @@ public:
   /// if `needList` has asked for that.
   bool unrollList(const Stmt *loop, Value first, Value end,
                   function_ref<void(Value)> body);
+  /// Whether a loop up to `end` may take just the numbers of this list.
+  bool mayTakeEntries(const Stmt *loop, Value end, const Object &first) const;
   /// Imports the body of a counted loop, for the counter's value `position`.
-  void importListLoop(const Stmt *loop, const Object &counter, Value position,
+  void importListLoop(const Stmt *loop, const Object *counter, Value position,
                       Value first, Value end, function_ref<void()> body);
   /// The element at `position` past `first`, if that is one of the host's
   /// integers. The launch then finds it, as if a reference to it had been taken

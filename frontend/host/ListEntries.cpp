@@ -82,24 +82,31 @@ void ListEntries::importLoop(const Header &header, function_ref<void()> body) {
     unroll(loop);
 }
 
+bool ListEntries::canBeEntry(const Object &element) const {
+  return element.host && element.shape == Shape::Record &&
+         !isPlain(element.type) && !context.isModelling;
+}
+
 std::optional<Address> ListEntries::entryAt(const Object &first,
                                             Value position) {
   auto [counted, offset] = splitOffset(position);
   auto read = counted.getDefiningOp<memref::LoadOp>();
   auto loop = llvm::find_if(loops, [&](const Loop &around) {
-    return read &&
-           llvm::is_contained(around.header.counter->slots, read.getMemRef());
+    const Object *counter = around.header.counter;
+    return counter
+               ? read && llvm::is_contained(counter->slots, read.getMemRef())
+               : counted == around.header.position;
   });
   if (loop == loops.end() || facts.lists.contains(loop->header.statement) ||
-      !first.host || first.shape != Shape::Record || isPlain(first.type) ||
-      context.isModelling)
+      !canBeEntry(first))
     return std::nullopt;
 
   Object *&entry = loop->entries[{&first, offset}];
   if (!entry) {
     entry = &tree.makeObject(
         first.type, formatv("{0}/entry{1}", first.key, offset),
-        first.parent->name + "[" + loop->header.counter->name + "]");
+        first.parent->name + "[" +
+            (loop->header.counter ? loop->header.counter->name : "") + "]");
     entry->birth = entry->id;
     entry->home = loop->header.position.getParentBlock();
     entries[entry] = {&*loop, &first, offset};

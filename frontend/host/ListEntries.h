@@ -21,6 +21,7 @@ public:
   /// A loop that counts up by 1.
   struct Header {
     const Stmt *statement;
+    /// Null in a range loop.
     const Object *counter;
     Value position;
     /// The counter's first value, and the host's expression for its end.
@@ -29,6 +30,7 @@ public:
   };
   /// Imports the body of a loop, which may turn out to run over such a list.
   void importLoop(const Header &header, function_ref<void()> body);
+  bool canBeEntry(const Object &element) const;
   /// The entry at `position` past `first`, if that follows such a loop.
   std::optional<Address> entryAt(const Object &first, Value position);
   /// Gives a member of an entry its value. False for any other object.

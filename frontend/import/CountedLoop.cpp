@@ -121,7 +121,7 @@ public:
           importBody(inputs);
         };
         if (mayBeList && !canUnroll)
-          choices.importListLoop(loop.statement, *counter, position, lower,
+          choices.importListLoop(loop.statement, counter, position, lower,
                                  upper, importTrip);
         else
           loops.unlessLeft(leftFlag, importTrip);

@@ -218,11 +218,20 @@ void LoopImporter::importRangeLoop(const CXXForRangeStmt *statement) {
     });
   };
   Value count = library.countOf(whole, type);
-  if (first.objects.size() == 1 && first.objects[0]->isElement())
-    parts.choices.needList(statement, count, *first.objects[0]->parent);
-  if (!parts.choices.unrollList(statement, ir.index(0), count, [&](Value at) {
-        visit(parts.pointers.advance(first, elementOf(type), at));
-      }))
+  auto visitAt = [&](Value at) {
+    visit(parts.pointers.advance(first, elementOf(type), at));
+  };
+  LaunchChoices &choices = parts.choices;
+  if (first.objects.size() == 1 && first.objects[0]->isElement()) {
+    if (!leftFlag &&
+        choices.mayTakeEntries(statement, count, *first.objects[0]))
+      return ir.emitFor(ir.index(0), count, ir.index(1), [&](Value at) {
+        choices.importListLoop(statement, nullptr, at, ir.index(0), count,
+                               [&] { visitAt(at); });
+      });
+    choices.needList(statement, count, *first.objects[0]->parent);
+  }
+  if (!choices.unrollList(statement, ir.index(0), count, visitAt))
     aggregates.forEachElement(first, elementOf(type), count, visit);
 }
 

@@ -20,6 +20,18 @@ bool isOnlyLoaded(Value buffer) {
   });
 }
 
+bool isSteadyTable(BlockArgument table) {
+  auto type = cast<MemRefType>(table.getType());
+  return type.getRank() == 1 &&
+         llvm::all_of(table.getOwner()->getArguments(), [&](Value other) {
+           auto array = dyn_cast<MemRefType>(other.getType());
+           return !array || array.getElementType() != type.getElementType() ||
+                  isOnlyLoaded(other) ||
+                  (other != table && array.hasStaticShape() &&
+                   type.hasStaticShape());
+         });
+}
+
 std::string hostTextOf(const LinearForm &form, const Captures &captures) {
   std::string text = llvm::formatv("{0}LL", form.constant);
   for (auto [atom, coefficient] : form.terms)

@@ -1,11 +1,14 @@
 #include "tools/driver/LaunchBinding.h"
 
 #include "dialects/stencil/Stencil.h"
+#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Dependence.h"
 #include "lowering/normalise/Modes.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Sizes.h"
 #include "tools/driver/BlockLists.h"
 #include "tools/driver/Compile.h"
+#include "tools/driver/HostTables.h"
 #include "tools/driver/NeighbourTables.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -104,10 +107,9 @@ static void bindAtLaunch(func::FuncOp kernel, unsigned argument,
   launch.sizes[argument] = name;
 }
 
-/// A new argument, for whose value the launch specialises the kernel.
-static Value addBoundArgument(func::FuncOp kernel, KernelLaunch &launch,
-                              Type type, Location loc,
-                              const Captures::Argument &described) {
+static BlockArgument addArgument(func::FuncOp kernel, KernelLaunch &launch,
+                                 Type type, Location loc,
+                                 const Captures::Argument &described) {
   Builder builder(kernel.getContext());
   unsigned number = kernel.getNumArguments();
   std::ignore = kernel.insertArgument(
@@ -117,8 +119,63 @@ static Value addBoundArgument(func::FuncOp kernel, KernelLaunch &launch,
            {attr::kHostType, builder.getStringAttr(described.hostType)}}),
       loc);
   launch.captures.arguments.push_back(described);
-  bindAtLaunch(kernel, number, launch);
   return kernel.getArgument(number);
+}
+
+/// A new argument, for whose value the launch specialises the kernel.
+static Value addBoundArgument(func::FuncOp kernel, KernelLaunch &launch,
+                              Type type, Location loc,
+                              const Captures::Argument &described) {
+  BlockArgument argument = addArgument(kernel, launch, type, loc, described);
+  bindAtLaunch(kernel, argument.getArgNumber(), launch);
+  return argument;
+}
+
+static bool isTested(Value value) {
+  return value.getType().isInteger(1) ||
+         llvm::any_of(value.getUsers(), [](Operation *user) {
+           return isa<arith::CmpIOp, CastOpInterface>(user) &&
+                  isTested(user->getResult(0));
+         });
+}
+
+/// Makes an argument of each flag such as `wanted[DENSITY]` that the kernel
+/// tests and never sets, so that it can be a mode.
+static void passFlags(func::FuncOp kernel, KernelLaunch &launch) {
+  llvm::StringMap<Value> flags;
+  for (Access load : accessesIn(kernel)) {
+    SmallVector<Value> roots = rootsOf(load.buffer());
+    if (load.isStore() || !load.type().getElementType().isInteger() ||
+        !isTested(load->getResult(0)) || roots.size() != 1 ||
+        !isKernelArgument(roots[0]) ||
+        !isSteadyTable(cast<BlockArgument>(roots[0])))
+      continue;
+    Captures::Argument table =
+        launch.captures.arguments[cast<BlockArgument>(roots[0]).getArgNumber()];
+    LinearForm index = linearFormOf(load.indices()[0]);
+    StringRef type = llvm::StringSwitch<StringRef>(table.hostType)
+                         .Cases({"bool", "u8"}, "unsigned char")
+                         .Case("i8", "signed char")
+                         .Case("i32", "int")
+                         .Case("u32", "unsigned")
+                         .Default("");
+    // A table whose length only the launch knows must keep its check.
+    if (!index.isConstant() || index.constant < 0 || type.empty() ||
+        table.recordBytes ||
+        (!table.count.empty() && declaredSizeOf(roots[0]) <= index.constant))
+      continue;
+    std::string expression = formatv("({0} ? ((const {1} *){0})[{2}] : 0)",
+                                     table.expression, type, index.constant);
+    Value &flag = flags[expression];
+    if (!flag)
+      flag = addArgument(
+          kernel, launch, load.type().getElementType(), load->getLoc(),
+          {.name = formatv("{0}[{1}]", table.name, index.constant),
+           .hostType = table.hostType,
+           .expression = expression});
+    load->getResult(0).replaceAllUsesWith(flag);
+    load->erase();
+  }
 }
 
 namespace {
@@ -195,6 +252,7 @@ std::string TestPrinter::print(Value value) const {
 /// `step == 0` makes two kernels, and not one for each step.
 static void bindModesAtLaunch(func::FuncOp kernel, KernelLaunch &launch) {
   promoteSlots(kernel);
+  passFlags(kernel, launch);
   Builder builder(kernel.getContext());
   llvm::StringMap<Value> outcomes;
   SmallVector<std::pair<Value, Value>> replacements;

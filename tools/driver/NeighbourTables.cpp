@@ -28,20 +28,6 @@ struct TableLoad {
 };
 } // namespace
 
-/// The launch will not see a table that the kernel no longer reads, so no array
-/// that the kernel writes may be able to overlap it.
-static bool isSteadyTable(BlockArgument table) {
-  auto type = cast<MemRefType>(table.getType());
-  return type.getRank() == 1 &&
-         llvm::all_of(table.getOwner()->getArguments(), [&](Value other) {
-           auto array = dyn_cast<MemRefType>(other.getType());
-           return !array || array.getElementType() != type.getElementType() ||
-                  isOnlyLoaded(other) ||
-                  (other != table && array.hasStaticShape() &&
-                   type.hasStaticShape());
-         });
-}
-
 static SmallVector<TableLoad, 0> findTableLoads(func::FuncOp kernel) {
   SmallVector<Value> indices;
   for (Access access : accessesIn(kernel))
