@@ -78,9 +78,14 @@ static Portion findTimeLoop(func::FuncOp raised, const TargetFacts &facts,
   Portion best;
   double most = 0;
   LoopRoles roles(raised);
-  for (Operation *loop : roles.timeLoops()) {
-    if (loop->getParentOfType<LoopLikeOpInterface>())
-      continue;
+  auto outermost =
+      llvm::filter_to_vector(roles.timeLoops(), [](Operation *loop) {
+        return !loop->getParentOfType<LoopLikeOpInterface>();
+      });
+  // To weigh a loop of many sweeps takes seconds.
+  if (outermost.size() == 1)
+    return {outermost[0]};
+  for (Operation *loop : outermost) {
     Demand demand = demandOf(raised, {loop}, facts, {0, 0}, gridSize);
     if (double size = demand.points + demand.bound.cycles(); size > most) {
       best = {loop};
