@@ -153,9 +153,9 @@ def ServePointsPass : Pass<"stencil-serve-points", "mlir::func::FuncOp"> {
 def PlaceExchangesPass : Pass<"stencil-place-exchanges", "mlir::func::FuncOp"> {
   let summary = "Exchanges data only when it is stale";
   let description = [{
-    Moves a fetch out of a loop that never writes its array, drops one whose
-    data an earlier fetch still holds, and merges all-reduces that do not
-    depend on each other.
+    Moves a fetch out of a loop that never writes its array, drops a fetch or a
+    streamed sum whose data an earlier one still holds, and merges all-reduces
+    that do not depend on each other.
   }];
 }
 

@@ -75,12 +75,15 @@ static bool movesWithPoint(Access access, unsigned axis, SweepOp sweep) {
   if (!access.type().getMemorySpace() || scaleOf(access.type()) != kFinest ||
       scaleOf(sweep) != kFinest)
     return false;
+  // What is read from farther off travels by other routes.
+  constexpr int64_t kNear = 16;
   return llvm::any_of(llvm::seq(kGridRank), [&](unsigned dim) {
-    return gridOf(access.type()).getAxes()[dim] == axis &&
-           !sweep.isEverywhere(dim) &&
-           (linearFormOf(access.indices()[axis]) -
-            LinearForm::atom(sweep.getCoordinate(dim)))
-               .isConstant();
+    if (gridOf(access.type()).getAxes()[dim] != axis || sweep.isEverywhere(dim))
+      return false;
+    LinearForm distance = linearFormOf(access.indices()[axis]) -
+                          LinearForm::atom(sweep.getCoordinate(dim)) +
+                          gridOf(access.type()).getOrigin()[dim];
+    return distance.isConstant() && std::abs(distance.constant) <= kNear;
   });
 }
 
@@ -392,7 +395,7 @@ SmallVector<Value> Flattener::chooseAll(ArrayRef<Outcomes> outcomes) {
 /// path.
 static OpOperand *touchyOperandOf(Operation *op) {
   if (!isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp, math::LogOp,
-           math::PowFOp>(op))
+           math::Log2Op, math::Log10Op, math::PowFOp>(op))
     return nullptr;
   OpOperand &use = op->getOpOperand(isa<arith::DivFOp>(op));
   Operation *source = use.get().getDefiningOp();

@@ -105,8 +105,8 @@ std::optional<FormCost> model::functionCostOf(Operation *op) {
   auto cost = TypeSwitch<Operation *, std::optional<FormCost>>(op)
                   .Case<DivFOp>(costs(7.25, 19))
                   .Case<math::SqrtOp, math::RsqrtOp>(costs(11, 25))
-                  .Case<math::ExpOp>(costs(12.25, 26))
-                  .Case<math::LogOp>(costs(17, 35))
+                  .Case<math::ExpOp, math::Exp2Op>(costs(12.25, 26))
+                  .Case<math::LogOp, math::Log2Op, math::Log10Op>(costs(17, 35))
                   .Case<math::SinOp, math::CosOp>(costs(19, 36))
                   .Case(costOfPower)
                   .Case<math::TanhOp>(costs(32, 70))
@@ -139,6 +139,9 @@ static std::optional<FormCost> integerCostOf(Operation *op) {
     return (isa<ShLIOp>(op) ? isHeldInWord(result) : shiftsWord(op))
                ? kOnWord
                : FormCost{1, 12};
+  if (isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp>(op) && widthOf(result) == 32 &&
+      constant > 1 && llvm::isPowerOf2_64(constant))
+    return isa<DivUIOp, RemUIOp>(op) ? FormCost{1, 12} : FormCost{4, 48};
   if (isa<AddIOp, SubIOp>(op))
     return isHeldInWord(result) ? kOnWord : FormCost{2, 24};
   if (isa<MulIOp>(op) && constant > 0 &&

@@ -152,3 +152,14 @@ void stencil::compareIntegers(LaneCode &code, arith::CmpIPredicate predicate,
   }
   spreadSign(code, mask, negates);
 }
+
+void stencil::matchNaturals(LaneCode &code, Operand left, Operand right,
+                            bool differ, Operand mask) {
+  bool isZero = right.scalar && matchPattern(right.scalar, m_Zero());
+  if (!isZero)
+    code.run(xor16, mask, {left, right});
+  // Only zero goes negative by losing 1, and only zero does not by gaining all.
+  code.run(add16, mask,
+           {isZero ? left : mask, code.word(differ ? INT16_MAX : -1)});
+  spreadSign(code, mask, /*negates=*/false);
+}

@@ -19,6 +19,11 @@ void compareIntegers(LaneCode &code, mlir::arith::CmpIPredicate predicate,
                      LaneOperand left, LaneOperand right, bool areClose,
                      const LaneOperand &mask);
 
+/// Whether two words from 0 to 32,767 are equal, or else whether they `differ`.
+void matchNaturals(LaneCode &code, const LaneOperand &left,
+                   const LaneOperand &right, bool differ,
+                   const LaneOperand &mask);
+
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_VECTORISE_MASKS_H

@@ -137,6 +137,8 @@ static GuardedFunction beginRoot(LaneCode &code, Operand x) {
           }};
 }
 
+constexpr int kLift = 24;
+
 /// 2^n e^rest, where `rounded` is n + `lift` + kRounder. The lift keeps a
 /// result that will be denormal from being so until the last product.
 static void scaledExponential(LaneCode &code, Operand rest, Operand rounded,
@@ -151,7 +153,6 @@ static void scaledExponential(LaneCode &code, Operand rest, Operand rounded,
 
 /// For x from -104 to 64, which it overwrites.
 static void exponential(LaneCode &code, Operand x, Operand result) {
-  constexpr int kLift = 24;
   LaneOperand rounded = code.make(fmuls, {x, code.number(std::numbers::log2e)});
   code.update(fadds, rounded, code.number(kRounder + kLift));
   LaneOperand whole =
@@ -167,6 +168,19 @@ static GuardedFunction beginExponential(LaneCode &code, Operand x) {
           [x](LaneCode &code, Operand result) {
             // All that is less rounds to zero as well.
             exponential(code, code.make(fmaxs, {x, code.number(-104)}), result);
+          }};
+}
+
+static GuardedFunction beginPowerOfTwo(LaneCode &code, Operand x) {
+  LaneOperand headroom = code.make(fsubs, {code.number(92), x});
+  return {anyOutside(code, headroom, 0, kInfinite),
+          [x](LaneCode &code, Operand result) {
+            LaneOperand rest = code.make(fmaxs, {x, code.number(-150)});
+            Value rounder = code.number(kRounder + kLift);
+            LaneOperand rounded = code.make(fadds, {rest, rounder});
+            code.update(fsubs, rest, code.make(fsubs, {rounded, rounder}));
+            code.update(fmuls, rest, code.number(std::numbers::ln2));
+            scaledExponential(code, rest, rounded, kLift, result);
           }};
 }
 
@@ -190,14 +204,19 @@ static std::pair<LaneOperand, LaneOperand> splitLogarithm(LaneCode &code,
   return {code.make(xp162fs, binades), rest};
 }
 
-static GuardedFunction beginLogarithm(LaneCode &code, Operand x) {
-  return {
-      anyOutside(code, x, kLeastNormal, kInfinite),
-      [x](LaneCode &code, Operand result) {
-        auto [whole, rest] = splitLogarithm(code, x);
-        code.run(fmacs, rest, {rest, whole, code.number(kLn2Low / kBinade)});
-        code.run(fmacs, result, {rest, whole, code.number(kLn2High / kBinade)});
-      }};
+/// To the base whose natural logarithm is `unit`. `head` is about the logarithm
+/// of 2, in so few digits that its product with an exponent is exact.
+static GuardedFunction beginLogarithm(LaneCode &code, Operand x, double unit,
+                                      double head) {
+  return {anyOutside(code, x, kLeastNormal, kInfinite),
+          [=](LaneCode &code, Operand result) {
+            auto [whole, rest] = splitLogarithm(code, x);
+            if (unit != 1)
+              code.update(fmuls, rest, code.number(1 / unit));
+            if (double tail = std::numbers::ln2 / unit - head; tail != 0)
+              code.run(fmacs, rest, {rest, whole, code.number(tail / kBinade)});
+            code.run(fmacs, result, {rest, whole, code.number(head / kBinade)});
+          }};
 }
 
 /// A root times a few factors, for an exponent such as 1.5 or -0.5.
@@ -334,7 +353,13 @@ GuardedFunction stencil::beginFunction(LaneCode &code, Operation *op,
   if (isa<math::ExpOp>(op))
     return beginExponential(code, x);
   if (isa<math::LogOp>(op))
-    return beginLogarithm(code, x);
+    return beginLogarithm(code, x, 1, kLn2High);
+  if (isa<math::Log2Op>(op))
+    return beginLogarithm(code, x, std::numbers::ln2, 1);
+  if (isa<math::Log10Op>(op))
+    return beginLogarithm(code, x, std::numbers::ln10, 0x1.344p-2);
+  if (isa<math::Exp2Op>(op))
+    return beginPowerOfTwo(code, x);
   if (isa<math::PowFOp>(op))
     return beginPower(code, x, arguments.back());
   if (isa<math::TanhOp>(op))

@@ -1,5 +1,6 @@
 // The parts of a payload that run on 16-bit words: conditions, choices, and
 // integers that are small or of which only the low bits matter.
+#include "lowering/analysis/Interval.h"
 #include "lowering/model/VectorForms.h"
 #include "lowering/vectorise/Masks.h"
 #include "lowering/vectorise/VectorWriter.h"
@@ -58,6 +59,17 @@ void VectorWriter::widen(const LaneOperand &word, const LaneOperand &wide,
 void VectorWriter::compareInto(arith::CmpIPredicate predicate, Value left,
                                Value right, const LaneOperand &mask,
                                LaneCode &code) {
+  auto isNatural = [](Value value) {
+    return value.getType().getIntOrFloatBitWidth() < 16 ||
+           Interval{0, INT16_MAX}.contains(intervalOf(linearFormOf(value)));
+  };
+  if (bool differ = predicate == arith::CmpIPredicate::ne;
+      (differ || predicate == arith::CmpIPredicate::eq) && isNatural(left) &&
+      isNatural(right)) {
+    LaneOperand first = wordOf(left, code, /*isSigned=*/false);
+    return matchNaturals(code, first, wordOf(right, code, /*isSigned=*/false),
+                         differ, mask);
+  }
   bool areWords = fitsWord(left) && fitsWord(right);
   auto operand = [&](Value value) {
     return areWords ? wordOf(value, code)
@@ -216,6 +228,16 @@ void VectorWriter::computeWord(Operation *inner, const Target &target) {
           if (*getConstantIntValue(last) >> bit & 1)
             code.update(add16, sum, code.make(sll16, {word, code.word(bit)}));
         code.run(mov16, result, sum);
+      })
+      .Case<DivSIOp, DivUIOp, RemSIOp, RemUIOp>([&](auto) {
+        int count = std::countr_zero(uint64_t(*getConstantIntValue(last)));
+        bool isSigned = isa<DivSIOp, RemSIOp>(inner);
+        bool isShort =
+            isSigned && fitsWord(first) && !result.isWide() && count < 15;
+        divideByPower(code,
+                      isShort ? wordOf(first, code)
+                              : bitsOf(first, first.getType(), code),
+                      count, isSigned, isa<RemSIOp, RemUIOp>(inner), result);
       })
       .Case([&](CmpIOp test) {
         compareInto(test.getPredicate(), first, last, result, code);

@@ -7,6 +7,11 @@ using namespace stencil;
 using enum csl::Builtin;
 using Operand = LaneCode::Operand;
 
+static LaneOperand newWide(LaneCode &code) {
+  return allocateLanes(code.builder, code.loc, code.dimensions,
+                       code.builder.getI32Type());
+}
+
 void stencil::addWide(LaneCode &code, csl::Builtin kind, Operand left,
                       Operand right, Operand result) {
   LaneOperand first = code.low(left), second = code.low(right);
@@ -59,13 +64,43 @@ void stencil::multiplyWide(LaneCode &code, Operand bits, uint32_t factor,
   };
   if (std::has_single_bit(factor))
     return takeTerm(result);
-  auto temporary = [&]() -> LaneOperand {
-    return allocateLanes(code.builder, code.loc, code.dimensions,
-                         code.builder.getI32Type());
-  };
-  LaneOperand sum = temporary(), term = temporary();
-  for (takeTerm(sum); factor;) {
+  LaneOperand sum = newWide(code), term = newWide(code);
+  takeTerm(sum);
+  while (factor) {
     takeTerm(term);
     addWide(code, add16, sum, term, factor ? sum : result);
+  }
+}
+
+void stencil::divideByPower(LaneCode &code, Operand bits, int count,
+                            bool isSigned, bool remainder, Operand result) {
+  auto below = int32_t((int64_t(1) << count) - 1);
+  auto keep = [&](Operand into, Operand from, int32_t mask) {
+    code.run(and16, code.low(into), {code.low(from), code.word(mask)});
+    if (into.isWide())
+      code.run(and16, code.high(into),
+               {code.high(from), code.word(mask >> 16)});
+  };
+  if (!isSigned)
+    return remainder ? keep(result, bits, below)
+                     : shiftWide(code, slr16, bits, count, result);
+
+  // A shift rounds down, so a negative number is first raised.
+  bool isWide = bits.isWide();
+  auto combine = [&](csl::Builtin kind, Operand into, Operand other) {
+    if (into.isWide())
+      return addWide(code, kind, bits, other, into);
+    code.run(kind, into, {code.low(bits), code.low(other)});
+  };
+  LaneOperand raised = isWide ? newWide(code) : code.words();
+  keep(raised, code.make(sar16, {code.high(bits), code.word(15)}), below);
+  combine(add16, raised, raised);
+  if (remainder) {
+    keep(raised, raised, ~below);
+    combine(sub16, result, raised);
+  } else if (isWide) {
+    shiftWide(code, sar16, raised, count, result);
+  } else {
+    code.run(sar16, result, {raised, code.word(count)});
   }
 }

@@ -16,6 +16,10 @@ void shiftWide(LaneCode &code, csl::Builtin kind, const LaneOperand &bits,
 /// By shifts and sums, so `factor` should have few bits set, and at least one.
 void multiplyWide(LaneCode &code, const LaneOperand &bits, uint32_t factor,
                   const LaneOperand &result);
+/// C's quotient by 2^`count`, or with `remainder` what it leaves. `bits` may
+/// have 16 bits if they are signed. A result of 16 bits gets the low half.
+void divideByPower(LaneCode &code, const LaneOperand &bits, int count,
+                   bool isSigned, bool remainder, const LaneOperand &result);
 
 } // namespace stencil
 

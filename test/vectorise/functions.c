@@ -19,6 +19,12 @@ enum { SIDE = 23, PES = SIDE * SIDE, LANES = 64, BINADES = 512 };
   F(1 / sqrtf(z), 1 / sqrt(z), 4)                                              \
   F(expf(x), exp(x), 4)                                                        \
   F(logf(x), log(x), 4)                                                        \
+  F(exp2f(x), exp2(x), 4)                                                      \
+  F(log2f(x), log2(x), 4)                                                      \
+  F(log10f(x), log10(x), 4)                                                    \
+  F(powf(x, 3.5f), pow(x, 3.5), 4 + 7)                                         \
+  F(powf(x, 7), pow(x, 7), 4 + 14)                                             \
+  F(powf(x, -2), pow(x, -2), 4 + 4)                                            \
   F(sinf(x), sin(x), 4)                                                        \
   F(cosf(x), cos(x), 4)                                                        \
   F(tanhf(x), tanh(x), 4)                                                      \
