@@ -32,6 +32,51 @@ static bool visitsPoints(scf::ForOp loop, const DenseSet<Value> &swept) {
   });
 }
 
+bool stencil::fillsLevels(scf::ForOp loop) {
+  if (loop->getParentOfType<LoopLikeOpInterface>())
+    return false;
+  SmallVector<Access> accesses = accessesIn(loop);
+  return llvm::any_of(accesses, [&](Access store) {
+    if (!store.isStore() || store.indices().empty() ||
+        store->getParentOfType<scf::ForOp>() == loop)
+      return false;
+    // In a flat address, a level is as long as the counter's coefficient.
+    LinearForm stored = linearFormOf(store.indices()[0]);
+    int64_t level = stored.coefficientOf(loop.getInductionVar());
+    bool looksBack = false, looksAhead = false;
+    for (Access load : level ? ArrayRef(accesses) : ArrayRef<Access>()) {
+      if (load.isStore() || !shareRoot(load.buffer(), store.buffer()))
+        continue;
+      LinearForm gap = linearFormOf(load.indices()[0]) - stored;
+      int64_t levels = gap.isConstant()
+                           ? std::lround(double(gap.constant) / double(level))
+                           : 0;
+      looksBack |= levels < 0;
+      looksAhead |= levels > 0;
+    }
+    return looksBack && !looksAhead;
+  });
+}
+
+/// Whether `loop` does what no loop over a grid would: it serves sources or
+/// receivers, or a second nest of it takes a level every so many turns.
+static bool hasChoresOfStep(scf::ForOp loop, ArrayRef<scf::ForOp> pointLists) {
+  auto isOwn = [&](Operation *op) {
+    return op->getParentOfType<scf::ForOp>() == loop;
+  };
+  int64_t nests = 0;
+  bool samples = false;
+  loop.getBody()->walk([&](Operation *op) {
+    nests += isa<scf::ForOp>(op) && isOwn(op) ? 1 : 0;
+    samples |= isa<arith::DivSIOp, arith::DivUIOp>(op) &&
+               !constantOf(op->getOperand(1)) &&
+               llvm::equal(countersOf(op->getOperand(0), Through::Sums),
+                           ArrayRef(loop)) &&
+               formsAddress(op->getResult(0), loop);
+  });
+  return llvm::any_of(pointLists, isOwn) || (samples && nests > 1);
+}
+
 /// The loops that would be grid loops, were there no host statements.
 static DenseSet<Operation *> loopsOverGrid(func::FuncOp kernel) {
   DenseSet<Operation *> grid;
@@ -77,8 +122,15 @@ static DenseSet<Operation *> loopsOverGrid(func::FuncOp kernel) {
   if (lists.size() < grid.size())
     for (Operation *loop : lists)
       grid.erase(loop);
-  for (scf::ForOp list : pointListsOf(kernel))
+  SmallVector<scf::ForOp> pointLists = pointListsOf(kernel);
+  for (scf::ForOp list : pointLists)
     list.walk([&](scf::ForOp loop) { grid.erase(loop); });
+  kernel.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
+    if (grid.contains(loop) && hasChoresOfStep(loop, pointLists) &&
+        fillsLevels(loop))
+      grid.erase(loop);
+    return WalkResult::skip();
+  });
   return grid;
 }
 

@@ -63,6 +63,11 @@ private:
 llvm::SmallVector<mlir::scf::ForOp>
 gridLoopsHeldByHost(mlir::func::FuncOp kernel);
 
+/// Whether `loop` is outermost, and makes each level of some array from earlier
+/// ones, as in `u[t + 1][i][j] = ... u[t][i][j]`. That may be a time loop that
+/// keeps every step, or the first loop of an ordered sweep.
+bool fillsLevels(mlir::scf::ForOp loop);
+
 /// Whether `loop` passes buffers from one turn to the next.
 bool carriesBuffers(mlir::Operation *loop);
 

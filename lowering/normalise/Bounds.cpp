@@ -149,6 +149,26 @@ static LinearForm checkInPlace(Access access, const LinearForm &index,
   return LinearForm::atom(harmless);
 }
 
+/// Keeps the stride of `form` in sight, as that of `k` in `saved[k * n + i]`.
+static LinearForm clampSteps(CheckBuilder &control, const LinearForm &form,
+                             Interval room) {
+  int64_t stride = 0;
+  for (const LinearForm::Term &term : form.terms)
+    stride = std::gcd(stride, term.coefficient);
+  Interval allowed = Interval::empty();
+  if (stride > 1)
+    allowed = {llvm::divideCeilSigned(room.min - form.constant, stride),
+               llvm::divideFloorSigned(room.max - form.constant, stride)};
+  if (allowed.isEmpty())
+    return LinearForm::atom(control.clamp(control.compute(form), room));
+  LinearForm steps = form - form.constant;
+  for (LinearForm::Term &term : steps.terms)
+    term.coefficient /= stride;
+  return LinearForm::atom(control.clamp(control.compute(steps), allowed)) *
+             stride +
+         form.constant;
+}
+
 FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
                                        Interval allowed, const Twine &what,
                                        const LoopRoles &roles) {
@@ -200,7 +220,7 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
   if (isTied && range.max <= allowed.max)
     needed.max = INT32_MAX;
   control.requireWithin(value, needed, what + " is outside " + bounds);
-  LinearForm harmless = varying + LinearForm::atom(control.clamp(value, room));
+  LinearForm harmless = varying + clampSteps(control, uniform, room);
   if (isWithin(harmless, allowed, at))
     return harmless;
   IndexBuilder builder(at);
@@ -252,6 +272,27 @@ static Value spacedChoice(Access access, Value choice, const LoopRoles &roles) {
   steps = arith::RemUIOp::create(control, steps,
                                  control.number((most - least) / spacing + 1));
   return control.build(LinearForm::atom(steps) * spacing + least);
+}
+
+void stencil::hoistQuotients(func::FuncOp kernel, const LoopRoles &roles) {
+  kernel.walk([&](Operation *op) {
+    if (!isa<arith::DivSIOp, arith::DivUIOp>(op) || isPure(op))
+      return;
+    Operation *nest = roles.nestAround(op);
+    if (!nest ||
+        llvm::any_of(op->getOperands(),
+                     [&](Value part) { return roles.varies(part); }) ||
+        !formsAddress(op->getResult(0), nest))
+      return;
+    CheckBuilder control(op, roles);
+    Value divisor = hoist(control, op->getOperand(1), nest);
+    op->setOperands(
+        {hoist(control, op->getOperand(0), nest),
+         arith::MaxUIOp::create(
+             control, divisor,
+             control.convert(control.number(1), divisor.getType()))});
+    op->moveBefore(nest);
+  });
 }
 
 static void replaceInAddress(Access access, Value old, Value replacement) {

@@ -45,6 +45,10 @@ bool readsData(mlir::ValueRange values);
 mlir::LogicalResult refuseUnbounded(Access access, const LinearForm &index,
                                     const LoopRoles &roles);
 
+/// Moves each division that an address needs to control code, if its operands
+/// are known there. No pass would, since the divisor might be 0.
+void hoistQuotients(mlir::func::FuncOp kernel, const LoopRoles &roles);
+
 /// Confines each declared subscript of `access`, and rewrites the control
 /// values in its address so that the analyses see their bounds.
 mlir::LogicalResult boundAddress(Access access, const LoopRoles &roles);

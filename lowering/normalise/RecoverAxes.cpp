@@ -418,6 +418,7 @@ static LogicalResult recoverAxes(func::FuncOp kernel) {
       return failure();
   exposeRows(kernel);
   LoopRoles roles(kernel);
+  hoistQuotients(kernel, roles);
   for (Access access : accessesIn(kernel))
     if (failed(boundAddress(access, roles)))
       return failure();

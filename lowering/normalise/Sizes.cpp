@@ -87,25 +87,37 @@ struct Unfixed {
 } // namespace
 
 /// The factors, divisors and extents by which an address spaces its indices.
-static SmallVector<Value> stridesOf(Access access) {
+/// Control code may pick a level at any interval, as in `snap[t / every]`.
+static SmallVector<Value> stridesOf(Access access, const LoopRoles &roles) {
+  auto picksLevel = [&](Value value) {
+    return llvm::none_of(countersOf(value, Through::Everything),
+                         [&](scf::ForOp loop) { return roles.isGrid(loop); });
+  };
+  auto moves = [](Value operand) {
+    return !countersOf(operand, Through::Everything).empty();
+  };
   SmallVector<Value> strides;
+  DenseSet<Value> inLevels;
   SetVector<Value> address = sliceOf(access.indices(), Through::Sums);
+  for (Value value : address)
+    if (auto subscript = value.getDefiningOp<SubscriptOp>()) {
+      strides.push_back(subscript.getExtent());
+      if (picksLevel(value))
+        inLevels.insert_range(sliceOf(subscript->getOperand(0), Through::Sums));
+    }
   for (Value value : address) {
     Operation *op = value.getDefiningOp();
-    if (auto subscript = dyn_cast_or_null<SubscriptOp>(op)) {
-      strides.push_back(subscript.getExtent());
-    } else if (isa_and_nonnull<arith::MulIOp, arith::DivSIOp, arith::DivUIOp,
-                               arith::RemSIOp, arith::RemUIOp>(op)) {
-      auto moves = [](Value operand) {
-        return !countersOf(operand, Through::Everything).empty();
-      };
-      bool isProduct = isa<arith::MulIOp>(op);
-      if (moves(op->getOperand(0)) && !moves(op->getOperand(1)))
-        strides.push_back(op->getOperand(1));
-      else if (isProduct && moves(op->getOperand(1)) &&
-               !moves(op->getOperand(0)))
-        strides.push_back(op->getOperand(0));
-    }
+    bool isProduct = isa_and_nonnull<arith::MulIOp>(op);
+    bool spaces = isProduct ? !inLevels.contains(value)
+                  : isa_and_nonnull<arith::DivSIOp, arith::DivUIOp>(op)
+                      ? !picksLevel(value)
+                      : isa_and_nonnull<arith::RemSIOp, arith::RemUIOp>(op);
+    if (!spaces)
+      continue;
+    if (moves(op->getOperand(0)) && !moves(op->getOperand(1)))
+      strides.push_back(op->getOperand(1));
+    else if (isProduct && moves(op->getOperand(1)) && !moves(op->getOperand(0)))
+      strides.push_back(op->getOperand(0));
   }
   return strides;
 }
@@ -120,14 +132,15 @@ static SmallVector<Unfixed> findUnfixed(func::FuncOp kernel,
   };
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op);
-        loop && roles.isGrid(loop) && !constantTripCount(loop) &&
+        loop && !constantTripCount(loop) &&
+        (roles.isGrid(loop) || fillsLevels(loop)) &&
         !rangeOf(loop.getInductionVar(), &loop.getBody()->front()).isBounded())
       need(op, loop.getInductionVar(), [] { return "the size of this loop"; });
     else if (auto array = dyn_cast<memref::AllocaOp>(op))
       need(op, array.getDynamicSizes(),
            [&] { return "the size of " + nameOf(array); });
     else if (Access access{op})
-      need(op, stridesOf(access),
+      need(op, stridesOf(access, roles),
            [&] { return "the layout of " + nameOf(access.buffer()); });
   });
   return found;
