@@ -247,8 +247,9 @@ def placement(array: Entry, symbol: Values) -> tuple[Any, Any, Any]:
 def scatter(words: Values, array: Entry, symbol: Values) -> None:
     if "list" in array:
         for index, places in copies_of(array):
-            for place in places[: 1 if array["list"]["partial"] else None]:
-                symbol[place] = words.reshape(array["shape"])[index]
+            for number, place in enumerate(places):
+                is_part = number > 0 and array["list"]["partial"]
+                symbol[place] = 0 if is_part else words.reshape(array["shape"])[index]
         return
     y, x, position = placement(array, symbol)
     for row in range(symbol.shape[0]) if isinstance(y, slice) else [y]:
@@ -427,65 +428,52 @@ def lines_of(positions: Values, capacity: int) -> Iterator[tuple[int, int, int]]
         start += count
 
 
-class Statement:
-    """A host statement that the kernel has reached.
-
-    `number` and `at` say which, and `values` are the scalars that it reads; a
-    pointer is the name of its array, then its offset. The function that is given
-    it returns the new values of the scalars that it sets, if it has any.
-    """
-
-    def __init__(self, session: Session, entry: Entry, values: list[Any]):
-        self.session, self.entry, self.values = session, entry, values
-        self.number, self.at = entry["number"], entry["at"]
-
-    def read(self, name: str, index: Any = ...) -> Values:
-        """Copies `array[index]` from the PEs."""
-        array = self.find(name, self.entry["reads"] + self.entry["writes"], "read")
-        if "low" in array:
-            planes = planes_of(array)
-            return from_pairs(*(self.session.copy_part(each, index) for each in planes))
-        return from_words(self.session.copy_part(array, index), array)
-
-    def write(self, name: str, index: Any, values: Any) -> None:
-        """Does `array[index] = values` on the PEs."""
-        array = self.find(name, self.entry["writes"], "write")
-        if "low" not in array:
-            self.session.copy_part(array, index, to_words(np.asarray(values), array))
-            return
-        pairs = to_pairs(np.asarray(values, np.float64))
-        if (np.isinf(pairs[0]) & np.isfinite(values)).any():
-            raise KernelError(f"'{name}' is given a value {BEYOND_PAIRS}")
-        for words, plane in zip(pairs.view(np.uint32), planes_of(array)):
-            self.session.copy_part(plane, index, words)
-
-    def find(self, name: str, arguments: list[int], verb: str) -> Entry:
-        arrays: list[Entry] = self.session.manifest["arrays"]
-        for array in arrays:
-            if array["name"] == name and array["argument"] in arguments:
-                if "list" in array:
-                    raise KernelError(
-                        f"run.py cannot {verb} '{name}' at a stop, since it belongs "
-                        "to a list of points; take it from the launch's results"
-                    )
-                return array
-        raise KernelError(f"the statement at {self.at} does not {verb} '{name}'")
+def load_array(given: Values, array: Entry, symbol: Values) -> None:
+    if "low" in array and given.dtype.kind in "biuf":
+        scatter_pairs(given, array, symbol)
+    else:
+        scatter(to_words(given, array), array, symbol)
 
 
-def print_logged(statement: Statement) -> None:
-    if not statement.entry["logged"]:
-        raise KernelError(
-            f"the kernel needs the host to run the statement at {statement.at}; "
-            "from Python, give run() a function for it as host="
-        )
-    print(f"{statement.at}:", *statement.values)
+def unload_array(given: Values, array: Entry, symbol: Values, known: Values) -> Values:
+    """`given`, with what the kernel has changed. `known` is as for gather_pairs."""
+    if "list" in array:
+        return gather_listed(given, array, symbol)
+    if "low" in array:
+        return gather_pairs(given, array, symbol, known)
+    words = gather(array, symbol).reshape(given.shape)
+    # What the kernel left alone keeps all of its precision.
+    return np.where(
+        words == to_words(given, array),
+        given.astype(dtype_of(array["host_type"])),
+        from_words(words, array),
+    )
 
 
-class Session:
-    """The kernel, loaded on the system at `cmaddr` or on the SDK's simulator.
+def scalar_from(manifest: Entry, words: Values, entry: Entry) -> Values:
+    """The scalar at the start of `words`. A buffer is the name of an array."""
+    own = words[: entry.get("words", 1)].copy()
+    value = own.view(np.float64) if own.size == 2 else from_words(own, entry)
+    if entry["host_type"] != "buffer":
+        return value.reshape(())
+    names = {array["argument"]: array["name"] for array in manifest["arrays"]}
+    return np.array(names.get(int(value[0]), ""))
 
-    `compiled` is a folder that cslc wrote; without one, cslc is run now.
-    """
+
+def name_outputs(manifest: Entry, words: Values) -> dict[str, Values]:
+    """A pointer `p` gives `p.buffer`, the name of an array, and `p.offset`."""
+    results = {}
+    for entry in manifest["outputs"]:
+        name, host_type = entry["name"], entry["host_type"]
+        if host_type in ("buffer", "offset"):
+            name += f".{host_type}"
+        results[name] = scalar_from(manifest, words, entry)
+        words = words[entry.get("words", 1) :]
+    return results
+
+
+class Link:
+    """Copies words to and from the PEs of a loaded kernel, and calls its functions."""
 
     def __init__(self, compiled: str | None = None, cmaddr: str | None = None):
         self.manifest = read_manifest()
@@ -505,28 +493,6 @@ class Session:
             self.runtime.run()
             cleanup.callback(self.runtime.stop)
             self.cleanup = cleanup.pop_all()
-
-    def __enter__(self) -> Session:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.cleanup.close()
-
-    def empty_symbols(self) -> dict[str, Values]:
-        pes = self.manifest["height"], self.manifest["width"]
-        entries = self.manifest["arrays"] + self.manifest.get("lists", [])
-        names = dict.fromkeys(entry["symbol"] for entry in entries)
-        shapes = {name: (*pes, self.symbols[name]["elements"]) for name in names}
-        return {
-            name: np.zeros(shape, np.uint32, order=order_of(shape))
-            for name, shape in shapes.items()
-        }
-
-    def written_arrays(self) -> list[Entry]:
-        return [array for array in self.manifest["arrays"] if array["written"]]
-
-    def written_symbols(self) -> list[str]:
-        return sorted({array["symbol"] for array in self.written_arrays()})
 
     def is_16_bit(self, name: str) -> bool:
         return self.symbols.get(name, {}).get("type") in ("f16", "i16")
@@ -651,6 +617,139 @@ class Session:
             self.receive({"log": pages})
         return bool(is_finished), length, pages.reshape(-1, elements)[:, 2:]
 
+
+class Statement:
+    """A host statement that the kernel has reached.
+
+    `number` and `at` say which, and `values` are the scalars that it reads; a
+    pointer is the name of its array, then its offset. The function that is given
+    it returns the new values of the scalars that it sets, if it has any.
+    """
+
+    def __init__(self, launch: Launch, entry: Entry, values: list[Any]):
+        self.launch, self.entry, self.values = launch, entry, values
+        self.number, self.at = entry["number"], entry["at"]
+
+    def read(self, name: str, index: Any = ...) -> Values:
+        """Copies `array[index]` from the PEs."""
+        array = self.find(name, self.entry["reads"] + self.entry["writes"], "read")
+        if "list" in array or is_history(array):
+            return np.asarray(self.launch.fetch(array)[index])
+        if "low" in array:
+            planes = planes_of(array)
+            return from_pairs(
+                *(self.launch.link.copy_part(each, index) for each in planes)
+            )
+        return from_words(self.launch.link.copy_part(array, index), array)
+
+    def write(self, name: str, index: Any, values: Any) -> None:
+        """Does `array[index] = values` on the PEs."""
+        array = self.find(name, self.entry["writes"], "write")
+        if "list" in array:
+            whole = self.launch.fetch(array)
+            whole[index] = values
+            self.launch.replace(array, whole)
+            return
+        if "low" not in array:
+            self.launch.link.copy_part(
+                array, index, to_words(np.asarray(values), array)
+            )
+            return
+        pairs = to_pairs(np.asarray(values, np.float64))
+        if (np.isinf(pairs[0]) & np.isfinite(values)).any():
+            raise KernelError(f"'{name}' is given a value {BEYOND_PAIRS}")
+        for words, plane in zip(pairs.view(np.uint32), planes_of(array)):
+            self.launch.link.copy_part(plane, index, words)
+
+    def find(self, name: str, arguments: list[int], verb: str) -> Entry:
+        arrays: list[Entry] = self.launch.manifest["arrays"]
+        for array in arrays:
+            if array["name"] == name and array["argument"] in arguments:
+                return array
+        raise KernelError(f"the statement at {self.at} does not {verb} '{name}'")
+
+
+def print_logged(statement: Statement) -> None:
+    if not statement.entry["logged"]:
+        raise KernelError(
+            f"the kernel needs the host to run the statement at {statement.at}; "
+            "from Python, give run() a function for it as host="
+        )
+    print(f"{statement.at}:", *statement.values)
+
+
+class Launch:
+    """One run of a kernel: its data, and the stops on the way."""
+
+    def __init__(self, link: Link, values: Mapping[str, Any]):
+        self.link, self.manifest, self.values = link, link.manifest, values
+        lists = self.manifest.get("lists", [])
+        self.symbols = {
+            entry["symbol"]: self.empty_symbol(entry["symbol"])
+            for entry in self.manifest["arrays"] + lists
+        }
+        owners = [
+            deal_points(self.manifest, entry, values, self.symbols[entry["symbol"]])
+            for entry in lists
+        ]
+        # By name: a copy of each history, and the part of each array on the PEs.
+        self.histories: dict[str, Values] = {}
+        self.held: dict[str, Values] = {}
+        self.not_finite = np.zeros(0)
+        for array in self.manifest["arrays"]:
+            if "list" in array:
+                array["owners"] = owners[array["list"]["number"]]
+            self.add(array)
+
+    def empty_symbol(self, name: str) -> Values:
+        pes = self.manifest["height"], self.manifest["width"]
+        shape = (*pes, self.link.symbols[name]["elements"])
+        return np.zeros(shape, np.uint32, order=order_of(shape))
+
+    def add(self, array: Entry) -> None:
+        given = lookup_array(self.values, array, whole=is_history(array))
+        if "low" in array and given.dtype.kind == "f":
+            self.not_finite = np.union1d(self.not_finite, given[~np.isfinite(given)])
+        if is_history(array):
+            dtype = np.result_type(given, dtype_of(array["host_type"]))
+            levels = given.astype(dtype).reshape(-1, *array["shape"][1:])
+            self.histories[array["name"]] = levels
+            given = levels[array["host"]["start"] :][: array["shape"][0]]
+        self.held[array["name"]] = given
+        load_array(given, array, self.symbols[array["symbol"]])
+
+    def unload(self, array: Entry) -> Values:
+        """All of an array, once its symbol has been copied back."""
+        held, symbol = self.held[array["name"]], self.symbols[array["symbol"]]
+        results = unload_array(held, array, symbol, self.not_finite)
+        if not is_history(array):
+            return results
+        held[...] = results
+        return self.histories[array["name"]].astype(dtype_of(array["host_type"]))
+
+    def fetch(self, array: Entry) -> Values:
+        self.link.receive({array["symbol"]: self.symbols[array["symbol"]]})
+        results = self.unload(array)
+        return results if is_history(array) else results.reshape(array["shape"])
+
+    def replace(self, array: Entry, held: Values) -> None:
+        """Expects a copy of the array's symbol that is up to date."""
+        self.held[array["name"]] = held
+        load_array(held, array, self.symbols[array["symbol"]])
+        self.link.send(array["symbol"], self.symbols[array["symbol"]].copy())
+
+    def move_window(self, statement: Statement) -> None:
+        arrays, (argument,) = self.manifest["arrays"], statement.entry["writes"]
+        array = next(each for each in arrays if each["argument"] == argument)
+        name, symbol = array["name"], self.symbols[array["symbol"]]
+        is_shared = sum(each["symbol"] == array["symbol"] for each in arrays) > 1
+        if array["written"] or is_shared:
+            self.link.receive({array["symbol"]: symbol})
+            held = self.held[name]
+            held[...] = unload_array(held, array, symbol, self.not_finite)
+        start = int(statement.values[0])
+        self.replace(array, self.histories[name][start : start + array["shape"][0]])
+
     def run_statement(
         self, entry: Entry, record: Values, replies: Values, host: Host
     ) -> int:
@@ -658,9 +757,10 @@ class Session:
         values, used = [], 0
         for value in entry["values"]:
             words = replies[value["reply"] :] if "reply" in value else record[used:]
-            values.append(self.scalar_from(words, value)[()])
+            values.append(scalar_from(self.manifest, words, value)[()])
             used += 0 if "reply" in value else value.get("words", 1)
-        given = host(Statement(self, entry, values))
+        serve = self.move_window if entry["number"] == MOVES_WINDOW else host
+        given = serve(Statement(self, entry, values))
         given = [] if given is None else given
         if len(given) != len(entry["replies"]):
             raise KernelError(
@@ -680,7 +780,7 @@ class Session:
         )
         replies = np.zeros(count, np.uint32)
         while True:
-            is_finished, length, pages = self.read_log()
+            is_finished, length, pages = self.link.read_log()
             position = 0
             while position < length:
                 page, inset = divmod(position, self.manifest["log"]["page"])
@@ -692,119 +792,49 @@ class Session:
                 )
             if is_finished:
                 return
-            self.send_to_all("replies", replies)
-            self.call("resume")
+            self.link.send_to_all("replies", replies)
+            self.link.call("resume")
 
-    def launch_words(
-        self, symbols: dict[str, Values], inputs: Values, host: Host = print_logged
-    ) -> Values:
-        """Updates the written symbols, and gives the fault word and the outputs."""
-        for name, words in symbols.items():
-            self.send(name, words)
-        self.send_to_all("inputs", inputs)
-        self.call(self.manifest["entry"])
+    def run(self, host: Host) -> dict[str, Values]:
+        inputs = input_words(self.manifest, self.values)
+        for name, words in self.symbols.items():
+            self.link.send(name, words)
+        self.link.send_to_all("inputs", inputs)
+        self.link.call(self.manifest["entry"])
         if "log" in self.manifest:
             self.serve(host)
 
         count = sum(entry.get("words", 1) for entry in self.manifest["outputs"])
         outputs = np.zeros((1, 1, 1 + count), np.uint32)
-        wanted = {name: symbols[name] for name in self.written_symbols()}
-        self.receive({"outputs": outputs, **wanted})
-        return outputs.reshape(-1)
+        written = [array for array in self.manifest["arrays"] if array["written"]]
+        wanted = {array["symbol"]: self.symbols[array["symbol"]] for array in written}
+        self.link.receive({"outputs": outputs, **wanted})
+        if fault := outputs[0, 0, 0]:
+            raise KernelError(self.manifest["faults"][fault - 1])
+        results = name_outputs(self.manifest, outputs[0, 0, 1:])
+        for array in written:
+            shape = lookup(self.values, array).shape
+            results[array["name"]] = self.unload(array).reshape(shape)
+        return results
+
+
+class Session(Link):
+    """The kernel, loaded on the system at `cmaddr` or on the SDK's simulator.
+
+    `compiled` is a folder that cslc wrote; without one, cslc is run now.
+    """
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.cleanup.close()
 
     def launch(
         self, values: Mapping[str, Any], host: Host = print_logged
     ) -> dict[str, Values]:
         """Gives the written arrays and the outputs. `values` is not changed."""
-        arrays = [array for array in self.manifest["arrays"] if is_history(array)]
-        histories, windows = {}, {}
-        for array in arrays:
-            whole = lookup_array(values, array, whole=True).astype(
-                dtype_of(array["host_type"])
-            )
-            histories[array["name"]] = whole.reshape(-1, *array["shape"][1:])
-            windows[array["name"]] = histories[array["name"]][: array["shape"][0]]
-
-        def serve(statement: Statement) -> Sequence[Any] | None:
-            if statement.number != MOVES_WINDOW:
-                return host(statement)
-            array = next(
-                a for a in arrays if [a["argument"]] == statement.entry["writes"]
-            )
-            name, start = array["name"], int(statement.values[0])
-            if array["written"]:
-                windows[name][...] = statement.read(name)
-            windows[name] = histories[name][start : start + array["shape"][0]]
-            statement.write(name, ..., windows[name])
-            return None
-
-        results = self.launch_windows({**values, **windows}, serve)
-        for name in histories.keys() & results.keys():
-            windows[name][...] = results[name]
-            results[name] = histories[name].reshape(np.shape(values[name]))
-        return results
-
-    def launch_windows(
-        self, values: Mapping[str, Any], host: Host
-    ) -> dict[str, Values]:
-        """The same, given only the first window of each history."""
-        symbols = self.empty_symbols()
-        owners = [
-            deal_points(self.manifest, entry, values, symbols[entry["symbol"]])
-            for entry in self.manifest.get("lists", [])
-        ]
-        not_finite = np.zeros(0)
-        for array in self.manifest["arrays"]:
-            if "list" in array:
-                array["owners"] = owners[array["list"]["number"]]
-            given, symbol = lookup_array(values, array), symbols[array["symbol"]]
-            if "low" in array and given.dtype.kind in "biuf":
-                scatter_pairs(given, array, symbol)
-                not_finite = np.union1d(not_finite, given[~np.isfinite(given)])
-            else:
-                scatter(to_words(given, array), array, symbol)
-
-        outputs = self.launch_words(symbols, input_words(self.manifest, values), host)
-        if outputs[0]:
-            raise KernelError(self.manifest["faults"][outputs[0] - 1])
-
-        results = self.name_outputs(outputs[1:])
-        for array in self.written_arrays():
-            given, symbol = lookup(values, array), symbols[array["symbol"]]
-            if "list" in array:
-                results[array["name"]] = gather_listed(given, array, symbol)
-                continue
-            if "low" in array:
-                results[array["name"]] = gather_pairs(given, array, symbol, not_finite)
-                continue
-            words = gather(array, symbol).reshape(given.shape)
-            # What the kernel left alone keeps all of its precision.
-            results[array["name"]] = np.where(
-                words == to_words(given, array),
-                given.astype(dtype_of(array["host_type"])),
-                from_words(words, array),
-            )
-        return results
-
-    def scalar_from(self, words: Values, entry: Entry) -> Values:
-        """The scalar at the start of `words`. A buffer is the name of an array."""
-        own = words[: entry.get("words", 1)].copy()
-        value = own.view(np.float64) if own.size == 2 else from_words(own, entry)
-        if entry["host_type"] != "buffer":
-            return value.reshape(())
-        names = {array["argument"]: array["name"] for array in self.manifest["arrays"]}
-        return np.array(names.get(int(value[0]), ""))
-
-    def name_outputs(self, words: Values) -> dict[str, Values]:
-        """A pointer `p` gives `p.buffer`, the name of an array, and `p.offset`."""
-        results = {}
-        for entry in self.manifest["outputs"]:
-            name, host_type = entry["name"], entry["host_type"]
-            if host_type in ("buffer", "offset"):
-                name += f".{host_type}"
-            results[name] = self.scalar_from(words, entry)
-            words = words[entry.get("words", 1) :]
-        return results
+        return Launch(self, values).run(host)
 
 
 def run(
