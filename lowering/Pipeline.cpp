@@ -9,9 +9,8 @@
 #include "lowering/lower/LowerPasses.h"
 #include "lowering/model/MemoryUse.h"
 #include "lowering/normalise/NormalisePasses.h"
-#include "lowering/raise/Histories.h"
 #include "lowering/raise/RaisePasses.h"
-#include "lowering/raise/Trials.h"
+#include "lowering/raise/WindowPlan.h"
 #include "lowering/vectorise/VectorisePasses.h"
 
 #include "mlir/Transforms/Passes.h"
@@ -350,14 +349,12 @@ struct Descent {
   Options options;
   Snapshots *snapshots = nullptr;
   PassRunner runner;
-  /// Empty until the whole arrays have been found too large.
-  SmallVector<HistoryWindow> windows;
+  WindowPlan plan;
 
   LogicalResult from(Stage first);
 
 private:
   LogicalResult mapAndDescend();
-  SmallVector<HistoryWindow> shorterWindows(func::FuncOp kernel) const;
   bool fitsOnGeneralPath(ModuleOp normalised) const;
   LogicalResult descend(Stage first, bool isBuffered = false);
   LogicalResult lowerOnce(Stage first, bool isBuffered);
@@ -407,8 +404,9 @@ LogicalResult Descent::mapAndDescend() {
     return run({raiseSweeps}) ? descend(Stage::Imported) : failure();
 
   func::FuncOp kernel = *module.getOps<func::FuncOp>().begin();
-  if (!windows.empty()) {
-    streamHistories(kernel, windows);
+  OwningOpRef<func::FuncOp> whole = kernel.clone();
+  if (!plan.windows().empty()) {
+    streamHistories(kernel, plan.windows());
     if (!run({settleWindows}))
       return failure();
   }
@@ -425,13 +423,10 @@ LogicalResult Descent::mapAndDescend() {
                   return trial.descend(Stage::Imported, mapping.isBuffered);
                 });
 
-  if (best.outcome == Trial::Outcome::TooLarge)
-    if (SmallVector<HistoryWindow> shorter = shorterWindows(kernel);
-        !shorter.empty()) {
-      become(*normalised);
-      windows = shorter;
-      return mapAndDescend();
-    }
+  if (plan.revise(*whole, best, options)) {
+    become(*normalised);
+    return mapAndDescend();
+  }
   if (best.outcome == Trial::Outcome::TooLarge && options.optimise &&
       fitsOnGeneralPath(*normalised)) {
     InFlightDiagnostic warning = emitWarning(
@@ -445,7 +440,7 @@ LogicalResult Descent::mapAndDescend() {
     return mapAndDescend();
   }
   if (best.outcome == Trial::Outcome::Lowered)
-    remarkOnWindows(kernel, windows);
+    remarkOnWindows(kernel, plan.windows());
   // To show the winner on its way, it goes that way again.
   bool isLowered = best.outcome == Trial::Outcome::Lowered;
   if ((last != Stage::Csl || !options.printAfter.empty()) &&
@@ -462,26 +457,13 @@ LogicalResult Descent::mapAndDescend() {
   return success(isLowered);
 }
 
-/// The windows to try next, if there are any.
-SmallVector<HistoryWindow> Descent::shorterWindows(func::FuncOp kernel) const {
-  if (windows.empty())
-    return chooseWindows(kernel, options);
-  SmallVector<HistoryWindow> shorter = windows;
-  bool isShorter = false;
-  for (HistoryWindow &window : shorter) {
-    isShorter |= window.levels > window.leastLevels;
-    window.levels = std::max(window.leastLevels, window.levels / 3);
-  }
-  return isShorter ? shorter : SmallVector<HistoryWindow>();
-}
-
 /// A fast path that does not fit must cost speed, never support.
 bool Descent::fitsOnGeneralPath(ModuleOp normalised) const {
   ScopedDiagnosticHandler silence(normalised.getContext(), [](Diagnostic &) {});
   OwningOpRef<ModuleOp> copy = normalised.clone();
   Descent plain = rehearsal(*copy);
   plain.options.optimise = false;
-  plain.windows = windows;
+  plain.plan = plan;
   return succeeded(plain.mapAndDescend());
 }
 

@@ -1,8 +1,6 @@
 // What a launch costs from end to end: its load, copies, stops and cycles.
-#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/HostStatements.h"
 #include "report/Analyses.h"
-
-#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -14,6 +12,11 @@ namespace {
 /// Counts the stops, and the elements that they copy.
 class StopWalker : public model::Walker {
 public:
+  explicit StopWalker(csl::LayoutOp layout) : layout(layout) {}
+
+  /// Counts `times` runs of a statement.
+  void add(HostOp statement, double times);
+
   Traffic traffic;
   llvm::MapVector<Operation *, double> bytes;
 
@@ -22,10 +25,43 @@ private:
   /// What the data decides is taken for a guard, which never fires.
   double shareOf(Region &) override { return 0; }
 
+  csl::LayoutOp layout;
   /// Whether the kernel has run a sweep since it last stopped.
   bool hasSwept = true;
 };
 } // namespace
+
+static auto entriesOf(csl::LayoutOp layout, StringRef key) {
+  return layout.getManifest()
+      .getAs<ArrayAttr>(key)
+      .getAsRange<DictionaryAttr>();
+}
+
+/// A copy of a whole symbol to the PEs, and one back if the kernel writes it.
+static Traffic copiesOf(DictionaryAttr symbol, csl::LayoutOp layout) {
+  bool isWritten =
+      llvm::any_of(entriesOf(layout, "arrays"), [&](DictionaryAttr array) {
+        return array.get("symbol") == symbol.get("name") &&
+               array.getAs<BoolAttr>("written").getValue();
+      });
+  auto isSent = symbol.getAs<BoolAttr>("sent");
+  double row = kWordBytes * double(layout.getWidth()) *
+               double(symbol.getAs<IntegerAttr>("elements").getInt());
+  double whole = row * double(layout.getHeight());
+  return {.bytesIn = !isSent || isSent.getValue() ? whole : row,
+          .bytesOut = isWritten ? whole : 0};
+}
+
+/// The entry of the array whose window `statement` moves; null if it moves
+/// none.
+static DictionaryAttr historyOf(HostOp statement, csl::LayoutOp layout) {
+  if (statement.getStatement() == kMovesWindow)
+    for (DictionaryAttr array : entriesOf(layout, "arrays"))
+      if (array.getAs<IntegerAttr>("argument").getInt() ==
+          cast<BlockArgument>(statement.getWrites()[0]).getArgNumber())
+        return array;
+  return nullptr;
+}
 
 static double elementsOf(ValueRange buffers) {
   double total = 0;
@@ -35,78 +71,86 @@ static double elementsOf(ValueRange buffers) {
   return total;
 }
 
-void StopWalker::visit(Operation *op, double times) {
-  hasSwept |= isa<SweepOp>(op);
-  auto host = dyn_cast<HostOp>(op);
-  if (!host || host.getLogged() || times == 0)
-    return;
-  if (std::exchange(hasSwept, false))
-    traffic.stops += times;
-  double written = elementsOf(host.getWrites());
-  double touched = elementsOf(host.getReads()) + written;
-  if (std::optional<uint64_t> elements = host.getElements()) {
+static Traffic copiesOf(HostOp statement, csl::LayoutOp layout) {
+  double written = elementsOf(statement.getWrites());
+  double touched = elementsOf(statement.getReads()) + written;
+  if (DictionaryAttr history = historyOf(statement, layout))
+    for (DictionaryAttr symbol : entriesOf(layout, "symbols"))
+      if (symbol.get("name") == history.get("symbol"))
+        return copiesOf(symbol, layout);
+  if (std::optional<uint64_t> elements = statement.getElements()) {
     touched = std::min(touched, double(*elements));
     written = std::min(written, touched);
   }
-  traffic.bytesOut += times * kWordBytes * touched;
-  traffic.bytesIn += times * kWordBytes * written;
-  bytes[op] += times * kWordBytes * (touched + written);
+  return {.bytesIn = kWordBytes * written, .bytesOut = kWordBytes * touched};
 }
 
-/// The copies before and after the kernel, which are of whole symbols.
-static Traffic copiesOf(csl::LayoutOp layout) {
-  auto entries = [&](StringRef key) {
-    return layout.getManifest()
-        .getAs<ArrayAttr>(key)
-        .getAsRange<DictionaryAttr>();
-  };
-  llvm::StringSet<> read, written;
-  for (DictionaryAttr array : entries("arrays")) {
-    StringRef symbol = array.getAs<StringAttr>("symbol");
-    auto isRead = array.getAs<BoolAttr>("read");
-    if (!isRead || isRead.getValue())
-      read.insert(symbol);
-    if (array.getAs<BoolAttr>("written").getValue())
-      written.insert(symbol);
-  }
-  Traffic traffic;
-  for (DictionaryAttr symbol : entries("symbols")) {
-    StringRef name = symbol.getAs<StringAttr>("name");
-    double row = kWordBytes * double(layout.getWidth()) *
-                 double(symbol.getAs<IntegerAttr>("elements").getInt());
-    double whole = row * double(layout.getHeight());
-    bool isSent =
-        read.contains(name) || symbol.getAs<StringAttr>("type") != "f32";
-    traffic.bytesIn += isSent ? whole : row;
-    traffic.bytesOut += written.contains(name) ? whole : 0;
-  }
-  return traffic;
+void StopWalker::add(HostOp statement, double times) {
+  if (std::exchange(hasSwept, false))
+    traffic.stops += times;
+  Traffic copies = copiesOf(statement, layout);
+  traffic.bytesIn += times * copies.bytesIn;
+  traffic.bytesOut += times * copies.bytesOut;
+  bytes[statement] += times * (copies.bytesIn + copies.bytesOut);
+}
+
+void StopWalker::visit(Operation *op, double times) {
+  hasSwept |= isa<SweepOp>(op);
+  if (auto host = dyn_cast<HostOp>(op); host && !host.getLogged() && times > 0)
+    add(host, times);
+}
+
+/// The moves of a window that goes once through its history.
+static double movesThrough(DictionaryAttr history) {
+  auto levels =
+      history.getAs<DictionaryAttr>("host").getAs<IntegerAttr>("levels");
+  return double((levels.getInt() - 1) /
+                history.getAs<DenseI64ArrayAttr>("shape")[0]);
 }
 
 void report::describeRun(func::FuncOp raised, Portion step,
                          csl::LayoutOp layout, Report &report) {
   RunCost &run = report.run;
   run.steps = report.steps.value_or(kAssumedSteps);
-  run.traffic = copiesOf(layout);
+  for (DictionaryAttr symbol : entriesOf(layout, "symbols")) {
+    Traffic copies = copiesOf(symbol, layout);
+    run.traffic.bytesIn += copies.bytesIn;
+    run.traffic.bytesOut += copies.bytesOut;
+  }
   lineAt(raised.getLoc(), report).hostBytes +=
       run.traffic.bytesIn + run.traffic.bytesOut;
 
-  auto addStops = [&](Portion part, double times) {
-    StopWalker walker;
-    walker.walk(raised, part);
+  DenseSet<Operation *> reached;
+  auto addCounted = [&](const StopWalker &walker, double times) {
     run.traffic.stops += times * walker.traffic.stops;
     run.traffic.bytesIn += times * walker.traffic.bytesIn;
     run.traffic.bytesOut += times * walker.traffic.bytesOut;
-    for (auto [op, bytes] : walker.bytes)
+    for (auto [op, bytes] : walker.bytes) {
       lineAt(op->getLoc(), report).hostBytes += times * bytes;
+      reached.insert(op);
+    }
   };
-  if (raised.walk([](HostOp) { return WalkResult::interrupt(); })
-          .wasInterrupted()) {
+  auto addStops = [&](Portion part, double times) {
+    StopWalker walker(layout);
+    walker.walk(raised, part);
+    addCounted(walker, times);
+  };
+  SmallVector<HostOp> statements = hostStatementsIn(raised);
+  if (!statements.empty()) {
     step.turns = std::clamp<int64_t>(run.steps, 1, model::kLongRunTurns);
     addStops(step, double(run.steps));
     if (step.loop)
       addStops({step.loop, /*isOutside=*/true}, 1);
   }
+  // A window whose levels are known only at run time still has to move.
+  for (HostOp statement : statements)
+    if (DictionaryAttr history = historyOf(statement, layout);
+        history && !reached.contains(statement) &&
+        statement->getParentOfType<LoopLikeOpInterface>()) {
+      StopWalker walker(layout);
+      walker.add(statement, movesThrough(history));
+      addCounted(walker, 1);
+    }
 
   double channels =
       kChannelBytesPerSecond * double(std::min(report.fabric[1], kChannels));

@@ -6,7 +6,7 @@ add_library(StencilLaunch STATIC
             KernelStore.cpp Launch.cpp LaunchStatements.cpp Manifest.cpp
             Overlap.cpp Owners.cpp PairRange.cpp Parcels.cpp Process.cpp
             Request.cpp SdkDevice.cpp SimDevice.cpp Support.cpp Tables.cpp
-            Touches.cpp)
+            Touches.cpp Windows.cpp)
 target_link_libraries(StencilLaunch PUBLIC CslSimulator LLVM ${CMAKE_DL_LIBS})
 
 add_library(stencil-runtime SHARED

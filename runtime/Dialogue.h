@@ -29,6 +29,8 @@ public:
   /// Refuses an integer that does not fit the device.
   llvm::Error give(const Scalar &reply, uint64_t bytes);
 
+  HostLink &hostLink() const { return link; }
+
   /// Copies back the outputs and the written symbols.
   llvm::Expected<LaunchData> finish(const LaunchData &sent) {
     return link.finish(sent, costs);

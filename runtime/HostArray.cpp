@@ -22,7 +22,7 @@ int64_t peOf(const GridAxis &grid, int64_t coordinate, int64_t pes,
 
 HostArray::HostArray(const Manifest &manifest, const Array &array,
                      Buffer buffer)
-    : array(array), buffer(std::move(buffer)) {
+    : array(array), buffer(std::move(buffer)), level(array.host.start) {
   for (auto [extent, stride] : zip(array.shape, array.strides)) {
     std::vector<int64_t> &steps = wordSteps.emplace_back(extent);
     for (auto [index, step] : enumerate(steps))
@@ -60,6 +60,11 @@ Expected<HostArray> HostArray::bind(const Manifest &manifest,
                                     const Array &array, Buffer buffer,
                                     const Tables &tables) {
   HostArray bound(manifest, array, buffer);
+  if (bound.isHistory() &&
+      (array.shape.empty() || array.host.start < 0 ||
+       array.host.start > array.host.levels - array.shape[0]))
+    return failure("kernel.json puts the window of '{0}' outside it",
+                   buffer.name);
   if (array.host.first >= array.host.end)
     return bound;
   if (buffer.tableLevels > int64_t(array.shape.size()))
@@ -81,7 +86,8 @@ Error HostArray::collectRows(char *start, int64_t level,
   int64_t first = array.host.first, needed = array.host.end;
   if (isTable) {
     first = size_t(level) < array.host.rows.size() ? array.host.rows[level] : 0;
-    needed = first + array.shape[level];
+    needed = first + (level == 0 && isHistory() ? array.host.levels
+                                                : array.shape[level]);
   }
   if (count >= 0 && count < needed)
     return failure("'{0}' has {1} {2}, but the kernel reaches {3}", name, count,
@@ -157,11 +163,28 @@ int64_t HostArray::firstPosition() const {
   return array.host.offset + (level ? level * array.host.strides[0] : 0);
 }
 
-MutableArrayRef<char> HostArray::history() const {
-  if (array.host.levels == 0 || rows.empty())
-    return {};
-  return {addressOf(rows[0], array.host.first),
-          addressOf(rows[0], array.host.end - 1) + array.type.bytes};
+HostArray HostArray::whole() const {
+  if (!isHistory())
+    return *this;
+  auto manifest = std::make_shared<Manifest>();
+  Array &all = manifest->arrays.emplace_back(array);
+  all.shape[0] = std::exchange(all.host.levels, 0);
+  all.host.start = all.offset = 0;
+  all.symbol = formatv("all of {0}", array.argument);
+  all.grid.assign(2, std::nullopt);
+  all.list.reset();
+  int64_t words = 1;
+  for (auto [stride, extent] : reverse(zip(all.strides, all.shape)))
+    stride = std::exchange(words, words * extent);
+  all.low = array.low ? words : 0;
+  manifest->symbols = {{.name = all.symbol, .elements = words + all.low}};
+  manifest->width = manifest->height = 1;
+
+  HostArray history(*manifest, all, buffer);
+  history.ownManifest = manifest;
+  history.rows = rows;
+  history.rowsByAddress = rowsByAddress;
+  return history;
 }
 
 char *HostArray::addressOf(char *row, int64_t position) const {
@@ -191,7 +214,9 @@ void HostArray::walk(std::vector<int64_t> &index, int64_t axis, int64_t row,
   }
   for (int64_t &at = index[axis] = first; at < end; ++at)
     walk(index, axis + 1,
-         axis < buffer.tableLevels ? row * array.shape[axis] + at : row,
+         axis < buffer.tableLevels
+             ? row * array.shape[axis] + at + (axis == 0 ? level : 0)
+             : row,
          position + at * stride, word + wordSteps[axis][at], wanted, visit);
 }
 
@@ -226,10 +251,13 @@ void HostArray::forEachElementIn(
     std::vector<int64_t> index(array.shape.size());
     int64_t word = array.offset, rest = *next;
     for (int64_t axis = buffer.tableLevels; axis-- > 0;) {
-      index[axis] = rest % array.shape[axis];
+      index[axis] = axis == 0 ? rest - level : rest % array.shape[axis];
       rest /= array.shape[axis];
-      word += wordSteps[axis][index[axis]];
     }
+    if (buffer.tableLevels && (index[0] < 0 || index[0] >= array.shape[0]))
+      continue;
+    for (int64_t axis = 0; axis < buffer.tableLevels; ++axis)
+      word += wordSteps[axis][index[axis]];
     int64_t start = -distanceTo(rows[*next]);
     walk(index, buffer.tableLevels, *next, firstPosition(), word,
          {std::max(array.host.first, divideFloorSigned(start, unit) * run),

@@ -87,11 +87,13 @@ public:
   /// If the array started at the address `from`, it now starts at `to`.
   void follow(intptr_t from, intptr_t to);
 
-  /// For a history: the level of the user's array at which the window starts.
-  int64_t firstLevel() const { return level; }
+  /// Whether the PEs hold only a window of its levels. Its elements are then
+  /// those in the window.
+  bool isHistory() const { return array.host.levels != 0; }
   void moveWindow(int64_t first) { level = first; }
-  /// All the bytes of the user's array that any window may reach.
-  llvm::MutableArrayRef<char> history() const;
+  /// The array with all of its levels. Those of a history lie in order in a
+  /// symbol that no PE has.
+  HostArray whole() const;
 
   const Array &layout() const { return array; }
   const std::string &name() const { return buffer.name; }
@@ -120,6 +122,8 @@ private:
               llvm::ArrayRef<uint32_t> others) const;
   void store(const Element &element, llvm::ArrayRef<uint32_t> words) const;
 
+  /// For the whole of a history, whose layout is in no kernel's manifest.
+  std::shared_ptr<const Manifest> ownManifest;
   const Array &array;
   Buffer buffer;
   /// An array with no table has one row.

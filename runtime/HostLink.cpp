@@ -53,13 +53,13 @@ Error HostLink::load(const Kernel &kernel, const DeviceSettings &wanted,
 /// copy from what it reads.
 static uint32_t chooseMark(const LaunchData &sent) {
   uint32_t mark = 0x7fe5a3c1;
-  auto holdsMark = [&](ArrayRef<uint32_t> words) {
+  auto holdsMark = [&](const auto &words) {
     // Arithmetic may change the sign of a NaN, and make it quiet.
     return any_of(words, [&](uint32_t word) {
       return (word | 0x80400000) == (mark | 0x80400000);
     });
   };
-  while (holdsMark(sent.inputs) ||
+  while (holdsMark(sent.inputs) || holdsMark(sent.laterNans) ||
          any_of(make_second_range(sent.symbols), holdsMark))
     ++mark;
   return mark;
@@ -101,6 +101,10 @@ void HostLink::writeToAll(StringRef symbol, ArrayRef<uint32_t> words,
         costs);
 }
 
+void HostLink::writeMarks(StringRef symbol, LaunchCosts &costs) {
+  writeToAll(symbol, std::vector(wholeOf(symbol).elements, mark), costs);
+}
+
 Error HostLink::wait(LaunchCosts &costs, bool isLast) {
   Expected<Statistics> runs = isLast ? device->wait() : device->pause();
   outgoing.clear();
@@ -123,13 +127,12 @@ void HostLink::start(const LaunchData &sent, LaunchCosts &costs,
   // shows afterwards which elements the kernel left alone.
   marked.clear();
   for (const Symbol &symbol : manifest.symbols)
-    if (!loaded->isTuned && manifest.statements.empty() &&
-        manifest.onlyWritesFloatsTo(symbol.name))
+    if (!loaded->isTuned && !symbol.sent && manifest.writes(symbol.name))
       marked.push_back(symbol.name);
   mark = marked.empty() ? 0 : chooseMark(sent);
   for (const auto &[name, words] : sent.symbols)
     if (is_contained(marked, name))
-      writeToAll(name, std::vector(wholeOf(name).elements, mark), costs);
+      writeMarks(name, costs);
     else
       write(wholeOf(name), words, costs);
   writeToAll("inputs", sent.inputs, costs);
@@ -195,8 +198,9 @@ void HostLink::move(const SymbolWindow &whole, const Parcel &parcel,
   device->call("move", {arguments.begin(), arguments.end()});
 }
 
-std::vector<Parcel> HostLink::parcelsToFetch(const WordSet &wanted,
-                                             const SymbolWindow &whole) const {
+/// They may hold other words too.
+std::vector<Parcel> HostLink::parcelsAround(const WordSet &wanted,
+                                            const SymbolWindow &whole) const {
   // Each parcel takes a launch, so many of them are worth some needless words.
   constexpr int64_t kFewParcels = 16, kWordsWorthALaunch = 4096;
   constexpr int64_t kNegligible = 20;
@@ -214,11 +218,12 @@ std::vector<Parcel> HostLink::parcelsToFetch(const WordSet &wanted,
 }
 
 Error HostLink::fetch(const std::map<std::string, WordSet> &wanted,
-                      LaunchData &into, LaunchCosts &costs) {
+                      const LaunchData &known, LaunchData &into,
+                      LaunchCosts &costs) {
   std::deque<std::tuple<SymbolWindow, Parcel, std::vector<uint32_t>>> copies;
   for (const auto &[symbol, places] : wanted) {
     SymbolWindow whole = wholeOf(symbol);
-    for (const Parcel &parcel : parcelsToFetch(places, whole)) {
+    for (const Parcel &parcel : parcelsAround(places, whole)) {
       move(whole, parcel, /*outwards=*/true);
       read(windowOf(parcel, whole),
            std::get<2>(copies.emplace_back(whole, parcel, 0)), costs);
@@ -231,9 +236,44 @@ Error HostLink::fetch(const std::map<std::string, WordSet> &wanted,
     std::vector<uint32_t> &all = into.symbols[whole.symbol];
     all.resize(whole.words());
     const uint32_t *next = words.data();
-    parcel.forEachWord(whole, [&](int64_t place) { all[place] = *next++; });
+    const std::vector<uint32_t> &before = known.symbols.at(whole.symbol);
+    bool isMarked = is_contained(marked, whole.symbol);
+    parcel.forEachWord(whole, [&](int64_t place) {
+      uint32_t word = *next++;
+      all[place] = isMarked && word == mark ? before[place] : word;
+    });
   }
   return Error::success();
+}
+
+/// How many words at the start of each PE's differ between the rows of PEs.
+static int64_t unevenWordsOf(const Parcel &parcel, ArrayRef<uint32_t> packed) {
+  int64_t each = parcel.lattice.size(), row = parcel.width * each, uneven = 0;
+  for (int64_t at = row; at < std::ssize(packed); ++at)
+    if (packed[at] != packed[at - row])
+      uneven = std::max(uneven, at % each + 1);
+  return uneven;
+}
+
+void HostLink::sendParcel(const SymbolWindow &whole, Parcel parcel,
+                          ArrayRef<uint32_t> words, LaunchCosts &costs) {
+  std::vector<uint32_t> &packed = outgoing.emplace_back();
+  parcel.forEachWord(whole,
+                     [&](int64_t place) { packed.push_back(words[place]); });
+  // One row does for all where they agree, as in an array with a copy on every
+  // PE, or in the levels of a history that are still to be filled.
+  int64_t uneven = unevenWordsOf(parcel, packed), each = parcel.lattice.size();
+  bool repeatsRow = uneven == 0 || (parcel.lattice.isPrefix() &&
+                                    (each - uneven) * parcel.height > 2 * each);
+  if (repeatsRow)
+    packed.resize(parcel.width * each);
+  write(windowOf(parcel, whole), packed, costs);
+  costs.stopBytes += sizeof(uint32_t) * packed.size();
+  move(whole, parcel, /*outwards=*/false);
+  if (repeatsRow && uneven > 0) {
+    parcel.lattice.counts[0] = uneven;
+    sendParcel(whole, parcel, words, costs);
+  }
 }
 
 Error HostLink::send(StringRef symbol, const WordSet &places,
@@ -242,19 +282,26 @@ Error HostLink::send(StringRef symbol, const WordSet &places,
   if (!is_contained(layout.symbols, symbol))
     return failure("kernel.json lets no host statement write to '{0}'", symbol);
   SymbolWindow whole = wholeOf(symbol);
-  for (const Parcel &parcel : parcelsOf(places, whole, layout.elements)) {
-    std::vector<uint32_t> &packed = outgoing.emplace_back();
-    parcel.forEachWord(whole,
-                       [&](int64_t place) { packed.push_back(words[place]); });
-    // An array with a copy on every PE has the same words in each row.
-    size_t row = packed.size() / parcel.height;
-    if (std::equal(packed.begin() + std::ptrdiff_t(row), packed.end(),
-                   packed.begin()))
-      packed.resize(row);
-    write(windowOf(parcel, whole), packed, costs);
-    costs.stopBytes += sizeof(uint32_t) * packed.size();
-    move(whole, parcel, /*outwards=*/false);
+  for (const Parcel &parcel : parcelsOf(places, whole, layout.elements))
+    sendParcel(whole, parcel, words, costs);
+  return Error::success();
+}
+
+Error HostLink::replace(StringRef symbol, const WordSet &places,
+                        ArrayRef<uint32_t> words, LaunchCosts &costs) {
+  auto isThere = [&](const auto &entry) { return entry.symbol == symbol; };
+  if (count_if(loaded->manifest.arrays, isThere) > 1 ||
+      any_of(loaded->manifest.lists, isThere))
+    return send(symbol, places, words, costs);
+  if (is_contained(marked, symbol)) {
+    uint64_t before = costs.copiedBytes;
+    writeMarks(symbol, costs);
+    costs.stopBytes += costs.copiedBytes - before;
+    return Error::success();
   }
+  SymbolWindow whole = wholeOf(symbol);
+  for (const Parcel &parcel : parcelsAround(places, whole))
+    sendParcel(whole, parcel, words, costs);
   return Error::success();
 }
 

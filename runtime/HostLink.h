@@ -6,6 +6,7 @@
 #include "runtime/Parcels.h"
 
 #include <deque>
+#include <set>
 #include <sys/types.h>
 
 namespace stencil::runtime {
@@ -17,6 +18,8 @@ struct LaunchData {
   std::map<std::string, std::vector<uint32_t>> symbols;
   /// Which words the kernel stored to, for the symbols where that is known.
   std::map<std::string, std::vector<bool>> stored;
+  /// The NaNs in the levels of histories that will follow.
+  std::set<uint32_t> laterNans;
   std::vector<uint32_t> inputs;
   /// The fault word, then the outputs.
   std::vector<uint32_t> outputs;
@@ -49,12 +52,18 @@ public:
   void resume(llvm::ArrayRef<uint32_t> replies, LaunchCosts &costs);
 
   WordSet noWordsOf(llvm::StringRef symbol) const;
-  /// At a stop, copies at least the `wanted` words of each symbol.
+  /// At a stop, copies at least the `wanted` words of each symbol. `known` has
+  /// the words that marks stand for.
   llvm::Error fetch(const std::map<std::string, WordSet> &wanted,
-                    LaunchData &into, LaunchCosts &costs);
+                    const LaunchData &known, LaunchData &into,
+                    LaunchCosts &costs);
   /// At a stop, queues a copy of just those of a symbol's `words`.
   llvm::Error send(llvm::StringRef symbol, const WordSet &places,
                    llvm::ArrayRef<uint32_t> words, LaunchCosts &costs);
+  /// The same for all the elements of an array, so that other words may go too
+  /// if it has the symbol to itself.
+  llvm::Error replace(llvm::StringRef symbol, const WordSet &places,
+                      llvm::ArrayRef<uint32_t> words, LaunchCosts &costs);
 
   void close();
 
@@ -69,8 +78,11 @@ private:
   void writeToAll(llvm::StringRef symbol, llvm::ArrayRef<uint32_t> words,
                   LaunchCosts &costs);
   llvm::Error wait(LaunchCosts &costs, bool isLast);
-  std::vector<Parcel> parcelsToFetch(const WordSet &wanted,
-                                     const SymbolWindow &whole) const;
+  void writeMarks(llvm::StringRef symbol, LaunchCosts &costs);
+  std::vector<Parcel> parcelsAround(const WordSet &wanted,
+                                    const SymbolWindow &whole) const;
+  void sendParcel(const SymbolWindow &whole, Parcel parcel,
+                  llvm::ArrayRef<uint32_t> words, LaunchCosts &costs);
   void move(const SymbolWindow &whole, const Parcel &parcel, bool outwards);
 
   std::unique_ptr<Device> device;

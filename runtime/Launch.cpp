@@ -1,6 +1,7 @@
 #include "runtime/Launch.h"
 
 #include "runtime/Owners.h"
+#include "runtime/Windows.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FileSystem.h"
@@ -76,7 +77,7 @@ Error Launch::bindArrays() {
       return bound.takeError();
     arrays.push_back(std::move(*bound));
   }
-  return refuseOverlap(arrays, variables);
+  return refuseOverlap(wholesOf(arrays), variables);
 }
 
 Expected<TypedValue> Launch::scalarAt(int64_t argument, StringRef name,
@@ -139,7 +140,7 @@ Error Launch::checkChars() const {
   std::string culprit;
   for (const HostArray &array : arrays)
     if (array.layout().type == doubtfulChar)
-      array.forEachElement([&](const HostArray::Element &element) {
+      array.whole().forEachElement([&](const HostArray::Element &element) {
         if (*element.address & 0x80)
           culprit = array.name();
       });
@@ -155,7 +156,8 @@ Error Launch::checkChars() const {
                  culprit);
 }
 
-Error Launch::checkOutputs() const {
+/// `held` are the arrays as `sent` and `received` hold them.
+Error Launch::checkOutputs(ArrayRef<HostArray> held) const {
   const Manifest &manifest = kernel->manifest;
   uint32_t fault = received.outputs.front();
   if (fault > manifest.faults.size())
@@ -166,7 +168,7 @@ Error Launch::checkOutputs() const {
     if (output.type.kind == HostType::Buffer &&
         !bufferAt(received.outputs[output.firstWord]))
       return failure("the device left '{0}' on no array", output.name);
-  return range.checkResults(sent, received, embedded.__location);
+  return range.checkResults(held, sent, received, embedded.__location);
 }
 
 Error Launch::report() const {
@@ -210,7 +212,7 @@ Error Launch::prepare() {
     return error;
   if (Error error = checkChars())
     return error;
-  if (Error error = PairRange::check(arrays).moveInto(range))
+  if (Error error = PairRange::check(wholesOf(arrays)).moveInto(range))
     return error;
 
   if (Error error = shared().link.load(*kernel, environment.device,
@@ -219,6 +221,8 @@ Error Launch::prepare() {
   for (const HostArray &array : arrays)
     if (Error error = array.scatter(sent))
       return error;
+  if (!all_of(kernel->manifest.symbols, std::mem_fn(&Symbol::sent)))
+    sent.laterNans = nansInHistories(arrays);
   return Error::success();
 }
 
@@ -232,14 +236,10 @@ Error Launch::start() {
 
 /// Runs the whole kernel, and no host statement.
 Error Launch::runAlone() {
-  std::vector<int64_t> levels;
-  if (Error error =
-          replay(shared().link, sent, costs, 0, &levels).moveInto(received))
+  if (Error error = replay(shared().link, sent, costs, 0).moveInto(received))
     return error;
-  for (auto [array, level] : zip(arrays, levels))
-    array.moveWindow(level);
   release();
-  if (Error error = checkOutputs())
+  if (Error error = checkOutputs(wholesOf(arrays)))
     return error;
   return report();
 }
@@ -249,7 +249,9 @@ Error Launch::run() {
     if (Error error = prepare())
       return error;
     for (const HostArray &array : arrays)
-      firstHistories.push_back(array.history().vec());
+      if (Error error = array.isHistory() ? array.whole().scatter(sent)
+                                          : Error::success())
+        return error;
     isDeferred = kernel->manifest.stops();
     if (!isDeferred)
       return runAlone();
@@ -265,7 +267,7 @@ Error Launch::run() {
   if (Error error = dialogue->finish(sent).moveInto(received))
     return error;
   release();
-  if (Error error = checkOutputs())
+  if (Error error = checkOutputs(arrays))
     return error;
   return report();
 }
@@ -403,10 +405,11 @@ Error Launch::compare() {
     for (HostArray &array : arrays)
       array.follow(reinterpret_cast<intptr_t>(elements),
                    container.read(container.address));
-  Comparison comparison(arrays, kernel->manifest.inputs, sent, received,
+  std::vector<HostArray> wholes = wholesOf(arrays);
+  Comparison comparison(wholes, kernel->manifest.inputs, sent, received,
                         environment.tolerance,
                         [&](const LaunchData &other) { return rerun(other); });
-  for (const HostArray &array : arrays)
+  for (const HostArray &array : wholes)
     if (array.layout().written)
       if (Error error = comparison.compareArray(array))
         return error;

@@ -103,15 +103,15 @@ private:
   llvm::Error prepare();
   llvm::Error start();
   llvm::Error runAlone();
-  llvm::Expected<LaunchData>
-  replay(HostLink &link, const LaunchData &data, LaunchCosts &spent,
-         uint64_t cycleLimit, std::vector<int64_t> *lastLevels = nullptr) const;
+  llvm::Expected<LaunchData> replay(HostLink &link, const LaunchData &data,
+                                    LaunchCosts &spent,
+                                    uint64_t cycleLimit) const;
   std::optional<const void *> resolve(const void *pointer) const;
   void resolvePointers();
   llvm::Error bindArrays();
   llvm::Error convertInputs();
   llvm::Error checkChars() const;
-  llvm::Error checkOutputs() const;
+  llvm::Error checkOutputs(llvm::ArrayRef<HostArray> held) const;
   llvm::Error report() const;
   llvm::Expected<const Scalar &> findResult(int64_t result) const;
   llvm::Expected<TypedValue> scalarAt(int64_t argument, llvm::StringRef name,
@@ -133,8 +133,6 @@ private:
   const HostStatement *statement = nullptr, *lastRun = nullptr;
   uint64_t statementsRun = 0;
   bool hasEnded = false, hasMovedWindow = false;
-  /// Under STENCIL_CHECK, each array as it was at first if it is a history.
-  std::vector<std::vector<char>> firstHistories;
   /// Whether the device waits for the original code, and has no results yet.
   bool isDeferred = false;
   StatementOutcome *recording = nullptr;

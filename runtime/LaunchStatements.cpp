@@ -1,17 +1,16 @@
 // The part of a launch that serves host statements: for real, or under
 // STENCIL_CHECK from a record of what the original code did.
 #include "runtime/Launch.h"
+#include "runtime/Windows.h"
 
 using namespace llvm;
 
 namespace stencil::runtime {
 
-static Error moveWindow(const Dialogue &dialogue,
-                        const HostStatement &statement, Touches &touches) {
-  int64_t level = statement.values.empty() ? -1 : int32_t(dialogue.valueOf(0));
-  if (Error error = touches.moveWindow(statement, level))
-    return error;
-  return touches.endStop();
+/// Where a statement that moves a window wants it to start.
+static int64_t levelIn(const Dialogue &dialogue,
+                       const HostStatement &statement) {
+  return statement.values.empty() ? -1 : int32_t(dialogue.valueOf(0));
 }
 
 Expected<const HostStatement *> Launch::next() {
@@ -36,7 +35,11 @@ Expected<const HostStatement *> Launch::next() {
     if (!reached || !reached->movesWindow())
       break;
     hasMovedWindow = true;
-    if (Error error = moveWindow(*dialogue, *reached, *touches))
+    if (Error error = touches->endStop())
+      return error;
+    if (Error error =
+            WindowMover{arrays, sent, dialogue->hostLink(), range, costs}.move(
+                *reached, levelIn(*dialogue, *reached)))
       return error;
   }
   statement = reached;
@@ -139,34 +142,29 @@ bool Launch::record(int64_t number) {
 
 /// Runs the kernel with what the original code's statements gave.
 Expected<LaunchData> Launch::replay(HostLink &link, const LaunchData &data,
-                                    LaunchCosts &spent, uint64_t cycleLimit,
-                                    std::vector<int64_t> *lastLevels) const {
-  Dialogue replayed(link, kernel->manifest, spent, cycleLimit);
-  replayed.start(data);
-  LaunchData known = kernel->manifest.stops() ? data : LaunchData();
-  // The windows move over copies, since the original code has had the arrays.
+                                    LaunchCosts &spent,
+                                    uint64_t cycleLimit) const {
+  RewoundHistories histories(arrays, data);
   std::vector<HostArray> own = arrays;
-  std::vector<std::vector<char>> copies = firstHistories;
-  for (auto [array, copy] : zip(own, copies))
-    if (!copy.empty()) {
-      array.moveWindow(0);
-      auto start = reinterpret_cast<intptr_t>(array.start());
-      array.follow(start, start + intptr_t(copy.data()) -
-                              intptr_t(array.history().data()));
+  LaunchData known = data;
+  for (const HostArray &array : own)
+    if (array.isHistory()) {
+      known.symbols.erase(array.whole().layout().symbol);
+      if (Error error = array.scatter(known))
+        return error;
     }
-  Touches windows(own, known, link, spent);
+  Dialogue replayed(link, kernel->manifest, spent, cycleLimit);
+  replayed.start(known);
   auto outcome = original.outcomes.begin();
   while (true) {
     const HostStatement *reached = nullptr;
     if (Error error = replayed.next().moveInto(reached))
       return error;
-    if (!reached && lastLevels)
-      append_range(*lastLevels,
-                   map_range(own, std::mem_fn(&HostArray::firstLevel)));
     if (!reached)
-      return replayed.finish(data);
+      break;
     if (reached->movesWindow()) {
-      if (Error error = moveWindow(replayed, *reached, windows))
+      if (Error error = WindowMover{own, known, link, range, spent}.move(
+              *reached, levelIn(replayed, *reached)))
         return error;
       continue;
     }
@@ -190,6 +188,16 @@ Expected<LaunchData> Launch::replay(HostLink &link, const LaunchData &data,
     if (Error error = sendChanges(changes, known, link, spent))
       return error;
   }
+
+  Expected<LaunchData> results = replayed.finish(known);
+  if (!results)
+    return results;
+  for (const HostArray &array : own)
+    if (array.isHistory() && array.layout().written)
+      array.gather(known, *results);
+  if (Error error = histories.addTo(*results))
+    return error;
+  return results;
 }
 
 std::string Launch::describeProgress() const {

@@ -32,7 +32,8 @@ static bool fromJSON(const json::Value &value, Symbol &symbol,
   HostType type;
   bool parsed = object && object.map("name", symbol.name) &&
                 object.map("type", type) &&
-                object.map("elements", symbol.elements);
+                object.map("elements", symbol.elements) &&
+                object.mapOptional("sent", symbol.sent);
   symbol.is16Bit = type.bytes == 2;
   return parsed;
 }
@@ -44,6 +45,7 @@ static bool fromJSON(const json::Value &value, HostLayout &host,
          object.map("strides", host.strides) &&
          object.mapOptional("rows", host.rows) &&
          object.mapOptional("levels", host.levels) &&
+         object.mapOptional("start", host.start) &&
          object.map("first", host.first) && object.map("end", host.end);
 }
 
@@ -386,14 +388,6 @@ Expected<Manifest> Manifest::parse(StringRef text) {
 const Symbol *Manifest::findSymbol(StringRef name) const {
   auto found = find_if(symbols, [&](auto &each) { return each.name == name; });
   return found == symbols.end() ? nullptr : &*found;
-}
-
-bool Manifest::onlyWritesFloatsTo(StringRef symbol) const {
-  return writes(symbol) && all_of(arrays, [&](const Array &array) {
-           return array.symbol != symbol ||
-                  (!array.read && array.type.kind == HostType::Float &&
-                   array.type.bytes >= 4);
-         });
 }
 
 bool Manifest::writes(StringRef symbol) const {

@@ -17,6 +17,8 @@ struct Symbol {
   std::string name;
   bool is16Bit = false;
   int64_t elements = 0;
+  /// False if marks may stand in for its data, which the kernel never reads.
+  bool sent = true;
 };
 
 /// Where an array's elements lie in the user's memory.
@@ -27,6 +29,8 @@ struct HostLayout {
   std::vector<int64_t> rows;
   /// Not 0 if the device holds only a window of axis 0, which is this long.
   int64_t levels = 0;
+  /// The level at which the window lies at first.
+  int64_t start = 0;
   bool operator==(const HostLayout &) const = default;
 };
 
@@ -163,8 +167,6 @@ struct Manifest {
   bool writes(llvm::StringRef symbol) const;
   /// Whether some statement is more than logged.
   bool stops() const;
-  /// Whether it holds 32-bit floats, all of arrays that are never read.
-  bool onlyWritesFloatsTo(llvm::StringRef symbol) const;
 
   /// The arguments that the inputs and the formulas read, in order.
   std::vector<Scalar> scalarArguments() const;

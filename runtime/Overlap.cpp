@@ -18,10 +18,6 @@ struct ByteRange {
 
 static void appendSpans(const HostArray &array, std::vector<ByteRange> &spans) {
   const Array &layout = array.layout();
-  if (ArrayRef<char> whole = array.history(); !whole.empty())
-    return spans.push_back({reinterpret_cast<uintptr_t>(whole.begin()),
-                            reinterpret_cast<uintptr_t>(whole.end()),
-                            &array.name(), layout.written});
   array.forEachElement([&](const HostArray::Element &element) {
     auto begin = reinterpret_cast<uintptr_t>(element.address);
     if (spans.empty() || spans.back().name != &array.name() ||

@@ -39,7 +39,6 @@ private:
 
 Expected<PairRange> PairRange::check(ArrayRef<HostArray> arrays) {
   PairRange range;
-  range.arrays = arrays;
   for (const HostArray &array : arrays) {
     if (!array.layout().low || !array.layout().read)
       continue;
@@ -63,28 +62,44 @@ Expected<PairRange> PairRange::check(ArrayRef<HostArray> arrays) {
   return range;
 }
 
-Error PairRange::checkResults(const LaunchData &sent,
+static void
+forEachStored(const HostArray &array, const LaunchData &sent,
+              const LaunchData &received,
+              function_ref<void(const HostArray::Element &, double)> visit) {
+  if (!array.layout().low || !array.layout().written)
+    return;
+  ArrayRef<uint32_t> words = received.symbols.at(array.layout().symbol);
+  array.forEachChanged(sent, received, [&](const HostArray::Element &element) {
+    visit(element, std::bit_cast<double>(array.valueIn(words, element)));
+  });
+}
+
+Error PairRange::checkFinite(const HostArray &array, const LaunchData &sent,
+                             const LaunchData &received) const {
+  std::string lost;
+  forEachStored(array, sent, received,
+                [&](const HostArray::Element &element, double value) {
+                  if (!std::isfinite(value) && lost.empty() &&
+                      !(std::isnan(value) ? hadNan : hadInfinity))
+                    lost = array.nameOf(element);
+                });
+  if (lost.empty())
+    return Error::success();
+  return failure("{0} has become a NaN, or has left the range of "
+                 "--emulate-double, which is that of float; scale the data",
+                 lost);
+}
+
+Error PairRange::checkResults(ArrayRef<HostArray> arrays,
+                              const LaunchData &sent,
                               const LaunchData &received,
                               StringRef location) const {
   for (const HostArray &array : arrays) {
-    if (!array.layout().low || !array.layout().written)
-      continue;
-    const std::vector<uint32_t> &words =
-        received.symbols.at(array.layout().symbol);
+    if (Error error = checkFinite(array, sent, received))
+      return error;
     Largest largest;
-    std::string lost;
-    array.forEachChanged(
-        sent, received, [&](const HostArray::Element &element) {
-          auto value = std::bit_cast<double>(array.valueIn(words, element));
-          largest.see(element, value);
-          if (!std::isfinite(value) && lost.empty() &&
-              !(std::isnan(value) ? hadNan : hadInfinity))
-            lost = array.nameOf(element);
-        });
-    if (!lost.empty())
-      return failure("{0} has become a NaN, or has left the range of "
-                     "--emulate-double, which is that of float; scale the data",
-                     lost);
+    forEachStored(array, sent, received,
+                  std::bind_front(&Largest::see, &largest));
     if (largest.isTooSmall())
       errs() << formatv("{0}: warning: {1}, and no new element is larger; "
                         "below 1e-30, --emulate-double loses digits\n",

@@ -10,17 +10,20 @@ namespace stencil::runtime {
 class PairRange {
 public:
   /// Refuses an array that the kernel reads, if an element is too large for a
-  /// pair or all are too small. `arrays` must outlive the result.
+  /// pair or all are too small.
   static llvm::Expected<PairRange> check(llvm::ArrayRef<HostArray> arrays);
 
   /// Refuses an infinity or a NaN that the kernel stored, unless it was given
-  /// one. Warns of an array that it has made too small. `location` is the
-  /// region's.
-  llvm::Error checkResults(const LaunchData &sent, const LaunchData &received,
+  /// one.
+  llvm::Error checkFinite(const HostArray &array, const LaunchData &sent,
+                          const LaunchData &received) const;
+  /// Does so for each array, and warns of one that the kernel has made too
+  /// small. `location` is the region's.
+  llvm::Error checkResults(llvm::ArrayRef<HostArray> arrays,
+                           const LaunchData &sent, const LaunchData &received,
                            llvm::StringRef location) const;
 
 private:
-  llvm::ArrayRef<HostArray> arrays;
   bool hadInfinity = false, hadNan = false;
 };
 

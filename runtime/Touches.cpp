@@ -93,7 +93,7 @@ Error Touches::fetch() {
                 [](auto &entry) { return entry.second.byPe().empty(); });
   if (wanted.empty())
     return Error::success();
-  if (Error error = link.fetch(wanted, fetched, costs))
+  if (Error error = link.fetch(wanted, known, fetched, costs))
     return error;
 
   for (const HostArray &array : changing) {
@@ -152,32 +152,6 @@ Error Touches::endStatement(const HostStatement &statement) {
     for (auto [place, word] : words)
       known.symbols.at(symbol)[place] = word;
   return Error::success();
-}
-
-Error Touches::moveWindow(const HostStatement &statement, int64_t level) {
-  HostArray *array = find_if(arrays, [&](const HostArray &each) {
-    return is_contained(statement.writes, each.layout().argument);
-  });
-  if (array == arrays.end() || level < 0 ||
-      level + array->layout().shape.at(0) > array->layout().host.levels)
-    return failure("kernel.json has no window to move to level {0}", level);
-  if (Error error = endStop())
-    return error;
-  add({.argument = array->layout().argument});
-  if (Error error = fetch())
-    return error;
-
-  // The kernel may store to only a part of a level, so all of it is sent.
-  array->moveWindow(level);
-  if (Error error = array->scatter(known))
-    return error;
-  const std::string &symbol = array->layout().symbol;
-  WordSet places = link.noWordsOf(symbol);
-  array->forEachElement([&](const Element &element) {
-    array->load(element,
-                [&](int64_t place, uint32_t) { places.insert(place); });
-  });
-  return link.send(symbol, places, known.symbols.at(symbol), costs);
 }
 
 Error Touches::endStop() {

@@ -42,8 +42,6 @@ public:
 
   /// Refuses a change to an array that the kernel takes `statement` to leave.
   llvm::Error endStatement(const HostStatement &statement);
-  /// Carries out a statement that moves a window to start at `level`.
-  llvm::Error moveWindow(const HostStatement &statement, int64_t level);
   /// Queues what the statements have changed, before the kernel runs on.
   llvm::Error endStop();
 

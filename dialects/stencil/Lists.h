@@ -13,6 +13,8 @@ constexpr llvm::StringLiteral kList = "stencil.list";
 /// On the argument that holds a PE's count of points, and then the values that
 /// the host computes for each: the list's entry in kernel.json.
 constexpr llvm::StringLiteral kListTable = "stencil.list_table";
+/// On a list's array whose window was sized for a number of slots: that number.
+constexpr llvm::StringLiteral kSlots = "stencil.slots";
 /// On an array argument that a formula reads.
 constexpr llvm::StringLiteral kHostReads = "stencil.host_reads";
 /// On a loop over a PE's slots: what the cost model takes its length to be.

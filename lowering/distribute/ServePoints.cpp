@@ -40,7 +40,7 @@ static void shareFailures(func::FuncOp function, ArrayRef<RequireOp> checks) {
 
   SmallVector<Operation *> exits{function.front().getTerminator()};
   for (HostOp statement : hostStatementsIn(function))
-    if (!statement.getLogged())
+    if (!statement.getLogged() && statement.getStatement() != kMovesWindow)
       exits.push_back(statement);
   for (Operation *exit : exits) {
     builder.setInsertionPoint(exit);
@@ -162,7 +162,11 @@ struct ServePoints : stencil::impl::ServePointsPassBase<ServePoints> {
           spreadOf(list->table, 1).pes / double(fabric[0] * fabric[1])));
       int64_t slots =
           std::min(length, 1 + room / int64_t(order.size() - served) / bytes);
-      room -= (slots - 1) * bytes;
+      for (BlockArgument array : llvm::make_first_range(list->arrays))
+        if (auto planned = function.getArgAttrOfType<IntegerAttr>(
+                array.getArgNumber(), attr::kSlots))
+          slots = std::min({length, planned.getInt(), 1 + 2 * room / bytes});
+      room = std::max<int64_t>(room - (slots - 1) * bytes, 0);
       for (scf::ForOp loop : loops)
         if (tableOf(loop) == list->table)
           loop->setAttr(attr::kLikelyTrips, Builder(function).getI64IntegerAttr(

@@ -146,6 +146,12 @@ void Connector::connectArrays() {
   function.walk([&](memref::StoreOp store) { note(store.getMemRef()); });
   function.walk([&](csl::BuiltinOp op) { note(op.getArguments()[0]); });
 
+  // What a statement gives could pass for the mark that the host puts in place
+  // of the data.
+  bool hostGives = llvm::any_of(hostStatementsIn(function), [](HostOp each) {
+    return each.getStatement() != kMovesWindow &&
+           (each.getNumResults() || !each.getWrites().empty());
+  });
   SetVector<Operation *> globals;
   for (BlockArgument argument : function.getArguments()) {
     memref::GlobalOp global = placements.lookup(argument).global;
@@ -161,11 +167,16 @@ void Connector::connectArrays() {
       continue;
     addExport(global.getSymName(), global.getSymName());
     MemRefType type = global.getType();
-    symbols.push_back(object(
+    NamedAttrList symbol(object(
         {{"name", global.getSymNameAttr()},
          {"type", builder.getStringAttr(
                       llvm::formatv("{0}", type.getElementType()).str())},
          {"elements", number(type.getNumElements())}}));
+    if (!hostGives && type.getElementType().isF32() &&
+        written.contains(argument) &&
+        function.getArgAttr(argument.getArgNumber(), attr::kWriteOnly))
+      symbol.set("sent", builder.getBoolAttr(false));
+    symbols.push_back(symbol.getDictionary(builder.getContext()));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "lowering/lower/Memory.h"
 #include "lowering/lower/StopParts.h"
 #include "lowering/lower/Words.h"
+#include "lowering/model/Costs.h"
 #include "lowering/model/Prediction.h"
 
 #include "mlir/IR/Matchers.h"
@@ -21,8 +22,6 @@ using namespace stencil;
 
 /// About 3 GB/s at 850 MHz, which is what has been measured on the host's link.
 constexpr double kLinkBytesPerCycle = 3.5;
-/// Below about a stop's own half millisecond, copies are not what it costs.
-constexpr double kStopCycles = 425e3;
 
 static bool isStop(Operation *op) {
   auto call = dyn_cast<csl::CallOp>(op);
@@ -143,7 +142,7 @@ void StatementLowering::warnIfCostly(HostOp statement) {
   double bytes = 4 * double(statement.getElements().value_or(0));
   double copying = bytes / kLinkBytesPerCycle;
   std::optional<int64_t> period = periodOf(statement);
-  if (!loop || copying < kStopCycles || !period ||
+  if (!loop || copying < model::kStopCycles || !period ||
       holds(
           loop,
           [&](Operation *op) {

@@ -106,6 +106,7 @@ void stencil::poolArrays(csl::LayoutOp layout) {
     csl::ExportOp::create(builder, layout.getLoc(), pool.getSymName(),
                           pool.getSymName());
     NamedAttrList symbol(members[0]);
+    symbol.erase("sent");
     symbol.set("name", pool.getSymNameAttr());
     symbol.set("elements", builder.getI64IntegerAttr(size));
     symbols.push_back(symbol.getDictionary(builder.getContext()));

@@ -9,4 +9,5 @@ stencil_library(StencilRaise
                         Schedule.cpp Scratch.cpp Series.cpp
                         SplitWrappedStores.cpp SharedValues.cpp Statement.cpp
                         SweepBuilder.cpp Sweeps.cpp TidySweeps.cpp Tiles.cpp Trials.cpp
+                        WindowPlan.cpp
                 LINK StencilModel)

@@ -1,19 +1,23 @@
 #include "lowering/raise/Histories.h"
 
+#include "dialects/stencil/Levels.h"
+#include "dialects/stencil/Lists.h"
+#include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/LoopRoles.h"
+#include "lowering/analysis/PointLists.h"
 #include "lowering/analysis/Slices.h"
-#include "lowering/raise/Mapper.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace stencil;
 
 namespace {
-/// The accesses in one statement of a step, whose levels are `step` plus a
-/// constant.
+/// The accesses for which the window is put in place at once. Their levels are
+/// `step` plus a constant.
 struct Visit {
   LinearForm step;
   SmallVector<Access> accesses;
@@ -36,6 +40,45 @@ struct History {
 };
 } // namespace
 
+/// The level of `access`, without any clamp to the ends of its array.
+static LinearForm levelOf(Access access) {
+  LinearForm level = linearFormOf(access.indices()[0]);
+  while (level.terms.size() == 1 &&
+         level == LinearForm::atom(level.terms[0].atom)) {
+    Operation *clamp = level.terms[0].atom.getDefiningOp();
+    if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(clamp) ||
+        constantOf(clamp->getOperand(1)) !=
+            (isa<arith::MinSIOp>(clamp) ? access.type().getDimSize(0) - 1 : 0))
+      break;
+    level = linearFormOf(clamp->getOperand(0));
+  }
+  return level;
+}
+
+/// Has the sign of the likely change in `value` as `counter` grows, or is 0.
+static int64_t slopeOf(Value value, Value counter) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !isa<arith::ArithDialect>(op->getDialect()) ||
+      isa<arith::ConstantOp, arith::SelectOp, arith::RemSIOp, arith::RemUIOp>(
+          op))
+    return value == counter ? 1 : 0;
+  int64_t first = slopeOf(op->getOperand(0), counter);
+  if (isa<arith::AddIOp, arith::SubIOp>(op))
+    return first + (isa<arith::AddIOp>(op) ? 1 : -1) *
+                       slopeOf(op->getOperand(1), counter);
+  return isa<arith::MulIOp>(op) && constantOf(op->getOperand(1)).value_or(1) < 0
+             ? -first
+             : first;
+}
+
+static int64_t slopeOf(const Visit &visit, Operation *statement) {
+  int64_t slope = 0;
+  if (auto loop = statement->getParentOfType<scf::ForOp>())
+    for (auto [atom, coefficient] : visit.step.terms)
+      slope += coefficient * slopeOf(atom, loop.getInductionVar());
+  return slope;
+}
+
 /// The outermost loop around `access` in which `level` stays the same.
 static Operation *statementAround(Access access, const LinearForm &level) {
   Operation *statement = access.operation();
@@ -50,57 +93,75 @@ static Operation *statementAround(Access access, const LinearForm &level) {
   return statement;
 }
 
-/// Whether `loop` makes each level of `array` from earlier ones, as a time loop
-/// that keeps every step does.
-static bool fillsLevels(Operation *loop, BlockArgument array) {
-  if (loop->getParentOfType<LoopLikeOpInterface>() ||
-      cast<MemRefType>(array.getType()).getRank() < 3)
-    return false;
-  SmallVector<Access> own = llvm::filter_to_vector(
-      accessesIn(loop), [&](Access each) { return each.buffer() == array; });
-  auto *store = llvm::find_if(own, [](Access each) { return each.isStore(); });
-  bool looksBack = false, looksAhead = false;
-  for (Access load : store == own.end() ? ArrayRef<Access>() : own) {
-    LinearForm gap =
-        linearFormOf(load.indices()[0]) - linearFormOf(store->indices()[0]);
-    looksBack |= !gap.isConstant() || gap.constant < 0;
-    looksAhead |= !gap.isConstant() || gap.constant > 0;
-  }
-  return looksBack != looksAhead;
-}
-
-static bool isOneBlock(BlockArgument array, func::FuncOp kernel) {
+/// Whether the host can find any level of `array`.
+static bool hasLevelsOnHost(BlockArgument array, func::FuncOp kernel) {
   unsigned number = array.getArgNumber();
   auto host = kernel.getArgAttrOfType<DictionaryAttr>(number, attr::kHost);
   auto ghosts =
       kernel.getArgAttrOfType<DenseI64ArrayAttr>(number, attr::kGhosts);
-  auto strides = host ? host.getAs<DenseI64ArrayAttr>("strides") : nullptr;
-  return strides && !strides.empty() && !host.contains("levels") &&
-         llvm::all_of(strides.asArrayRef(),
-                      [](int64_t stride) { return stride > 0; }) &&
+  return host && !host.getAs<DenseI64ArrayAttr>("strides").empty() &&
+         !host.contains("levels") && !kernel.getArgAttr(number, attr::kPart) &&
          (!ghosts || ghosts[0] + ghosts[1] == 0);
+}
+
+/// Whether the levels that `loop` steps along are no part of the grid.
+static bool isStepping(scf::ForOp loop, BlockArgument array,
+                       const LoopRoles &roles) {
+  return (fillsLevels(loop) &&
+          cast<MemRefType>(array.getType()).getRank() > kGridRank) ||
+         (!roles.nestAround(loop) && roles.stepsAlongSeries(loop));
+}
+
+/// The top of the loop around `statement`, if each turn needs the window, and
+/// in one place; otherwise the statement.
+static Operation *earliestMoveFor(Operation *statement, const LinearForm &step,
+                                  const History &history) {
+  auto loop = statement->getParentOfType<scf::ForOp>();
+  if (!loop || !llvm::all_of(atomsOf(step), [&](Value atom) {
+        return isHoistable(atom, loop, loop.getBody()->getArguments());
+      }))
+    return statement;
+  bool isSure = false, isAlone = true;
+  for (const auto &[other, visit] : history.visits) {
+    isSure |= other->getParentOp() == loop;
+    isAlone &= !loop->isAncestor(other) || visit.step == step;
+  }
+  return isSure && isAlone ? &loop.getBody()->front() : statement;
+}
+
+/// So that a step tests each window once, and its moves share a stop.
+static void joinVisits(History &history) {
+  llvm::MapVector<Operation *, Visit> joined;
+  for (const auto &[statement, visit] : history.visits) {
+    auto [entry, isNew] = joined.try_emplace(
+        earliestMoveFor(statement, visit.step, history), visit);
+    if (!isNew) {
+      entry->second.accesses.append(visit.accesses);
+      entry->second.offsets = entry->second.offsets.hull(visit.offsets);
+    }
+  }
+  history.visits = std::move(joined);
 }
 
 static std::optional<History>
 historyOf(BlockArgument array, func::FuncOp kernel, const LoopRoles &roles) {
-  if (!isa<MemRefType>(array.getType()) || !isOneBlock(array, kernel) ||
+  if (!isa<MemRefType>(array.getType()) || !hasLevelsOnHost(array, kernel) ||
       hostMayWrite(kernel, array) ||
       !llvm::all_of(array.getUsers(), [](Operation *user) {
         return Access(user) || isa<HostOp>(user);
       }))
     return std::nullopt;
   History history{array};
-  DenseMap<Operation *, bool> isStepping;
+  DenseSet<Operation *> stepping;
   for (Access access : accessesIn(kernel)) {
     if (access.buffer() != array)
       continue;
-    LinearForm level = linearFormOf(access.indices()[0]);
+    LinearForm level = levelOf(access);
     Operation *statement = statementAround(access, level);
     for (Operation *op = statement; (op = op->getParentOp());)
-      if (roles.isGrid(op) && !isStepping.contains(op))
-        isStepping[op] = fillsLevels(op, array) ||
-                         (!roles.nestAround(op) &&
-                          roles.stepsAlongSeries(cast<scf::ForOp>(op)));
+      if (listAround(op) || (roles.isGrid(op) && stepping.insert(op).second &&
+                             !isStepping(cast<scf::ForOp>(op), array, roles)))
+        return std::nullopt;
     Visit &visit = history.visits[statement];
     LinearForm step = level - level.constant;
     if (!visit.accesses.empty() && visit.step != step)
@@ -109,9 +170,10 @@ historyOf(BlockArgument array, func::FuncOp kernel, const LoopRoles &roles) {
     visit.accesses.push_back(access);
     visit.offsets = visit.offsets.hull({level.constant, level.constant});
   }
-  if (history.visits.empty() ||
-      llvm::is_contained(llvm::make_second_range(isStepping), false))
+  if (llvm::all_of(llvm::make_second_range(history.visits),
+                   [](const Visit &visit) { return visit.step.isConstant(); }))
     return std::nullopt;
+  joinVisits(history);
   // So that the statements of one step do not pull the window to and fro.
   for (Visit &visit : llvm::make_second_range(history.visits))
     for (const Visit &other : llvm::make_second_range(history.visits))
@@ -120,69 +182,95 @@ historyOf(BlockArgument array, func::FuncOp kernel, const LoopRoles &roles) {
   return history;
 }
 
+static Value clamp(ImplicitLocOpBuilder &builder, Value value, Interval range) {
+  Value most = arith::ConstantIndexOp::create(builder, range.max);
+  Value below = arith::MinSIOp::create(builder, value, most);
+  return arith::MaxSIOp::create(
+      builder, below, arith::ConstantIndexOp::create(builder, range.min));
+}
+
+/// The lowest level of `visit`, computed ahead of `statement`.
+static Value lowestLevelOf(ImplicitLocOpBuilder &builder, Operation *statement,
+                           const Visit &visit) {
+  Operation *scope = statement;
+  IRMapping hoisted;
+  if (auto loop = dyn_cast<scf::ForOp>(statement->getParentOp());
+      loop && llvm::all_of(atomsOf(visit.step), [&](Value atom) {
+        return isHoistable(atom, loop, loop.getBody()->getArguments());
+      })) {
+    scope = loop;
+    hoisted.map(loop.getBody()->getArguments(), loop.getBody()->getArguments());
+  }
+  LinearForm lowest = visit.offsets.min;
+  for (auto [atom, coefficient] : visit.step.terms)
+    lowest +=
+        LinearForm::atom(hoist(builder, atom, scope, hoisted)) * coefficient;
+  return lowest.build(builder, builder.getLoc());
+}
+
 /// Moves the window, whose first level is in `start`, to take in the levels of
 /// `visit`. Gives the place in it of the lowest of them.
 static Value moveWindow(ImplicitLocOpBuilder &builder, Operation *statement,
                         const Visit &visit, BlockArgument array, Value start,
                         const HistoryWindow &window) {
   using enum arith::CmpIPredicate;
-  auto number = [&](int64_t value) -> Value {
-    return arith::ConstantIndexOp::create(builder, value);
-  };
-  auto clamp = [&](Value value, int64_t least, int64_t most) -> Value {
-    Value below = arith::MinSIOp::create(builder, value, number(most));
-    return arith::MaxSIOp::create(builder, below, number(least));
-  };
-  IRMapping hoisted;
-  LinearForm lowest = visit.offsets.min;
-  for (auto [atom, coefficient] : visit.step.terms)
-    lowest += LinearForm::atom(hoist(builder, atom, statement, hoisted)) *
-              coefficient;
-  Value low = lowest.build(builder, builder.getLoc());
-
-  // Of the starts that would do, the window goes to the furthest.
+  Value low = lowestLevelOf(builder, statement, visit);
+  // Of the starts that would do, the window goes to the one that lasts longest.
   int64_t slack = window.levels - visit.offsets.size();
-  int64_t last = window.allLevels - window.levels;
-  Value forwards = clamp(low, 0, last);
-  Value backwards =
-      clamp(arith::SubIOp::create(builder, low, number(slack)), 0, last);
+  Interval starts{0, window.allLevels - window.levels};
+  Value forwards = clamp(builder, low, starts);
+  Value backwards = clamp(
+      builder, (LinearForm::atom(low) - slack).build(builder, builder.getLoc()),
+      starts);
   Value old = memref::LoadOp::create(builder, start);
   Value isBehind = arith::CmpIOp::create(builder, slt, old, backwards);
   Value isAhead = arith::CmpIOp::create(builder, sgt, old, forwards);
-  auto branch = scf::IfOp::create(
-      builder, arith::OrIOp::create(builder, isBehind, isAhead),
-      /*withElseRegion=*/false);
+  Value moves = arith::OrIOp::create(builder, isBehind, isAhead);
+  int64_t slope = slopeOf(visit, statement);
+  Value next = slope > 0   ? forwards
+               : slope < 0 ? backwards
+                           : arith::SelectOp::create(builder, isBehind,
+                                                     forwards, backwards);
+  Value first = arith::SelectOp::create(builder, moves, next, old);
+  memref::StoreOp::create(builder, first, start);
+  auto branch = scf::IfOp::create(builder, moves, /*withElseRegion=*/false);
   builder.setInsertionPoint(branch.thenYield());
-  Value next = arith::SelectOp::create(builder, isBehind, forwards, backwards);
-  memref::StoreOp::create(builder, next, start);
-  HostOp::create(builder, TypeRange(), kMovesWindow, next, ValueRange(),
+  HostOp::create(builder, TypeRange(), kMovesWindow, first, ValueRange(),
                  Value(array), builder.getStrArrayAttr({"i32"}),
                  builder.getArrayAttr({}), /*logged=*/false, IntegerAttr());
 
   // Only an access that does not run can lie beyond the array's ends.
   builder.setInsertionPointAfter(branch);
   int64_t reach = visit.offsets.size() - 1;
-  return clamp(arith::SubIOp::create(builder, low,
-                                     memref::LoadOp::create(builder, start)),
-               -reach, slack + reach);
+  return clamp(builder, arith::SubIOp::create(builder, low, first),
+               {-reach, slack + reach});
 }
 
 static void stream(const History &history, const HistoryWindow &window,
                    func::FuncOp kernel) {
   BlockArgument array = history.array;
+  const auto &[firstStatement, firstVisit] = history.visits.front();
+  int64_t firstLevel = slopeOf(firstVisit, firstStatement) < 0
+                           ? window.allLevels - window.levels
+                           : 0;
   ImplicitLocOpBuilder builder(kernel.getLoc(), &kernel.front().front());
   Value start = memref::AllocaOp::create(
       builder, MemRefType::get({}, builder.getIndexType()));
-  memref::StoreOp::create(builder, arith::ConstantIndexOp::create(builder, 0),
-                          start);
+  memref::StoreOp::create(
+      builder, arith::ConstantIndexOp::create(builder, firstLevel), start);
   for (const auto &[statement, visit] : history.visits) {
     builder.setLoc(visit.accesses.front()->getLoc());
     builder.setInsertionPoint(statement);
     Value place = moveWindow(builder, statement, visit, array, start, window);
     for (Access access : visit.accesses) {
-      int64_t offset = linearFormOf(access.indices()[0]).constant;
-      access.setIndex(0, (LinearForm::atom(place) + offset - visit.offsets.min)
-                             .build(builder, builder.getLoc()));
+      LinearForm level = levelOf(access);
+      Value index =
+          (LinearForm::atom(place) + level.constant - visit.offsets.min)
+              .build(builder, builder.getLoc());
+      // A level that is clamped to an end of the array is that of the window.
+      if (level != linearFormOf(access.indices()[0]))
+        index = clamp(builder, index, {0, window.levels - 1});
+      access.setIndex(0, index);
     }
   }
 
@@ -193,8 +281,12 @@ static void stream(const History &history, const HistoryWindow &window,
   NamedAttrList host(
       kernel.getArgAttrOfType<DictionaryAttr>(window.argument, attr::kHost));
   host.set("levels", builder.getI64IntegerAttr(window.allLevels));
+  host.set("start", builder.getI64IntegerAttr(firstLevel));
   kernel.setArgAttr(window.argument, attr::kHost,
                     host.getDictionary(builder.getContext()));
+  if (window.slots)
+    kernel.setArgAttr(window.argument, attr::kSlots,
+                      builder.getI64IntegerAttr(window.slots));
 }
 
 void stencil::streamHistories(func::FuncOp kernel,
@@ -218,57 +310,21 @@ void stencil::remarkOnWindows(func::FuncOp kernel,
         << " levels, and stops when it needs others";
 }
 
-/// What the data leaves of a PE's memory for more levels, on the most PEs.
-static std::optional<int64_t> roomWith(func::FuncOp kernel,
-                                       ArrayRef<HistoryWindow> windows,
-                                       const Options &options) {
-  OwningOpRef<func::FuncOp> trial = kernel.clone();
-  streamHistories(*trial, windows);
-  ScopedDiagnosticHandler silence(kernel.getContext(), [](Diagnostic &) {});
-  FailureOr<std::vector<Mapping>> ranked = Mapper(*trial, options).rank();
-  if (failed(ranked) ||
-      ranked->front().tiling.fit == TileChoice::Fit::TooManyPes)
-    return std::nullopt;
-  const Raising &best = *ranked->front().raising;
-  int64_t least = INT64_MAX;
-  for (const Mapping &mapping : *ranked)
-    if (mapping.raising.get() == &best)
-      least = std::min(least, mapping.tiling.dataBytes);
-  return usableBytesOf(options) - best.estimate->codeBytes() - least;
-}
-
-SmallVector<HistoryWindow> stencil::chooseWindows(func::FuncOp kernel,
-                                                  const Options &options) {
-  // The rest is for the temporaries of vectors, and for the stops.
-  constexpr double kShareOfRoom = 0.7;
+SmallVector<HistoryWindow> stencil::leastWindowsOf(func::FuncOp kernel) {
   LoopRoles roles(kernel);
-  SmallVector<History, 2> histories;
+  SmallVector<HistoryWindow> windows;
   for (BlockArgument argument : kernel.getArguments())
     if (std::optional<History> history = historyOf(argument, kernel, roles);
         history && history->type().getDimSize(0) >
                        std::max(history->span(), kMostTimeLevels))
-      histories.push_back(std::move(*history));
-  llvm::stable_sort(histories, [](const History &left, const History &right) {
-    return left.type().getNumElements() > right.type().getNumElements();
+      windows.push_back({argument.getArgNumber(), history->type().getDimSize(0),
+                         history->span(), history->span()});
+  auto sizeOf = [&](const HistoryWindow &window) {
+    return cast<MemRefType>(kernel.getArgument(window.argument).getType())
+        .getNumElements();
+  };
+  llvm::stable_sort(windows, [&](const auto &left, const auto &right) {
+    return sizeOf(left) > sizeOf(right);
   });
-
-  SmallVector<HistoryWindow> windows;
-  for (const History &history : histories) {
-    windows.push_back({history.array.getArgNumber(),
-                       history.type().getDimSize(0), history.span(),
-                       history.span()});
-    std::optional<int64_t> room = roomWith(kernel, windows, options);
-    if (room.value_or(0) <= 0)
-      continue;
-    SmallVector<HistoryWindow> longer = windows;
-    for (HistoryWindow &window : longer)
-      ++window.levels;
-    int64_t levelBytes = *room - roomWith(kernel, longer, options).value_or(0);
-    auto more = int64_t(kShareOfRoom * double(*room) /
-                        double(std::max<int64_t>(levelBytes, 1)));
-    for (HistoryWindow &window : windows)
-      window.levels = std::min(window.levels + more, window.allLevels - 1);
-    return windows;
-  }
-  return {};
+  return windows;
 }

@@ -3,8 +3,6 @@
 #ifndef STENCIL_LOWERING_RAISE_HISTORIES_H
 #define STENCIL_LOWERING_RAISE_HISTORIES_H
 
-#include "lowering/model/Options.h"
-
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace stencil {
@@ -13,12 +11,14 @@ struct HistoryWindow {
   unsigned argument = 0;
   /// Those of the array, those that one step needs, and those on the wafer.
   int64_t allLevels = 0, leastLevels = 0, levels = 0;
+  /// For an array of a list, the points that each PE is to have room for.
+  int64_t slots = 0;
+  /// What a level takes on a PE.
+  double levelBytes = 0;
 };
 
-/// The fewest windows, of the largest histories, with which the data of
-/// `kernel` fits; each as long as memory allows. None if that does not help.
-llvm::SmallVector<HistoryWindow> chooseWindows(mlir::func::FuncOp kernel,
-                                               const Options &options);
+/// The shortest window of each history of `kernel`, largest history first.
+llvm::SmallVector<HistoryWindow> leastWindowsOf(mlir::func::FuncOp kernel);
 
 /// Shortens each array to its window, and has the host move that whenever a
 /// step needs a level outside it. Expects a kernel that is ready to be raised.

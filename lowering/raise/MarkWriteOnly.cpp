@@ -1,3 +1,4 @@
+#include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/WriteOnly.h"
 #include "lowering/raise/RaisePasses.h"
 
@@ -11,7 +12,11 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 
-static bool isStoreTo(OpOperand &use) {
+/// The host has its own copy of whatever the kernel has not stored to.
+static bool needsNoValues(OpOperand &use) {
+  if (auto statement = dyn_cast<HostOp>(use.getOwner()))
+    return statement.getStatement() == kMovesWindow ||
+           !llvm::is_contained(statement.getWrites(), use.get());
   auto store = dyn_cast<memref::StoreOp>(use.getOwner());
   return store && &use == &store.getMemrefMutable();
 }
@@ -22,7 +27,7 @@ struct MarkWriteOnly : stencil::impl::MarkWriteOnlyPassBase<MarkWriteOnly> {
     func::FuncOp function = getOperation();
     for (BlockArgument array : function.getArguments()) {
       function.removeArgAttr(array.getArgNumber(), attr::kWriteOnly);
-      if (!array.use_empty() && llvm::all_of(array.getUses(), isStoreTo))
+      if (!array.use_empty() && llvm::all_of(array.getUses(), needsNoValues))
         function.setArgAttr(array.getArgNumber(), attr::kWriteOnly,
                             UnitAttr::get(&getContext()));
     }
