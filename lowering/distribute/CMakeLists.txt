@@ -18,6 +18,7 @@ stencil_library(StencilDistribute
     NeighbourSums.cpp
     OwnedAccess.cpp
     PackColours.cpp
+    PinnedLine.cpp
     Pipelining.cpp
     PlaceExchanges.cpp
     PointTables.cpp

@@ -2,6 +2,7 @@
 #include "dialects/stencil/Lists.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/distribute/PinnedLine.h"
 #include "lowering/distribute/Pipelining.h"
 #include "lowering/distribute/Residues.h"
 #include "lowering/distribute/Stations.h"
@@ -46,7 +47,7 @@ private:
   SmallVector<Value> buildIf(Value condition, ValueRange partials,
                              function_ref<SmallVector<Value>()> body);
   Value holdsPoint(unsigned dim);
-  Value holdsRow();
+  Value holdsLine(unsigned dim, Value local);
   void bind(unsigned dim, Value local);
   Stations stationsAlong(unsigned dim) { return {builder, loc, tiling, dim}; }
   Value isNan(Value value) {
@@ -111,11 +112,20 @@ SmallVector<Value> SweepLowering::buildLevel(unsigned depth,
   if (sweep.isEverywhere(dim))
     return buildAt(index(0));
   if (row && depth == 0)
-    return buildIf(holdsRow(), partials, [&] { return buildAt(row); });
+    return buildIf(holdsLine(dim, row), partials, [&] { return buildAt(row); });
   if (tiling.tile[dim] == 1)
     return buildIf(holdsPoint(dim), partials,
                    [&] { return buildAt(index(0)); });
-  return buildLoop(depth, partials);
+  std::optional<PinnedLine> line = PinnedLine::of(sweep, dim);
+  if (!line)
+    return buildLoop(depth, partials);
+  line->test.replaceAllUsesWith(
+      arith::ConstantIntOp::create(builder, loc, 1, 1));
+  Value local = (line->coordinate -
+                 linearFormOf(stationsAlong(dim).number()) * tiling.tile[dim])
+                    .build(builder, loc);
+  return buildIf(holdsLine(dim, local), partials,
+                 [&] { return buildAt(local); });
 }
 
 /// Runs `body` only under `condition`, unless that is null.
@@ -152,11 +162,11 @@ Value SweepLowering::holdsPoint(unsigned dim) {
                                index(upper - lower));
 }
 
-Value SweepLowering::holdsRow() {
-  Stations stations = stationsAlong(order.outer);
-  Value first = stations.clip(sweep.getLower()[order.outer]);
-  Value end = stations.clip(sweep.getUpper()[order.outer]);
-  Value past = arith::SubIOp::create(builder, loc, row, first);
+Value SweepLowering::holdsLine(unsigned dim, Value local) {
+  Stations stations = stationsAlong(dim);
+  Value first = stations.clip(sweep.getLower()[dim]);
+  Value end = stations.clip(sweep.getUpper()[dim]);
+  Value past = arith::SubIOp::create(builder, loc, local, first);
   return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ult, past,
                                arith::SubIOp::create(builder, loc, end, first));
 }

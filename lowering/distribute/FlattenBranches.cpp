@@ -5,6 +5,7 @@
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/distribute/PinnedLine.h"
 #include "lowering/model/BranchCost.h"
 #include "lowering/model/VectorForms.h"
 
@@ -476,6 +477,10 @@ struct FlattenBranches
     DenseSet<Value> partials = partialsOf(sweep);
     SmallVector<std::pair<scf::IfOp, bool>> chosen;
     sweep.walk<WalkOrder::PreOrder>([&](scf::IfOp outer) {
+      for (unsigned dim : llvm::seq<unsigned>(kGridRank))
+        if (std::optional<PinnedLine> line = PinnedLine::of(sweep, dim);
+            line && line->guard == outer && tile[dim] > 1)
+          return WalkResult::advance();
       model::BranchCost cost(outer, {tile[0], tile[1]}, strict);
       WalkResult terms = outer.walk([&](scf::IfOp branch) -> WalkResult {
         return success(cost.isQuickerMasked() &&
