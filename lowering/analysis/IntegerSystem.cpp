@@ -4,9 +4,11 @@
 #include "lowering/analysis/Slices.h"
 
 #include "mlir/Analysis/Presburger/IntegerRelation.h"
+#include "mlir/Analysis/Presburger/Simplex.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/ScopeExit.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -310,18 +312,15 @@ class IntegerSystem::Search {
 public:
   enum class Outcome { Impossible, Found, GaveUp };
 
-  explicit Search(const IntegerSystem &system) : system(system) {}
+  explicit Search(const IntegerSystem &system)
+      : system(system), rationals(system.variableCount) {
+    for (const Formula &fact : system.facts)
+      add(fact);
+  }
 
   Outcome run(const Formula &goal) {
-    Case start{
-        presburger::IntegerPolyhedron(
-            presburger::PresburgerSpace::getSetSpace(system.variableCount)),
-        {}};
-    add(start, goal);
-    for (const Formula &fact : system.facts)
-      add(start, fact);
     casesLeft = kMostCases;
-    return solve(start);
+    return solveWith(goal);
   }
 
   /// The value of `sum` in the solution that was found last.
@@ -355,27 +354,31 @@ public:
   }
 
 private:
-  static constexpr unsigned kMostCases = 400;
+  static constexpr unsigned kMostCases = 400, kMostRoundings = 24;
 
-  struct Case {
-    presburger::IntegerPolyhedron constraints;
-    SmallVector<const Formula *> choices;
-  };
+  SmallVector<DynamicAPInt, 8> rowOf(const Sum &sum) const {
+    SmallVector<DynamicAPInt, 8> row(llvm::drop_begin(sum.numbers));
+    row.resize(system.variableCount);
+    row.emplace_back(sum.numbers[0]);
+    return row;
+  }
 
-  void add(Case &into, const Formula &formula) const {
+  template <typename Set> void constrain(Set &set, const Formula &plain) const {
+    if (plain.kind == Formula::Kind::Zero)
+      set.addEquality(rowOf(plain.sum));
+    else
+      set.addInequality(rowOf(plain.sum));
+  }
+
+  void add(const Formula &formula) {
     if (formula.kind == Formula::Kind::Any) {
-      into.choices.push_back(&formula);
+      choices.push_back(&formula);
     } else if (formula.kind == Formula::Kind::All) {
       for (const Formula &part : formula.parts)
-        add(into, part);
+        add(part);
     } else {
-      SmallVector<int64_t> row(llvm::drop_begin(formula.sum.numbers));
-      row.resize(system.variableCount);
-      row.push_back(formula.sum.numbers[0]);
-      if (formula.kind == Formula::Kind::Zero)
-        into.constraints.addEquality(row);
-      else
-        into.constraints.addInequality(row);
+      constraints.push_back(&formula);
+      constrain(rationals, formula);
     }
   }
 
@@ -389,30 +392,82 @@ private:
     return formula.kind == Formula::Kind::Zero ? value == 0 : value >= 0;
   }
 
-  Outcome solve(const Case &current) {
-    if (casesLeft == 0)
-      return Outcome::GaveUp;
-    --casesLeft;
-    auto sample = current.constraints.findIntegerSample();
+  /// Branch and bound: tries the integers on each side of a fraction in the
+  /// rational solution. That is quick, but need not end.
+  Outcome round(unsigned &roundingsLeft) {
+    auto sample = rationals.getRationalSample();
     if (!sample)
       return Outcome::Impossible;
-    solution = std::move(*sample);
-    const auto *broken =
-        llvm::find_if(current.choices,
-                      [&](const Formula *choice) { return !holds(*choice); });
-    if (broken == current.choices.end())
+    auto *fraction = llvm::find_if(*sample, [](const presburger::Fraction &it) {
+      return it.num % it.den != 0;
+    });
+    if (fraction == sample->end()) {
+      solution = llvm::map_to_vector<8>(*sample, presburger::floor);
       return Outcome::Found;
-    for (const Formula &option : (*broken)->parts) {
-      Case next = current;
-      llvm::erase(next.choices, *broken);
-      add(next, option);
-      if (Outcome outcome = solve(next); outcome != Outcome::Impossible)
+    }
+    if (roundingsLeft == 0)
+      return Outcome::GaveUp;
+    --roundingsLeft;
+    for (int64_t sign : {-1, 1}) {
+      presburger::SimplexRollbackScopeExit undo(rationals);
+      SmallVector<DynamicAPInt, 8> row(system.variableCount + 1);
+      row[fraction - sample->begin()] = sign;
+      row.back() = sign < 0 ? floor(*fraction) : -ceil(*fraction);
+      rationals.addInequality(row);
+      if (Outcome outcome = round(roundingsLeft);
+          outcome != Outcome::Impossible)
         return outcome;
     }
     return Outcome::Impossible;
   }
 
+  /// Whether the plain constraints have a solution, which is then kept.
+  bool solvePlain() {
+    unsigned roundingsLeft = kMostRoundings;
+    if (Outcome outcome = round(roundingsLeft); outcome != Outcome::GaveUp)
+      return outcome == Outcome::Found;
+    presburger::IntegerPolyhedron integers(
+        presburger::PresburgerSpace::getSetSpace(system.variableCount));
+    for (const Formula *plain : constraints)
+      constrain(integers, *plain);
+    auto sample = integers.findIntegerSample();
+    if (sample)
+      solution = std::move(*sample);
+    return sample.has_value();
+  }
+
+  Outcome solveWith(const Formula &more) {
+    if (casesLeft == 0)
+      return Outcome::GaveUp;
+    --casesLeft;
+    presburger::SimplexRollbackScopeExit undo(rationals);
+    llvm::scope_exit forget([this, plain = constraints.size(),
+                             open = choices.size(), split = settled.size()] {
+      constraints.truncate(plain);
+      choices.truncate(open);
+      settled.truncate(split);
+    });
+    add(more);
+    if (!solvePlain())
+      return Outcome::Impossible;
+    const auto *broken = llvm::find_if(choices, [&](const Formula *choice) {
+      return !llvm::is_contained(settled, choice) && !holds(*choice);
+    });
+    if (broken == choices.end())
+      return Outcome::Found;
+    settled.push_back(*broken);
+    for (const Formula &option : settled.back()->parts)
+      if (Outcome outcome = solveWith(option); outcome != Outcome::Impossible)
+        return outcome;
+    return Outcome::Impossible;
+  }
+
   const IntegerSystem &system;
+  /// What the case in hand assumes. `rationals` holds the constraints too.
+  SmallVector<const Formula *> constraints, choices;
+  /// The choices of which the case in hand has taken one part.
+  SmallVector<const Formula *> settled;
+  presburger::Simplex rationals;
   SmallVector<DynamicAPInt, 8> solution;
   unsigned casesLeft = 0;
 };
