@@ -29,6 +29,8 @@ private:
   mlir::Operation *at;
   llvm::DenseMap<mlir::Value, LinearForm> forms;
   llvm::DenseMap<mlir::Value, Interval> intervals;
+  /// How far back the interval that is being found lies.
+  unsigned depth = 0;
 };
 
 } // namespace stencil

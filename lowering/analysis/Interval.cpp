@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -157,10 +158,18 @@ Interval FormEvaluator::intervalOfResult(OpResult result) {
 Interval FormEvaluator::intervalOfAtom(Value atom) {
   if (auto known = intervals.find(atom); known != intervals.end())
     return known->second;
+  // Each question would otherwise go back over a whole chain of arithmetic.
+  // Choices count for less, since a `switch` is a long chain of them.
+  constexpr unsigned kDeepest = 260, kArithmeticDepth = 10;
+  Interval whole = rangeOfType(atom.getType());
+  if (depth >= kDeepest && isa<OpResult>(atom))
+    return whole;
+  bool isChoice =
+      isa_and_nonnull<arith::SelectOp, scf::IfOp>(atom.getDefiningOp());
+  llvm::SaveAndRestore deeper(depth, depth + (isChoice ? 1 : kArithmeticDepth));
   Interval bounds = isa<BlockArgument>(atom)
                         ? intervalOfArgument(cast<BlockArgument>(atom))
                         : intervalOfResult(cast<OpResult>(atom));
-  Interval whole = rangeOfType(atom.getType());
   bounds = bounds.intersect(whole);
   return intervals[atom] = bounds.isEmpty() ? whole : bounds;
 }

@@ -27,6 +27,15 @@ struct Division {
 };
 } // namespace
 
+static bool isNatural(const LinearForm &dividend, Operation *at) {
+  Interval bounds = intervalOf(dividend);
+  if (bounds.max >= Interval::kInfinity || bounds.min >= 0)
+    return bounds.max < Interval::kInfinity;
+  // A division of data stands for no rows, and is not worth the solver's time.
+  return llvm::any_of(atomsOf(dividend), loopOfCounter) &&
+         isWithin(dividend, {0, Interval::kInfinity}, at);
+}
+
 static SmallVector<Division> divisionsIn(Operation *root) {
   SmallVector<Division> divisions;
   root->walk([&](Operation *op) {
@@ -41,8 +50,7 @@ static SmallVector<Division> divisionsIn(Operation *root) {
       divisor = divisor > 0 && llvm::isMask_64(divisor) ? divisor + 1 : 0;
     LinearForm dividend = linearFormOf(op->getOperand(0));
     if (divisor > 1 && !op->getResult(0).getType().isInteger(1) &&
-        intervalOf(dividend).max < Interval::kInfinity &&
-        isWithin(dividend, {0, Interval::kInfinity}, op))
+        isNatural(dividend, op))
       divisions.push_back({op, dividend, divisor, isRemainder});
   });
   return divisions;

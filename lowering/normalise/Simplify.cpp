@@ -258,6 +258,8 @@ static void foldLongBlocks(func::FuncOp kernel,
     for (Operation &op : llvm::reverse(block->without_terminator()))
       if (isDeep || op.getNumRegions() == 0)
         ops.push_back(&op);
+      else if (isa<scf::IfOp>(op) && op.getNumResults())
+        op.walk([&](Operation *inner) { ops.push_back(inner); });
     GreedyRewriteConfig config;
     config.setScope(block->getParent());
     config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
