@@ -102,6 +102,8 @@ private:
   unsigned clocks = 0, unknowns = 0;
   unsigned loopDepth = 0;
   bool isComputing = false;
+  /// Under `#pragma stencil host`, loops may compute elements.
+  bool isMarked = false;
 };
 
 } // namespace stencil::frontend

@@ -85,7 +85,8 @@ void EffectFinder::walkAssignment(const Expr *left, const Expr *right,
     keepOnHost(left);
   bool isCopy =
       !isCompound && (bare(right)->isGLValue() || right->isEvaluatable(ast));
-  llvm::SaveAndRestore computing(isComputing, loopDepth > 0 && !isCopy);
+  llvm::SaveAndRestore computing(isComputing,
+                                 loopDepth > 0 && !isCopy && !isMarked);
   use(left, Write);
 }
 

@@ -189,8 +189,10 @@ void EffectFinder::statement(const Stmt *code) {
   if (const auto *expression = dyn_cast<Expr>(code))
     return walk(expression);
   At at(ir, code);
-  if (std::optional<HostPragma> pragma = asHostPragma(code))
+  if (std::optional<HostPragma> pragma = asHostPragma(code)) {
+    llvm::SaveAndRestore marked(isMarked, true);
     return statement(pragma->marker->getElse());
+  }
   if (isa<CompoundStmt>(code))
     return block(partsOf(code));
   if (const auto *counted = dyn_cast<ForStmt>(code))
