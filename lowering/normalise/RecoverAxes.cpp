@@ -116,6 +116,13 @@ Interval Shaping::outerLimit(int64_t size) const {
           llvm::divideFloorSigned(size - 1 - origin, stride)};
 }
 
+/// Whether `loop` goes over the few cells round a place that the data gives.
+static bool isWindow(scf::ForOp loop, const LinearForm &index,
+                     const LoopRoles &roles) {
+  return !roles.isGrid(loop) && constantTripCount(loop) &&
+         loop->getParentOfType<scf::ForOp>() && readsData(atomsOf(index));
+}
+
 /// Bounds an axis that no stride encloses: by the declared size, or else by the
 /// accesses that are sure to stay inside the user's memory.
 FailureOr<Interval>
@@ -142,9 +149,11 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
     std::optional<int64_t> size = sizeOf(access);
     Interval allowed = size ? outerLimit(*size) : sure;
     if (!allowed.contains(ranges(*index, access))) {
-      bool moves = llvm::any_of(
-          countersOf(atomsOf(*index), Through::Sums),
-          [](scf::ForOp loop) { return !readsData(loop.getInductionVar()); });
+      bool moves = llvm::any_of(countersOf(atomsOf(*index), Through::Sums),
+                                [&](scf::ForOp loop) {
+                                  return !readsData(loop.getInductionVar()) &&
+                                         !isWindow(loop, *index, roles);
+                                });
       bool isBelowTable = isTable && ranges(*index, access).max <= sure.max;
       if (!size && !isBelowTable && (moves || sure.isEmpty()))
         return refuseUnbounded(access, *index, roles);
