@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from math import prod
 
+from arrays import Array
+
 COUNTERS = "ijk"
 SIZES = ["nx", "ny", "nz"]
 
@@ -28,36 +30,47 @@ def bracket(text):
     return f"({text})" if " " in text else text
 
 
+def spare(kind, rank, axis):
+    """How many points an axis may have besides its margins."""
+    if kind == "wide":
+        return range(2, 5) if axis == 2 else range(6, 12 if rank == 3 else 30)
+    if kind == "levels":
+        return range(2, 12) if axis == 2 else range(5, 12 if rank == 3 else 32)
+    if kind == "line":
+        return range(40, 900)
+    if kind == "tall":
+        return range(1200, 3600) if axis == 2 else range(1, 3)
+    if kind == "columns" and axis == 2:
+        return [*range(3, 40), *range(56, 140, 5)]
+    return range(2, 15 if axis == rank - 1 else 6)
+
+
 class Grid:
-    def __init__(self, choose):
-        # The back end's fast paths need long columns, or else large tiles.
-        self.kind = choose.pick("kind", {"small": 5, "columns": 3, "wide": 2})
-        ranks = {3: 6, 2: 1} if self.kind == "columns" else {2: 4, 3: 4, 1: 1}
-        self.rank = choose.pick("rank", ranks)
+    def __init__(self, kind, style, sizes, radius):
+        self.kind, self.style, self.sizes, self.radius = kind, style, sizes, radius
+        self.rank = len(sizes)
         self.axes = tuple(range(self.rank))
-        self.radius, self.sizes = [], []
-        for axis in self.axes:
-            radii = {1: 5, 2: 3, 3: 1} | ({4: 2} if self.kind == "columns" else {})
-            radius = (choose / axis).pick("radius", radii)
-            self.radius.append(radius)
-            self.sizes.append(
-                2 * radius + (choose / axis).pick("spare", self.spare(axis))
-            )
-        self.style = choose.pick(
-            "style", {"nested": 5, "horner": 2, "strides": 1, "bound": 1}
-        )
 
-    def spare(self, axis):
-        """How many points the axis may have besides its margins."""
-        is_last = axis == self.rank - 1
-        if self.kind == "wide":
-            return range(2, 5) if axis == 2 else range(6, 12 if self.rank == 3 else 30)
-        if self.kind == "columns" and axis == 2:
-            return range(3, 40)
-        return range(2, 15 if is_last else 6)
-
-    def matrix(self):
-        return self.field("matrix", "float", self.axes[-1:] * 2, writable=False)
+    @staticmethod
+    def chosen(choose, themes):
+        # The back end's fast paths need long columns, or else large tiles. A tall
+        # column nearly fills its PE.
+        kinds = {"small": 16, "columns": 14, "wide": 8, "line": 2, "tall": 1}
+        if "levels" in themes:
+            kinds = {"levels": 12, "line": 1}
+        kind = "small" if "histories" in themes else choose.pick("kind", kinds)
+        ranks = {"columns": {3: 6, 2: 1}, "line": [1], "tall": [3]}
+        rank = choose.pick("rank", ranks.get(kind, {2: 4, 3: 4, 1: 1}))
+        radii = {1: 5, 2: 3, 3: 1} | ({4: 2} if kind == "columns" else {})
+        if kind in ("levels", "tall"):
+            radii = {1: 5, 2: 1}
+        radius = [(choose / axis).pick("radius", radii) for axis in range(rank)]
+        sizes = [
+            2 * radius[axis] + (choose / axis).pick("spare", spare(kind, rank, axis))
+            for axis in range(rank)
+        ]
+        styles = {"nested": 5, "horner": 2, "strides": 1, "bound": 1}
+        return Grid(kind, choose.pick("style", styles), sizes, radius)
 
     def is_dense(self, field):
         """Whether the last axis of the grid is contiguous in the field."""
@@ -73,14 +86,10 @@ class Grid:
             return shifted(SIZES[axis], plus)
         return str(self.sizes[axis] + plus)
 
-    def dimensions(self, field):
-        shape = field.shape if self.style == "nested" else [prod(field.shape)]
-        return "".join(f"[{extent}]" for extent in shape)
-
-    def pointer(self, field, name):
-        """Declares `name` as what the field's array decays to."""
-        rest = self.dimensions(field).partition("]")[2]
-        return f"{field.type} (*{name}){rest}" if rest else f"{field.type} *{name}"
+    def array(self, field, fill=None, levels=None):
+        """What holds the field, or that many of it."""
+        shape = field.shape if self.style == "nested" else (prod(field.shape),)
+        return Array(field.name, field.type, (levels,) * bool(levels) + shape, fill)
 
     def element(self, field, indices):
         """The field's element at `indices`, which has one for each grid axis."""

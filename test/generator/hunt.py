@@ -1,17 +1,21 @@
-"""Hunts for miscompiles with random stencil programs. See docs/internals/testing.md."""
+"""Hunts for miscompiles with random stencil programs.
+
+See docs/internals/testing.md.
+"""
 
 import argparse
 import sys
-from collections import Counter
-from functools import cache
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 
 from choices import Choices, shrink
-from judge import Verdict, judge
+from journal import Entry, Journal
+from judge import Verdict, judge, save
 from program import generate
 
 BATCH = 20
-KINDS = ["ok", "rejected", "refused", "accepted", "wrong", "crashed", "slow"]
 # How many times the cycles of one spelling may be those of another.
 MOST_SPREAD = 2
 
@@ -21,17 +25,17 @@ def suffix_of(seed):
     return ".cpp" if seed // BATCH % 8 == 1 else ".c"
 
 
-def save_shrunk(seed, spelling, verdict, folder):
+def save_shrunk(entry, folder):
     @cache
     def fails(program):
-        return judge([program], suffix_of(seed))[0].resembles(verdict)
+        return judge([program], suffix_of(entry.seed))[0].resembles(entry.verdict)
 
-    simplest = shrink(seed, lambda choose: fails(generate(choose, spelling)))
-    program = generate(simplest, spelling)
+    simplest = shrink(entry.seed, lambda c: fails(generate(c, entry.spelling)))
+    program = generate(simplest, entry.spelling)
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / (program.name + suffix_of(seed))
-    path.write_text(program.text)
-    print(f"  shrunk to {path}; run it with CSL_SIM_SEED={program.shuffle}", flush=True)
+    paths = " ".join(map(str, save(program, folder, suffix_of(entry.seed)).values()))
+    environment = " ".join(f"{name}={value}" for name, value in program.environment)
+    print(f"  shrunk to {paths}; run it with {environment}", flush=True)
 
 
 def spellings_of(seed, count):
@@ -40,7 +44,7 @@ def spellings_of(seed, count):
     for spelling in range(count):
         program = generate(Choices(seed), spelling)
         found.setdefault(program.text.replace(program.name, ""), (spelling, program))
-        if program.may_refuse:
+        if program.excuses or program.must_refuse:
             break
     return dict(found.values())
 
@@ -57,56 +61,72 @@ def weigh(verdicts):
             yield verdict
 
 
-def verdicts(first, count, spellings):
-    end = first + count
-    while first < end:
-        seeds = range(first, min(end, first - first % BATCH + BATCH))
-        families = [spellings_of(seed, spellings) for seed in seeds]
-        programs = [program for family in families for program in family.values()]
-        judged = iter(judge(programs, suffix_of(first)))
-        for seed, family in zip(seeds, families, strict=True):
-            own = weigh([next(judged) for _ in family])
-            for spelling, verdict in zip(family, own, strict=True):
-                yield seed, spelling, verdict
-        first = seeds.stop
+def judge_batch(spellings, seeds):
+    families = [spellings_of(seed, spellings) for seed in seeds]
+    programs = [program for family in families for program in family.values()]
+    judged, entries = iter(judge(programs, suffix_of(seeds[0]))), []
+    for seed, family in zip(seeds, families, strict=True):
+        own = weigh([next(judged) for _ in family])
+        for (spelling, program), verdict in zip(family.items(), own, strict=True):
+            entries.append(Entry(seed, spelling, sorted(program.features), verdict))
+    return entries
+
+
+def batches(options, journal):
+    """The seeds that are still to be judged, in groups of one language."""
+    done = {entry.seed for entry in journal.entries}
+    seeds = options.seeds or range(options.first, options.first + options.count)
+    seeds = [seed for seed in seeds if seed not in done]
+    if options.only:
+        seeds = [s for s in seeds if options.only in generate(Choices(s)).features]
+    for _, group in groupby(sorted(seeds, key=suffix_of), suffix_of):
+        own = list(group)
+        yield from (own[n : n + BATCH] for n in range(0, len(own), BATCH))
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("seeds", type=int, nargs="*", help="these seeds, in place of a range")
+    add("--first", type=int, default=0, help="the first seed")
+    add("--count", type=int, default=BATCH, help="how many seeds")
+    add("--only", metavar="FEATURE", help="skip the programs without this feature")
+    add("--spellings", type=int, default=1, help="how many ways to write each")
+    add("--jobs", type=int, default=1, help="how many batches to judge at once")
+    add("--journal", type=Path, help="keep the verdicts here, and skip its seeds")
+    add("--save", type=Path, metavar="DIR", help="only write the programs there")
+    add("--shrink", type=Path, metavar="DIR", help="shrink one failure of each sort")
+    return parser.parse_args()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=BATCH, help="how many programs")
-    parser.add_argument(
-        "--spellings", type=int, default=3, help="how many ways to write each"
-    )
-    parser.add_argument(
-        "--show",
-        type=int,
-        nargs="?",
-        const=0,
-        metavar="SPELLING",
-        help="only print the first",
-    )
-    parser.add_argument(
-        "--shrink", type=Path, metavar="DIR", help="shrink one failure of each sort"
-    )
-    options = parser.parse_args()
-    if options.show is not None:
-        print(generate(Choices(options.first), options.show).text, end="")
+    options = parse_options()
+    journal = Journal(options.journal)
+    if options.save:
+        options.save.mkdir(parents=True, exist_ok=True)
+        for seed in (seed for batch in batches(options, journal) for seed in batch):
+            for program in spellings_of(seed, options.spellings).values():
+                save(program, options.save, suffix_of(seed))
         return 0
 
-    counts, seen = Counter(), []
-    judged = verdicts(options.first, options.count, options.spellings)
-    for seed, spelling, verdict in judged:
-        counts[verdict.kind] += 1
-        if verdict.kind in ("ok", "rejected"):
-            continue
-        print(f"seed {seed}/{spelling} {verdict.kind}: {verdict.detail}", flush=True)
-        is_new = verdict.kind == "wrong" or not any(map(verdict.resembles, seen))
-        seen.append(verdict)
-        if options.shrink and is_new and verdict.kind != "slow":
-            save_shrunk(seed, spelling, verdict, options.shrink)
-    print(", ".join(f"{counts[kind]} {kind}" for kind in KINDS))
-    return int(any(counts[kind] for kind in ("accepted", "wrong", "crashed", "slow")))
+    seen = []
+    with ProcessPoolExecutor(options.jobs) as pool:
+        work = partial(judge_batch, options.spellings)
+        for entries in pool.map(work, batches(options, journal)):
+            journal.add(entries)
+            for entry in entries:
+                verdict = entry.verdict
+                if verdict.kind in ("ok", "rejected"):
+                    continue
+                print(f"seed {entry} {verdict.kind}: {verdict.detail}", flush=True)
+                is_new = verdict.kind == "wrong" or not any(
+                    map(verdict.resembles, seen)
+                )
+                seen.append(verdict)
+                if options.shrink and is_new and verdict.kind != "slow":
+                    save_shrunk(entry, options.shrink)
+    print("\n".join(journal.summary()))
+    return int(journal.has_failure())
 
 
 if __name__ == "__main__":

@@ -3,30 +3,56 @@
 import json
 import os
 import re
+import resource
+import signal
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from collections import Counter
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-TOLERANCE = 1e-4
-SECONDS = 900
+from outputs import difference, has_blown_up
+from sources import FILES
+
+KINDS = [
+    "ok",
+    "rejected",
+    "refused",
+    "unstable",
+    "accepted",
+    "wrong",
+    "crashed",
+    "slow",
+]
+FAILURES = KINDS[4:]
+# A limit on CPU time does not depend on the machine's load.
+CPU_SECONDS = 60
+WAITING_SECONDS = 1800
 
 
 @dataclass(frozen=True)
 class Verdict:
-    # "ok", "rejected" (rightly), "refused", "accepted" (wrongly), "wrong" or
-    # "crashed"; or "slow", for one spelling beside another.
     kind: str
     detail: str = ""
     cycles: int = 0
+    # CPU seconds, by the stage of the judging that took them.
+    seconds: dict = field(default_factory=dict)
+
+    def gist(self):
+        """The message, without the names and numbers of one program."""
+        if self.kind in ("wrong", "unstable"):
+            return ""
+        return re.sub(r"'[^' ]*'|[^\s']*[\d/]\S*", "_", self.detail)
 
     def resembles(self, other):
-        def gist(verdict):
-            text = re.sub(r"'[^']*'|\S*[\d/]\S*", "", verdict.detail)
-            return verdict.kind, "" if verdict.kind == "wrong" else text
+        return (self.kind, self.gist()) == (other.kind, other.gist())
 
-        return gist(self) == gist(other)
+
+def limit_cpu():
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS + 5))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def run(command, **variables):
@@ -37,15 +63,41 @@ def run(command, **variables):
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=SECONDS,
+            timeout=WAITING_SECONDS,
+            preexec_fn=limit_cpu,
         )
     except subprocess.TimeoutExpired:
-        return subprocess.CompletedProcess(command, -1, "", "error: timed out")
+        return subprocess.CompletedProcess(command, -1, "", "error: it never ended")
+
+
+@contextmanager
+def timing(cases, stage):
+    """Shares the CPU time of the commands that run meanwhile among `cases`."""
+    start = os.times()
+    yield
+    spent = sum(os.times()[2:4]) - sum(start[2:4])
+    for case in cases:
+        case.seconds[stage] += round(spent / len(cases), 3)
 
 
 def complaint(done):
     found = re.search(r"(?:error:|Assertion|#\d+ \w+ stencil::) ?(.*)", done.stderr)
     return (found[1] if found else f"status {done.returncode} {done.stderr}")[:200]
+
+
+def failure(program, done, can_refuse):
+    """The verdict on a translation, or a run, that did not succeed."""
+    if done.returncode in (-signal.SIGXCPU, -signal.SIGKILL):
+        return Verdict("slow", f"{Path(done.args[0]).name} ran out of CPU time")
+    located = re.search(rf"{program.name}\S*:\d+:\d+: error: ", done.stderr)
+    internal = re.search(r"' op |not dominate|Stack dump|internal error", done.stderr)
+    message = complaint(done)
+    if not can_refuse or not located or internal:
+        return Verdict("crashed", message)
+    is_excused = any(re.search(excuse, message) for excuse in program.excuses)
+    return Verdict(
+        "rejected" if program.must_refuse or is_excused else "refused", message
+    )
 
 
 @cache
@@ -54,90 +106,103 @@ def runtime_flags():
     return subprocess.check_output(command, text=True).split()
 
 
-def translate(program, source):
-    """Nothing if there is now a host source to run."""
-    out = source.with_suffix("")
-    done = run(["stencil-translate", source, "-o", out, *program.flags, "--"])
-    if done.returncode == 0:
-        return Verdict("accepted") if program.must_refuse else None
-    located = re.search(rf"{source.name}:\d+:\d+: error: ", done.stderr)
-    internal = re.search(r"' op |not dominate|Stack dump|internal error", done.stderr)
-    if done.returncode != 1 or not located or internal or any(out.glob("*")):
-        return Verdict("crashed", complaint(done))
-    return Verdict("rejected" if program.may_refuse else "refused", complaint(done))
+def save(program, folder, suffix):
+    """Writes the program's files, and gives the path of each."""
+    paths = {}
+    for file, text in program.files:
+        paths[file] = folder / (program.name + f"_{file}" * (file != "main") + suffix)
+        paths[file].write_text(text)
+    return paths
 
 
-def build(sources, binary, flags):
-    """Builds one executable that runs the source whose name it is given."""
-    lines = ["#include <string.h>"]
-    for name, source in sources.items():
-        lines += [f"#define main main_{name}", f'#include "{source}"', "#undef main"]
-    lines.append("int main(int count, char **words) {")
-    lines += [f'if (!strcmp(words[1], "{n}")) return main_{n}();' for n in sources]
-    lines.append("return 2; }")
-    batch = binary.with_suffix(source.suffix)
-    batch.write_text("\n".join(lines))
-    compiler = "clang" if source.suffix == ".c" else "clang++"
+class Case:
+    """A program on disk, with the files of its native and its offloaded build."""
+
+    def __init__(self, program, folder, suffix):
+        self.program, self.out = program, folder / program.name
+        self.seconds = Counter()
+        self.native = save(program, folder, suffix)
+        self.given = {f: path for f, path in self.native.items() if f != "library"}
+        self.offloaded = self.native | {
+            file: self.out / f"{path.stem}.host{suffix}"
+            for file, path in self.given.items()
+        }
+
+    def translate(self):
+        """Nothing if there are now host sources to run."""
+        program, sources = self.program, self.given.values()
+        with timing([self], "translating"):
+            done = run(
+                ["stencil-translate", *sources, "-o", self.out, *program.flags, "--"]
+            )
+        if done.returncode == 0:
+            return Verdict("accepted") if program.must_refuse else None
+        return failure(program, done, done.returncode == 1 and not self.out.exists())
+
+    def compare(self, native, offloaded):
+        program, report = self.program, self.out / "report.jsonl"
+        report.touch()
+        with timing([self], "running"):
+            expected = run([native, program.name])
+            actual = run(
+                [offloaded, program.name],
+                STENCIL_DEVICE="sim",
+                STENCIL_REPORT=str(report),
+                XDG_CACHE_HOME=str(self.out),
+                **dict(program.environment),
+            )
+        expected.check_returncode()
+        if actual.returncode != 0:
+            return failure(program, actual, "--bind-at-launch" in program.flags)
+        if found := difference(program, expected.stdout, actual.stdout):
+            is_unstable = not program.exact and has_blown_up(expected.stdout)
+            return Verdict("unstable" if is_unstable else "wrong", found)
+        launches = [json.loads(line) for line in report.read_text().splitlines()]
+        return Verdict("ok", cycles=sum(launch["cycles"] for launch in launches))
+
+
+def build(programs, binary, suffix, flags):
+    """Builds one executable that runs the program whose name it is given.
+
+    `programs` has the paths of each one's files, by its name.
+    """
+    units = {file: [] for file in FILES}
+    for name, paths in programs.items():
+        for file, path in paths.items():
+            units[file] += [f"#define main {name}", f'#include "{path}"', "#undef main"]
+    units["main"] += ["#include <string.h>", "int main(int count, char **words) {"]
+    units["main"] += [f'if (!strcmp(words[1], "{n}")) return {n}();' for n in programs]
+    units["main"].append("return 2; }")
+    sources = {Path(f"{binary}_{file}{suffix}"): lines for file, lines in units.items()}
+    for source, lines in sources.items():
+        source.write_text("\n".join(lines))
+    compiler = "clang" if suffix == ".c" else "clang++"
     common = ["-w", "-ffp-contract=off", "-fuse-ld=lld", "-lm"]
-    return run([compiler, batch, "-o", binary, *flags, *common])
+    return run([compiler, *filter(sources.get, sources), "-o", binary, *flags, *common])
 
 
-def difference(program, expected, actual):
-    want, got = expected.split(), actual.split()
-    if len(want) != len(got):
-        return f"{len(got)} values, not {len(want)}"
-    # C leaves open which zero fminf and fmaxf give, and so do reductions.
-    any_zero = re.search("fminf|fmaxf|float term", program.text)
-    for place, (a, b) in enumerate(zip(want, got, strict=True)):
-        if a == b or (any_zero and float(a) == float(b)):
-            continue
-        close = abs(float(a) - float(b)) <= TOLERANCE * (1 + abs(float(a)))
-        if program.exact or "." not in a or not close:
-            return f"value {place} is {b}, not {a}"
-    return None
-
-
-def compare(program, native, offloaded):
-    expected = run([native, program.name])
-    expected.check_returncode()
-    report = offloaded.with_name(program.name + ".jsonl")
-    actual = run(
-        [offloaded, program.name],
-        STENCIL_DEVICE="sim",
-        STENCIL_REPORT=str(report),
-        CSL_SIM_SEED=str(program.shuffle),
-    )
-    if actual.returncode != 0:
-        return Verdict("crashed", complaint(actual))
-    found = difference(program, expected.stdout, actual.stdout)
-    cycles = sum(json.loads(line)["cycles"] for line in report.read_text().splitlines())
-    return Verdict("wrong", found) if found else Verdict("ok", cycles=cycles)
+def run_together(cases, folder, suffix):
+    """A verdict for each case. They share two builds, unless one of those fails."""
+    native, offloaded = folder / "native", folder / "offloaded"
+    hosts = {case.program.name: case.offloaded for case in cases}
+    with timing(cases, "compiling"):
+        built = build(hosts, offloaded, suffix, runtime_flags())
+    if built.returncode != 0 and len(cases) > 1:
+        return [run_together([case], folder, suffix)[0] for case in cases]
+    originals = {case.program.name: case.native for case in cases}
+    with timing(cases, "compiling"):
+        build(originals, native, suffix, []).check_returncode()
+    if built.returncode != 0:
+        return [Verdict("crashed", "host source: " + complaint(built))]
+    return [case.compare(native, offloaded) for case in cases]
 
 
 def judge(programs, suffix):
-    """A verdict for each program. All share two compiles."""
+    """A verdict for each program, as C or as C++."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        verdicts, sources, hosts = [], {}, {}
-        for program in programs:
-            source = folder / (program.name + suffix)
-            source.write_text(program.text)
-            verdicts.append(translate(program, source))
-            if not verdicts[-1]:
-                sources[program.name] = source
-                hosts[program.name] = (
-                    folder / program.name / f"{program.name}.host{suffix}"
-                )
-        if not sources:
-            return verdicts
-
-        native, offloaded = folder / "native", folder / "offloaded"
-        build(sources, native, []).check_returncode()
-        built = build(hosts, offloaded, runtime_flags())
-        if built.returncode != 0:
-            failure = Verdict("crashed", "host source: " + complaint(built))
-            return [verdict or failure for verdict in verdicts]
-        return [
-            verdict or compare(program, native, offloaded)
-            for program, verdict in zip(programs, verdicts, strict=True)
-        ]
+        cases = [Case(program, Path(scratch), suffix) for program in programs]
+        verdicts = {case: case.translate() for case in cases}
+        if ready := [case for case in cases if not verdicts[case]]:
+            found = run_together(ready, Path(scratch), suffix)
+            verdicts.update(zip(ready, found, strict=True))
+        return [replace(verdicts[case], seconds=dict(case.seconds)) for case in cases]

@@ -1,6 +1,7 @@
 """What the statements of a random region share: its variables, loops and reads."""
 
 import re
+from contextlib import contextmanager
 from itertools import permutations
 
 from expressions import Scope
@@ -8,28 +9,73 @@ from grid import COUNTERS, bracket, shifted
 from spellings import edge_spellings, tile_spellings
 
 EDGES = ["centre", "wrap", "clamp", "mirror"]
+MOST_STEPS = 5
+DEPENDENCE = "depends on a store|is carried|every point of the grid stores"
 
 
 def block(head, lines):
     return [head + " {", *("  " + line for line in lines), "}"]
 
 
+def mentions(lines, name):
+    word = re.compile(rf'(?<![%"\w]){name}\b')
+    return any(word.search(line) for line in lines if name in line)
+
+
 class Region:
-    def __init__(self, grid, fields, exact, can_break, by_pointer, spelling):
+    def __init__(self, grid, sources, themes):
+        self.grid, self.sources, self.themes = grid, sources, themes
+        self.point = list(COUNTERS[: grid.rank])
         # Spelling 0 is the program as it was chosen. The others mean the same.
-        self.spelling = spelling
-        self.can_break, self.by_pointer = can_break, by_pointer
-        self.grid, self.fields, self.exact = grid, fields, exact
+        self.spelling = 0
+        # Where the arrays are declared, as the region's function sees it.
+        self.storage = "local"
+        # Whether the translator sees how large each array is declared.
+        self.has_sizes = True
+        # Whether a float has the same bits on the device, so that it may be tested.
+        self.exact = False
+        self.can_break = False
+
+        # What an expression may use.
+        self.fields, self.inputs = [], {}
         self.floats, self.integers = ["alpha"], ["t", "level"]
-        # Declarations before the region: name to type and initial value.
-        self.scalars = {"alpha": ("float", "0.8f"), "level": ("int", "5")}
+        # By name: each Array, each pointer's declaration, and each scalar's type
+        # and first value.
+        self.arrays, self.pointers = {}, {}
+        self.scalars = {
+            "alpha": ("float", "0.8f"),
+            "level": ("int", 5),
+            "t": ("int", 0),
+        }
+        # Other lines of the region's function.
+        self.before, self.after = [], []
+
         # Axes that carry a recurrence, and so cannot be distributed.
         self.serial = set()
         self.has_float_sum = False
-        self.has_matrix = False
-        # Whether a point may need what its own nest computes at other points.
-        self.has_hazard = False
-        self.point = list(COUNTERS[: grid.rank])
+        self.features, self.excuses = set(), set()
+
+    def add(self, array):
+        return self.arrays.setdefault(array.name, array).name
+
+    def add_field(self, field, fill=None, levels=None):
+        self.add(self.grid.array(field, fill, levels))
+        return field
+
+    @contextmanager
+    def on(self, grid, fields):
+        """Has statements work on other fields for a while."""
+        outer = self.grid, self.fields, self.inputs
+        if grid is not self.grid:
+            self.inputs = {}
+        self.grid, self.fields = grid, fields
+        yield
+        self.grid, self.fields, self.inputs = outer
+
+    def risk_dependence(self, is_risky=True):
+        """Notes that a point may need what its nest computes at any other point."""
+        if is_risky:
+            self.excuses.add(DEPENDENCE)
 
     def target(self, choose, type=None):
         fields = [f for f in self.fields if f.writable and type in (None, f.type)]
@@ -47,9 +93,7 @@ class Region:
 
     def scope(self, read, axes):
         counters = [f"(int){COUNTERS[axis]}" for axis in axes]
-        return Scope(
-            self.exact, self.fields, read, [*self.floats], self.integers + counters
-        )
+        return Scope(self, self.fields, read, [*self.floats], self.integers + counters)
 
     def loop(self, choose, axis, low, high, form=None):
         """Counts from `low` up to `high` short of the axis's size."""
@@ -65,7 +109,7 @@ class Region:
             "strided": f"int {i} = {low}; {i} < {end}; {i} += 2",
         }
         # Through a pointer, such an end would be a size that nothing fixes.
-        if not self.by_pointer:
+        if self.has_sizes:
             cut = f"(level < {end} ? level : {end})"
             forms["cut"] = f"int {i} = {low}; {i} < {cut}; ++{i}"
         form = form or choose.pick("form", dict.fromkeys(forms, 1) | {"up": 30})

@@ -70,9 +70,10 @@ def contraction(region, choose):
     if axis == 0 or size > 24:
         return []
     region.serial.add(axis)
-    region.has_matrix = True
+    matrix = grid.field(f"matrix{size}", "float", (axis, axis), writable=False)
+    region.add_field(matrix)
     field, k = region.target(choose, "float"), region.point[-1]
-    entry = grid.subscript(grid.matrix(), choose.pick("entry", [[k, "m"], ["m", k]]))
+    entry = grid.subscript(matrix, choose.pick("entry", [[k, "m"], ["m", k]]))
     read = grid.element(region.other(choose, field), [*region.point[:-1], "m"])
     lines = [
         "float sum = 0.0f;",

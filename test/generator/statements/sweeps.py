@@ -2,9 +2,10 @@
 
 from math import prod
 
+from expressions import FLOAT_FORMS, MATHS
 from grid import shifted
-from reductions import Reduction
 from region import block
+from statements.reductions import Reduction
 
 STAR_WEIGHTS = ["0.5f * ", "", "-0.3f * ", "alpha * ", "weights[1] * ", "-"]
 
@@ -16,7 +17,7 @@ def sweep(region, choose):
         written.append(region.target(choose / "second"))
     forward = choose.chance("forward", 8)
     hazard = choose.chance("hazard", 8)
-    region.has_hazard |= hazard
+    region.risk_dependence(hazard)
     read = region.reader(margins, [] if hazard else written, forward)
     scope = region.scope(read, margins)
     lines = []
@@ -36,6 +37,42 @@ def sweep(region, choose):
             taken += block("else", other)
         lines += taken
     return region.nest(choose / "loops", margins, lines, "up" if forward else None)
+
+
+def formula(region, choose):
+    """One deep expression in a plain nest, where it can run as vectors."""
+    field = region.target(choose, "float")
+    margins = region.margins(choose / "margins", region.grid.axes)
+    scope = region.scope(region.reader(margins, [field]), margins)
+    forms = FLOAT_FORMS if region.exact else MATHS
+    value = scope.fill(choose / "value", forms, 2)
+    store = f"{region.grid.element(field, region.point)} = {value};"
+    return region.nest(choose / "loops", margins, [store], "up")
+
+
+def chain(region, choose):
+    """Nests over one box, each using what the last stored. Some may be fused."""
+    margins = {axis: (r, r) for axis, r in enumerate(region.grid.radius)}
+    field, lines = region.target(choose, "float"), []
+    for number in range(choose.pick("count", [2, 3])):
+        own = choose / number
+        source, field = field, region.other(own, field)
+        at = own.pick("at", [region.point, region.near(own / "near", margins)])
+        scope = region.scope(region.reader(margins, [field]), margins)
+        terms = region.grid.element(source, at), scope.real(own / "value", 2)
+        place = region.grid.element(field, region.point)
+        store = f"{place} = 0.5f * ({terms[0]} + {terms[1]});"
+        lines += region.nest(choose / "loops", margins, [store], "up")
+    return lines
+
+
+def narrow_copy(region, choose):
+    """Rounds to an array that stays float, and which nothing reads."""
+    field = region.add_field(region.grid.field("rounded", "single"), "0")
+    margins = region.margins(choose / "margins", region.grid.axes)
+    value = region.scope(region.reader(margins, []), margins).real(choose / "value", 2)
+    store = f"{region.grid.element(field, region.point)} = (single){value};"
+    return region.nest(choose / "loops", margins, [store])
 
 
 def face(region, choose):
@@ -65,7 +102,7 @@ def scratch(region, choose):
     place = region.grid.element(region.target(choose, "float"), region.point)
     fill = [f"{region.grid.element(own, region.point)} = {value};"]
     use = [f"{place} = 0.5f * ({reads[0]} - 0.9f * {reads[1]});"]
-    lines = [f"float flux{region.grid.dimensions(own)};"]
+    lines = [region.grid.array(own).declaration() + ";"]
     lines += region.nest(choose / "fill", whole, fill, "up")
     return block("", lines + region.nest(choose / "use", inner, use))
 

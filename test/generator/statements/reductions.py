@@ -32,7 +32,7 @@ class Reduction:
         if type == "float" and not region.exact and self.form not in floats:
             # Rounding may decide a test, which only an extreme survives.
             self.form = LAST_VALUES[0]
-        region.has_hazard |= self.form in SERIAL_UPDATES
+        region.risk_dependence(self.form in SERIAL_UPDATES)
         region.has_float_sum |= self.form in FLOAT_SUMS
 
     def update(self, value):

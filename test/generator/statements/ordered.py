@@ -2,15 +2,15 @@
 
 from choices import Choices
 from grid import bracket, shifted
-from reductions import Reduction
 from region import Region, block
+from statements.reductions import Reduction
 
 Margins = dict[int, tuple[int, int]]
 
 
 def margins_of(region: Region) -> Margins:
     """Which axes can be distributed depends on the order of the loops."""
-    region.has_hazard = True
+    region.risk_dependence()
     return {axis: (min(r, 2),) * 2 for axis, r in enumerate(region.grid.radius)}
 
 
@@ -60,6 +60,51 @@ def in_place(region: Region, choose: Choices) -> list[str]:
     return loops(region, choose / "loops", margins, lines + store)
 
 
+def gauss_seidel(region: Region, choose: Choices) -> list[str]:
+    """A star or a box in place, which must be accepted; perhaps there and back."""
+    grid, field = region.grid, region.target(choose, "float")
+    margins = dict.fromkeys(grid.axes, (1, 1))
+    points = [region.moved(axis, step) for axis in grid.axes for step in (-1, 1)]
+    if grid.rank > 1 and choose.chance("has_corners", 30):
+        i, j, *rest = region.point
+        points += [[f"{i} {x} 1", f"{j} {y} 1", *rest] for x in "-+" for y in "-+"]
+    total = " + ".join(grid.element(field, point) for point in points)
+    scope = region.scope(region.reader(margins, [field]), margins)
+    place, source = grid.element(field, region.point), scope.real(choose / "value", 2)
+    step = [f"{place} = 0.2f * {source} + {0.8 / len(points):.3f}f * ({total});"]
+    lines = []
+    for form in choose.pick("directions", [["up"], ["down"], ["up", "down"]]):
+        nest = step
+        for axis in reversed(grid.axes):
+            nest = block(region.loop(choose, axis, 1, 1, form), nest)
+        lines += nest
+    return lines
+
+
+def tridiagonal(region: Region, choose: Choices) -> list[str]:
+    """Elimination along any one axis, and substitution back."""
+    grid, field = region.grid, region.target(choose, "float")
+    axis, work = choose.pick("axis", grid.axes), region.other(choose, field)
+    u, u_before, u_after, w, w_before = (
+        grid.element(own, region.moved(axis, step))
+        for own, step in [(field, 0), (field, -1), (field, 1), (work, 0), (work, -1)]
+    )
+    eliminate = [
+        f"const float pivot = 1.0f / (2.0f + 0.25f * {w_before} * {w_before});",
+        f"{w} = pivot;",
+        f"{u} = ({u} + {u_before}) * pivot;",
+    ]
+    substitute = [f"{u} = 0.5f * {u} - {w} * {u_after};"]
+    passes = [
+        block(region.loop(choose, axis, 1, 0, "up"), eliminate),
+        block(region.loop(choose, axis, 1, 1, "down"), substitute),
+    ]
+    across = region.margins(choose / "margins", [n for n in grid.axes if n != axis])
+    if choose.chance("is_one_nest", 60):
+        passes = [passes[0] + passes[1]]
+    return [line for own in passes for line in region.nest(choose, across, own, "up")]
+
+
 def carried(region: Region, choose: Choices) -> list[str]:
     """A scalar that passes along one axis, or a line that passes across them."""
     field, margins = region.target(choose, "float"), margins_of(region)
@@ -106,3 +151,16 @@ def scatter(region: Region, choose: Choices) -> list[str]:
         lines.append(f"{region.grid.element(field, at)} {store} flow;")
     whole = dict.fromkeys(margins, (0, 0))
     return loops(region, choose / "loops", whole if wraps else margins, lines)
+
+
+def chosen_by_data(region: Region, choose: Choices) -> list[str]:
+    """Adds to the neighbour that the data points at."""
+    grid, field = region.grid, region.target(choose, "float")
+    margins = dict.fromkeys(grid.axes, (1, 1))
+    scope = region.scope(region.reader(margins, []), margins)
+    scope.fields = [other for other in region.fields if other != field]
+    at = [*region.point]
+    for axis in choose.pick("axes", [[axis] for axis in grid.axes] + [grid.axes[:2]]):
+        at[axis] += f" + ({scope.condition(choose / axis, 1)} ? 1 : -1)"
+    store = f"{grid.element(field, at)} += 0.125f * {scope.real(choose / 'value', 1)};"
+    return region.nest(choose / "loops", margins, [store], "up")
