@@ -84,3 +84,4 @@ int main(int argc, char **argv) {
   guarded();
   EACH_POINT printf("%.6g %.6g %.6g\n", u[i][j][k], v[i][j][k], top[i][j]);
 }
+// UNSUPPORTED: quick

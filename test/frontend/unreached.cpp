@@ -38,3 +38,4 @@ int main() {
     for (int value : row)
       std::printf("%d\n", value);
 }
+// UNSUPPORTED: quick

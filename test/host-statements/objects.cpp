@@ -81,3 +81,4 @@ int main() {
   for (int n = 0; n < 42; n++)
     std::cout << plate.now[n] << ' ' << plate.next[n] << '\n';
 }
+// UNSUPPORTED: quick

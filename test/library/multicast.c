@@ -43,3 +43,4 @@ int main(void) {
     printf("%.9g\n", u[n / NZ / NY][n / NZ % NY][n % NZ]);
   printf("%.9g\n", total);
 }
+// UNSUPPORTED: quick

@@ -85,3 +85,4 @@ int main(void) {
   GRID(0) printf("%.9g %.9g %.9g %.9g %.9g %d %d\n", a[i][j], b[i][j], w[0][i][j],
                  w[1][i][j], w[2][i][j], cells[0][i][j], cells[1][i][j]);
 }
+// UNSUPPORTED: quick
