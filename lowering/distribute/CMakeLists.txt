@@ -7,6 +7,7 @@ stencil_library(StencilDistribute
     CutColumns.cpp
     Distribute.cpp
     ExchangeSums.cpp
+    FaceArrays.cpp
     Fetches.cpp
     FitWindows.cpp
     FlattenBranches.cpp

@@ -2,6 +2,7 @@
 #include "dialects/stencil/Lists.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/distribute/FaceArrays.h"
 #include "lowering/distribute/PinnedLine.h"
 #include "lowering/distribute/Pipelining.h"
 #include "lowering/distribute/Residues.h"
@@ -341,8 +342,10 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
       tiling = tiling.foldedInto(fold.getInt());
 
     SmallVector<SweepOp> sweeps = pruneSweeps(function);
-    if (columns)
+    if (columns) {
+      confineFaceArrays(function, tiling);
       llvm::for_each(sweeps, exposeQuotients);
+    }
     for (SweepOp sweep : sweeps)
       if (columns && sums && SweepOrder::of(sweep))
         foldCoefficients(sweep);

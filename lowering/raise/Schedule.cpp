@@ -469,6 +469,26 @@ Obstacle Scheduler::refuse(Edge &conflict) {
           blamed->first->getLoc()};
 }
 
+/// Whether both run everywhere along a dimension, on lines that lie far apart.
+/// Each may yet be confined to its own face.
+static bool serveOtherFaces(const Statement &first, const Statement &second) {
+  constexpr int64_t kWidestFace = 8;
+  return llvm::any_of(llvm::seq(kGridRank), [&](unsigned dim) {
+    auto linesOf = [&](const Statement &statement) {
+      Interval lines = Interval::empty();
+      for (Access access : statement.accesses)
+        if (auto line = coordinateOf(access, dim); line && line->isConstant())
+          lines = lines.hull({line->constant, line->constant});
+      return lines;
+    };
+    if (first.owners[dim].coordinate)
+      return false;
+    Interval mine = linesOf(first), theirs = linesOf(second);
+    return std::max(mine.size(), theirs.size()) <= kWidestFace &&
+           mine.hull(theirs).size() > kWidestFace;
+  });
+}
+
 /// Whether it is both right and worth while to add `nodes` to `sweep`.
 bool Scheduler::joinsSweep(ArrayRef<unsigned> nodes,
                            ArrayRef<unsigned> sweep) const {
@@ -489,7 +509,8 @@ bool Scheduler::joinsSweep(ArrayRef<unsigned> nodes,
     return false;
   for (unsigned node : nodes)
     for (unsigned member : sweep)
-      if (!canSharePart(statements[node], statements[member], root))
+      if (!canSharePart(statements[node], statements[member], root) ||
+          serveOtherFaces(statements[node], statements[member]))
         return false;
   return llvm::none_of(edges, [&](const Edge &edge) {
     return edge.crossesPoints && llvm::is_contained(sweep, edge.from) &&

@@ -23,7 +23,7 @@ float a[6][5][40], b[6][5][40];
 // CHECK: {"assumed_clock_hz":850000000,"kernels":[{"fabric":[6,5],
 // CHECK-SAME: {"axes":[0,1],"bytes":176,"name":"a","shape":[6,5,40]}
 // CHECK-SAME: "name":"upwind"
-// CHECK-SAME: "bound":{"arithmetic":19.5,"cycles":19.5,"sends":0,"wavelets":0}
+// CHECK-SAME: "bound":{"arithmetic":19.5,"chain":0,"cycles":19.5,"sends":0,"wavelets":0}
 // CHECK-SAME: "points":975,"points_per_pe":39
 // CHECK-SAME: "steps":10
 // CHECK-SAME: {"array":"a","irregular":false,"offsets":{{\[\[}}-1,0,0],[0,0,1]]}

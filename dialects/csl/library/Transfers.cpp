@@ -34,6 +34,7 @@ static void measureStream(Meter &meter, int64_t messages) {
 }
 
 void library::measureFarSend(Meter &meter) {
+  meter.spend(Meter::Call);
   meter.operate(mov32, {kFabric, "from"}, meter.number("count"));
 }
 
