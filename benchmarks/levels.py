@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/performance.md on levels, transposes and long lines."""
+"""Prints the tables of docs/performance.md on levels, far reads and pipelines."""
 
 import argparse
 import json
@@ -11,6 +11,9 @@ from measure import Bench, Case, output_of
 ROOT = Path(__file__).resolve().parent.parent
 LEVELS = ROOT / "test" / "programs" / "levels"
 PROGRAMS = ROOT / "benchmarks" / "programs"
+ORDERED = ROOT / "test" / "programs" / "ordered"
+# The share of a row's tiles that cross its middle, on average.
+CROSSINGS = {"a[N-1-i][j]": 1, "a[(i+N/2)%N][j]": 1, "a[j][i]": 0.5}
 
 
 def second_step(bench: Bench, case: Case) -> tuple[int, float, int]:
@@ -43,19 +46,15 @@ def crossing(bench: Bench) -> None:
         "| Read | PEs | Cycles | For each word of a middle link | Predicted | Bytes |"
     )
     print("|---|---|---|---|---|---|")
-    for transposed, read in enumerate(("`a[N - 1 - i][j]`", "`a[j][i]`")):
+    for read, share in CROSSINGS.items():
         for side in (8, 16, 32):
-            case = Case(
-                PROGRAMS / "crossing.cpp", {"N": side * tile, "TRANSPOSED": transposed}
-            )
+            case = Case(PROGRAMS / "crossing.cpp", {"N": side * tile, "READ": read})
             cycles, predicted, used = second_step(
                 bench, case.given("--distribute=0,1", f"--tile={tile}x{tile}")
             )
-            # A row of PEs trades all its tiles under a reversal, and half of them,
-            # on average, under a transpose.
-            words = side * tile * tile / (1 + transposed)
+            words = side * tile * tile * share
             print(
-                f"| {read} | {side}x{side} | {cycles:,} | {cycles / words:.2f} "
+                f"| `{read}` | {side}x{side} | {cycles:,} | {cycles / words:.2f} "
                 f"| {predicted:,.0f} | {used:,} |"
             )
 
@@ -72,8 +71,25 @@ def line(bench: Bench) -> None:
         print(f"| {points:,} | {width}x{height:,} | {tile:,} | {cycles:.1f} |")
 
 
+def pipelines(bench: Bench) -> None:
+    print("| Program | Grid | PEs | Predicted cycles a step | Chain of points |")
+    print("|---|---|---|---|---|")
+    for name, grid, sizes in (
+        ("nonlinear_relaxation.c", "2000x2000", {"N": 2000}),
+        ("box_in_place.c", "256x257x256", {"N": 256, "K": 256, "STEPS": 10}),
+    ):
+        case = Case(ORDERED / name, sizes)
+        report = json.loads(output_of(bench.translation(case, "--report=json")))
+        (kernel,) = report["kernels"]
+        (width, height), step = kernel["fabric"], kernel["step"]
+        print(
+            f"| `{name}` | {grid} | {width}x{height:,} "
+            f"| {step['cycles']:,.0f} | {step['bound']['chain']:,.0f} |"
+        )
+
+
 def main() -> None:
-    tables = {table.__name__: table for table in (vcycle, crossing, line)}
+    tables = {table.__name__: table for table in (vcycle, crossing, line, pipelines)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="|".join(tables))
     parser.add_argument("--prefix", type=Path, default=ROOT / "build")

@@ -23,7 +23,7 @@ class Case:
     """A program, the macros that size it, and the options to translate it."""
 
     source: Path
-    macros: Mapping[str, int] = field(default_factory=dict)
+    macros: Mapping[str, int | str] = field(default_factory=dict)
     options: Sequence[str] = ()
 
     def sized(self, **macros: int) -> "Case":

@@ -1,4 +1,4 @@
-// Mixes a square field with its transpose, or with its mirror image.
+// Mixes a square field with a far READ of itself, such as `a[j][i]`.
 #include <cstdio>
 #include <utility>
 
@@ -13,7 +13,7 @@ int main() {
   for (int t = 0; t < STEPS; ++t) {
     for (int i = 0; i < N; ++i)
       for (int j = 0; j < N; ++j)
-        b[i][j] = a[i][j] + 0.5f * (TRANSPOSED ? a[j][i] : a[N - 1 - i][j]);
+        b[i][j] = a[i][j] + 0.5f * READ;
     std::swap(a, b);
   }
   std::printf("%g\n", a[1][2]);

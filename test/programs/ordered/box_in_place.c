@@ -4,6 +4,7 @@
 #ifndef N
 #define N 7
 #define K 120
+#define STEPS 1
 #endif
 static float u[N][N + 1][K];
 
@@ -22,7 +23,7 @@ int main(void) {
       for (int k = 0; k < K; k++)
         u[i][j][k] = (i * 7 + j * j + 3 * k * k) % 13 / 13.0f;
 #pragma stencil
-  {
+  for (int step = 0; step < STEPS; step++) {
     for (int i = 1; i < N - 1; i++)
       for (int j = 1; j < N; j++)
         for (int k = 1; k < K - 1; k++)
