@@ -145,6 +145,7 @@ bool Uses::isNamedOnlyInRegion(const VarDecl *variable) const {
              .getBaseElementType(variable->getType())
              ->isArithmeticType() &&
          !variable->getType().isVolatileQualified() &&
+         !usesOf(variable).empty() &&
          llvm::all_of(usesOf(variable),
                       [&](const Use &use) { return isInRegion(use.location); });
 }

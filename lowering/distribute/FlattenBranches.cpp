@@ -395,8 +395,8 @@ SmallVector<Value> Flattener::chooseAll(ArrayRef<Outcomes> outcomes) {
 /// The operand for which zero, or less, would take a vector function's slow
 /// path.
 static OpOperand *touchyOperandOf(Operation *op) {
-  if (!isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp, math::LogOp,
-           math::Log2Op, math::Log10Op, math::PowFOp>(op))
+  if (!isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp, math::CbrtOp,
+           math::LogOp, math::Log2Op, math::Log10Op, math::PowFOp>(op))
     return nullptr;
   OpOperand &use = op->getOpOperand(isa<arith::DivFOp>(op));
   Operation *source = use.get().getDefiningOp();

@@ -99,7 +99,10 @@ Terms FetchedSums::termsOf(Operation *root, scf::ForOp loop) {
       continue;
     LinearForm place =
         linearFormOf(load.getIndices().back()) - LinearForm::atom(counter);
-    if (place.isConstant())
+    // A loop that would leave the column is one that never runs.
+    if (place.isConstant() &&
+        Interval{0, column.count() - 1}.contains(
+            intervalOf(place + LinearForm::atom(counter))))
       terms.push_back(
           {neighbourOf(load),
            place.constant + *getConstantIntValue(loop.getLowerBound()), weight,

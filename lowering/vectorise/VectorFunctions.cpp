@@ -286,6 +286,23 @@ static void flipSigns(LaneCode &code, Operand size, Operand sign,
   code.run(fmovs, result, size);
 }
 
+/// A third of the exponent is rounded, and what that leaves joins the
+/// logarithm.
+static void cubeRoot(LaneCode &code, Operand x, Operand result) {
+  LaneOperand size = code.make(fabss, x);
+  auto [whole, rest] = splitLogarithm(code, size);
+  LaneOperand rounded =
+      code.make(fmuls, {whole, code.number(1.0 / (3 * kBinade))});
+  code.update(fadds, rounded, code.number(kRounder));
+  code.run(fsubs, size, {rounded, code.number(kRounder)});
+  code.run(fmacs, whole, {whole, size, code.number(-3 * kBinade)});
+  code.run(fmacs, rest,
+           {rest, whole, code.number(std::numbers::ln2 / kBinade)});
+  code.update(fmuls, rest, code.number(1.0 / 3));
+  scaledExponential(code, rest, rounded, 0, size);
+  flipSigns(code, size, code.make(mov16, code.high(x)), result);
+}
+
 /// Takes a multiple of pi from |x|: a whole one, or for the cosine an odd half.
 static void sine(LaneCode &code, Operand x, bool isCosine, Operand result) {
   // Three pieces of 12 bits, so that their multiples are exact.
@@ -362,6 +379,9 @@ GuardedFunction stencil::beginFunction(LaneCode &code, Operation *op,
     return beginPowerOfTwo(code, x);
   if (isa<math::PowFOp>(op))
     return beginPower(code, x, arguments.back());
+  if (isa<math::CbrtOp>(op))
+    return {anySizeOutside(code, x, kLeastNormal, kInfinite),
+            [x](LaneCode &code, Operand result) { cubeRoot(code, x, result); }};
   if (isa<math::TanhOp>(op))
     return {anySizeOutside(code, x, 0, highOfPower(127)),
             [x](LaneCode &code, Operand result) {

@@ -25,6 +25,7 @@ enum { SIDE = 23, PES = SIDE * SIDE, LANES = 64, BINADES = 512 };
   F(powf(x, 3.5f), pow(x, 3.5), 4 + 7)                                         \
   F(powf(x, 7), pow(x, 7), 4 + 14)                                             \
   F(powf(x, -2), pow(x, -2), 4 + 4)                                            \
+  F(cbrtf(x), cbrt(x), 4)                                                      \
   F(sinf(x), sin(x), 4)                                                        \
   F(cosf(x), cos(x), 4)                                                        \
   F(tanhf(x), tanh(x), 4)                                                      \
