@@ -38,7 +38,7 @@ Demand demandOf(mlir::func::FuncOp kernel, Portion step,
                 const TargetFacts &facts, Pair lower, Pair upper);
 
 /// The least that a step takes if its pipelines must fill; otherwise 0.
-double chainCyclesOf(mlir::func::FuncOp raised, Portion step, Chip chip);
+double chainCyclesOf(mlir::func::FuncOp raised, const Portion &step, Chip chip);
 
 /// Needs the report's cycles.
 void describeRun(mlir::func::FuncOp raised, Portion step, csl::LayoutOp layout,

@@ -62,12 +62,12 @@ static double chainAlong(SweepOp sweep, unsigned dim, const Tiling &level,
   double perPe =
       2 * model::cyclesOfVector(VectorKind::Move, {none, none}, chip) +
       model::cyclesToCross(1, chip);
-  return double(last - first) * perPoint +
-         double(last / level.tile[dim] - first / level.tile[dim]) * perPe;
+  int64_t pes = last / level.tile[dim] - first / level.tile[dim];
+  return double(last - first) * perPoint + double(pes) * perPe;
 }
 
 /// How often a step is sure to run `op`.
-static double sureRunsOf(Operation *op, Portion step) {
+static double sureRunsOf(Operation *op, const Portion &step) {
   double runs = 1;
   while ((op = op->getParentOp()) != step.loop && !isa<func::FuncOp>(op)) {
     auto loop = dyn_cast<LoopLikeOpInterface>(op);
@@ -79,7 +79,8 @@ static double sureRunsOf(Operation *op, Portion step) {
   return step.loop && op != step.loop ? 0 : runs;
 }
 
-double report::chainCyclesOf(func::FuncOp raised, Portion step, Chip chip) {
+double report::chainCyclesOf(func::FuncOp raised, const Portion &step,
+                             Chip chip) {
   SmallVector<SweepOp> sweeps;
   raised.walk([&](SweepOp sweep) {
     if (SweepOrder::of(sweep))
