@@ -3,6 +3,8 @@
 
 #include "dialects/stencil/Pairs.h"
 #include "lowering/PassRunner.h"
+#include "lowering/analysis/ColumnReads.h"
+#include "lowering/distribute/BundleSums.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/emulate/EmulatePasses.h"
 #include "lowering/interop/InteropPasses.h"
@@ -145,7 +147,8 @@ static void distribute(OpPassManager &module, const Options &options) {
     if (!options.strictFloats)
       kernel.addPass(createRestrictColumnsPass());
     kernel.addPass(createPackColoursPass());
-    kernel.addPass(createCutColumnsPass());
+    kernel.addPass(createCutColumnsPass(
+        {options.chip, !options.strictFloats && !options.forcesExchange()}));
     kernel.addPass(createHoistInvariantsPass());
     kernel.addPass(createCSEPass());
     kernel.addPass(createShareShiftedValuesPass({options.chip}));
@@ -217,6 +220,7 @@ static void lower(OpPassManager &module, const Options &options) {
   kernel.addPass(createPromoteSlots());
   kernel.addPass(createLegaliseMathPass({.strict = options.strictFloats}));
   kernel.addPass(createGuardUndefinedPass());
+  kernel.addPass(createLowerBundleSumsPass());
   // Last, since an all-reduce's conversions are in range and need no guard.
   kernel.addPass(createLowerExchangesPass({options.chip, options.optimise}));
   if (options.optimise)
@@ -308,20 +312,41 @@ static int64_t freeBytesIn(ModuleOp module, Chip chip) {
 /// With less than this free after distribution, vectors would be very short.
 constexpr int64_t kWorkingBytes = 1024;
 
+/// Whether strips are worth trying, if whole columns leave `free`.
+static bool mayWantStrips(ModuleOp raised, int64_t free) {
+  // With less than this, vectors would cover a bundle's columns one by one.
+  constexpr int64_t kBundleBytes = 4096;
+  bool isWanted = false;
+  raised.walk([&](SweepOp sweep) {
+    bool isBundle = tileAround(sweep) != Extents{1, 1};
+    isWanted |= free < (isBundle ? kBundleBytes : kWorkingBytes) &&
+                soleColumnLoopOf(sweep);
+  });
+  return isWanted;
+}
+
 /// The room for the widest strips of columns that fit, or 0 if they are of no
-/// use. `free` is what whole columns leave.
-static int64_t chooseStripRoom(ModuleOp raised, Options options, int64_t free) {
+/// use.
+static int64_t chooseStripRoom(ModuleOp raised, Options options) {
   constexpr int64_t kLeastRoom = 512, kFirstRoom = 4096;
   options.printAfter.clear();
   auto freeWith = [&](int64_t room) {
     OwningOpRef<ModuleOp> trial = raised.clone();
-    setBytes(*trial, kStripRoomAttr, room);
+    if (room)
+      setBytes(*trial, kStripRoomAttr, room);
+    // The passes that fill free memory get only what the strips leave.
+    int64_t all = factsOf(options.chip).memoryBytes;
+    setBytes(*trial, kReservedAttr,
+             all + reservedBytesOf(*raised.getOps<func::FuncOp>().begin()));
     return succeeded(PassRunner().run(*trial, options, {distribute}))
-               ? freeBytesIn(*trial, options.chip)
+               ? freeBytesIn(*trial, options.chip) + all
                : INT32_MIN;
   };
+  int64_t whole = freeWith(0);
+  if (!mayWantStrips(raised, whole))
+    return 0;
   int64_t most = freeWith(kLeastRoom);
-  if (most <= free)
+  if (most <= whole)
     return 0;
   // A strip's room counts its temporaries, which do not exist yet.
   for (int64_t room = most - kWorkingBytes / 2; room > kLeastRoom;
@@ -529,9 +554,9 @@ LogicalResult Descent::runDistribution(bool isBuffered) {
   OwningOpRef<ModuleOp> raised = module.clone();
   if (failed(runner.run(module, chosen, {distribute})))
     return failure();
-  if (int64_t free = freeBytesIn(module, options.chip);
-      options.optimise && free < kWorkingBytes)
-    if (int64_t room = chooseStripRoom(*raised, chosen, free)) {
+  if (options.optimise &&
+      mayWantStrips(*raised, freeBytesIn(module, options.chip)))
+    if (int64_t room = chooseStripRoom(*raised, chosen)) {
       become(*raised);
       setBytes(module, kStripRoomAttr, room);
       if (failed(runner.run(module, chosen, {distribute})))

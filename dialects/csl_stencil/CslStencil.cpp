@@ -141,22 +141,41 @@ LogicalResult AllReduceOp::verify() {
   return success();
 }
 
-LogicalResult StreamOp::verify() {
-  if (!getSum().getType().hasStaticShape() ||
-      getField().getType().getShape() != getSum().getType().getShape())
-    return emitOpError("needs a field and a sum of one static size");
-  if (getSwaps().empty() || getWeights().size() != getSwaps().size())
-    return emitOpError("needs one weight for each neighbour");
-  SmallVector<Neighbour> swaps = neighboursOf(getSwaps());
+template <typename Op> static LogicalResult verifyStream(Op op) {
+  if (!op.getSum().getType().hasStaticShape() ||
+      op.getField().getType().getShape() != op.getSum().getType().getShape())
+    return op.emitOpError("needs a field and a sum of one static size");
+  if (op.getSwaps().empty() || op.getWeights().size() != op.getSwaps().size())
+    return op.emitOpError("needs one weight for each neighbour");
+  SmallVector<Neighbour> swaps = neighboursOf(op.getSwaps());
   for (Neighbour neighbour : swaps) {
     if (neighbour[0] && neighbour[1])
-      return emitOpError("cannot stream from a diagonal neighbour");
+      return op.emitOpError("cannot stream from a diagonal neighbour");
     if (neighbour[0] + neighbour[1] > kLongestArm ||
         neighbour[0] + neighbour[1] < -kLongestArm)
-      return emitOpError("cannot stream over more than ")
+      return op.emitOpError("cannot stream over more than ")
              << kLongestArm << " hops";
   }
-  if (getField() == getSum())
-    return emitOpError("cannot sum into the field that it sends");
-  return verifyDistinct(*this, swaps);
+  if (op.getField() == op.getSum())
+    return op.emitOpError("cannot sum into the field that it sends");
+  return verifyDistinct(op, swaps);
+}
+
+LogicalResult StreamOp::verify() { return verifyStream(*this); }
+
+LogicalResult StreamBundleOp::verify() {
+  if (failed(verifyStream(*this)))
+    return failure();
+  ArrayRef<int64_t> shape = getSum().getType().getShape();
+  for (Neighbour neighbour : neighboursOf(getSwaps())) {
+    unsigned dim = lastHopOf(neighbour);
+    int64_t distance = std::abs(neighbour[dim]);
+    std::array needed{int64_t(1 + (distance > shape[dim])), shape[1 - dim],
+                      shape[2]};
+    if (shape[dim] > 1 && distance > 1 &&
+        (!getSpare() || !llvm::equal(getSpare().getType().getShape(), needed,
+                                     std::greater_equal())))
+      return emitOpError("needs more spare lines for its partial sums");
+  }
+  return success();
 }

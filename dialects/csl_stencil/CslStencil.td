@@ -184,6 +184,30 @@ def CslStencil_StreamOp : CslStencil_Op<"stream", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
+def CslStencil_StreamBundleOp
+    : CslStencil_Op<"stream_bundle", [AttrSizedOperandSegments]> {
+  let summary = "`stream` for each column of a tile that has several";
+  let description = [{
+    `field` and `sum` run along x, y and the column, and `swaps` count points,
+    not PEs. Partial sums pass from PE to PE, so the tile needs no halo. They
+    wait in `spare`, which holds lines of columns: one if an arm is longer than
+    1, and two if it is longer than the tile. An arm along which the tile is one
+    column thick needs none. A sum that lacks a point is undefined.
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[F32], [3]>, "", [MemRead]>:$field,
+                       Arg<MemRefRankOf<[F32], [3]>, "", [MemWrite]>:$sum,
+                       Arg<Optional<MemRefRankOf<[F32], [3]>>, "",
+                           [MemWrite]>:$spare,
+                       Variadic<F32>:$weights, Optional<F32>:$centre,
+                       CslStencil_Swaps:$swaps);
+  let assemblyFormat = [{
+    $field `into` $sum (`spare` $spare^ `:` type($spare))? `swaps` $swaps
+    `weights` `(` $weights `)` (`centre` $centre^)? attr-dict
+    `:` type($field) `,` type($sum)
+  }];
+  let hasVerifier = 1;
+}
+
 def CslStencil_ApplyOp : CslStencil_Op<"apply", [AttrSizedOperandSegments]> {
   let summary = "Exchanges a column in chunks, and computes as they arrive";
   let description = [{

@@ -1,6 +1,7 @@
 stencil_passes(Distribute)
 stencil_library(StencilDistribute
   SOURCES
+    BundleSums.cpp
     ColumnCopy.cpp
     CountRepeats.cpp
     Crossings.cpp

@@ -1,6 +1,7 @@
 #include "lowering/distribute/ColumnCopy.h"
 
 #include "lowering/analysis/BufferNames.h"
+#include "lowering/distribute/BundleSums.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -14,7 +15,7 @@ ColumnCopy::planAll(SweepOp sweep, scf::ForOp loop,
   ScopedDiagnosticHandler silence(sweep.getContext(), [](Diagnostic &) {});
   SmallVector<ColumnCopy, 0> copies;
   for (Access access : accessesIn(loop)) {
-    if (!access.type().getMemorySpace())
+    if (!access.type().getMemorySpace() || access->hasAttr(kStreamedAttr))
       continue;
     FailureOr<Footprint> footprint = Footprint::of(access);
     std::optional<ColumnRead> read =

@@ -10,7 +10,7 @@ namespace stencil {
 class ColumnCopy {
 public:
   /// One for each array that `loop` reads from neighbours, and for each `kind`
-  /// of read.
+  /// of read. Those that will be streamed are left out.
   static llvm::SmallVector<ColumnCopy, 0>
   planAll(SweepOp sweep, mlir::scf::ForOp loop,
           llvm::function_ref<int64_t(const ColumnRead &)> kind);

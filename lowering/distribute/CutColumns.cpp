@@ -1,6 +1,9 @@
+#include "lowering/analysis/Trips.h"
+#include "lowering/distribute/BundleSums.h"
 #include "lowering/distribute/ColumnCopy.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/model/MemoryUse.h"
+#include "lowering/model/VectorRoom.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -15,11 +18,14 @@ using namespace stencil;
 
 constexpr int64_t kNarrowest = 4;
 
-/// The most that `copies`, what is fetched from them, and a few temporaries
-/// take for each element of the column.
-static int64_t bytesForEach(ArrayRef<ColumnCopy> copies, Extents tile) {
-  constexpr int64_t kTemporaries = 3;
-  int64_t elements = kTemporaries * tile[0] * tile[1];
+/// Past this many points, a strip's fixed costs are too small to matter.
+constexpr int64_t kAmpleLanes = 1536;
+
+/// The most that `copies`, what is fetched from them, and `others`, which are
+/// sums and temporaries, take for each element of the column.
+static int64_t bytesForEach(ArrayRef<ColumnCopy> copies, int64_t others,
+                            Extents tile) {
+  int64_t elements = others * tile[0] * tile[1];
   for (const ColumnCopy &copy : copies) {
     Interval x = copy.offsets(0), y = copy.offsets(1);
     // On one column, each arm of a star is most often summed as it arrives.
@@ -30,12 +36,29 @@ static int64_t bytesForEach(ArrayRef<ColumnCopy> copies, Extents tile) {
   return 4 * elements;
 }
 
-/// Equal strips keep the lengths of vectors constant.
+/// Equal strips keep the lengths of vectors constant, and in whole rows of
+/// banks they all keep clear of the same clashes.
 static int64_t widthFor(int64_t count, int64_t most) {
-  for (int64_t width = most; 3 * width >= 2 * most; --width)
-    if (count % width == 0)
-      return width;
+  for (int64_t unit : {kBankWords, int64_t(1)})
+    for (int64_t width = most; 3 * width >= 2 * most; --width)
+      if (count % width == 0 && (width % unit == 0 || width == count))
+        return width;
   return llvm::divideCeilSigned(count, llvm::divideCeilSigned(count, most));
+}
+
+/// Leaves the first `count` trips of `loop` to `sweep`, and gives a copy that
+/// makes the others.
+static SweepOp splitAfter(SweepOp sweep, scf::ForOp loop, int64_t count) {
+  OpBuilder builder(sweep);
+  Value middle = (linearFormOf(loop.getLowerBound()) + count)
+                     .build(builder, loop.getLoc());
+  builder.setInsertionPointAfter(sweep);
+  auto rest = cast<SweepOp>(builder.clone(*sweep));
+  sweep->replaceAllUsesWith(rest);
+  rest.getInitsMutable().assign(sweep.getResults());
+  loop.setUpperBound(middle);
+  (*rest.getOps<scf::ForOp>().begin()).setLowerBound(middle);
+  return rest;
 }
 
 static void cut(SweepOp sweep, scf::ForOp loop, ArrayRef<ColumnCopy> copies,
@@ -46,12 +69,14 @@ static void cut(SweepOp sweep, scf::ForOp loop, ArrayRef<ColumnCopy> copies,
   auto build = [&](const LinearForm &form) {
     return form.build(builder, loop.getLoc());
   };
-  Value zero = build(0), end = build(strips * width), step = build(width);
+  Value zero = build(0), end = build(strips), one = build(1);
+  Value step = build(width);
   auto outer = scf::ForOp::create(
-      builder, zero, end, step, sweep.getInits(),
+      builder, zero, end, one, sweep.getInits(),
       [&](OpBuilder &inner, Location loc, Value, ValueRange) {
         scf::YieldOp::create(inner, loc, sweep.getResults());
       });
+  outer->setAttr(kStripsAttr, builder.getUnitAttr());
   Operation *yield = outer.getBody()->getTerminator();
   for (auto [result, total] :
        llvm::zip_equal(sweep.getResults(), outer.getResults()))
@@ -61,13 +86,14 @@ static void cut(SweepOp sweep, scf::ForOp loop, ArrayRef<ColumnCopy> copies,
 
   // The last strip starts early, and skips what the one before it has done.
   builder.setInsertionPoint(sweep);
-  Value skipped = zero, start = outer.getInductionVar();
+  Value skipped = zero,
+        start = build(LinearForm::atom(outer.getInductionVar()) * width);
   if (int64_t last = range.size() - width; range.size() % width) {
-    skipped = arith::MaxSIOp::create(
-        builder, build(LinearForm::atom(start) - last), zero);
+    skipped = arith::MaxSIOp::create(builder, build(linearFormOf(start) - last),
+                                     zero);
     start = arith::MinSIOp::create(builder, start, build(last));
   }
-  LinearForm first = LinearForm::atom(start) + range.min;
+  LinearForm first = linearFormOf(start) + range.min;
   builder.setInsertionPoint(loop);
   LinearForm lower = linearFormOf(loop.getLowerBound());
   LinearForm upper = linearFormOf(loop.getUpperBound());
@@ -95,35 +121,71 @@ static void cut(SweepOp sweep, scf::ForOp loop, ArrayRef<ColumnCopy> copies,
   }
 }
 
+static int64_t tripsOf(scf::ForOp loop) {
+  return intervalOf(LinearForm::atom(loop.getInductionVar())).size();
+}
+
+/// With a copy for each arm, a star needs no room for corners.
+static SmallVector<ColumnCopy, 0> copiesFor(SweepOp sweep, scf::ForOp loop) {
+  return ColumnCopy::planAll(sweep, loop, [&](const ColumnRead &read) {
+    auto [x, y] = *read.footprint.offset();
+    return tileAround(sweep) == Extents{1, 1} ? 0 : (x != 0) + 2 * (y != 0);
+  });
+}
+
+static void cutToFit(SweepOp sweep, int64_t sums, int64_t room) {
+  scf::ForOp loop = soleColumnLoopOf(sweep);
+  Extents tile = tileAround(sweep);
+  auto copies = copiesFor(sweep, loop);
+  if (copies.empty() && sums == 0)
+    return;
+  int64_t count = tripsOf(loop), columns = tile[0] * tile[1];
+  auto demand = model::VectorDemand::of(*loop.getBody(), /*lanes=*/1);
+  // One more is for a stream's partial sums, or an operand that must be moved.
+  int64_t others = sums + demand.temporaries + 1;
+  int64_t most = std::min(room / bytesForEach(copies, others, tile),
+                          kAmpleLanes / columns);
+  most = std::min(std::max(most, kNarrowest), count);
+  int64_t width = widthFor(count, most);
+  // A vector over several columns needs a constant length, so a last strip that
+  // is narrower gets code of its own.
+  if (count % width && columns > 1 && constantTripCount(loop)) {
+    width = llvm::alignDown(most, kBankWords);
+    SweepOp rest = splitAfter(sweep, loop, count / width * width);
+    scf::ForOp last = soleColumnLoopOf(rest);
+    cut(rest, last, copiesFor(rest, last), tripsOf(last));
+    copies = copiesFor(sweep, loop);
+  }
+  cut(sweep, loop, copies, width);
+}
+
 namespace {
 struct CutColumns : stencil::impl::CutColumnsPassBase<CutColumns> {
+  using CutColumnsPassBase::CutColumnsPassBase;
+
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    auto sizes = kernel->getAttrOfType<DenseI64ArrayAttr>(attr::kTile);
     auto room =
         dyn_cast_or_null<IntegerAttr>(kernel->removeAttr(kStripRoomAttr));
-    if (!sizes || !room)
+    if (!kernel->hasAttr(attr::kTile) || !room)
       return;
-    Extents tile{sizes[0], sizes[1]};
     SmallVector<SweepOp> sweeps;
-    kernel.walk([&](SweepOp sweep) { sweeps.push_back(sweep); });
-    for (SweepOp sweep : sweeps) {
+    kernel.walk([&](SweepOp sweep) {
       scf::ForOp loop = soleColumnLoopOf(sweep);
-      if (!loop || !isOneInteger(loop.getStep()))
-        continue;
-      // With a copy for each arm, a star needs no room for corners.
-      auto copies =
-          ColumnCopy::planAll(sweep, loop, [&](const ColumnRead &read) {
-            auto [x, y] = *read.footprint.offset();
-            return tile == Extents{1, 1} ? 0 : (x != 0) + 2 * (y != 0);
-          });
-      int64_t count =
-          intervalOf(LinearForm::atom(loop.getInductionVar())).size();
-      int64_t most =
-          std::max(room.getInt() / bytesForEach(copies, tile), kNarrowest);
-      if (!copies.empty() && count > kNarrowest)
-        cut(sweep, loop, copies, widthFor(count, std::min(most, count)));
-    }
+      if (loop && isOneInteger(loop.getStep()) && tripsOf(loop) > kNarrowest)
+        sweeps.push_back(sweep);
+    });
+    DenseMap<Operation *, int64_t> counts;
+    if (sums && !kernel->hasAttr(attr::kFold))
+      counts = markStreamedLoads(sweeps, chip);
+    model::VectorRoom vectors;
+    for (SweepOp sweep : sweeps)
+      vectors.add(
+          model::VectorDemand::of(*soleColumnLoopOf(sweep).getBody(), 1));
+    int64_t bytes =
+        std::max(room.getInt() - vectors.codeBytes(), room.getInt() / 2);
+    for (SweepOp sweep : sweeps)
+      cutToFit(sweep, counts.lookup(sweep), bytes);
   }
 };
 } // namespace

@@ -1,6 +1,7 @@
 #include "dialects/stencil/Combiners.h"
 #include "dialects/stencil/Lists.h"
 #include "lowering/analysis/BufferUses.h"
+#include "lowering/distribute/BundleSums.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/FaceArrays.h"
 #include "lowering/distribute/PinnedLine.h"
@@ -237,10 +238,24 @@ Value SweepLowering::unlessNoNumber(Value total, Value isStartNan,
   return scf::IfOp::create(builder, loc, isStartNan, ask, keep).getResult(0);
 }
 
+/// The loop over the strips of `sweep`, if it carries just what that reduces.
+static scf::ForOp stripsThatReduce(SweepOp sweep) {
+  auto loop = dyn_cast<scf::ForOp>(sweep->getParentOp());
+  bool isSo = loop && loop->hasAttr(kStripsAttr) && loop.getNumResults() > 0 &&
+              llvm::equal(loop.getRegionIterArgs(), sweep.getInits()) &&
+              llvm::equal(loop.getYieldedValues(), sweep.getResults());
+  return isSo ? loop : nullptr;
+}
+
 void SweepLowering::run(Block *block) {
   if (block && !pipeline && sweep.getNumResults() == 0)
     builder.setInsertionPointToStart(block);
   arguments.resize(sweep.getBody()->getNumArguments());
+  // A PE's part of a reduction runs on through all its strips.
+  scf::ForOp strips = stripsThatReduce(sweep);
+  if (strips)
+    builder.setInsertionPoint(strips);
+  SmallVector<Value> inits(strips ? strips.getInitArgs() : sweep.getInits());
   SmallVector<Value> identities;
   for (auto [i, type] : llvm::enumerate(sweep.getResultTypes()))
     identities.push_back(
@@ -248,11 +263,17 @@ void SweepLowering::run(Block *block) {
   // fmax from a NaN gives a NaN if it meets no number, so each PE starts there.
   SmallVector<Value> starts = identities;
   SmallVector<Value> isStartNan(starts.size()), isOwnNan(starts.size());
-  for (auto [i, init] : llvm::enumerate(sweep.getInits()))
+  for (auto [i, init] : llvm::enumerate(inits))
     if (isa<FloatType>(init.getType()) && mayBeNan(init) &&
         ruleOf(sweep.getCombiner(i), init.getType())->keeps != Keeps::Neither)
       starts[i] = arith::SelectOp::create(
           builder, loc, isStartNan[i] = isNan(init), init, identities[i]);
+  if (strips) {
+    strips.getInitArgsMutable().assign(starts);
+    starts.assign(strips.getRegionIterArgs().begin(),
+                  strips.getRegionIterArgs().end());
+    builder.setInsertionPoint(sweep);
+  }
   SmallVector<Value> partials =
       pipeline ? PipelineBuilder(builder, pipeline->plan(), tiling,
                                  pipeline->best(tiling).chunk)
@@ -261,6 +282,16 @@ void SweepLowering::run(Block *block) {
                : buildPoints(nullptr, starts);
   if (partials.empty())
     return builder.eraseOp(sweep);
+  SmallVector<std::pair<OpOperand *, unsigned>> uses;
+  for (OpResult result :
+       (strips ? strips.getOperation() : sweep.getOperation())->getResults())
+    for (OpOperand &use : result.getUses())
+      uses.emplace_back(&use, result.getResultNumber());
+  if (strips) {
+    sweep->replaceAllUsesWith(partials);
+    partials.assign(strips->result_begin(), strips->result_end());
+    builder.setInsertionPointAfter(strips);
+  }
   for (auto [i, partial] : llvm::enumerate(partials))
     if (isStartNan[i])
       partial = arith::SelectOp::create(
@@ -284,10 +315,12 @@ void SweepLowering::run(Block *block) {
   for (auto [i, total] : llvm::enumerate(totals)) {
     if (isStartNan[i])
       total = unlessNoNumber(total, isStartNan[i], isOwnNan[i]);
-    total = buildCombination(builder, loc, sweep.getCombiner(i),
-                             sweep.getInits()[i], total);
+    total =
+        buildCombination(builder, loc, sweep.getCombiner(i), inits[i], total);
   }
-  builder.replaceOp(sweep, totals);
+  for (auto [use, number] : uses)
+    use->set(totals[number]);
+  builder.eraseOp(sweep);
 }
 
 static FailureOr<SmallVector<Footprint>> footprintsIn(func::FuncOp function) {
@@ -357,7 +390,7 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
               !(passesWholeTiles(sweep) || (next && passesWholeTiles(next))));
     };
     SmallVector<NeighbourSum> neighbourSums;
-    if (tiling.columns && sums)
+    if (columns && sums && !fold)
       neighbourSums = extractNeighbourSums(
           llvm::filter_to_vector(sweeps, mayStream), forced, chip);
     FailureOr<SmallVector<Footprint>> footprints = footprintsIn(function);

@@ -40,8 +40,11 @@ def CutColumnsPass : Pass<"stencil-cut-columns", "mlir::func::FuncOp"> {
     `stencil.strip_room`, the bytes that a strip may take. A sweep that is one
     parallel loop along the column then runs in a loop over strips. What it reads
     from neighbours is first copied to a temporary grid of one strip, so only
-    that has a halo or is fetched. Refuses nothing.
+    that has a halo or is fetched. With `sums`, the terms of a sum that will be
+    streamed need no copy. Refuses nothing.
   }];
+  let options = [chip,
+    Option<"sums", "sums", "bool", "true", "Count on streamed sums">];
   let dependentDialects = ["mlir::arith::ArithDialect",
     "mlir::memref::MemRefDialect"];
 }
@@ -100,7 +103,8 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
     transfers, or, on a tile of one column, into a buffer of neighbours' columns.
     A loop that reads a coarser level is split by the residue of its counter.
     With `sums`, weighted sums of such columns are formed
-    as they arrive. Reductions end in an all-reduce. An ordered sweep becomes a
+    as they arrive, and so are those of a star on a tile of several columns,
+    unless a halo is quicker and small. Reductions end in an all-reduce. An ordered sweep becomes a
     pipeline, in chunks of the size that the model finds quickest.
   }];
   let options = [chip,

@@ -3,7 +3,7 @@
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/LinalgTiles.h"
 #include "lowering/analysis/VectorOps.h"
-#include "lowering/distribute/Tiling.h"
+#include "lowering/distribute/BundleSums.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -81,6 +81,10 @@ static void buildReceiveChunk(csl_stencil::ApplyOp apply,
 }
 
 Block *NeighbourSum::build(int64_t chunks) const {
+  if (bundleLength) {
+    buildBundleSum(*this);
+    return nullptr;
+  }
   OpBuilder builder(sweep);
   Location loc = withName(sum.getLoc(), bufferNameOf(array));
   csl_stencil::TileAttr tile = csl_stencil::tileOf(array.getType());

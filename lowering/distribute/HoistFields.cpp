@@ -6,6 +6,7 @@
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/analysis/View.h"
+#include "lowering/distribute/BundleSums.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/model/MemoryUse.h"
 #include "lowering/model/VectorForms.h"
@@ -58,7 +59,7 @@ private:
   Value copy(OpBuilder &builder, Value value, IRMapping &mapping) const;
   Value repeat(OpBuilder &builder, ArrayRef<Operation *> levels,
                IRMapping &mapping, Value carried, Body body) const;
-  bool canBeHome(memref::LoadOp load, const DenseSet<Operation *> &dead) const;
+  bool canBeHome(memref::LoadOp load) const;
   SmallVector<Value> indicesIn(OpBuilder &builder, IRMapping &mapping,
                                const SteadyField &field) const;
   Value invert(const SteadyField &field, Value buffer);
@@ -66,7 +67,7 @@ private:
   scf::ForOp innermost;
   /// The outermost loop of the control code; null if nothing can leave it.
   Operation *steps = nullptr;
-  /// The parallel loops and the branches between the two, outermost first.
+  /// The parallel loops, strips and branches between the two, outermost first.
   SmallVector<Operation *> levels;
   SmallVector<Value> counters;
   DenseMap<Value, bool> steady;
@@ -82,7 +83,8 @@ SteadyNest::SteadyNest(scf::ForOp innermost) : innermost(innermost) {
   for (Operation *op = innermost; !isa<func::FuncOp>(op);
        op = op->getParentOp()) {
     auto loop = dyn_cast<scf::ForOp>(op);
-    if (op->hasAttr(attr::kParallel) || isa<scf::IfOp>(op)) {
+    if (op->hasAttr(attr::kParallel) || op->hasAttr(kStripsAttr) ||
+        isa<scf::IfOp>(op)) {
       levels.push_back(op);
     } else if (isa<scf::WhileOp>(op) ||
                (loop && constantTripCount(loop).value_or(2) > 1)) {
@@ -246,9 +248,8 @@ Value SteadyNest::repeat(OpBuilder &builder, ArrayRef<Operation *> rest,
 }
 
 /// Whether `load` reads an element for each point, of an array that the host
-/// sends afresh at each launch and that only `dead` loads read.
-bool SteadyNest::canBeHome(memref::LoadOp load,
-                           const DenseSet<Operation *> &dead) const {
+/// sends afresh at each launch and nothing else touches those elements.
+bool SteadyNest::canBeHome(memref::LoadOp load) const {
   auto array = dyn_cast<BlockArgument>(load.getMemRef());
   if (!array || !isa<func::FuncOp>(array.getOwner()->getParentOp()) ||
       !csl_stencil::tileOf(array.getType()) || !load.getType().isF32())
@@ -258,20 +259,31 @@ bool SteadyNest::canBeHome(memref::LoadOp load,
                                [](Value index) { return linearFormOf(index); });
   };
   SmallVector<LinearForm> own = formsOf(load);
+  // The start of a strip comes with the counter within it.
+  auto isOfStrip = [](Value value) {
+    return value.getParentBlock()->getParentOp()->hasAttr(kStripsAttr);
+  };
+  Value innerCounter = scf::ForOp(innermost).getInductionVar();
+  auto isIndexed = [&](Value counter) {
+    return isOfStrip(counter) || llvm::any_of(own, [&](const LinearForm &form) {
+             return form.coefficientOf(counter) &&
+                    llvm::all_of(form.terms, [&](LinearForm::Term term) {
+                      return term.atom == counter ||
+                             (isOfStrip(term.atom) && counter == innerCounter);
+                    });
+           });
+  };
   auto isApart = [](auto forms) {
     auto [first, second] = forms;
-    return first.isConstant() && second.isConstant() && first != second;
+    return intervalOf(first).intersect(intervalOf(second)).isEmpty();
   };
-  return llvm::all_of(counters,
-                      [&](Value counter) {
-                        return llvm::any_of(own, [&](const LinearForm &form) {
-                          return form.terms.size() == 1 &&
-                                 form.terms[0].atom == counter;
-                        });
-                      }) &&
+  // Whatever else is stored there must be of no use to the host either.
+  bool isDropped = bool(load->getParentOfType<func::FuncOp>().getArgAttr(
+      array.getArgNumber(), attr::kReadOnly));
+  return llvm::all_of(counters, isIndexed) &&
          llvm::all_of(array.getUsers(), [&](Operation *user) {
            return user == load ||
-                  (dead.contains(user) &&
+                  (Access(user) && (isDropped || !Access(user).isStore()) &&
                    llvm::any_of(llvm::zip(own, formsOf(user)), isApart));
          });
 }
@@ -296,7 +308,7 @@ void SteadyNest::findHomes(MutableArrayRef<SteadyField> fields) const {
       if (auto load = dyn_cast<memref::LoadOp>(op))
         loads.push_back(load);
     }
-  llvm::erase_if(loads, [&](auto load) { return !canBeHome(load, dead); });
+  llvm::erase_if(loads, [&](auto load) { return !canBeHome(load); });
   for (SteadyField &field : fields)
     if (field.value.getType().isF32() && !loads.empty())
       field.home = loads.pop_back_val();
@@ -431,7 +443,7 @@ static int64_t bytesOf(ArrayRef<SteadyField> fields, int64_t lanes) {
 static SmallVector<SteadyField> choose(const SteadyNest &nest,
                                        SmallVector<SteadyField> fields,
                                        const model::VectorRoom &vectors,
-                                       int64_t room) {
+                                       int64_t room, int64_t stripBytes) {
   llvm::stable_sort(fields, [](const auto &first, const auto &second) {
     return first.savedCycles > second.savedCycles;
   });
@@ -439,6 +451,12 @@ static SmallVector<SteadyField> choose(const SteadyNest &nest,
   double least = vectors.startCycles(room);
   auto consider = [&](SmallVector<SteadyField> some) {
     nest.findHomes(some);
+    if (stripBytes > 0 &&
+        !llvm::all_of(some,
+                      [](const SteadyField &field) { return field.home; }) &&
+        bytesOf(some, nest.lanes()) + 2 * vectors.codeBytes() + stripBytes >
+            room)
+      return;
     double cycles = vectors.startCycles(room - bytesOf(some, nest.lanes()));
     for (const SteadyField &field : some)
       cycles -= field.savedCycles * double(nest.lanes());
@@ -513,6 +531,10 @@ struct HoistFields : stencil::impl::HoistFieldsPassBase<HoistFields> {
   void runOnOperation() override {
     SmallVector<scf::ForOp> loops;
     model::VectorRoom vectors;
+    // Strips were cut to the room that there was, so they keep their part of
+    // it.
+    constexpr int64_t kStripTemporaries = 2;
+    int64_t stripBytes = 0;
     getOperation().walk([&](scf::ForOp loop) {
       if (!loop->hasAttr(attr::kParallel))
         return;
@@ -523,14 +545,19 @@ struct HoistFields : stencil::impl::HoistFieldsPassBase<HoistFields> {
         if (around->hasAttr(attr::kParallel))
           lanes *= double(
               std::min(valuesOf(around.getInductionVar()).size(), kMaxLanes));
-      vectors.add(model::VectorDemand::of(*loop.getBody(), lanes));
+      auto demand = model::VectorDemand::of(*loop.getBody(), lanes);
+      vectors.add(demand);
+      for (Operation *op = loop; op; op = op->getParentOp())
+        if (op->hasAttr(kStripsAttr))
+          stripBytes =
+              std::max(stripBytes, 4 * int64_t(lanes) * kStripTemporaries);
     });
     int64_t room = freeBytesOf(getOperation(), factsOf(chip));
     hoistStreams(getOperation(), vectors, room);
     for (scf::ForOp loop : loops) {
       SteadyNest nest(loop);
       SmallVector<SteadyField> fields =
-          choose(nest, nest.findFields(strict), vectors, room);
+          choose(nest, nest.findFields(strict), vectors, room, stripBytes);
       room -= bytesOf(fields, nest.lanes());
       if (!fields.empty())
         nest.hoist(fields);

@@ -5,10 +5,10 @@
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Trips.h"
+#include "lowering/distribute/BundleSums.h"
 #include "lowering/distribute/ProductScales.h"
-#include "lowering/distribute/Tiling.h"
 #include "lowering/distribute/WeightedSum.h"
-#include "lowering/model/ColumnCosts.h"
+#include "lowering/model/BundleCosts.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -45,6 +45,10 @@ struct ColumnTerm {
 using Group = SmallVector<ColumnTerm>;
 } // namespace
 
+static bool isBundle(SweepOp sweep) {
+  return tileAround(sweep) != Extents{1, 1};
+}
+
 static std::optional<Interval> unitRangeOf(scf::ForOp loop) {
   Interval range = intervalOf(LinearForm::atom(loop.getInductionVar()));
   if (!range.isBounded() || !isOneInteger(loop.getStep()) ||
@@ -62,23 +66,26 @@ static std::optional<Column> columnOf(const Footprint &footprint) {
     if (!footprint.isLocal(axis))
       continue;
     start = linearFormOf(index);
-    if (llvm::none_of(start.terms, [&](LinearForm::Term term) {
+    auto moving =
+        llvm::filter_to_vector(start.terms, [&](LinearForm::Term term) {
           return isDefinedIn(term.atom, footprint.anchor);
-        })) {
+        });
+    if (moving.empty()) {
       stride *= column.axis ? shape[axis] : 1;
       continue;
     }
-    if (column.axis || start.terms.size() != 1 ||
-        std::abs(start.terms[0].coefficient) != 1)
+    if (column.axis || moving.size() != 1 ||
+        std::abs(moving[0].coefficient) != 1)
       return std::nullopt;
     column.axis = axis;
-    column.loop = loopOfCounter(start.terms[0].atom);
+    column.loop = loopOfCounter(moving[0].atom);
     if (!column.loop || !unitRangeOf(column.loop))
       return std::nullopt;
     Interval range = *unitRangeOf(column.loop);
-    column.isReversed = start.terms[0].coefficient < 0;
-    start = start.constant + (column.isReversed ? -range.max : range.min);
-    if (start.constant < 0 || start.constant + range.size() > shape[axis])
+    column.isReversed = moving[0].coefficient < 0;
+    start = start.substitute(moving[0].atom,
+                             column.isReversed ? range.max : range.min);
+    if (!Interval{0, shape[axis] - range.size()}.contains(intervalOf(start)))
       return std::nullopt;
   }
   // The library takes descriptors of one dimension, whose stride has 8 bits.
@@ -107,7 +114,9 @@ static std::optional<ColumnTerm> columnTermOf(const WeightedTerm &term,
                     csl_stencil::kLongestArm)
     return std::nullopt;
   std::optional<Column> column = columnOf(*footprint);
-  if (!column)
+  if (!column ||
+      (isBundle(sweep) &&
+       !(column->axis && canStreamBundle(sweep, column->array, *column->axis))))
     return std::nullopt;
   return ColumnTerm{*column, neighbour, term.weight, load};
 }
@@ -137,11 +146,20 @@ static NeighbourSum extract(MutableArrayRef<ColumnTerm> group, Operation *root,
   Location loc = withName(root->getLoc(), bufferNameOf(column.array) + "_star");
   Interval range = column.loop ? *unitRangeOf(column.loop) : Interval{0, 0};
   OpBuilder ahead(sweep), here(root);
-  NeighbourSum sum{
-      sweep, column.array,
-      memref::AllocOp::create(
-          ahead, loc, MemRefType::get({range.size()}, ahead.getF32Type())),
-      column.start, column.axis};
+  NeighbourSum sum{sweep, column.array, nullptr, column.start, column.axis};
+  SmallVector<Value> indices;
+  if (isBundle(sweep)) {
+    sum.bundleLength = range.size();
+    sum.sum =
+        allocateBundleSum(sweep, column.array, *column.axis, range.size(), loc);
+    for (auto [dim, axis] :
+         llvm::enumerate(gridOf(cast<MemRefType>(sum.sum.getType())).getAxes()))
+      if (axis != kReplicated)
+        indices.push_back(sweep.getCoordinate(dim));
+  } else {
+    sum.sum = memref::AllocOp::create(
+        ahead, loc, MemRefType::get({range.size()}, ahead.getF32Type()));
+  }
   Weight scale = factorDifference(group);
   for (const ColumnTerm &term : group) {
     llvm::erase_if(terms, [&](const WeightedTerm &other) {
@@ -162,9 +180,9 @@ static NeighbourSum extract(MutableArrayRef<ColumnTerm> group, Operation *root,
     index = column.isReversed ? LinearForm(range.max) - counter
                               : counter - range.min;
   }
-  terms.insert(terms.begin(), {memref::LoadOp::create(here, loc, sum.sum,
-                                                      index.build(here, loc)),
-                               scale});
+  indices.push_back(index.build(here, loc));
+  terms.insert(terms.begin(),
+               {memref::LoadOp::create(here, loc, sum.sum, indices), scale});
   return sum;
 }
 
@@ -210,6 +228,7 @@ struct Choice {
   /// The cycles that each way takes beside that fetch.
   double adding = 0, streaming = 0;
   int64_t length = 1, sums = 0;
+  bool isMarked = false;
 };
 } // namespace
 
@@ -217,15 +236,19 @@ static Choice choiceOf(ArrayRef<Group> groups, SweepOp sweep, Chip chip) {
   Choice choice{sweep, groups[0][0].column};
   choice.sums = std::ssize(groups);
   DenseSet<Operation *> streamed;
+  Extents tile = tileAround(sweep);
   for (const Group &group : groups) {
     scf::ForOp loop = group[0].column.loop;
     int64_t length = loop ? unitRangeOf(loop)->size() : 1;
     choice.length = std::max(choice.length, length);
     auto columns = llvm::map_to_vector(
         group, [](const ColumnTerm &term) { return term.neighbour; });
+    auto lanes = double(length * tile[0] * tile[1]);
     choice.streaming +=
-        model::cyclesToStreamColumns(columns, double(length), chip) +
-        model::cyclesToAddColumn(double(length), chip);
+        (isBundle(sweep)
+             ? model::cyclesToStreamBundle(columns, tile, double(length), chip)
+             : model::cyclesToStreamColumns(columns, lanes, chip)) +
+        model::cyclesToAddColumn(lanes, chip);
     for (auto [i, term] : llvm::enumerate(group)) {
       // Terms of like weights are added before they are scaled.
       const Weight &weight = term.weight;
@@ -234,7 +257,8 @@ static Choice choiceOf(ArrayRef<Group> groups, SweepOp sweep, Chip chip) {
                                     [&](const ColumnTerm &earlier) {
                                       return weight.isLike(earlier.weight);
                                     });
-      choice.adding += model::cyclesToAddColumn(double(length), chip, isScaled);
+      choice.adding += model::cyclesToAddColumn(lanes, chip, isScaled);
+      choice.isMarked |= term.load.getDefiningOp()->hasAttr(kStreamedAttr);
       streamed.insert(term.load.getDefiningOp());
     }
   }
@@ -288,22 +312,53 @@ static bool isBetterFetched(ArrayRef<Choice> sharers, Chip chip) {
   return fetching < streaming && extraColumns * first.length <= kSpareElements;
 }
 
+/// The same for a tile of several columns, where a fetch fills a halo. Unless
+/// that `mayFit`, streaming may be a good deal slower and still be better.
+static bool isBetterInHalo(ArrayRef<Choice> sharers, bool mayFit, Chip chip) {
+  constexpr double kWorthTheRoom = 1.5;
+  const Choice &first = sharers[0];
+  Value array = first.column.array;
+  // A halo that never changes is filled once.
+  double fetching =
+      mayWrite(first.sweep->getParentOfType<func::FuncOp>(), array)
+          ? model::cyclesToFillHalo(first.all, tileAround(first.sweep),
+                                    double(first.length), chip)
+          : 0;
+  double streaming = 0;
+  for (const Choice &choice : sharers) {
+    if (!choice.others.empty())
+      return true;
+    fetching += choice.adding;
+    streaming += choice.streaming;
+  }
+  bool isSmall = mayFit && isHaloSmall(array, model::armsOf(first.all), chip);
+  return fetching * (isSmall ? 1 : kWorthTheRoom) < streaming;
+}
+
+/// Calls `use` with the terms of each sum in `sweep` that could be streamed.
+static void forEachGroup(SweepOp sweep, function_ref<void(const Group &)> use) {
+  WeightedSums sums(sweep);
+  SmallVector<Operation *> roots;
+  collectRoots(*sweep.getBody(), sums, roots);
+  for (Operation *root : roots)
+    llvm::for_each(groupsOf(sums.termsOf(root), sweep), use);
+}
+
 /// Each sweep with each array whose sums it should not stream.
 static DenseSet<std::pair<Operation *, Value>>
-chooseFetches(ArrayRef<SweepOp> sweeps, Chip chip) {
+chooseFetches(ArrayRef<SweepOp> sweeps, bool isInStrips, Chip chip) {
   std::vector<std::vector<Choice>> fetches;
   for (SweepOp sweep : sweeps) {
-    WeightedSums sums(sweep);
-    SmallVector<Operation *> roots;
-    collectRoots(*sweep.getBody(), sums, roots);
     llvm::MapVector<Value, SmallVector<Group>> streams;
-    for (Operation *root : roots)
-      for (const Group &group : groupsOf(sums.termsOf(root), sweep))
-        streams[group[0].column.array].push_back(group);
+    forEachGroup(sweep, [&](const Group &group) {
+      streams[group[0].column.array].push_back(group);
+    });
     for (ArrayRef<Group> groups : llvm::make_second_range(streams)) {
       Choice choice = choiceOf(groups, sweep, chip);
+      if (choice.isMarked)
+        continue;
       auto shared = llvm::find_if(fetches, [&](ArrayRef<Choice> sharers) {
-        return canShareFetch(sharers.back(), choice);
+        return !isInStrips && canShareFetch(sharers.back(), choice);
       });
       (shared == fetches.end() ? fetches.emplace_back() : *shared)
           .push_back(choice);
@@ -311,17 +366,52 @@ chooseFetches(ArrayRef<SweepOp> sweeps, Chip chip) {
   }
   DenseSet<std::pair<Operation *, Value>> fetched;
   for (ArrayRef<Choice> sharers : fetches)
-    if (isBetterFetched(sharers, chip))
+    if (isBundle(sharers[0].sweep) ? isBetterInHalo(sharers, !isInStrips, chip)
+                                   : isBetterFetched(sharers, chip))
       for (const Choice &choice : sharers)
         fetched.insert({choice.sweep, choice.column.array});
   return fetched;
 }
 
+static bool hasOrderedSweep(func::FuncOp kernel) {
+  return kernel
+      .walk([](SweepOp sweep) {
+        return WalkResult(success(!SweepOrder::of(sweep)));
+      })
+      .wasInterrupted();
+}
+
+DenseMap<Operation *, int64_t>
+stencil::markStreamedLoads(ArrayRef<SweepOp> sweeps, Chip chip) {
+  DenseMap<Operation *, int64_t> counts;
+  if (sweeps.empty() ||
+      hasOrderedSweep(sweeps[0]->getParentOfType<func::FuncOp>()))
+    return counts;
+  auto fetched = chooseFetches(sweeps, /*isInStrips=*/true, chip);
+  for (SweepOp sweep : sweeps)
+    forEachGroup(sweep, [&](const Group &group) {
+      if (fetched.contains({sweep, group[0].column.array}))
+        return;
+      ++counts[sweep];
+      for (const ColumnTerm &term : group)
+        if (term.neighbour != Neighbour{})
+          term.load.getDefiningOp()->setAttr(kStreamedAttr,
+                                             UnitAttr::get(sweep.getContext()));
+    });
+  return counts;
+}
+
 SmallVector<NeighbourSum>
 stencil::extractNeighbourSums(ArrayRef<SweepOp> sweeps, bool always,
                               Chip chip) {
+  bool areBundles = !sweeps.empty() && isBundle(sweeps[0]);
+  // The partial sums of a bundle would hold up a pipeline.
+  if (areBundles && hasOrderedSweep(sweeps[0]->getParentOfType<func::FuncOp>()))
+    return {};
   llvm::for_each(sweeps, moveWeightsToFactors);
-  auto fetched = chooseFetches(always ? ArrayRef<SweepOp>() : sweeps, chip);
+  auto fetched =
+      chooseFetches(always && !areBundles ? ArrayRef<SweepOp>() : sweeps,
+                    /*isInStrips=*/false, chip);
   SmallVector<NeighbourSum> found;
   for (SweepOp sweep : sweeps) {
     WeightedSums sums(sweep);

@@ -28,14 +28,17 @@ struct NeighbourSum {
   llvm::SmallVector<mlir::Value> weights;
   /// The weight of the PE's own column, or null.
   mlir::Value centre;
+  /// On a tile of several columns, the sums in each. Otherwise 0.
+  int64_t bundleLength = 0;
 
   /// Computes the sum ahead of the sweep, once `array` is a tile. With chunks,
   /// gives the block in which the sweep may then run.
   mlir::Block *build(int64_t chunks) const;
 };
 
-/// Takes such sums out of sweeps on tiles of one column: `always`, or where the
-/// model finds that quicker than fetching the columns.
+/// Takes such sums out of sweeps, where the model finds that better than
+/// fetching the columns. On tiles of one column it may be told to do so
+/// `always`.
 llvm::SmallVector<NeighbourSum>
 extractNeighbourSums(llvm::ArrayRef<SweepOp> sweeps, bool always, Chip chip);
 

@@ -1,6 +1,7 @@
 #include "lowering/lower/Banks.h"
 
 #include "dialects/csl/Halves.h"
+#include "dialects/csl/library/Rounds.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/View.h"
@@ -63,10 +64,10 @@ static double cyclesWhenApart(int64_t words, csl::Builtin kind, Chip chip) {
          kLong;
 }
 
-static void addPairings(csl::BuiltinOp op, Chip chip,
-                        SmallVectorImpl<Pairing> &pairings) {
+static void addPairings(Operation *op, csl::Builtin kind, ValueRange read,
+                        Chip chip, SmallVectorImpl<Pairing> &pairings) {
   SmallVector<View, 2> sources;
-  for (Value source : op.getArguments().drop_front())
+  for (Value source : read)
     if (isa<MemRefType>(source.getType()))
       sources.push_back(View::of(source));
   if (sources.size() != 2 || !sources[0].elementType().isF32() ||
@@ -81,7 +82,7 @@ static void addPairings(csl::BuiltinOp op, Chip chip,
       elementsOf(sources[0], op) / double(firsts.size() * seconds.size());
   std::array<double, kBankWords> loss{};
   for (int64_t words = 0; words < kBankWords; ++words)
-    loss[words] = share * cyclesWhenApart(words, op.getKind(), chip);
+    loss[words] = share * cyclesWhenApart(words, kind, chip);
   for (Value first : firsts)
     for (Value second : seconds) {
       Pairing pairing{first, second, 0, loss};
@@ -97,7 +98,14 @@ static void addPairings(csl::BuiltinOp op, Chip chip,
 DenseMap<Value, int64_t> stencil::chooseSkews(func::FuncOp function,
                                               Chip chip) {
   SmallVector<Pairing> pairings;
-  function.walk([&](csl::BuiltinOp op) { addPairings(op, chip, pairings); });
+  function.walk([&](Operation *op) {
+    if (auto builtin = dyn_cast<csl::BuiltinOp>(op))
+      addPairings(op, builtin.getKind(), op->getOperands().drop_front(), chip,
+                  pairings);
+    else if (auto call = dyn_cast<csl::CallOp>(op);
+             call && &call.getRoutine() == &csl::library::kPostTerm)
+      addPairings(op, csl::Builtin::fmacs, op->getOperands(), chip, pairings);
+  });
   llvm::MapVector<Value, SmallVector<const Pairing *>> involved;
   for (const Pairing &pairing : pairings)
     for (Value buffer : {pairing.first, pairing.second})

@@ -18,6 +18,7 @@ stencil_library(StencilLower
     Log.cpp
     LowerAllReduce.cpp
     LowerBufferedExchange.cpp
+    LowerBundleSums.cpp
     LowerExchanges.cpp
     LowerHostStatements.cpp
     LowerVectorOps.cpp

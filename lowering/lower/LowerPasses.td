@@ -33,6 +33,16 @@ def LeaveEarlyPass : Pass<"csl-leave-early", "mlir::func::FuncOp"> {
   let dependentDialects = ["mlir::arith::ArithDialect"];
 }
 
+def LowerBundleSumsPass : Pass<"csl-lower-bundle-sums", "mlir::func::FuncOp"> {
+  let summary = "Lowers csl_stencil.stream_bundle to partial sums that pass on";
+  let description = [{
+    Each term takes one multiply-add, which sends or receives where it can. Along
+    a dimension in which the tile is one column thick, each column gets a
+    `csl_stencil.stream`. Refuses nothing.
+  }];
+  let dependentDialects = ["csl::CslDialect", "mlir::memref::MemRefDialect"];
+}
+
 def LowerExchangesPass : Pass<"csl-lower-exchanges", "mlir::func::FuncOp"> {
   let summary = "Lowers the other collective ops to calls of the CSL library";
   let description = [{

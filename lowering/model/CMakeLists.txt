@@ -1,6 +1,7 @@
 stencil_library(StencilModel
   SOURCES
     BranchCost.cpp
+    BundleCosts.cpp
     CodeCost.cpp
     ColumnCosts.cpp
     Costs.cpp

@@ -214,8 +214,9 @@ int64_t stencil::freeBytesOf(func::FuncOp function, const TargetFacts &facts) {
     auto type = cast<MemRefType>(buffer.getType());
     bool isRegionArgument = isa<BlockArgument>(buffer) &&
                             buffer.getParentBlock()->getParentOp() != function;
-    if (type.hasStaticShape() && sourcesOf(buffer).empty() &&
-        !isRegionArgument && !isScratch(buffer))
+    // An array that nothing touches gets no place.
+    if (type.hasStaticShape() && !buffer.use_empty() &&
+        sourcesOf(buffer).empty() && !isRegionArgument && !isScratch(buffer))
       bytes -=
           bytesOf(storageTypeOf(type.getElementType()), paddedSizeOf(type));
   }

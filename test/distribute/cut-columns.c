@@ -4,7 +4,7 @@
 // RUN: FileCheck %s < %t/step/pe.csl
 // RUN: %compare --seeds=1 %s --cflags=-DZ=2007 --with="--distribute=0,1 --tile=2x1"
 // RUN: %compare --seeds=1 %s --cflags=-DZ=4011 --with="--distribute=0,1 --tile=1x1"
-// CHECK: comms.east.shift(32, {{[0-9]+}}, u_part
+// CHECK: comms.{{[a-z]+}}.shift(32, {{[0-9]+}}, u_part
 #include <stdio.h>
 
 enum { N = 5 };

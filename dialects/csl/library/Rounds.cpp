@@ -29,11 +29,29 @@ void library::measureTakeTerm(Meter &meter) {
                   meter.number("count"));
 }
 
+void library::measurePostTerm(Meter &meter) {
+  if (!hasTraffic(meter) || meter.number("posters") == WhiteSquares)
+    return;
+  int64_t count = meter.number("count");
+  if (meter.number("has_partial"))
+    meter.operate(fmacs, {kFabric, "partial", "field", "weight"}, count);
+  else
+    meter.operate(fmuls, {kFabric, "field", "weight"}, count);
+}
+
+void library::measureTakeOnto(Meter &meter) {
+  if (hasTraffic(meter))
+    meter.operate(fmacs, {"into", kFabric, "other", "weight"},
+                  meter.number("count"));
+}
+
 bool library::isPost(CallOp call) {
-  return llvm::is_contained({&kPost, &kPostKept}, &call.getRoutine());
+  return llvm::is_contained({&kPost, &kPostKept, &kPostTerm},
+                            &call.getRoutine());
 }
 
 bool library::isTake(CallOp call) {
-  return llvm::is_contained({&kTake, &kTakeKept, &kTakeTerm, &kTakeTermKept},
-                            &call.getRoutine());
+  return llvm::is_contained(
+      {&kTake, &kTakeKept, &kTakeTerm, &kTakeTermKept, &kTakeOnto},
+      &call.getRoutine());
 }

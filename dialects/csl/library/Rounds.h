@@ -50,7 +50,36 @@ inline constexpr Routine kTakeTerm{
     .services = {Channels},
     .cost = measureTakeTerm};
 
-// The same three on DSRs. The last argument is the one that holds the channel.
+void measurePostTerm(Meter &meter);
+inline constexpr Routine kPostTerm{
+    .name = "channel.post_term",
+    .within = "comms",
+    .parameters = {{"heading", ValueKind::Heading, kComptime},
+                   {"posters", ValueKind::U16, kComptime},
+                   {"has_partial", ValueKind::Bool, kComptime},
+                   {"count", ValueKind::U16, kComptime},
+                   {"weight", ValueKind::F32},
+                   {"partial", ValueKind::Elements},
+                   {"field", ValueKind::Elements}},
+    .codeBytes = 4,
+    .services = {Channels},
+    .cost = measurePostTerm};
+
+void measureTakeOnto(Meter &meter);
+inline constexpr Routine kTakeOnto{
+    .name = "channel.take_onto",
+    .within = "comms",
+    .parameters = {{"heading", ValueKind::Heading, kComptime},
+                   {"is_scaled", ValueKind::Bool, kComptime},
+                   {"count", ValueKind::U16, kComptime},
+                   {"weight", ValueKind::F32},
+                   {"into", ValueKind::Elements},
+                   {"other", ValueKind::Elements}},
+    .codeBytes = 4,
+    .services = {Channels},
+    .cost = measureTakeOnto};
+
+// The first three on DSRs. The last argument is the one that holds the channel.
 
 inline constexpr Routine kPostKept{
     .name = "channel.post_kept",
@@ -103,8 +132,8 @@ inline constexpr Routine kKeepPort{
     .cycles = 1};
 
 inline constexpr const Routine *kRounds[] = {
-    &kPost,     &kTake,         &kTakeTerm, &kPostKept,
-    &kTakeKept, &kTakeTermKept, &kKeepPort};
+    &kPost,     &kTake,     &kTakeTerm,     &kPostTerm, &kTakeOnto,
+    &kPostKept, &kTakeKept, &kTakeTermKept, &kKeepPort};
 
 /// Whether `call` is the sending half, or the receiving half, of a message.
 bool isPost(CallOp call);
