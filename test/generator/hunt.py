@@ -14,6 +14,7 @@ from choices import Choices, shrink
 from journal import Entry, Journal
 from judge import Verdict, judge, save
 from program import generate
+from region import DEPENDENCE
 
 BATCH = 20
 # How many times the cycles of one spelling may be those of another.
@@ -44,7 +45,7 @@ def spellings_of(seed, count):
     for spelling in range(count):
         program = generate(Choices(seed), spelling)
         found.setdefault(program.text.replace(program.name, ""), (spelling, program))
-        if program.excuses or program.must_refuse:
+        if DEPENDENCE in program.excuses or program.must_refuse:
             break
     return dict(found.values())
 

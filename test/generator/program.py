@@ -98,8 +98,9 @@ def write_kernel(choose, region, clauses, illegal):
     if region.storage == "parameter" and re.search(SERIES, "".join(body)):
         # Nothing else says how far an array reaches that the step indexes.
         clauses += f" bind(steps = {steps})"
-        if mentions(body, "break") or mentions(body, "return"):
-            region.excuses.add("the extent of")
+    if not region.has_sizes:
+        # A test of such a number may decide how far a pointer is followed.
+        region.excuses.add(r"the extent of .* depends on '(level|t)\b")
     scalars["t"] = ("int", choose.pick("start", {"0": 4, "unknown": 1}))
     return [
         *faulty,
