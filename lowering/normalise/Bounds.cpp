@@ -240,6 +240,9 @@ static Value naturalRemainder(Access access, arith::RemSIOp remainder,
   control.requireWithin(value, {0, Interval::kInfinity},
                         "a remainder in an index of " +
                             nameOf(access.buffer()) + " is negative");
+  // A guard on a listed place must still bound the index.
+  if (readsData(remainder.getLhs()))
+    return control.clamp(value, {0, divisor - 1});
   return arith::RemUIOp::create(
       control, control.build(LinearForm::atom(value) + divisor),
       control.number(divisor));

@@ -123,6 +123,15 @@ static bool isWindow(scf::ForOp loop, const LinearForm &index,
          loop->getParentOfType<scf::ForOp>() && readsData(atomsOf(index));
 }
 
+/// C's remainder may be negative, but `table[key % n]` does not promise that
+/// anything lies before the table.
+static Interval meantPartOf(Interval range, const LinearForm &index) {
+  if (index.terms.size() == 1 && index.terms[0].coefficient > 0 &&
+      index.terms[0].atom.getDefiningOp<arith::RemSIOp>())
+    range.min = std::max(range.min, index.constant);
+  return range;
+}
+
 /// Bounds an axis that no stride encloses: by the declared size, or else by the
 /// accesses that are sure to stay inside the user's memory.
 FailureOr<Interval>
@@ -139,7 +148,7 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
                    [](Value atom) { return atom.getType().isInteger(1); });
     if (!sizeOf(access) && range.isBounded() &&
         limitingArguments(access, atoms).empty())
-      sure = sure.hull(range);
+      sure = sure.hull(meantPartOf(range, *index));
   }
   if (isTable && !sure.isEmpty())
     sure.min = std::min<int64_t>(sure.min, 0);
