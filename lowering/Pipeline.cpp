@@ -44,6 +44,7 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
   // The counter inside a tile would otherwise pass for an offset.
   values.addPass(createMergeTiles({options.strictFloats}));
   values.addPass(createExposeRows());
+  values.addPass(createCountWindows());
   values.addPass(createUnroll());
 
   values.addPass(createNumberBuffers());
@@ -159,6 +160,8 @@ static void distribute(OpPassManager &module, const Options &options) {
                                        .sums = !options.strictFloats,
                                        .forced = options.forcesExchange(),
                                        .chunks = options.chunks}));
+  kernel.addPass(createMeetSumsPass());
+  cleanUp(kernel);
   kernel.addPass(createFitWindowsPass({options.chip, options.optimise}));
   // Tests of one cell must be one value before the inner ones can fold.
   kernel.addPass(createCSEPass());

@@ -28,6 +28,8 @@ HostArray::HostArray(const Manifest &manifest, const Array &array,
     for (auto [index, step] : enumerate(steps))
       step = int64_t(index) * stride;
   }
+  if (!array.held)
+    copies.clear();
   int64_t wordsToNextPe = manifest.findSymbol(array.symbol)->elements;
   wordsOnPe = wordsToNextPe;
   for (auto [grid, pes] :

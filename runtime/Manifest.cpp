@@ -74,6 +74,7 @@ static bool fromJSON(const json::Value &value, Array &array, json::Path path) {
          object.map("shape", array.shape) &&
          object.map("written", array.written) &&
          object.mapOptional("read", array.read) &&
+         object.mapOptional("held", array.held) &&
          object.map("host", array.host) && object.map("grid", array.grid) &&
          object.map("symbol", array.symbol) &&
          object.map("offset", array.offset) &&
@@ -163,9 +164,11 @@ static bool fromJSON(const json::Value &value, PointList &list,
   return object && object.map("at", list.at) &&
          object.map("first", list.first) && object.map("end", list.end) &&
          object.map("cells", list.cells) && object.map("values", list.values) &&
-         object.map("checks", list.checks) && object.map("tile", list.tile) &&
-         object.map("folded", list.folded) && object.map("slots", list.slots) &&
-         object.map("symbol", list.symbol) && object.map("offset", list.offset);
+         object.map("checks", list.checks) &&
+         object.mapOptional("span", list.span) &&
+         object.map("tile", list.tile) && object.map("folded", list.folded) &&
+         object.map("slots", list.slots) && object.map("symbol", list.symbol) &&
+         object.map("offset", list.offset);
 }
 
 static bool fromJSON(const json::Value &value, Manifest &manifest,
@@ -222,7 +225,7 @@ static bool hasSaneHostLayout(const Array &array) {
 
 static bool fitsItsSymbol(const Array &array, const Manifest &manifest) {
   const Symbol *symbol = manifest.findSymbol(array.symbol);
-  if (!symbol || array.grid.size() != 2 ||
+  if (!symbol || array.grid.size() != 2 || (array.written && !array.held) ||
       array.strides.size() != array.shape.size() ||
       !within(array.offset, 0, kMaxElements) ||
       !within(array.low, 0,
@@ -309,6 +312,7 @@ static bool isSane(const PointList &list, const Manifest &manifest) {
          all_of(
              list.checks,
              [&](const LaunchCheck &check) { return exists(check.formula); }) &&
+         (list.span.empty() || list.span.size() == 2) &&
          list.tile.size() == 2 && *min_element(list.tile) > 0 &&
          within(list.slots, 1, kMaxElements) &&
          within(list.offset, 0, kMaxElements) &&

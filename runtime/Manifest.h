@@ -69,6 +69,8 @@ struct Array {
   /// word to its low one. Otherwise 0.
   int64_t low = 0;
   std::optional<ListedAxis> list;
+  /// False if only formulas read it, so that no PE has a copy.
+  bool held = true;
 };
 
 /// An input or an output, or a host statement's value or reply.
@@ -133,6 +135,8 @@ struct PointList {
   std::vector<std::vector<int64_t>> cells;
   std::vector<int64_t> values;
   std::vector<LaunchCheck> checks;
+  /// If sums meet on the wafer: how far apart a point's cells may lie.
+  std::vector<int64_t> span;
   std::vector<int64_t> tile;
   bool folded = false;
   /// The most points that a PE can serve.

@@ -8,7 +8,7 @@
 namespace stencil::runtime {
 
 /// As `evaluate`, for a formula that may also give the number of a point or
-/// read an array. The PE's column and row are 0.
+/// read an array. What depends on the PE is 0.
 std::optional<TypedValue> evaluateAt(int64_t point, const Formula &formula,
                                      llvm::ArrayRef<TypedValue> earlier,
                                      llvm::ArrayRef<HostArray> arrays);

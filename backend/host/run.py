@@ -57,6 +57,7 @@ COLUMN_MAJOR_BYTES = 1 << 20
 WIDEST_STRIDE = 127
 MOVES_WINDOW = 2**31 - 1
 WHOLE_FABRIC = {"wse2": "757,996", "wse3": "762,1172"}
+SIDES = {"west": (-1, 0), "east": (1, 0), "north": (0, -1), "south": (0, 1)}
 OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -188,13 +189,13 @@ def element_of(
 
 
 def evaluate(manifest: Entry, values: Mapping[str, Any], **place: int) -> list[Any]:
-    """`place` may give a point of a list, and the column and row of its PE."""
+    """`place` may give a point of a list, and what depends on its PE."""
     results: list[Any] = []
     for formula in manifest.get("formulas", []):
         op, dtype = formula["op"], dtype_of(formula["type"])
         if op == "argument":
             value = lookup_scalar(values, formula["name"], formula["type"])
-        elif op in ("point", "column", "row"):
+        elif op in ("point", "column", "row", *SIDES):
             value = place.get(op, 0)
         elif op == "element":
             index = [int(results[term]) for term in formula["of"]]
@@ -245,6 +246,8 @@ def placement(array: Entry, symbol: Values) -> tuple[Any, Any, Any]:
 
 
 def scatter(words: Values, array: Entry, symbol: Values) -> None:
+    if not array.get("held", True):
+        return
     if "list" in array:
         for index, places in copies_of(array):
             for number, place in enumerate(places):
@@ -277,12 +280,39 @@ def gather(array: Entry, symbol: Values) -> Values:
     return np.asarray(symbol[first_copy])
 
 
+def stations_of(entry: Entry, results: list[Any], last: list[int]) -> list[Any]:
+    """The tiles that hold a point's cells, and if sums are to meet, those between."""
+    cells = [[int(results[at]) for at in cell] for cell in entry["cells"]]
+    tiles = np.clip(np.array(cells) // entry["tile"], 0, last)
+    if "span" not in entry:
+        return sorted(set(map(tuple, tiles.tolist())))
+    least, most = tiles.min(axis=0), tiles.max(axis=0)
+    if any((most - least - 1) * entry["tile"] >= entry["span"]):
+        raise KernelError(f"{entry['at']}: the cells of a point lie too far apart")
+    return [tuple(least + offset) for offset in np.ndindex(*(most - least + 1))]
+
+
 def deal_points(
     manifest: Entry, entry: Entry, values: Mapping[str, Any], table: Values
 ) -> dict[int, list[tuple[int, int, int]]]:
     """Fills a list's table, and gives the y, x and slot of each point's copies."""
     height, width = table.shape[:2]
     table, count = table[..., entry["offset"] :], len(entry["values"])
+    last = [width * height - 1, 0] if entry["folded"] else [width - 1, height - 1]
+
+    def take_slot(x: int, y: int) -> tuple[int, int, int]:
+        if entry["folded"]:
+            y, x = divmod(x, width)
+            x = width - 1 - x if y % 2 else x
+        slot = int(table[y, x, 0])
+        if slot == entry["slots"]:
+            raise KernelError(
+                f"{entry['at']}: more than {slot} points of this list lie on "
+                f"the PE at ({x}, {y}), which has room for no more"
+            )
+        table[y, x, 0] += 1
+        return y, x, slot
+
     owners = {}
     with np.errstate(all="ignore"):
         results = evaluate(manifest, values)
@@ -293,29 +323,20 @@ def deal_points(
                     raise KernelError(
                         f"{check['message']}, at point {point} of the list"
                     )
-            pes = set()
-            for cell in entry["cells"]:
-                x, y = (
-                    max(int(results[at]), 0) // n for at, n in zip(cell, entry["tile"])
+            slots = {at: take_slot(*at) for at in stations_of(entry, results, last)}
+            owners[point] = list(slots.values())
+            for (i, j), (y, x, slot) in slots.items():
+                sides = {
+                    side: slots.get((i + di, j + dj), [-1])[-1]
+                    for side, (di, dj) in SIDES.items()
+                }
+                results = evaluate(
+                    manifest, values, point=point, column=x, row=y, **sides
                 )
-                if entry["folded"]:
-                    y, x = divmod(min(x, width * height - 1), width)
-                    x = width - 1 - x if y % 2 else x
-                pes.add((min(y, height - 1), min(x, width - 1)))
-            owners[point] = [(y, x, int(table[y, x, 0])) for y, x in sorted(pes)]
-            for y, x, slot in owners[point]:
-                if slot == entry["slots"]:
-                    raise KernelError(
-                        f"{entry['at']}: more than {slot} points of this list lie on "
-                        f"the PE at ({x}, {y}), which has room for no more"
-                    )
-                results = evaluate(manifest, values, point=point, column=x, row=y)
-                words = [
+                table[y, x, 1 + slot * count : 1 + (slot + 1) * count] = [
                     word.view(np.uint32) if word.dtype == "f4" else int(word) % 2**32
                     for word in (results[place] for place in entry["values"])
                 ]
-                table[y, x, 0] += 1
-                table[y, x, 1 + slot * count : 1 + (slot + 1) * count] = words
     return owners
 
 

@@ -15,7 +15,8 @@ constexpr llvm::StringLiteral kList = "stencil.list";
 constexpr llvm::StringLiteral kListTable = "stencil.list_table";
 /// On a list's array whose window was sized for a number of slots: that number.
 constexpr llvm::StringLiteral kSlots = "stencil.slots";
-/// On an array argument that a formula reads.
+/// On an array argument that a formula reads: a unit, or the array's shape if
+/// the PEs do not hold it.
 constexpr llvm::StringLiteral kHostReads = "stencil.host_reads";
 /// On a loop over a PE's slots: what the cost model takes its length to be.
 constexpr llvm::StringLiteral kLikelyTrips = "stencil.likely_trips";

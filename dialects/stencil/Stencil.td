@@ -162,6 +162,17 @@ def Stencil_StoreOwnedOp : Stencil_Op<"store_owned", [
   }];
 }
 
+def Stencil_MeetOp : Stencil_Op<"meet", [NoMemoryEffect, AllTypesMatch<["part", "result"]>]> {
+  let summary = "The sum of a value over the PEs that serve a point";
+  let description = [{
+    Stands in a loop with `stencil.list`, and in no loop inside that. Its operand
+    depends on nothing that the loop stores, and on no other such sum.
+  }];
+  let arguments = (ins AnyTypeOf<[F32, F64]>:$part);
+  let results = (outs AnyTypeOf<[F32, F64]>:$result);
+  let assemblyFormat = "$part attr-dict `:` type($part)";
+}
+
 def Stencil_JoinOp : Stencil_Op<"join", [Pure]> {
   let summary = "The double that a pair of floats stands for";
   let description = [{

@@ -89,8 +89,10 @@ bool stencil::hasFormula(Value value, const DenseSet<Value> &steady) {
   if (!op)
     return isa<func::FuncOp>(value.getParentBlock()->getParentOp());
   if (auto load = dyn_cast<memref::LoadOp>(op))
+    // A tile has its own indices, and a table takes no double from the grid.
     return steady.contains(load.getMemRef()) &&
-           !load.getMemRefType().getMemorySpace();
+           !csl_stencil::tileOf(load.getMemRefType()) &&
+           !(load.getMemRefType().getMemorySpace() && value.getType().isF64());
   if (auto load = dyn_cast<LoadOwnedOp>(op))
     return steady.contains(load.getMemref()) && load.getSurely();
   return isa<scf::IfOp, csl_stencil::PositionOp>(op) || hasFormula(op);
@@ -180,6 +182,13 @@ void FormulaWriter::define(Value value, int64_t formula) {
   written[value] = convert(formula, hostTypeOf(value.getType()));
 }
 
+bool FormulaWriter::isFloat(int64_t formula) const {
+  return cast<DictionaryAttr>(formulas[formula])
+      .getAs<StringAttr>("type")
+      .strref()
+      .starts_with("f");
+}
+
 int64_t FormulaWriter::conjunction(int64_t first, int64_t second) {
   return apply("&", "bool", {first, second});
 }
@@ -188,13 +197,16 @@ int64_t FormulaWriter::disjunction(int64_t first, int64_t second) {
   return apply("|", "bool", {first, second});
 }
 
+int64_t FormulaWriter::slotTo(StringRef side) { return add(side, "i32", {}); }
+
 void FormulaWriter::save() {
   kernel->setAttr(attr::kFormulas, list());
   for (Attribute entry : formulas)
     if (auto formula = cast<DictionaryAttr>(entry);
         formula.getAs<StringAttr>("op") == "element")
-      kernel.setArgAttr(formula.getAs<IntegerAttr>("argument").getInt(),
-                        attr::kHostReads, builder.getUnitAttr());
+      if (unsigned array = formula.getAs<IntegerAttr>("argument").getInt();
+          !kernel.getArgAttr(array, attr::kHostReads))
+        kernel.setArgAttr(array, attr::kHostReads, builder.getUnitAttr());
 }
 
 void FormulaWriter::setCounters(Value point,

@@ -34,8 +34,11 @@ public:
   /// Until the counters change, `value` is what `formula` gives.
   void define(mlir::Value value, int64_t formula);
   int64_t formulaOf(mlir::Value value);
+  bool isFloat(int64_t formula) const;
   int64_t conjunction(int64_t first, int64_t second);
   int64_t disjunction(int64_t first, int64_t second);
+  /// The slot of a point on the PE to the "west", or another side.
+  int64_t slotTo(llvm::StringRef side);
   /// For an index, or null for 0, plus a constant.
   int64_t formulaOfSum(mlir::Value index, int64_t addend);
   mlir::ArrayAttr list() { return builder.getArrayAttr(formulas); }

@@ -3,25 +3,29 @@
 #include "dialects/stencil/Lists.h"
 #include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/analysis/Trips.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Iterators.h"
 
 using namespace mlir;
 using namespace stencil;
 
 /// A sinc window has 8 points along each axis.
-constexpr int64_t kWidestWindow = 32, kLargestWindow = 4096;
+constexpr int64_t kWidestLoneWindow = 8, kWidestWindow = 32,
+                  kLargestWindow = 4096;
 
 static bool stepsAlong(Access access, scf::ForOp loop) {
   return llvm::is_contained(countersOf(access.indices(), Through::Sums), loop);
 }
 
-bool stencil::isLoneWindow(scf::ForOp loop) {
-  constexpr int64_t kWidest = 8;
+/// Whether `access` lies by a place that is the same in each turn of `loop`:
+/// one that is read from an array or, for a nest, passed to the kernel.
+static bool isAtFixedPlace(Access access, scf::ForOp loop) {
   auto isFixedRead = [&](Value value) {
     Access place(value.getDefiningOp());
     return place && isDefinedIn(value, loop) &&
@@ -29,23 +33,48 @@ bool stencil::isLoneWindow(scf::ForOp loop) {
              return linearFormOf(index).isConstant();
            });
   };
-  return loop.getNumResults() == 0 &&
-         constantTripCount(loop).value_or(INT64_MAX) <= kWidest &&
+  SmallVector<scf::ForOp> counters =
+      countersOf(access.indices(), Through::Sums);
+  auto isOfWindow = [&](scf::ForOp counter) {
+    return loop->isAncestor(counter) &&
+           constantTripCount(counter).value_or(INT64_MAX) <= kWidestLoneWindow;
+  };
+  return llvm::is_contained(counters, loop) &&
+         llvm::all_of(counters, isOfWindow) &&
+         (llvm::any_of(sliceOf(access.indices(), Through::Sums), isFixedRead) ||
+          (counters.size() > 1 &&
+           !argumentsOf(access.indices(), Through::Sums).empty()));
+}
+
+bool stencil::isLoneWindow(scf::ForOp loop) {
+  return constantTripCount(loop).value_or(INT64_MAX) <= kWidestLoneWindow &&
          llvm::any_of(accessesIn(loop), [&](Access access) {
-           return access.isStore() && stepsAlong(access, loop) &&
-                  llvm::any_of(sliceOf(access.indices(), Through::Sums),
-                               isFixedRead);
+           // A source stores to its cells, and a receiver sums them.
+           return access.isStore() == (loop.getNumResults() == 0) &&
+                  isAtFixedPlace(access, loop);
          });
 }
 
 /// Whether `access` is at a place that `loop` reads from its list.
 static bool isAtListedPlace(Access access, scf::ForOp loop) {
-  bool isLone = isLoneWindow(loop);
+  if (isLoneWindow(loop))
+    return isAtFixedPlace(access, loop);
   return llvm::any_of(sliceOf(access.indices(), Through::Sums),
                       [&](Value value) {
                         Access place(value.getDefiningOp());
-                        return place && (isLone || stepsAlong(place, loop));
+                        return place && stepsAlong(place, loop);
                       });
+}
+
+/// Whether `loop` reads no field at two places, as a stencil on a patch would.
+static bool isPointwise(scf::ForOp loop) {
+  DenseMap<Value, SmallVector<LinearForm>> places;
+  return llvm::all_of(accessesIn(loop), [&](Access access) {
+    auto own = llvm::map_to_vector(
+        access.indices(), [](Value index) { return linearFormOf(index); });
+    return !isAtFixedPlace(access, loop) ||
+           places.try_emplace(access.buffer(), own).first->second == own;
+  });
 }
 
 static bool isLocal(Access access) {
@@ -55,13 +84,22 @@ static bool isLocal(Access access) {
 }
 
 /// Whether `loop` does little at each turn, and that at a listed place.
-static bool hasFormOfList(scf::ForOp loop) {
+static bool hasFormOfList(scf::ForOp loop,
+                          const DenseMap<Operation *, int64_t> &mostTrips) {
+  auto tripsOf = [&](scf::ForOp inner) {
+    return constantTripCount(inner).value_or(
+        mostTrips.lookup_or(inner, INT64_MAX));
+  };
   WalkResult windows = loop.getBody()->walk([&](LoopLikeOpInterface inner) {
-    auto counted = dyn_cast<scf::ForOp>(*inner);
-    return WalkResult(success(
-        counted &&
-        constantTripCount(counted).value_or(INT64_MAX) <= kWidestWindow &&
-        runsOf(counted.getBody()->getTerminator(), loop) <= kLargestWindow));
+    int64_t turns = 1;
+    for (Operation *op = inner; op != loop; op = op->getParentOp()) {
+      auto counted = dyn_cast<scf::ForOp>(op);
+      if (isa<scf::WhileOp>(op) ||
+          (counted && (tripsOf(counted) > kWidestWindow ||
+                       (turns *= tripsOf(counted)) > kLargestWindow)))
+        return WalkResult::interrupt();
+    }
+    return WalkResult::advance();
   });
   if (windows.wasInterrupted())
     return false;
@@ -79,11 +117,14 @@ static bool hasFormOfList(scf::ForOp loop) {
   return visits;
 }
 
-SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel) {
+SmallVector<scf::ForOp>
+stencil::pointListsOf(func::FuncOp kernel,
+                      const DenseMap<Operation *, int64_t> &mostTrips) {
   SmallVector<scf::ForOp> lists;
   SmallVector<Access> others;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (auto loop = dyn_cast<scf::ForOp>(op); loop && hasFormOfList(loop)) {
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        loop && hasFormOfList(loop, mostTrips)) {
       lists.push_back(loop);
       return WalkResult::skip();
     }
@@ -113,11 +154,16 @@ SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel) {
                         [&](Value root) { return swept.contains(root); });
   };
   return llvm::filter_to_vector(lists, [&](scf::ForOp loop) {
+    auto isAtPlace = [&](Access access) {
+      return isSwept(access) && isAtListedPlace(access, loop);
+    };
     if (isLoneWindow(loop))
-      return llvm::all_of(accessesIn(loop), [&](Access access) {
-        return !access.isStore() ||
-               (isSwept(access) && isAtListedPlace(access, loop));
-      });
+      return llvm::any_of(accessesIn(loop), isAtPlace) &&
+             (loop.getNumResults() > 0 || isPointwise(loop)) &&
+             llvm::all_of(accessesIn(loop), [&](Access access) {
+               return !(access.isStore() || isSwept(access)) ||
+                      isAtPlace(access);
+             });
     // The innermost loop of a nest that looks things up is no list.
     for (Access access : accessesIn(loop))
       if (access.isStore() && stepsAlong(access, loop) &&
@@ -158,6 +204,29 @@ DenseSet<Value> stencil::steadyArraysOf(func::FuncOp kernel) {
     for (Value root : rootsOf(buffer))
       steady.erase(root);
   return steady;
+}
+
+void stencil::leaveArraysOnHost(func::FuncOp kernel) {
+  kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (!op->hasAttr(attr::kList) && isOpTriviallyDead(op))
+      op->erase();
+  });
+  for (BlockArgument array : kernel.getArguments()) {
+    unsigned number = array.getArgNumber();
+    auto type = dyn_cast<MemRefType>(array.getType());
+    if (!kernel.getArgAttrOfType<UnitAttr>(number, attr::kHostReads) ||
+        !array.use_empty() || type.getMemorySpace())
+      continue;
+    SmallVector<int64_t> shape(type.getShape());
+    if (auto list = cast_or_null<DictionaryAttr>(kernel.removeArgAttr(
+            number, StringAttr::get(kernel.getContext(), attr::kList))))
+      shape[list.getAs<IntegerAttr>("axis").getInt()] =
+          list.getAs<IntegerAttr>("extent").getInt();
+    kernel.setArgAttr(number, attr::kHostReads,
+                      DenseI64ArrayAttr::get(kernel.getContext(), shape));
+    array.setType(type.clone(SmallVector<int64_t>(shape.size(), 1)));
+  }
+  updateSignature(kernel);
 }
 
 Value stencil::loadWord(ImplicitLocOpBuilder &builder, Value table, Value slot,

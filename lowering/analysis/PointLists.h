@@ -10,7 +10,11 @@ namespace stencil {
 /// The loops that read a place from an array in each turn, and touch a small
 /// window of a field there. Other loops sweep that field, and none sweeps the
 /// arrays that the list's counter steps along. Arrays need not have their axes.
-llvm::SmallVector<mlir::scf::ForOp> pointListsOf(mlir::func::FuncOp kernel);
+/// A window's loops have constant lengths, or those in `mostTrips`.
+llvm::SmallVector<mlir::scf::ForOp>
+pointListsOf(mlir::func::FuncOp kernel,
+             const llvm::DenseMap<mlir::Operation *, int64_t> &mostTrips =
+                 llvm::DenseMap<mlir::Operation *, int64_t>());
 
 /// Whether such a loop is the window itself, as when a list of one point has
 /// lost its loop.
@@ -22,6 +26,10 @@ mlir::scf::ForOp listAround(mlir::Operation *op);
 /// The arguments that nothing in `kernel` writes, and that the host can read
 /// by the kernel's indices.
 llvm::DenseSet<mlir::Value> steadyArraysOf(mlir::func::FuncOp kernel);
+
+/// Removes the code that formulas have made needless. An array that only they
+/// still read is left with one element.
+void leaveArraysOnHost(mlir::func::FuncOp kernel);
 
 /// Reads word `place` of a slot from a list's table, as a value of `type`.
 mlir::Value loadWord(mlir::ImplicitLocOpBuilder &builder, mlir::Value table,

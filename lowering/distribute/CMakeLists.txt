@@ -17,6 +17,7 @@ stencil_library(StencilDistribute
     HoistFields.cpp
     HoistInvariants.cpp
     Identities.cpp
+    MeetSums.cpp
     NeighbourSums.cpp
     OwnedAccess.cpp
     PackColours.cpp

@@ -122,10 +122,23 @@ def DistributePass : Pass<"stencil-distribute", "mlir::func::FuncOp"> {
     "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
 }
 
+def MeetSumsPass : Pass<"stencil-meet-sums", "mlir::func::FuncOp"> {
+  let summary = "Adds up the parts of a window's sum between neighbouring PEs";
+  let description = [{
+    Expects the output of `stencil-distribute`. Before a loop with `stencil.meet`,
+    each PE computes its part for all of its points. Shifts gather the parts on the
+    first PE of each point, and take the total back. A sum over the whole list ends
+    in an all-reduce. Refuses nothing.
+  }];
+  let dependentDialects = ["csl_stencil::CslStencilDialect",
+    "mlir::arith::ArithDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect"];
+}
+
 def FitWindowsPass : Pass<"stencil-fit-windows", "mlir::func::FuncOp"> {
   let summary = "Confines the window of each point of a list to the PE's own cells";
   let description = [{
-    Expects the output of `stencil-distribute`. Each `stencil.load_owned` and
+    Expects the output of `stencil-meet-sums`. Each `stencil.load_owned` and
     `store_owned` gets a test that its cell lies on the PE, and `surely`. A loop
     across the window gets no more turns than the tile has lines, and a nest that
     then has few turns is unrolled. Refuses nothing.

@@ -83,10 +83,53 @@ BlockArgument stencil::tableOf(scf::ForOp loop) {
   return tables[loop->getAttrOfType<IntegerAttr>(attr::kList).getInt()];
 }
 
+static func::FuncOp kernelOf(BlockArgument table) {
+  return cast<func::FuncOp>(table.getOwner()->getParentOp());
+}
+
+DictionaryAttr stencil::entryOf(BlockArgument table) {
+  return kernelOf(table).getArgAttrOfType<DictionaryAttr>(table.getArgNumber(),
+                                                          attr::kListTable);
+}
+
+int64_t stencil::pesAlong(func::FuncOp kernel, unsigned dim) {
+  auto sides =
+      kernel->getAttrOfType<DenseI64ArrayAttr>(csl_stencil::kFabricAttr);
+  if (!kernel->hasAttr(attr::kFold))
+    return sides[dim];
+  return dim == 0 ? sides[0] * sides[1] : 1;
+}
+
+int64_t stencil::likelyPointsOf(BlockArgument table) {
+  auto depth = entryOf(table).getAs<IntegerAttr>("depth");
+  // The chances that a point lies on a given PE, and on one with a given point.
+  double share = 1, meeting = 1;
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    if (depth && depth.getInt() == dim)
+      continue;
+    double own = spreadOf(table, dim).pes;
+    auto all = double(pesAlong(kernelOf(table), dim));
+    share *= std::min(1.0, own / all);
+    meeting *= std::min(1.0, (2 * own - 1) / all);
+  }
+  auto points = double(entryOf(table).getAs<IntegerAttr>("points").getInt());
+  // Where they are sparse, two may still meet by chance.
+  return std::max<int64_t>(int64_t(std::ceil(points * share)),
+                           points * (points - 1) * meeting >= 1 ? 2 : 1);
+}
+
+int64_t stencil::mostSlotsOf(BlockArgument table) {
+  int64_t points = entryOf(table).getAs<IntegerAttr>("points").getInt();
+  if (!entryOf(table).contains("span"))
+    return points;
+  // Where sums meet, every slot is sent at each step, full or not.
+  constexpr int64_t kFewSlots = 64, kCrowding = 4;
+  return std::min(points,
+                  std::max(kFewSlots, kCrowding * likelyPointsOf(table)));
+}
+
 WindowSpread stencil::spreadOf(BlockArgument table, unsigned dim) {
-  auto entry = cast<func::FuncOp>(table.getOwner()->getParentOp())
-                   .getArgAttrOfType<DictionaryAttr>(table.getArgNumber(),
-                                                     attr::kListTable);
+  DictionaryAttr entry = entryOf(table);
   auto cells = entry.getAs<ArrayAttr>("cells");
   std::array<DenseSet<int64_t>, kGridRank> formulas;
   for (auto cell : cells.getAsRange<DenseI64ArrayAttr>())

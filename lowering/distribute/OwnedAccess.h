@@ -36,6 +36,17 @@ llvm::SmallVector<OwnedAccess> ownedAccessesIn(mlir::Operation *root);
 llvm::SmallVector<mlir::scf::ForOp> slotLoopsOf(mlir::func::FuncOp kernel);
 mlir::BlockArgument tableOf(mlir::scf::ForOp loop);
 
+/// The list's entry for kernel.json, as far as it is known.
+mlir::DictionaryAttr entryOf(mlir::BlockArgument table);
+
+/// Along the folded line, if there is one.
+int64_t pesAlong(mlir::func::FuncOp kernel, unsigned dim);
+
+/// The points on the busiest PE, if they lie evenly at one depth.
+int64_t likelyPointsOf(mlir::BlockArgument table);
+/// The most slots that are worth having.
+int64_t mostSlotsOf(mlir::BlockArgument table);
+
 /// How many lines of the grid a point of that list touches along `dim`, and on
 /// how many PEs they lie on average.
 struct WindowSpread {

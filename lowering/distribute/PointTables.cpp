@@ -20,9 +20,8 @@ public:
   explicit TableBuilder(BlockArgument table)
       : table(table),
         kernel(cast<func::FuncOp>(table.getOwner()->getParentOp())),
-        entry(kernel.getArgAttrOfType<DictionaryAttr>(table.getArgNumber(),
-                                                      attr::kListTable)),
-        steady(steadyArraysOf(kernel)), formulas(kernel) {}
+        entry(entryOf(table)), steady(steadyArraysOf(kernel)),
+        formulas(kernel) {}
 
   /// Notes what the host is to pass to `list`.
   void add(scf::ForOp list, bool strict);
@@ -142,9 +141,18 @@ void TableBuilder::add(scf::ForOp list, bool strict) {
   loop.walk([&](memref::LoadOp word) {
     if (word.getMemRef() != table)
       return;
-    known[word] = Known::ForEachPoint;
-    formulas.define(word,
-                    earlier[linearFormOf(word.getIndices()[0]).constant - 1]);
+    int64_t formula = earlier[linearFormOf(word.getIndices()[0]).constant - 1];
+    SmallVector<Value> meant{word};
+    // A float's word is its bits.
+    if (formulas.isFloat(formula))
+      meant =
+          llvm::map_to_vector(word->getUsers(), [](Operation *cast) -> Value {
+            return cast->getResult(0);
+          });
+    for (Value value : meant) {
+      known[value] = Known::ForEachPoint;
+      formulas.define(value, formula);
+    }
   });
   SmallVector<arith::MulFOp> products;
   loop.walk([&](arith::MulFOp product) {

@@ -3,6 +3,7 @@
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/HostStatements.h"
+#include "lowering/analysis/PointLists.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/OwnedAccess.h"
 #include "lowering/distribute/PointTables.h"
@@ -10,8 +11,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-
-#include <cmath>
 
 namespace stencil {
 #define GEN_PASS_DEF_SERVEPOINTSPASS
@@ -85,22 +84,9 @@ struct ListStorage {
                        cast<MemRefType>(array.getType()).getNumElements());
     return std::max<int64_t>(bytes, 1);
   }
-  /// The most points that the list can have.
-  int64_t length(func::FuncOp function) const;
+  int64_t length() const { return mostSlotsOf(table); }
 };
 } // namespace
-
-int64_t ListStorage::length(func::FuncOp function) const {
-  auto known = dyn_cast_or_null<IntegerAttr>(entry.get("points"));
-  int64_t most = known ? known.getInt() : INT32_MAX;
-  for (BlockArgument array : llvm::make_first_range(arrays))
-    most = std::min(most, function
-                              .getArgAttrOfType<DictionaryAttr>(
-                                  array.getArgNumber(), attr::kList)
-                              .getAs<IntegerAttr>("extent")
-                              .getInt());
-  return std::max<int64_t>(most, 1);
-}
 
 static SmallVector<ListStorage> storageOf(func::FuncOp function) {
   SmallVector<ListStorage> lists;
@@ -131,6 +117,7 @@ static void setSlots(func::FuncOp function, ListStorage &list, int64_t slots) {
   resize(list.table, 0, 1 + slots * list.valueCount());
   list.entry.set("slots", Builder(function).getI64IntegerAttr(slots));
   list.entry.erase("points");
+  list.entry.erase("depth");
   function.setArgAttr(list.table.getArgNumber(), attr::kListTable,
                       list.entry.getDictionary(function.getContext()));
   updateSignature(function);
@@ -145,21 +132,15 @@ struct ServePoints : stencil::impl::ServePointsPassBase<ServePoints> {
   void shareMemory(MutableArrayRef<ListStorage> lists,
                    ArrayRef<scf::ForOp> loops) {
     func::FuncOp function = getOperation();
-    auto fabric =
-        function->getAttrOfType<DenseI64ArrayAttr>(csl_stencil::kFabricAttr);
     int64_t room =
         std::max<int64_t>(freeBytesOf(function, factsOf(chip)), 0) / 2;
     auto order = llvm::to_vector(llvm::make_pointer_range(lists));
     llvm::stable_sort(order, [&](ListStorage *a, ListStorage *b) {
-      return a->length(function) * a->slotBytes() <
-             b->length(function) * b->slotBytes();
+      return a->length() * a->slotBytes() < b->length() * b->slotBytes();
     });
     for (auto [served, list] : llvm::enumerate(order)) {
-      int64_t length = list->length(function), bytes = list->slotBytes();
-      // As if the points were spread evenly.
-      auto likely = int64_t(std::ceil(
-          double(length) * spreadOf(list->table, 0).pes *
-          spreadOf(list->table, 1).pes / double(fabric[0] * fabric[1])));
+      int64_t length = list->length(), bytes = list->slotBytes();
+      int64_t likely = likelyPointsOf(list->table);
       int64_t slots =
           std::min(length, 1 + room / int64_t(order.size() - served) / bytes);
       for (BlockArgument array : llvm::make_first_range(list->arrays))
@@ -186,9 +167,9 @@ struct ServePoints : stencil::impl::ServePointsPassBase<ServePoints> {
          << why.getValue())
                 .attachNote()
             << "a PE serves only its own points if their places are read from "
-               "arrays that the region does not change, and each point adds to "
-               "its cells, or stores their weighted sum to an array that only "
-               "such loops use";
+               "arrays that the region does not change, each point adds to its "
+               "cells or takes their weighted sum, and what it stores goes to "
+               "arrays that only such loops use";
     });
     SmallVector<scf::ForOp> loops = slotLoopsOf(function);
     llvm::MapVector<BlockArgument, SmallVector<scf::ForOp>> sharing;
@@ -203,9 +184,12 @@ struct ServePoints : stencil::impl::ServePointsPassBase<ServePoints> {
                      std::mem_fn(&OwnedAccess::pointAtTile));
       loop.walk([&](RequireOp check) { checks.push_back(check); });
     }
-    if (SmallVector<ListStorage> lists = storageOf(function); !lists.empty())
-      shareMemory(lists, loops);
     shareFailures(function, checks);
+    if (loops.empty())
+      return;
+    leaveArraysOnHost(function);
+    SmallVector<ListStorage> lists = storageOf(function);
+    shareMemory(lists, loops);
   }
 };
 } // namespace

@@ -133,6 +133,13 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
     entry.set("list", listed);
   if (added)
     entry.set("low", number(strides.front()));
+  if (auto whole = function.getArgAttrOfType<DenseI64ArrayAttr>(
+          argument, attr::kHostReads)) {
+    entry.set("shape", whole);
+    entry.set("strides",
+              builder.getDenseI64ArrayAttr(SmallVector<int64_t>(whole.size())));
+    entry.set("held", builder.getBoolAttr(false));
+  }
   return entry.getDictionary(builder.getContext());
 }
 

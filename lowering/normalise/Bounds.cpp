@@ -7,6 +7,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 
+#include <map>
 #include <numeric>
 
 using namespace mlir;
@@ -346,6 +347,47 @@ static void boundDataTerms(Access access, const LoopRoles &roles) {
                      "an index of " + nameOf(access.buffer()));
     replaceInAddress(access, atom,
                      IndexBuilder(access.operation()).build(index - offset));
+  }
+}
+
+void stencil::boundListedPlace(Access access) {
+  SmallVector<DeclaredAxis> declared = declaredAxesOf(access.indices().back());
+  if (llvm::any_of(declared,
+                   [](DeclaredAxis axis) { return axis.stride != 1; }))
+    return;
+  LinearForm form = linearFormOf(access.indices().back(), access.operation());
+  std::map<int64_t, LinearForm> axes;
+  for (auto [atom, coefficient] : form.terms)
+    axes[std::abs(coefficient)] +=
+        LinearForm::atom(atom) * (coefficient > 0 ? 1 : -1);
+  auto placeIn = [](const LinearForm &index) -> Value {
+    for (auto [atom, sign] : index.terms)
+      if (sign > 0 && !loopOfCounter(atom) &&
+          (readsData(atom) || !argumentsOf(atom, Through::Sums).empty()))
+        return atom;
+    return nullptr;
+  };
+  for (auto [axis, outer] :
+       llvm::zip(axes, llvm::drop_begin(axes, !axes.empty()))) {
+    auto &[stride, terms] = axis;
+    Value place = placeIn(terms);
+    if (!place || !placeIn(outer.second) || outer.first % stride != 0)
+      continue;
+    // The constant holds a small offset along each axis that has a term.
+    int64_t extent = outer.first / stride;
+    int64_t steps = llvm::divideFloorSigned(
+        form.constant + (stride == axes.begin()->first ? 0 : stride / 2),
+        stride);
+    LinearForm index =
+        terms + (llvm::mod(steps + extent / 2, extent) - extent / 2);
+    if (isWithin(index, {0, extent - 1}, access.operation()))
+      continue;
+    LinearForm harmless =
+        checkInPlace(access, index, {0, extent - 1},
+                     "an index of " + nameOf(access.buffer()));
+    replaceInAddress(access, place,
+                     IndexBuilder(access.operation())
+                         .build(harmless - index.substitute(place, 0)));
   }
 }
 

@@ -53,6 +53,11 @@ void hoistQuotients(mlir::func::FuncOp kernel, const LoopRoles &roles);
 /// values in its address so that the analyses see their bounds.
 mlir::LogicalResult boundAddress(Access access, const LoopRoles &roles);
 
+/// In the flat address of a point of a list, takes each of the point's indices
+/// to stay within its axis, as `j` in `u[(i * ny + j) * nz + k]`, and checks
+/// so.
+void boundListedPlace(Access access);
+
 } // namespace stencil
 
 #endif // STENCIL_LOWERING_NORMALISE_BOUNDS_H

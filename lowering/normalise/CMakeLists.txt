@@ -14,6 +14,7 @@ stencil_library(StencilNormalise
     CheckLimits.cpp
     ClosedForms.cpp
     CountLoops.cpp
+    CountWindows.cpp
     DefineValues.cpp
     DoubleFma.cpp
     ExpandReductions.cpp

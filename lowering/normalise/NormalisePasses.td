@@ -105,6 +105,16 @@ def ExposeRows : NormalisePass<"stencil-expose-rows"> {
   }];
 }
 
+def CountWindows : NormalisePass<"stencil-count-windows"> {
+  let summary = "Gives constant bounds to the loops round a point of a list";
+  let description = [{
+    Expects counted loops. A loop whose bounds come from the point, as when a
+    window is cut off at an edge, gets the most turns that it can take, and a guard.
+    That number follows from its bounds, or from a declared array of weights.
+    Refuses nothing.
+  }];
+}
+
 def Unroll : NormalisePass<"stencil-unroll"> {
   let summary = "Unrolls loops that form offsets or index constant tables";
   let description = [{

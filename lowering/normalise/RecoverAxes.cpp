@@ -1,6 +1,7 @@
 #include "dialects/stencil/Levels.h"
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/ArrayGroups.h"
+#include "lowering/analysis/PointLists.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/normalise/AxisStrides.h"
 #include "lowering/normalise/Bounds.h"
@@ -116,11 +117,12 @@ Interval Shaping::outerLimit(int64_t size) const {
           llvm::divideFloorSigned(size - 1 - origin, stride)};
 }
 
-/// Whether `loop` goes over the few cells round a place that the data gives.
+/// Whether `loop` goes over the few cells round a place that the run gives.
 static bool isWindow(scf::ForOp loop, const LinearForm &index,
                      const LoopRoles &roles) {
   return !roles.isGrid(loop) && constantTripCount(loop) &&
-         loop->getParentOfType<scf::ForOp>() && readsData(atomsOf(index));
+         loop->getParentOfType<scf::ForOp>() &&
+ (readsData(atomsOf(index)) || !argumentsOf(atomsOf(index), Through::Sums).empty());
 }
 
 /// C's remainder may be negative, but `table[key % n]` does not promise that
@@ -435,6 +437,12 @@ static LogicalResult recoverAxes(func::FuncOp kernel) {
     if (failed(checkKind(group)))
       return failure();
   exposeRows(kernel);
+  SmallVector<scf::ForOp> lists = pointListsOf(kernel);
+  for (scf::ForOp list : lists)
+    llvm::for_each(accessesIn(list), boundListedPlace);
+  // A load and a store of one cell must have one address again.
+  if (!lists.empty())
+    simplify(kernel);
   LoopRoles roles(kernel);
   hoistQuotients(kernel, roles);
   for (Access access : accessesIn(kernel))

@@ -16,8 +16,14 @@ static scf::ForOp listOfOne(scf::ForOp window) {
   ImplicitLocOpBuilder builder(window.getLoc(), window);
   Value zero = arith::ConstantIndexOp::create(builder, 0);
   Value one = arith::ConstantIndexOp::create(builder, 1);
-  auto list = scf::ForOp::create(builder, zero, one, one);
-  window->moveBefore(list.getBody()->getTerminator());
+  auto list = scf::ForOp::create(builder, zero, one, one, window.getInitArgs());
+  window->replaceAllUsesWith(list);
+  window.getInitArgsMutable().assign(list.getRegionIterArgs());
+  window->moveBefore(list.getBody(), list.getBody()->begin());
+  if (window.getNumResults()) {
+    builder.setInsertionPointToEnd(list.getBody());
+    scf::YieldOp::create(builder, window.getResults());
+  }
   return list;
 }
 

@@ -2,33 +2,30 @@
 
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/Lists.h"
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/FormulaWriter.h"
+#include "lowering/analysis/LoopRoles.h"
 #include "lowering/analysis/PointLists.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/analysis/Trips.h"
-#include "lowering/raise/PointBody.h"
+#include "lowering/analysis/Updates.h"
+#include "lowering/raise/PointChecks.h"
 
+#include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace stencil;
-
-constexpr int64_t kMostCells = 1024;
 
 namespace {
 /// Point `p` has the elements at `p + shift` on `axis`.
 struct ListAxis {
   int64_t axis, shift;
   bool operator==(const ListAxis &) const = default;
-};
-
-/// A check for all of a point's window, as a formula.
-struct PointCheck {
-  int64_t formula;
-  StringAttr message;
-  Location at;
 };
 
 /// The loops over one list. They have the same bounds, and share its arrays.
@@ -45,14 +42,10 @@ private:
   bool isInList(Operation *op) const;
   void findListedArrays();
   bool addCells(PointBody &body, Access access);
+  std::optional<int64_t> spanAlong(unsigned dim);
+  StringRef divide();
   bool isServable(Operation *op, scf::ForOp loop) const;
-  bool forEachTurn(PointBody &body, ArrayRef<Operation *> window,
-                   function_ref<void()> visit);
-  std::optional<int64_t> formulaOfCheck(PointBody &body, RequireOp check);
-  SmallVector<PointCheck> takeChecks(PointBody &body);
   bool moveToLaunch(PointBody &body, ArrayRef<PointCheck> own);
-  void checkOnDevice(scf::ForOp loop, ArrayRef<PointCheck> own,
-                     function_ref<Value(ImplicitLocOpBuilder &, int64_t)> word);
   void rewriteAccesses(PointBody &body, Value slot);
   SmallVector<OpOperand *> usesOfHostValues(PointBody &body);
   DictionaryAttr describe(int64_t first, int64_t end);
@@ -67,7 +60,14 @@ private:
   SetVector<std::pair<int64_t, int64_t>> cells;
   /// The formulas of what the host passes for each point.
   SetVector<int64_t> values;
+  /// The checks of each loop, and those that the launch makes.
+  SmallVector<SmallVector<PointCheck>> taken;
   SmallVector<Attribute> checks;
+  /// The dimension along which the points are taken not to spread.
+  std::optional<int64_t> depth;
+  /// How far apart a point's cells may lie; empty unless sums meet on the
+  /// wafer.
+  SmallVector<int64_t> span;
 };
 } // namespace
 
@@ -115,7 +115,8 @@ void OwnedList::findListedArrays() {
       continue;
     std::optional<ListAxis> common;
     bool isListed = llvm::all_of(array.getUsers(), [&](Operation *user) {
-      if (isa<HostOp>(user))
+      // The second is a spare copy of a loop.
+      if (isa<HostOp>(user) || !function->isAncestor(user))
         return true;
       std::optional<ListAxis> own = Access(user) && isInList(user)
                                         ? listAxisOf(Access(user))
@@ -125,32 +126,6 @@ void OwnedList::findListedArrays() {
     if (isListed && common)
       listed[array] = *common;
   }
-}
-
-/// Calls `visit` with the formulas set to each turn of the loops in `window`,
-/// unless there are too many.
-bool OwnedList::forEachTurn(PointBody &body, ArrayRef<Operation *> window,
-                            function_ref<void()> visit) {
-  int64_t turns = 1;
-  for (Operation *loop : window)
-    if ((turns *= *constantTripCount(cast<scf::ForOp>(loop))) > kMostCells)
-      return false;
-  for (int64_t turn : llvm::seq(turns)) {
-    SmallVector<std::pair<Value, int64_t>> counters;
-    for (Operation *op : window) {
-      auto loop = cast<scf::ForOp>(op);
-      int64_t trips = *constantTripCount(loop);
-      counters.emplace_back(loop.getInductionVar(),
-                            linearFormOf(loop.getLowerBound()).constant +
-                                turn % trips *
-                                    linearFormOf(loop.getStep()).constant);
-      turn /= trips;
-    }
-    formulas.setCounters(body.loop.getInductionVar(), counters);
-    visit();
-  }
-  formulas.setCounters(body.loop.getInductionVar());
-  return true;
 }
 
 bool OwnedList::addCells(PointBody &body, Access access) {
@@ -164,7 +139,7 @@ bool OwnedList::addCells(PointBody &body, Access access) {
     return !index || body.isPlace(index, window);
   };
   return llvm::all_of(cell, isPlace) &&
-         forEachTurn(body, window.getArrayRef(), [&] {
+         forEachTurn(body, formulas, window.getArrayRef(), [&] {
            int64_t x = coordinate(0);
            cells.insert({x, coordinate(1)});
          });
@@ -192,6 +167,97 @@ static std::array<bool, kGridRank> dimensionsOf(func::FuncOp function) {
   return isUsed;
 }
 
+/// The dimension that holds the last axis of a field that has several. Sources
+/// and receivers mostly lie at one depth, and seismic codes put depth last.
+static std::optional<int64_t> depthOf(MemRefType field) {
+  ArrayRef<int64_t> axes = gridOf(field).getAxes();
+  const int64_t *last = llvm::find(axes, field.getRank() - 1);
+  if (last == axes.end() ||
+      llvm::none_of(field.getShape().drop_back(),
+                    [](int64_t extent) { return extent > kMostTimeLevels; }))
+    return std::nullopt;
+  return last - axes.begin();
+}
+
+/// Whether an all-reduce can finish all that `loop` carries.
+static bool carriesOnlySums(scf::ForOp loop) {
+  bool hasPairs = loop->getParentOfType<func::FuncOp>()->hasAttr(attr::kPairs);
+  return llvm::all_of(loop.getResults(), [&](OpResult result) {
+    Type type = result.getType();
+    std::optional<UpdateChain> chain =
+        updatesOf(loop, result.getResultNumber());
+    return chain && chain->combiner() == Combiner::Add &&
+           (type.isF32() || type.isInteger(32) || (type.isF64() && hasPairs));
+  });
+}
+
+/// `form` without the clamp round all of it, which brings no two cells further
+/// apart.
+static LinearForm unclamped(const LinearForm &form) {
+  Operation *op = form.terms.size() == 1 && form.terms[0].coefficient == 1
+                      ? form.terms[0].atom.getDefiningOp()
+                      : nullptr;
+  if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op) ||
+      !constantOf(op->getOperand(1)))
+    return form;
+  return unclamped(linearFormOf(op->getOperand(0))) + form.constant;
+}
+
+/// How far apart the cells of a point may lie along `dim`, if that is plain.
+std::optional<int64_t> OwnedList::spanAlong(unsigned dim) {
+  // The formulas that all indices share, and their coefficients.
+  std::optional<std::map<int64_t, int64_t>> common;
+  Interval offsets = Interval::empty();
+  for (PointBody &body : bodies)
+    for (Access access : accessesIn(body.loop)) {
+      if (!body.isAtCell(access) || !cellOf(access)[dim])
+        continue;
+      formulas.setCounters(body.loop.getInductionVar());
+      LinearForm index = unclamped(linearFormOf(cellOf(access)[dim]));
+      LinearForm rest = index.constant + gridOf(access.type()).getOrigin()[dim];
+      std::map<int64_t, int64_t> own;
+      for (auto [atom, coefficient] : index.terms)
+        if (body.isKnownToHost(atom))
+          own[formulas.formulaOf(atom)] += coefficient;
+        else
+          rest += LinearForm::atom(atom) * coefficient;
+      if (common && common != own)
+        return std::nullopt;
+      common = own;
+      offsets = offsets.hull(intervalOf(rest));
+    }
+  constexpr int64_t kWidest = 32;
+  if (offsets.size() > kWidest)
+    return std::nullopt;
+  return std::max<int64_t>(offsets.size() - 1, 0);
+}
+
+/// Lets the host add up the parts of each sum if it can, and else the PEs.
+StringRef OwnedList::divide() {
+  for (PointBody &body : bodies)
+    for (Access access : accessesIn(body.loop))
+      if (access.isStore() && listed.contains(access.buffer()))
+        partial.insert(access.buffer());
+  if (llvm::none_of(bodies, [&](PointBody &body) {
+        return body.whyIndivisible(partial);
+      }))
+    return "";
+  partial.clear();
+  if (!llvm::all_of(bodies, std::mem_fn(&PointBody::chooseSums)))
+    return "a point combines several cells other than by a weighted sum in a "
+           "local variable, or changes the cells that it sums";
+  for (unsigned dim = 0; dim < kGridRank; ++dim) {
+    std::optional<int64_t> own = spanAlong(dim);
+    if (!own)
+      return "the region uses a point's sum, and its cells do not lie at fixed "
+             "offsets from one place";
+    span.push_back(*own);
+  }
+  for (StringRef side : {"west", "east", "north", "south"})
+    values.insert(formulas.slotTo(side));
+  return "";
+}
+
 StringRef OwnedList::findObstacle() {
   findListedArrays();
   std::array<bool, kGridRank> dimensions = dimensionsOf(function);
@@ -201,112 +267,32 @@ StringRef OwnedList::findObstacle() {
         !body.isKnownToHost(loop.getLowerBound()) ||
         !body.isKnownToHost(loop.getUpperBound()))
       return "its bounds change as the region runs";
-    if (loop.getNumResults() ||
-        loop.getBody()
+    if (!carriesOnlySums(loop))
+      return "it carries a value from point to point that is no sum of floats "
+             "or ints";
+    if (loop.getBody()
             ->walk([&](Operation *op) {
               return WalkResult(success(isServable(op, loop)));
             })
             .wasInterrupted())
       return "other code in the region uses its results";
+    taken.push_back(takeChecks(body, formulas));
     for (Access access : accessesIn(loop)) {
-      if (!isDistributed(access.type()))
+      if (!body.isAtCell(access))
         continue;
       if (scaleOf(access.type()) != kFinest ||
           !llvm::equal(
               cellOf(access), dimensions,
               [](Value index, bool isUsed) { return bool(index) == isUsed; }))
         return "it touches an array that does not span the grid";
+      depth = depth ? depth : depthOf(access.type());
       if (!addCells(body, access))
         return "its places change as the region runs";
     }
   }
   if (cells.empty())
     return "it touches no distributed array";
-  if (cells.size() == 1)
-    return "";
-  for (PointBody &body : bodies)
-    for (Access access : accessesIn(body.loop))
-      if (access.isStore() && listed.contains(access.buffer()))
-        partial.insert(access.buffer());
-  for (PointBody &body : bodies)
-    if (body.whyIndivisible(partial))
-      return "a point combines several cells in a way that is not a weighted "
-             "sum";
-  return "";
-}
-
-/// Whether `check` holds wherever a point reaches it, if the host can tell.
-std::optional<int64_t> OwnedList::formulaOfCheck(PointBody &body,
-                                                 RequireOp check) {
-  SetVector<Operation *> window;
-  ImplicitLocOpBuilder here(check.getLoc(), check);
-  Value holds = check.getCondition();
-  for (Operation *op = check, *outer; (outer = op->getParentOp()) != body.loop;
-       op = outer) {
-    auto branch = dyn_cast<scf::IfOp>(outer);
-    if (!branch && !lastCounterOf(cast<scf::ForOp>(outer)))
-      return std::nullopt;
-    if (!branch)
-      continue;
-    Value yes = arith::ConstantIntOp::create(here, 1, 1);
-    bool isThen = op->getBlock() == branch.thenBlock();
-    holds = arith::SelectOp::create(here, branch.getCondition(),
-                                    isThen ? holds : yes, isThen ? yes : holds);
-  }
-  std::optional<int64_t> all;
-  if (body.isPlace(holds, window))
-    forEachTurn(body, window.getArrayRef(), [&] {
-      int64_t own = formulas.formulaOf(holds);
-      all = all ? formulas.conjunction(*all, own) : own;
-    });
-  return all;
-}
-
-/// `form` without the minima and maxima that are known to do nothing at `at`.
-static LinearForm withoutClamps(LinearForm form, Operation *at) {
-  for (Value atom : atomsOf(form)) {
-    Operation *op = atom.getDefiningOp();
-    if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op) ||
-        !constantOf(op->getOperand(1)))
-      continue;
-    Interval kept;
-    (isa<arith::MinSIOp>(op) ? kept.max : kept.min) =
-        *constantOf(op->getOperand(1));
-    LinearForm plain = withoutClamps(linearFormOf(op->getOperand(0)), at);
-    if (isWithin(plain, kept, at))
-      form = form.substitute(atom, plain);
-  }
-  return form;
-}
-
-/// Takes off the clamps that would keep indices harmless if `check` failed.
-static void trust(RequireOp check) {
-  OpBuilder builder(check);
-  auto passed =
-      scf::IfOp::create(builder, check.getLoc(), check.getCondition());
-  for (Operation *later = check; (later = later->getNextNode());)
-    for (Access access : accessesIn(later))
-      for (auto [axis, index] : llvm::enumerate(access.indices())) {
-        LinearForm form = linearFormOf(index);
-        LinearForm plain = withoutClamps(form, passed.thenYield());
-        builder.setInsertionPoint(access.operation());
-        if (plain != form)
-          access.setIndex(axis, plain.build(builder, access->getLoc()));
-      }
-  passed.erase();
-}
-
-/// Removes the checks that the host can make.
-SmallVector<PointCheck> OwnedList::takeChecks(PointBody &body) {
-  SmallVector<PointCheck> taken;
-  body.loop.walk([&](RequireOp check) {
-    if (std::optional<int64_t> formula = formulaOfCheck(body, check)) {
-      taken.push_back({*formula, check.getMessageAttr(), check.getLoc()});
-      trust(check);
-      check.erase();
-    }
-  });
-  return taken;
+  return cells.size() == 1 ? "" : divide();
 }
 
 /// The launch makes the checks, if the host can tell whether they are reached.
@@ -332,24 +318,15 @@ bool OwnedList::moveToLaunch(PointBody &body, ArrayRef<PointCheck> own) {
   return true;
 }
 
-/// Otherwise a PE is told which of its points would fail, and skips them.
-void OwnedList::checkOnDevice(
-    scf::ForOp loop, ArrayRef<PointCheck> own,
-    function_ref<Value(ImplicitLocOpBuilder &, int64_t)> word) {
-  auto here = ImplicitLocOpBuilder::atBlockBegin(loop.getLoc(), loop.getBody());
-  auto branch = scf::IfOp::create(here, word(here, own.front().formula), true);
-  while (!isa<scf::YieldOp>(branch->getNextNode()))
-    branch->getNextNode()->moveBefore(branch.thenYield());
-  here.setInsertionPoint(branch.elseYield());
-  for (const PointCheck &check : own.drop_front())
-    RequireOp::create(here, check.at, word(here, check.formula), check.message);
-}
-
 /// The uses on the device of the integers that the host computes for a point.
 /// The device must see the same cells as the host, and is spared the work.
 SmallVector<OpOperand *> OwnedList::usesOfHostValues(PointBody &body) {
   SmallVector<OpOperand *> uses;
   auto isPassed = [&](Value value) {
+    // So that no PE need hold all of such an array.
+    if (Access load(value.getDefiningOp()); load && value.getType().isF32())
+      return isDefinedIn(value, body.loop) && !listed.contains(load.buffer()) &&
+             body.isKnownToHost(value);
     return !isa<FloatType>(value.getType()) && body.isKnownToHost(value) &&
            !matchPattern(value, m_Constant()) &&
            (value.getType().isIndex() ||
@@ -371,8 +348,34 @@ SmallVector<OpOperand *> OwnedList::usesOfHostValues(PointBody &body) {
   return uses;
 }
 
+/// Reads before `loop` what all its points share, as `wavelet[t]`. A long
+/// series can then be spread over the PEs.
+static void hoistSharedLoads(scf::ForOp loop) {
+  for (Access load : accessesIn(loop)) {
+    auto isShared = [&](auto pair) {
+      auto [index, extent] = pair;
+      return isHoistable(index, loop) &&
+             isWithin(linearFormOf(index), {0, extent - 1}, loop);
+    };
+    if (load.isStore() || isDistributed(load.type()) ||
+        isDefinedIn(load.buffer(), loop) || mayWrite(loop, load.buffer()) ||
+        !llvm::all_of(llvm::zip(load.indices(), load.type().getShape()),
+                      isShared))
+      continue;
+    OpBuilder builder(loop);
+    for (auto [axis, index] : llvm::enumerate(load.indices()))
+      load.setIndex(axis, hoist(builder, index, loop));
+    load->moveBefore(loop);
+  }
+}
+
 void OwnedList::rewriteAccesses(PointBody &body, Value slot) {
   bool isAlone = cells.size() == 1;
+  for (Value sum : body.sums) {
+    ImplicitLocOpBuilder here(sum.getLoc(), sum.getDefiningOp()->getNextNode());
+    auto whole = MeetOp::create(here, sum.getType(), sum);
+    sum.replaceAllUsesExcept(whole, whole);
+  }
   for (Access access : accessesIn(body.loop)) {
     if (auto own = listed.find(access.buffer()); own != listed.end())
       access.setIndex(own->second.axis, slot);
@@ -406,13 +409,15 @@ void OwnedList::rewrite(int64_t number) {
   scf::ForOp leader = bodies.front().loop;
   int64_t first = formulas.formulaOf(leader.getLowerBound());
   int64_t end = formulas.formulaOf(leader.getUpperBound());
-  std::optional<int64_t> points = constantTripCount(leader);
+  int64_t points = constantTripCount(leader).value_or(INT32_MAX);
+  for (Value array : llvm::make_first_range(listed))
+    points = std::min(
+        points,
+        cast<MemRefType>(array.getType()).getDimSize(listed[array].axis));
   SmallVector<SmallVector<std::pair<OpOperand *, int64_t>>> passed;
-  // For each loop: nothing, or whether all its checks hold and then each one.
-  SmallVector<SmallVector<PointCheck>> unmade;
-  for (PointBody &body : bodies) {
+  for (auto [body, own] : llvm::zip_equal(bodies, taken)) {
     formulas.setCounters(body.loop.getInductionVar());
-    SmallVector<PointCheck> &own = unmade.emplace_back(takeChecks(body));
+    hoistSharedLoads(body.loop);
     if (own.empty() || moveToLaunch(body, own)) {
       own.clear();
     } else {
@@ -433,8 +438,11 @@ void OwnedList::rewrite(int64_t number) {
 
   // Until memory is shared out, there is one slot.
   NamedAttrList entry(describe(first, end));
-  if (points)
-    entry.set("points", builder.getI64IntegerAttr(*points));
+  if (!span.empty())
+    entry.set("span", builder.getDenseI64ArrayAttr(span));
+  if (depth)
+    entry.set("depth", builder.getI64IntegerAttr(*depth));
+  entry.set("points", builder.getI64IntegerAttr(std::max<int64_t>(points, 1)));
   std::ignore = function.insertArgument(
       function.getNumArguments(),
       MemRefType::get({1 + std::ssize(values)}, builder.getI32Type()),
@@ -444,7 +452,7 @@ void OwnedList::rewrite(int64_t number) {
       leader.getLoc());
   Value table = function.getArguments().back();
 
-  for (auto [body, uses, own] : llvm::zip_equal(bodies, passed, unmade)) {
+  for (auto [body, uses, own] : llvm::zip_equal(bodies, passed, taken)) {
     scf::ForOp loop = body.loop;
     ImplicitLocOpBuilder here(loop.getLoc(), loop);
     Value slot = loop.getInductionVar(),
@@ -514,19 +522,58 @@ static SmallVector<SmallVector<scf::ForOp>> listsIn(func::FuncOp function) {
   return llvm::to_vector(llvm::make_second_range(lists));
 }
 
-void stencil::giveListsToOwners(func::FuncOp function) {
-  SmallVector<SmallVector<scf::ForOp>> lists = listsIn(function);
-  if (lists.empty())
-    return;
+/// Once a window is unrolled, the host can read for each of its cells what
+/// never changes there, wherever that lies on the grid.
+static void unrollWindows(scf::ForOp list) {
+  constexpr double kMostTurns = 32;
+  SmallVector<scf::ForOp> loops;
+  double turns = 0;
+  list.getBody()->walk([&](scf::ForOp loop) {
+    loops.push_back(loop);
+    turns = std::max(turns, runsOf(&loop.getBody()->front(), list));
+  });
+  for (scf::ForOp loop :
+       turns <= kMostTurns ? ArrayRef(loops) : ArrayRef<scf::ForOp>())
+    std::ignore = loopUnrollFull(loop);
+}
+
+/// Gives the list its `number`. Otherwise puts the loops back as they were, and
+/// says why.
+static StringRef tryToGive(func::FuncOp function,
+                           MutableArrayRef<scf::ForOp> loops, int64_t number,
+                           bool unrolls) {
+  auto spares = llvm::map_to_vector(loops, [](scf::ForOp loop) {
+    return OwningOpRef<scf::ForOp>(loop.clone());
+  });
+  if (unrolls)
+    llvm::for_each(loops, unrollWindows);
   DenseSet<Value> steady = steadyArraysOf(function);
+  OwnedList list(function, loops, steady);
+  StringRef obstacle = list.findObstacle();
+  if (obstacle.empty()) {
+    spares.clear();
+    list.rewrite(number);
+  }
+  for (auto [loop, spare] : llvm::zip(loops, spares)) {
+    OpBuilder(loop).insert(*spare);
+    loop->replaceAllUsesWith(*spare);
+    std::exchange(loop, spare.release()).erase();
+  }
+  return obstacle;
+}
+
+void stencil::giveListsToOwners(func::FuncOp function) {
   int64_t served = 0;
-  for (ArrayRef<scf::ForOp> loops : lists) {
-    OwnedList list(function, loops, steady);
-    StringRef obstacle = list.findObstacle();
-    if (obstacle.empty())
-      list.rewrite(served++);
-    for (scf::ForOp loop : obstacle.empty() ? ArrayRef<scf::ForOp>() : loops)
+  for (SmallVector<scf::ForOp> &loops : listsIn(function)) {
+    StringRef obstacle = tryToGive(function, loops, served, false);
+    if (obstacle.empty() || tryToGive(function, loops, served, true).empty()) {
+      ++served;
+      continue;
+    }
+    for (scf::ForOp loop : loops)
       loop->setAttr(attr::kList,
                     StringAttr::get(function.getContext(), obstacle));
   }
+  if (served > 0)
+    leaveArraysOnHost(function);
 }

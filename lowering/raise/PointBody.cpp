@@ -1,10 +1,14 @@
 #include "lowering/raise/PointBody.h"
 
+#include "dialects/stencil/Pairs.h"
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/FormulaWriter.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/analysis/Trips.h"
 
 #include "mlir/IR/Matchers.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -49,26 +53,32 @@ bool PointBody::isPlace(Value value, SetVector<Operation *> &window) {
     // The two might round a float differently.
     if (!isFormula(part) || isa<FloatType>(part.getType()))
       return false;
+    if (Access load{part.getDefiningOp()}; load && isDistributed(load.type()))
+      return false;
     pending.insert_range(formulaTermsOf(part));
   }
   return true;
 }
 
-static bool isData(Access load, const DenseSet<Value> &partial) {
-  return load &&
-         (isDistributed(load.type()) || partial.contains(load.buffer()));
+bool PointBody::isAtCell(Access access) {
+  return isDistributed(access.type()) &&
+         (access.isStore() || !isKnownToHost(access->getResult(0)));
+}
+
+bool PointBody::isData(Access load, const DenseSet<Value> &partial) {
+  return load && (isAtCell(load) || partial.contains(load.buffer()));
 }
 
 /// The loads behind `value` whose results differ between a point's PEs.
-SmallVector<Access>
-PointBody::dataBehind(Value value, const DenseSet<Value> &partial) const {
+SmallVector<Access> PointBody::dataBehind(Value value,
+                                          const DenseSet<Value> &partial) {
   SmallVector<Access> loads;
   SetVector<Value> pending;
   pending.insert(value);
   for (size_t next = 0; next < pending.size(); ++next) {
     Value part = pending[next];
     Operation *op = part.getDefiningOp();
-    if (!isDefinedIn(part, loop))
+    if (!isDefinedIn(part, loop) || sums.contains(part))
       continue;
     if (isData(Access(op), partial))
       loads.emplace_back(op);
@@ -79,7 +89,7 @@ PointBody::dataBehind(Value value, const DenseSet<Value> &partial) const {
   return loads;
 }
 
-bool PointBody::isLinear(Value value, const DenseSet<Value> &partial) const {
+bool PointBody::isLinear(Value value, const DenseSet<Value> &partial) {
   auto isCommon = [&](Value factor) {
     return dataBehind(factor, partial).empty();
   };
@@ -92,7 +102,8 @@ bool PointBody::isLinear(Value value, const DenseSet<Value> &partial) const {
       continue;
     if (!isDefinedIn(part, loop) || !isa<FloatType>(part.getType()))
       return false;
-    if (isData(Access(op), partial))
+    if (isData(Access(op), partial) ||
+        llvm::is_contained(loop.getRegionIterArgs(), part))
       continue;
     if (isa_and_nonnull<arith::SelectOp>(op) && !isCommon(op->getOperand(0)))
       return false;
@@ -142,6 +153,11 @@ Operation *PointBody::whyIndivisible(const DenseSet<Value> &partial) {
     });
   };
   auto isDivisible = [&](Operation *op) {
+    if (op == loop.getBody()->getTerminator())
+      return meets ? areCommon(op->getOperands())
+                   : llvm::all_of(op->getOperands(), [&](Value total) {
+                       return isLinear(total, partial);
+                     });
     if (isa<scf::IfOp, RequireOp>(op))
       return areCommon(op->getOperands());
     if (isa<scf::ForOp>(op))
@@ -170,4 +186,56 @@ Operation *PointBody::whyIndivisible(const DenseSet<Value> &partial) {
       obstacle = op;
   });
   return obstacle;
+}
+
+/// Whether the PEs can compute their parts of `value` for all their points,
+/// before they do anything else for any.
+bool PointBody::canMeet(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getParentOfType<scf::ForOp>() != loop ||
+      !(value.getType().isF32() ||
+        (value.getType().isF64() &&
+         op->getParentOfType<func::FuncOp>()->hasAttr(attr::kPairs))))
+    return false;
+  llvm::SaveAndRestore unmet(sums, {});
+  SmallVector<Value> needed;
+  while ((op = op->getParentOp()) != loop)
+    needed.push_back(op->getOperand(0));
+  if (dataBehind(value, {}).empty() || !isLinear(value, {}))
+    return false;
+  needed.push_back(value);
+  SetVector<Value> slice = sliceOf(needed, Through::Everything);
+  return llvm::none_of(slice, [&](Value part) {
+    if (!isDefinedIn(part, loop))
+      return false;
+    Operation *source = part.getDefiningOp();
+    Access load(source);
+    return llvm::is_contained(loop.getRegionIterArgs(), part) ||
+           (load && mayWrite(loop, load.buffer())) ||
+           (!isa<FloatType>(part.getType()) && !dataBehind(part, {}).empty());
+  });
+}
+
+bool PointBody::chooseSums() {
+  meets = true;
+  while (Operation *obstacle = whyIndivisible({})) {
+    size_t before = sums.size();
+    SetVector<Value> pending(llvm::from_range, obstacle->getOperands());
+    for (size_t next = 0; next < pending.size(); ++next) {
+      Value part = pending[next];
+      Operation *op = part.getDefiningOp();
+      if (!isDefinedIn(part, loop) || sums.contains(part))
+        continue;
+      if (canMeet(part)) {
+        sums.insert(part);
+        continue;
+      }
+      pending.insert_range(sourcesOf(part));
+      if (op && op->getNumRegions() == 0)
+        pending.insert_range(op->getOperands());
+    }
+    if (sums.size() == before)
+      return false;
+  }
+  return true;
 }

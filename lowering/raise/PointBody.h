@@ -27,18 +27,26 @@ public:
   /// results add up. Otherwise gives the op that is in the way.
   mlir::Operation *whyIndivisible(const llvm::DenseSet<mlir::Value> &partial);
 
+  /// Tries to make the points divisible with no partial array, by choosing
+  /// `sums` whose parts are to meet on the wafer.
+  bool chooseSums();
+  /// Whether `access` needs the PE that holds its cell.
+  bool isAtCell(Access access);
+
   mlir::scf::ForOp loop;
+  llvm::SetVector<mlir::Value> sums;
 
 private:
   bool isFormula(mlir::Value value) const;
+  bool isData(Access load, const llvm::DenseSet<mlir::Value> &partial);
   llvm::SmallVector<Access>
-  dataBehind(mlir::Value value,
-             const llvm::DenseSet<mlir::Value> &partial) const;
-  bool isLinear(mlir::Value value,
-                const llvm::DenseSet<mlir::Value> &partial) const;
+  dataBehind(mlir::Value value, const llvm::DenseSet<mlir::Value> &partial);
+  bool isLinear(mlir::Value value, const llvm::DenseSet<mlir::Value> &partial);
+  bool canMeet(mlir::Value value);
 
   const llvm::DenseSet<mlir::Value> &steady;
   llvm::DenseMap<mlir::Value, bool> known;
+  bool meets = false;
 };
 
 } // namespace stencil

@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/Lists.h"
 #include "dialects/stencil/Pairs.h"
+#include "lowering/analysis/PointLists.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -68,9 +69,14 @@ bool Spreader::isPossible() {
          !(argument &&
            function.getArgAttr(argument.getArgNumber(), attr::kList)) &&
          !(argument &&
+           function.getArgAttr(argument.getArgNumber(), attr::kHostReads)) &&
+         !(argument &&
            function.getArgAttr(argument.getArgNumber(), attr::kGhosts)) &&
          llvm::none_of(group.accesses, [](Access access) {
            auto sweep = access->getParentOfType<SweepOp>();
+           // PEs go round a list's loop apart, so it can fetch nothing.
+           if (listAround(access.operation()))
+             return true;
            return sweep && access.isStore() &&
                   !(sweep.isEverywhere(0) && sweep.isEverywhere(1) &&
                     llvm::count_if(accessesIn(sweep), [](Access other) {

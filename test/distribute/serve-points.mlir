@@ -9,7 +9,7 @@
 func.func @f(%u: !grid,
              %trace: memref<3x1xf32> {stencil.list = {number = 0, axis = 1, extent = 5}},
              %table: memref<2xi32> {stencil.list_table = {
-               cells = [array<i64: 0, 0>], values = array<i64: 0>}},
+               cells = [array<i64: 0, 0>], values = array<i64: 0>, points = 5}},
              %count: index, %holds: i1 {stencil.host_type = "bool"})
     attributes {stencil.tile = array<i64: 2, 4>, stencil.formulas = [{op = "point", type = "i64"}]} {
   %c0 = arith.constant 0 : index
