@@ -2,6 +2,7 @@
 
 #include "frontend/host/KnownCalls.h"
 #include "frontend/import/ImportContext.h"
+#include "frontend/program/WholeProgram.h"
 #include "frontend/stdlib/StandardCode.h"
 
 #include "clang/AST/ASTLambda.h"
@@ -30,12 +31,29 @@ static bool isKnown(const FunctionDecl *function) {
          (function->isTrivial() || kindOfCall(function) != CallKind::Unknown);
 }
 
-/// Joins the variables between which an address may pass.
+namespace {
+/// Where a function of another file may put the addresses that it is given.
+/// Its result and its parameters each have a leader, which is the same for
+/// those that may lead to one memory. So each call of an allocator gives memory
+/// of its own.
+struct Passages {
+  const Decl *result = kOutside;
+  SmallVector<const Decl *> parameters;
+};
+
+struct OtherFunctions {
+  WholeProgram &program;
+  std::map<const FunctionDecl *, std::optional<Passages>> known;
+};
+} // namespace
+
+/// Joins the variables between which an address may pass: in a whole file, or
+/// in one function if there is no `region`.
 class Escapes::Collector : public DynamicRecursiveASTVisitor {
 public:
   Collector(llvm::EquivalenceClasses<const Decl *> &classes,
-            const FunctionDecl *region)
-      : classes(classes), region(region) {
+            const FunctionDecl *region, OtherFunctions &others)
+      : classes(classes), region(region), others(others) {
     ShouldVisitTemplateInstantiations = ShouldVisitImplicitCode = true;
   }
 
@@ -100,6 +118,8 @@ public:
     const auto *variable = dyn_cast<VarDecl>(name->getDecl());
     const FunctionDecl *own =
         ownDefinitionOf(dyn_cast<FunctionDecl>(name->getDecl()));
+    if (!region && variable && variable->hasGlobalStorage())
+      classes.unionSets(kOutside, variable->getCanonicalDecl());
     if (own && !called.contains(name))
       callbacks.insert(own), valued.insert(own);
     if (function && (own || (variable && variable->hasGlobalStorage())))
@@ -150,12 +170,58 @@ private:
            shapeOf(innermostOf(type)) != Shape::Scalar;
   }
 
+  /// The definition, if this traversal covers it.
+  const FunctionDecl *traversed(const FunctionDecl *callee) const {
+    return region ? ownDefinitionOf(callee) : nullptr;
+  }
+
+  /// Null unless the program has one definition, of a plain function.
+  const Passages *passagesOf(const FunctionDecl *callee) {
+    if (!callee || isa<CXXMethodDecl>(callee) || isKnown(callee))
+      return nullptr;
+    const FunctionDecl *definition = ownDefinitionOf(callee);
+    if (SmallVector<const ValueDecl *> found;
+        !definition && callee->isExternallyVisible() &&
+        (found = others.program.declarationsOf(callee)).size() == 1)
+      definition = ownDefinitionOf(dyn_cast<FunctionDecl>(found[0]));
+    if (!definition || definition->param_size() != callee->param_size())
+      return nullptr;
+    // A recursive call finds nothing yet, and so counts as unknown.
+    auto [entry, isNew] = others.known.try_emplace(definition);
+    if (isNew) {
+      llvm::EquivalenceClasses<const Decl *> own;
+      Collector(own, nullptr, others)
+          .TraverseDecl(const_cast<FunctionDecl *>(definition));
+      auto leaderOf = [&](const Decl *one) {
+        return own.isEquivalent(kOutside, one)
+                   ? kOutside
+                   : own.getOrInsertLeaderValue(one);
+      };
+      entry->second = {leaderOf(definition->getCanonicalDecl()),
+                       llvm::map_to_vector(definition->parameters(), leaderOf)};
+    }
+    return entry->second ? &*entry->second : nullptr;
+  }
+
+  /// The arguments that may lead to the memory of `leader`.
+  static SmallVector<const Expr *>
+  argumentsAt(const Decl *leader, const Passages &passages,
+              ArrayRef<const Expr *> arguments) {
+    SmallVector<const Expr *> found;
+    for (auto [position, argument] : llvm::enumerate(arguments))
+      if (leader == (position < passages.parameters.size()
+                         ? passages.parameters[position]
+                         : kOutside))
+        found.push_back(argument);
+    return found;
+  }
+
   void pass(const FunctionDecl *callee, const Expr *object,
             ArrayRef<const Expr *> arguments) {
     SmallVector<const Expr *> all(arguments);
     if (object)
       all.push_back(object);
-    if (const FunctionDecl *own = ownDefinitionOf(callee)) {
+    if (const FunctionDecl *own = traversed(callee)) {
       if (function)
         mentioned[function].push_back(own);
       if (object)
@@ -164,6 +230,11 @@ private:
         join(position < own->param_size() ? own->getParamDecl(position)
                                           : kOutside,
              argument);
+    } else if (const Passages *passages = passagesOf(callee)) {
+      for (const Decl *leader : passages->parameters)
+        joinAll(argumentsAt(leader, *passages, arguments));
+      for (const Expr *argument : argumentsAt(kOutside, *passages, arguments))
+        join(kOutside, argument);
     } else if (!isKnown(callee)) {
       for (const Expr *argument : all)
         join(kOutside, argument);
@@ -212,14 +283,23 @@ private:
       sources.push_back(
           value->getType()->getPointeeCXXRecordDecl()->getCanonicalDecl());
     } else if (const auto *call = dyn_cast<CallExpr>(code)) {
-      if (const FunctionDecl *own = ownDefinitionOf(call->getDirectCallee()))
+      if (const FunctionDecl *own = traversed(call->getDirectCallee()))
         return sources.push_back(own->getCanonicalDecl());
+      if (const Passages *passages = passagesOf(call->getDirectCallee())) {
+        if (passages->result == kOutside)
+          sources.push_back(kOutside);
+        for (const Expr *argument :
+             argumentsAt(passages->result, *passages,
+                         {call->getArgs(), call->getNumArgs()}))
+          addSources(argument, sources);
+        return;
+      }
       if (!isKnown(call->getDirectCallee()))
         sources.push_back(kOutside);
     } else if (const auto *construction = dyn_cast<CXXConstructExpr>(code)) {
       const CXXConstructorDecl *constructor = construction->getConstructor();
       if (!isKnown(constructor))
-        sources.push_back(ownDefinitionOf(constructor)
+        sources.push_back(traversed(constructor)
                               ? constructor->getParent()->getCanonicalDecl()
                               : kOutside);
     } else if (const auto *cast = dyn_cast<CastExpr>(code);
@@ -233,6 +313,7 @@ private:
 
   llvm::EquivalenceClasses<const Decl *> &classes;
   const FunctionDecl *region, *function = nullptr;
+  OtherFunctions &others;
   /// The functions and the globals that each function names.
   llvm::DenseMap<const FunctionDecl *, SmallVector<const ValueDecl *>>
       mentioned;
@@ -245,9 +326,11 @@ bool Escapes::covers(const Object &object) {
   if (!variable ||
       (variable->hasGlobalStorage() && variable->isExternallyVisible()))
     return true;
-  if (collected.insert(&variable->getASTContext()).second)
-    Collector(classes, context.instance.function)
+  if (collected.insert(&variable->getASTContext()).second) {
+    OtherFunctions others{*context.options.program};
+    Collector(classes, context.instance.function, others)
         .run(variable->getASTContext());
+  }
   return classes.isEquivalent(kOutside, variable->getCanonicalDecl());
 }
 
