@@ -2,7 +2,7 @@
 
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Aliases.h"
-#include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Slices.h"
 #include "lowering/normalise/Modes.h"
 #include "lowering/normalise/Rewrites.h"
 #include "lowering/normalise/Sizes.h"
@@ -139,43 +139,102 @@ static bool isTested(Value value) {
          });
 }
 
+/// The argument of which `load` reads one integer at a fixed place, if any.
+static BlockArgument tableBehind(Access load) {
+  SmallVector<Value> roots = rootsOf(load.buffer());
+  return !load.isStore() && load.type().getElementType().isInteger() &&
+                 load.indices().size() == 1 && roots.size() == 1 &&
+                 isKernelArgument(roots[0]) &&
+                 constantOf(load.indices()[0]) >= 0
+             ? cast<BlockArgument>(roots[0])
+             : nullptr;
+}
+
+/// An argument that has what `load` finds in `array` when the region starts.
+/// Null if the launch cannot safely read that.
+static Value passElement(Access load, BlockArgument array,
+                         KernelLaunch &launch) {
+  Captures::Argument table = launch.captures.arguments[array.getArgNumber()];
+  int64_t index = *constantOf(load.indices()[0]);
+  StringRef type = llvm::StringSwitch<StringRef>(table.hostType)
+                       .Cases({"bool", "u8"}, "unsigned char")
+                       .Case("i8", "signed char")
+                       .Case("i32", "int")
+                       .Case("u32", "unsigned")
+                       .Case("i64", "long long")
+                       .Case("u64", "unsigned long long")
+                       .Default("");
+  // A table whose length only the launch knows must keep its check.
+  if (type.empty() || (table.recordBytes && index >= table.run) ||
+      (!table.count.empty() && declaredSizeOf(array) <= index))
+    return nullptr;
+  std::string expression = formatv("({0} ? ((const {1} *){0})[{2}] : 0)",
+                                   table.expression, type, index);
+  auto kernel = cast<func::FuncOp>(array.getOwner()->getParentOp());
+  for (auto [number, passed] : llvm::enumerate(launch.captures.arguments))
+    if (passed.expression == expression)
+      return kernel.getArgument(number);
+  return addArgument(kernel, launch, load.type().getElementType(),
+                     load->getLoc(),
+                     {.name = formatv("{0}[{1}]", table.name, index),
+                      .hostType = table.hostType,
+                      .expression = expression});
+}
+
 /// Makes an argument of each flag such as `wanted[DENSITY]` that the kernel
 /// tests and never sets, so that it can be a mode.
 static void passFlags(func::FuncOp kernel, KernelLaunch &launch) {
-  llvm::StringMap<Value> flags;
-  for (Access load : accessesIn(kernel)) {
-    SmallVector<Value> roots = rootsOf(load.buffer());
-    if (load.isStore() || !load.type().getElementType().isInteger() ||
-        !isTested(load->getResult(0)) || roots.size() != 1 ||
-        !isKernelArgument(roots[0]) ||
-        !isSteadyTable(cast<BlockArgument>(roots[0])))
-      continue;
-    Captures::Argument table =
-        launch.captures.arguments[cast<BlockArgument>(roots[0]).getArgNumber()];
-    LinearForm index = linearFormOf(load.indices()[0]);
-    StringRef type = llvm::StringSwitch<StringRef>(table.hostType)
-                         .Cases({"bool", "u8"}, "unsigned char")
-                         .Case("i8", "signed char")
-                         .Case("i32", "int")
-                         .Case("u32", "unsigned")
-                         .Default("");
-    // A table whose length only the launch knows must keep its check.
-    if (!index.isConstant() || index.constant < 0 || type.empty() ||
-        table.recordBytes ||
-        (!table.count.empty() && declaredSizeOf(roots[0]) <= index.constant))
-      continue;
-    std::string expression = formatv("({0} ? ((const {1} *){0})[{2}] : 0)",
-                                     table.expression, type, index.constant);
-    Value &flag = flags[expression];
-    if (!flag)
-      flag = addArgument(
-          kernel, launch, load.type().getElementType(), load->getLoc(),
-          {.name = formatv("{0}[{1}]", table.name, index.constant),
-           .hostType = table.hostType,
-           .expression = expression});
-    load->getResult(0).replaceAllUsesWith(flag);
-    load->erase();
-  }
+  for (Access load : accessesIn(kernel))
+    if (BlockArgument table = tableBehind(load);
+        table && isTested(load->getResult(0)) && isSteadyTable(table))
+      if (Value flag = passElement(load, table, launch)) {
+        load->getResult(0).replaceAllUsesWith(flag);
+        load->erase();
+      }
+}
+
+static bool stepsAlong(scf::ForOp loop, Value array) {
+  return llvm::any_of(accessesIn(loop), [&](Access access) {
+    return shareRoot(access.buffer(), array) &&
+           llvm::is_contained(countersOf(access.indices(), Through::Sums),
+                              loop);
+  });
+}
+
+/// Does the same for an element that says how long arrays are, such as
+/// `points[0].count`, so that it can be a size. If something might change it,
+/// it must lie in a list of structs or in the array that it measures, and the
+/// kernel checks it.
+static void passLengths(func::FuncOp kernel, KernelLaunch &launch) {
+  promoteSlots(kernel);
+  SmallVector<scf::ForOp> loops;
+  kernel.walk([&](scf::ForOp loop) {
+    if (formsAddress(loop.getInductionVar(), loop))
+      loops.push_back(loop);
+  });
+  for (scf::ForOp loop : loops)
+    for (Value bound : sliceOf(loop.getUpperBound(), Through::Sums)) {
+      Access load(bound.getDefiningOp());
+      BlockArgument table = load ? tableBehind(load) : nullptr;
+      if (!table || declaredSizeOf(table))
+        continue;
+      bool isSteady = isSteadyTable(table);
+      bool isMember =
+          launch.captures.arguments[table.getArgNumber()].recordBytes != 0;
+      Value length = isSteady || isMember || stepsAlong(loop, table)
+                         ? passElement(load, table, launch)
+                         : nullptr;
+      if (!length)
+        continue;
+      bound.replaceAllUsesWith(length);
+      ImplicitLocOpBuilder builder(load->getLoc(), load->getNextNode());
+      if (!isSteady)
+        RequireOp::create(builder,
+                          arith::CmpIOp::create(
+                              builder, arith::CmpIPredicate::eq, bound, length),
+                          "this length in " + nameOf(table) +
+                              " has changed since the region began");
+    }
 }
 
 namespace {
@@ -338,7 +397,8 @@ LogicalResult compileOrDefer(ModuleOp module, const Settings &settings,
 
   if (settings.bindAtLaunch && !settings.emit) {
     OwningOpRef<ModuleOp> deferred = module.clone();
-    for (unsigned size : sizeArguments(kernel))
+    passLengths(kernelOf(*deferred), launch);
+    for (unsigned size : sizeArguments(kernelOf(*deferred)))
       bindAtLaunch(kernelOf(*deferred), size, launch);
     bindModesAtLaunch(kernelOf(*deferred), launch);
     bool hasLists = describeBlockLists(kernelOf(*deferred), captures);
