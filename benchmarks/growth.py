@@ -1,14 +1,11 @@
 #!/usr/bin/env python3
 """Prints the table of docs/limits.md: how translation grows with a program."""
 
-import argparse
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 from measure import Bench, Case, Usage
+from tables import Table, print_tables
 
-ROOT = Path(__file__).resolve().parent.parent
 RUNS = 3
 SCALE = 10
 POINT = "[i][j][k]"
@@ -101,24 +98,17 @@ def least_usage(bench: Bench, text: str) -> Usage:
     return min(runs, key=lambda usage: usage.cpu_seconds)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--prefix", type=Path, default=ROOT / "build", help="a build or an installation"
-    )
-    prefix = parser.parse_args().prefix.resolve()
-    print("| What grows | Count | CPU seconds | Peak MiB |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(prefix, Path(folder))
-        for write, count in USUAL.items():
-            usual, grown = (least_usage(bench, write(count * n)) for n in (1, SCALE))
-            print(
-                f"| {write.__name__.capitalize()} | {count} → {count * SCALE} "
-                f"| {usual.cpu_seconds:.2f} → {grown.cpu_seconds:.2f} "
-                f"| {usual.peak_mebibytes:.0f} → {grown.peak_mebibytes:.0f} |",
-                flush=True,
-            )
+def growth(bench: Bench) -> Table:
+    """Translation of a usual program, and of one ten times as long"""
+    yield ("What grows", "Count", "CPU seconds", "Peak MiB")
+    for write, count in USUAL.items():
+        usual, grown = (least_usage(bench, write(count * n)) for n in (1, SCALE))
+        yield (
+            *(write.__name__.capitalize(), f"{count} → {count * SCALE}"),
+            f"{usual.cpu_seconds:.2f} → {grown.cpu_seconds:.2f}",
+            f"{usual.peak_mebibytes:.0f} → {grown.peak_mebibytes:.0f}",
+        )
 
 
 if __name__ == "__main__":
-    main()
+    print_tables(__doc__, growth)

@@ -1,14 +1,11 @@
 #!/usr/bin/env python3
 """Prints the tables of docs/performance.md on levels, far reads and pipelines."""
 
-import argparse
 import json
-import tempfile
-from pathlib import Path
 
 from measure import Bench, Case, output_of
+from tables import ROOT, Table, print_tables
 
-ROOT = Path(__file__).resolve().parent.parent
 LEVELS = ROOT / "test" / "programs" / "levels"
 PROGRAMS = ROOT / "benchmarks" / "programs"
 ORDERED = ROOT / "test" / "programs" / "ordered"
@@ -25,27 +22,28 @@ def second_step(bench: Bench, case: Case) -> tuple[int, float, int]:
     return cycles[1] - cycles[0], kernel["step"]["cycles"], kernel["memory"]["total"]
 
 
-def vcycle(bench: Bench) -> None:
+def vcycle(bench: Bench) -> Table:
+    """Modelled cycles of a 3-D V-cycle"""
     depth = 64
-    print("| PEs | Levels | Cycles a V-cycle | A fine point of a PE | Predicted |")
-    print("|---|---|---|---|---|")
+    yield ("PEs", "Levels", "Cycles a V-cycle", "A fine point of a PE", "Predicted")
     for side in (16, 32, 64):
         case = Case(LEVELS / "vcycle_arrays.cpp", {"SIDE": side, "DEPTH": depth})
         cycles, predicted, _ = second_step(
             bench, case.given("--distribute=0,1", "--tile=1x1")
         )
-        print(
-            f"| {side + 2}x{side + 2} | {side.bit_length()} | {cycles:,} "
-            f"| {cycles / depth:.0f} | {predicted / depth:.0f} |"
+        yield (
+            *(f"{side + 2}x{side + 2}", str(side.bit_length()), f"{cycles:,}"),
+            *(f"{cycles / depth:.0f}", f"{predicted / depth:.0f}"),
         )
 
 
-def crossing(bench: Bench) -> None:
+def crossing(bench: Bench) -> Table:
+    """Modelled cycles of a read from across the mesh"""
     tile = 16
-    print(
-        "| Read | PEs | Cycles | For each word of a middle link | Predicted | Bytes |"
+    yield (
+        *("Read", "PEs", "Cycles"),
+        *("For each word of a middle link", "Predicted", "Bytes"),
     )
-    print("|---|---|---|---|---|---|")
     for read, share in CROSSINGS.items():
         for side in (8, 16, 32):
             case = Case(PROGRAMS / "crossing.cpp", {"N": side * tile, "READ": read})
@@ -53,27 +51,27 @@ def crossing(bench: Bench) -> None:
                 bench, case.given("--distribute=0,1", f"--tile={tile}x{tile}")
             )
             words = side * tile * tile * share
-            print(
-                f"| `{read}` | {side}x{side} | {cycles:,} | {cycles / words:.2f} "
-                f"| {predicted:,.0f} | {used:,} |"
+            yield (
+                *(f"`{read}`", f"{side}x{side}", f"{cycles:,}"),
+                *(f"{cycles / words:.2f}", f"{predicted:,.0f}", f"{used:,}"),
             )
 
 
-def line(bench: Bench) -> None:
-    print("| Points | PEs | Tile | Predicted cycles a point of a PE |")
-    print("|---|---|---|---|")
+def line(bench: Bench) -> Table:
+    """A grid of one axis, translated but not run"""
+    yield ("Points", "PEs", "Tile", "Predicted cycles a point of a PE")
     for points in (10**6, 10**9):
         case = Case(PROGRAMS / "line.cpp", {"N": points})
         report = json.loads(output_of(bench.translation(case, "--report=json")))
         (kernel,) = report["kernels"]
         (width, height), (tile, _) = kernel["fabric"], kernel["tile"]
         cycles = kernel["step"]["cycles"] / tile
-        print(f"| {points:,} | {width}x{height:,} | {tile:,} | {cycles:.1f} |")
+        yield (f"{points:,}", f"{width}x{height:,}", f"{tile:,}", f"{cycles:.1f}")
 
 
-def pipelines(bench: Bench) -> None:
-    print("| Program | Grid | PEs | Predicted cycles a step | Chain of points |")
-    print("|---|---|---|---|---|")
+def pipelines(bench: Bench) -> Table:
+    """Ordered sweeps, translated but not run"""
+    yield ("Program", "Grid", "PEs", "Predicted cycles a step", "Chain of points")
     for name, grid, sizes in (
         ("nonlinear_relaxation.c", "2000x2000", {"N": 2000}),
         ("box_in_place.c", "256x257x256", {"N": 256, "K": 256, "STEPS": 10}),
@@ -82,25 +80,11 @@ def pipelines(bench: Bench) -> None:
         report = json.loads(output_of(bench.translation(case, "--report=json")))
         (kernel,) = report["kernels"]
         (width, height), step = kernel["fabric"], kernel["step"]
-        print(
-            f"| `{name}` | {grid} | {width}x{height:,} "
-            f"| {step['cycles']:,.0f} | {step['bound']['chain']:,.0f} |"
+        yield (
+            *(f"`{name}`", grid, f"{width}x{height:,}"),
+            *(f"{step['cycles']:,.0f}", f"{step['bound']['chain']:,.0f}"),
         )
 
 
-def main() -> None:
-    tables = {table.__name__: table for table in (vcycle, crossing, line, pipelines)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", metavar="|".join(tables))
-    parser.add_argument("--prefix", type=Path, default=ROOT / "build")
-    options = parser.parse_args()
-    if unknown := set(options.tables) - set(tables):
-        parser.error(f"no such table: {', '.join(sorted(unknown))}")
-    with tempfile.TemporaryDirectory() as folder:
-        for name in options.tables or tables:
-            tables[name](Bench(options.prefix, Path(folder)))
-            print(flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    print_tables(__doc__, vcycle, crossing, line, pipelines)

@@ -1,14 +1,11 @@
 #!/usr/bin/env python3
 """Prints the table of docs/host-statements.md on what output costs."""
 
-import argparse
 import json
-import tempfile
-from pathlib import Path
 
 from measure import Bench, Case
+from tables import ROOT, Table, print_tables
 
-ROOT = Path(__file__).resolve().parent.parent
 SOURCE = ROOT / "benchmarks" / "programs" / "reporting.cpp"
 LONG = {"N": 4, "DEPTH": 100, "STEPS": 10_000, "PRINTS": 0, "SAVES": 0}
 ROWS = {
@@ -21,24 +18,15 @@ ROWS = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prefix", type=Path, default=ROOT / "build")
-    options = parser.parse_args()
-    print("| Run | Modelled cycles | Stops | Bytes at stops |")
-    print("|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.prefix, Path(folder))
-        for name, macros in ROWS.items():
-            bench.build(Case(SOURCE, macros).given("--distribute=0,1", "--tile=1x1"))
-            bench.run(check=False)
-            launch = json.loads((bench.folder / "launches.jsonl").read_text())
-            print(
-                f"| {name} | {launch['cycles']:,} | {launch['stops']} "
-                f"| {launch['stop_bytes']:,} |",
-                flush=True,
-            )
+def output(bench: Bench) -> Table:
+    """What printing and saving add to a run"""
+    yield ("Run", "Modelled cycles", "Stops", "Bytes at stops")
+    for name, macros in ROWS.items():
+        bench.build(Case(SOURCE, macros).given("--distribute=0,1", "--tile=1x1"))
+        bench.run(check=False)
+        launch = json.loads((bench.folder / "launches.jsonl").read_text())
+        yield (name, *(f"{launch[key]:,}" for key in ("cycles", "stops", "stop_bytes")))
 
 
 if __name__ == "__main__":
-    main()
+    print_tables(__doc__, output)

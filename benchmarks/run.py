@@ -1,20 +1,15 @@
 #!/usr/bin/env python3
 """Prints the tables of docs/performance.md."""
 
-import argparse
 import csv
 import json
 import re
 import statistics
-import sys
-import tempfile
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from measure import Bench, Case, CommandError, output_of
+from tables import ROOT, Table, print_tables
 
-ROOT = Path(__file__).resolve().parent.parent
 WORKLOADS = ROOT / "test" / "programs"
 PROGRAMS = ROOT / "benchmarks" / "programs"
 CHIPS = ("wse2", "wse3")
@@ -31,9 +26,6 @@ PEER_INPUTS = {
     "UVBKE": 18,
     "Seismic 25-point": 20,
 }
-
-# A table's heading, then its rows.
-Table = Iterator[tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -261,50 +253,9 @@ def simulation(bench: Bench) -> Table:
         yield (chip, f"{usage.cpu_seconds:.1f}", f"{usage.peak_mebibytes:.0f}")
 
 
-TABLES: dict[str, Callable[[Bench], Table]] = {
-    table.__name__: table
-    for table in (
+if __name__ == "__main__":
+    print_tables(
+        __doc__,
         *(peers, production, cycles, profile, columns, scaling, tiles, reduce),
         *(matvec, translation, simulation),
     )
-}
-
-
-def print_table(table: Callable[[Bench], Table], bench: Bench) -> None:
-    print(f"{table.__doc__}\n")
-    for number, row in enumerate(table(bench)):
-        print("| " + " | ".join(row) + " |", flush=True)
-        if number == 0:
-            print("|---" * len(row) + "|")
-    print()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "tables",
-        nargs="*",
-        metavar="TABLE",
-        help=f"of {', '.join(TABLES)}; default all",
-    )
-    parser.add_argument(
-        "--prefix", type=Path, default=ROOT / "build", help="a build or an installation"
-    )
-    arguments = parser.parse_args()
-    for name in arguments.tables:
-        if name not in TABLES:
-            parser.error(f"there is no table '{name}'; choose from {', '.join(TABLES)}")
-    has_failed = False
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.prefix.resolve(), Path(folder))
-        for name in arguments.tables or TABLES:
-            try:
-                print_table(TABLES[name], bench)
-            except (CommandError, FileNotFoundError) as error:
-                print(f"error: {error}", file=sys.stderr)
-                has_failed = True
-    sys.exit(has_failed)
-
-
-if __name__ == "__main__":
-    main()
