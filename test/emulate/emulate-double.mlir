@@ -47,5 +47,7 @@ func.func @crowded(%a: memref<12000xf32>, %high: f32, %low: f32) -> (f32, f32)
   %q = arith.divf %x, %y : f64
   %e = math.exp %q : f64
   %h, %l = stencil.split %e
+  %first = arith.constant 0 : index
+  memref.store %h, %a[%first] : memref<12000xf32>
   return %h, %l : f32, f32
 }
