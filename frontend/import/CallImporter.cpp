@@ -1,6 +1,7 @@
 #include "frontend/import/CallImporter.h"
 
 #include "frontend/host/HostSites.h"
+#include "frontend/host/HostView.h"
 #include "frontend/host/LaunchChoices.h"
 #include "frontend/import/Aggregates.h"
 #include "frontend/import/Attributes.h"
@@ -199,6 +200,65 @@ Operand CallImporter::callFunction(const CallExpr *call,
   return inlineCall(callee, std::move(object), arguments, call);
 }
 
+/// An argument of the kernel that is compared with constants in at least
+/// `count` different ways, as in `levels == 1`, `levels == 2` or `n / 2 < 3`.
+static mlir::BlockArgument oftenTestedArgument(mlir::func::FuncOp kernel,
+                                               size_t count) {
+  llvm::MapVector<Value, std::set<std::vector<int64_t>>> tests;
+  kernel.walk([&](arith::CmpIOp test) {
+    std::vector<int64_t> constants;
+    Value value = test;
+    while (mlir::Operation *op = value.getDefiningOp()) {
+      SmallVector<Value> unknowns;
+      for (Value operand : op->getOperands())
+        if (std::optional<int64_t> known = constantOf(operand))
+          constants.push_back(*known);
+        else
+          unknowns.push_back(operand);
+      if (unknowns.size() != 1 || !isa<arith::ArithDialect>(op->getDialect()))
+        return;
+      value = unknowns.front();
+    }
+    if (value.getParentBlock() == &kernel.front() &&
+        value.getType().isInteger())
+      tests[value].insert(constants);
+  });
+  for (const auto &[argument, ways] : tests)
+    if (ways.size() >= count)
+      return cast<mlir::BlockArgument>(argument);
+  return {};
+}
+
+void CallImporter::checkDepth(const FunctionDecl *callee) {
+  llvm::MapVector<const FunctionDecl *, unsigned> calls;
+  unsigned depth = 0;
+  for (const Frame *caller = context.frame; caller; caller = caller->caller) {
+    ++calls[caller->function];
+    ++depth;
+  }
+  // Inlining a whole V-cycle up to the limit would take a minute, so look
+  // sooner for a size that each level tests.
+  constexpr unsigned kSuspectRecursion = 16;
+  if (calls.lookup(callee) == kSuspectRecursion)
+    if (mlir::BlockArgument size =
+            oftenTestedArgument(ir.getKernel(), kSuspectRecursion - 1)) {
+      const std::string &name = host.objectOf(size).name;
+      context.needHost("the depth to which '" + callee->getNameAsString() +
+                           "' calls itself depends on '" + name +
+                           "', which is not known when translating",
+                       "pass --bind '" + name +
+                           "=N'; --bind-at-launch cannot fix a depth of calls");
+    }
+  if (depth <= kMaxInlineDepth)
+    return;
+  const FunctionDecl *commonest =
+      llvm::max_element(calls, llvm::less_second())->first;
+  context.needHost("calls nest more than " + Twine(kMaxInlineDepth) +
+                       " deep here, which is the limit",
+                   "if '" + commonest->getNameAsString() +
+                       "' is recursive, write it as a loop");
+}
+
 Operand CallImporter::inlineCall(const FunctionDecl *callee,
                                  std::optional<Address> object,
                                  ArrayRef<const Expr *> arguments,
@@ -216,13 +276,7 @@ Operand CallImporter::inlineCall(const FunctionDecl *callee,
   if (definition->isVariadic() || arguments.size() != definition->param_size())
     context.needHost(name + " takes a variable number of arguments",
                      "give it a prototype with a fixed list of parameters");
-  unsigned depth = 0;
-  for (const Frame *caller = context.frame; caller; caller = caller->caller)
-    ++depth;
-  if (depth > kMaxInlineDepth)
-    context.needHost("calls nest more than " + Twine(kMaxInlineDepth) +
-                         " deep here, which is the limit",
-                     "if " + name + " is recursive, write it as a loop");
+  checkDepth(definition);
 
   Frame inlined{definition, context.frame, context.point, ir.getLoc(),
                 std::move(object)};

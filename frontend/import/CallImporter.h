@@ -15,8 +15,8 @@ public:
         extents(parts.extents), tree(parts.tree), storage(parts.storage),
         aggregates(parts.aggregates), expressions(parts.expressions),
         initialisers(parts.initialisers), statements(parts.statements),
-        library(parts.library), files(parts.files), choices(parts.choices),
-        sites(parts.sites) {}
+        library(parts.library), files(parts.files), host(parts.host),
+        choices(parts.choices), sites(parts.sites) {}
 
   Operand evaluate(const clang::CallExpr *call);
   Operand inlineCall(const clang::FunctionDecl *callee,
@@ -39,6 +39,7 @@ private:
   Operand callMethod(const clang::CallExpr *call,
                      const clang::CXXMethodDecl *method,
                      ArrayRef<const Expr *> arguments);
+  void checkDepth(const clang::FunctionDecl *callee);
   [[noreturn]] void refuseCallOn(QualType type);
   Operand callFunction(const clang::CallExpr *call,
                        const clang::FunctionDecl *callee,
@@ -57,6 +58,7 @@ private:
   StatementImporter &statements;
   StandardLibrary &library;
   OtherFiles &files;
+  HostView &host;
   LaunchChoices &choices;
   HostSites &sites;
 };

@@ -122,11 +122,35 @@ static SmallVector<Value> stridesOf(Access access, const LoopRoles &roles) {
   return strides;
 }
 
+/// The arguments that the strides depend on. A loop may swap two objects and
+/// their strides with them; that does not make its number of steps a size.
+static SmallVector<BlockArgument> argumentsOfStrides(ValueRange strides) {
+  llvm::MapVector<scf::ForOp, bool> onlySwaps;
+  for (Value value : sliceOf(strides, Through::Sums)) {
+    auto carried = dyn_cast<BlockArgument>(value);
+    auto loop = dyn_cast<scf::ForOp>(value.getParentBlock()->getParentOp());
+    if (!carried || !loop)
+      continue;
+    OpOperand *next = loop.getTiedLoopYieldedValue(carried);
+    onlySwaps.try_emplace(loop, true).first->second &=
+        next && llvm::is_contained(loop.getRegionIterArgs(), next->get());
+  }
+  SmallVector<BlockArgument> arguments = argumentsOf(strides, Through::Bounds);
+  SmallVector<BlockArgument> direct = argumentsOf(strides, Through::Sums);
+  for (auto [loop, swaps] : onlySwaps)
+    if (swaps && !direct.empty())
+      for (BlockArgument count :
+           argumentsOf(loop.getInductionVar(), Through::Bounds))
+        if (!llvm::is_contained(direct, count))
+          llvm::erase(arguments, count);
+  return arguments;
+}
+
 static SmallVector<Unfixed> findUnfixed(func::FuncOp kernel,
                                         const LoopRoles &roles) {
   SmallVector<Unfixed> found;
-  auto need = [&](Operation *op, ValueRange values, auto describe) {
-    SmallVector<BlockArgument> arguments = argumentsOf(values, Through::Bounds);
+  auto need = [&](Operation *op, SmallVector<BlockArgument> arguments,
+                  auto describe) {
     if (!arguments.empty())
       found.push_back({op->getLoc(), describe(), arguments});
   };
@@ -135,12 +159,13 @@ static SmallVector<Unfixed> findUnfixed(func::FuncOp kernel,
         loop && !constantTripCount(loop) &&
         (roles.isGrid(loop) || fillsLevels(loop)) &&
         !rangeOf(loop.getInductionVar(), &loop.getBody()->front()).isBounded())
-      need(op, loop.getInductionVar(), [] { return "the size of this loop"; });
+      need(op, argumentsOf(loop.getInductionVar(), Through::Bounds),
+           [] { return "the size of this loop"; });
     else if (auto array = dyn_cast<memref::AllocaOp>(op))
-      need(op, array.getDynamicSizes(),
+      need(op, argumentsOf(array.getDynamicSizes(), Through::Bounds),
            [&] { return "the size of " + nameOf(array); });
     else if (Access access{op})
-      need(op, stridesOf(access, roles),
+      need(op, argumentsOfStrides(stridesOf(access, roles)),
            [&] { return "the layout of " + nameOf(access.buffer()); });
   });
   return found;

@@ -98,7 +98,7 @@ struct Law { virtual float at() { return 1; } };
 [[stencil::kernel]] void dispatches(Law &law) { a[0][0] = law.at(); }
 
 // CHECK: :[[#@LINE+1]]:{{.*}} error: calls nest more than 64 deep
-int forever(int n) { return n ? forever(n - 1) : 0; }
+int forever(int n) { return n ? forever(a[0][1]) : 0; }
 [[stencil::kernel]] void recurses(int n) { a[0][0] = forever(n); }
 
 int several(int, ...) { return 0; }
