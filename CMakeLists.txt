@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 include(cmake/Toolchain.cmake)
-project(stencil-translate VERSION 0.1.0 LANGUAGES C CXX)
+project(stencil-translate VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)

@@ -3,8 +3,9 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${PROJECT_BINARY_DIR}/lib/cmake/Stencil)
 configure_file(cmake/StencilConfig.cmake ${package_dir}/StencilConfig.cmake COPYONLY)
+# A project that asks for an earlier release works with this one.
 write_basic_package_version_file(${package_dir}/StencilConfigVersion.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${package_dir} DESTINATION lib/cmake)
 install(DIRECTORY docs examples DESTINATION share/doc/${PROJECT_NAME})
 install(FILES LICENSE DESTINATION share/doc/${PROJECT_NAME} RENAME copyright)
