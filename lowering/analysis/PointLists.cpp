@@ -5,6 +5,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/ArrayGroups.h"
 #include "lowering/analysis/BufferUses.h"
+#include "lowering/analysis/LoopRoles.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/analysis/Trips.h"
 
@@ -24,7 +25,8 @@ static bool stepsAlong(Access access, scf::ForOp loop) {
 }
 
 /// Whether `access` lies by a place that is the same in each turn of `loop`:
-/// one that is read from an array or, for a nest, passed to the kernel.
+/// one that is read from an array or, for a nest, passed to the kernel. The
+/// step may choose its level.
 static bool isAtFixedPlace(Access access, scf::ForOp loop) {
   auto isFixedRead = [&](Value value) {
     Access place(value.getDefiningOp());
@@ -39,11 +41,13 @@ static bool isAtFixedPlace(Access access, scf::ForOp loop) {
     return loop->isAncestor(counter) &&
            constantTripCount(counter).value_or(INT64_MAX) <= kWidestLoneWindow;
   };
-  return llvm::is_contained(counters, loop) &&
-         llvm::all_of(counters, isOfWindow) &&
+  auto others = llvm::filter_to_vector(counters, std::not_fn(isOfWindow));
+  return llvm::is_contained(counters, loop) && isOfWindow(loop) &&
+         others.size() <= 1 &&
          (llvm::any_of(sliceOf(access.indices(), Through::Sums), isFixedRead) ||
-          (counters.size() > 1 &&
-           !argumentsOf(access.indices(), Through::Sums).empty()));
+          (counters.size() - others.size() > 1 &&
+           !argumentsOf(access.indices(), Through::Sums).empty())) &&
+         llvm::all_of(others, fillsLevels);
 }
 
 bool stencil::isLoneWindow(scf::ForOp loop) {

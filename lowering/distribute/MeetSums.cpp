@@ -111,7 +111,9 @@ void SumMeeting::computeParts() {
     for (Operation &op : list.getBody()->without_terminator())
       builder.clone(op, mapping);
     builder.getBlock()->walk([](Operation *op) {
-      if (isa<memref::StoreOp, StoreOwnedOp, RequireOp>(op))
+      // A point's local arrays are no arguments.
+      if (isa<StoreOwnedOp, RequireOp>(op) ||
+          (isa<memref::StoreOp>(op) && isa<BlockArgument>(op->getOperand(1))))
         op->erase();
     });
     for (auto [number, sum] : llvm::enumerate(sums)) {

@@ -59,8 +59,12 @@ Known TableBuilder::knownOf(Value value) {
   if (hasFormula(value, steady)) {
     result = value.getDefiningOp<LoadOwnedOp>() ? Known::ForEachPoint
                                                 : Known::ForAllPoints;
+    // The slot stands for the point only as the index of a list's array.
     for (Value term : formulaTermsOf(value))
-      result = std::max(result, knownOf(term));
+      result = std::max(result, term == loop.getInductionVar() &&
+                                        value.getDefiningOp<memref::LoadOp>()
+                                    ? Known::ForEachPoint
+                                    : knownOf(term));
   }
   return known[value] = result;
 }
@@ -68,7 +72,6 @@ Known TableBuilder::knownOf(Value value) {
 bool TableBuilder::isPassed(Value value) {
   Type type = value.getType();
   return knownOf(value) == Known::ForEachPoint &&
-         value != loop.getInductionVar() &&
          (type.isIndex() || type.getIntOrFloatBitWidth() <= 32);
 }
 
@@ -135,7 +138,7 @@ void TableBuilder::collect(Block &block) {
 
 void TableBuilder::add(scf::ForOp list, bool strict) {
   loop = list;
-  known = {{loop.getInductionVar(), Known::ForEachPoint}};
+  known.clear();
   formulas.setCounters(loop.getInductionVar());
   ArrayRef<int64_t> earlier = cast<DenseI64ArrayAttr>(entry.get("values"));
   loop.walk([&](memref::LoadOp word) {

@@ -350,44 +350,82 @@ static void boundDataTerms(Access access, const LoopRoles &roles) {
   }
 }
 
-void stencil::boundListedPlace(Access access) {
-  SmallVector<DeclaredAxis> declared = declaredAxesOf(access.indices().back());
-  if (llvm::any_of(declared,
-                   [](DeclaredAxis axis) { return axis.stride != 1; }))
+namespace {
+/// The terms of a point's flat address that have one stride.
+struct ListedAxis {
+  LinearForm terms;
+  /// The terms that only the run knows: all, those that the list's counter
+  /// chooses, and those that a window's counter chooses.
+  int64_t places = 0, ofPoint = 0, ofWindow = 0;
+  /// One of them that is added.
+  Value place;
+
+  /// A flat offset would be a term that the next axis out has no match for.
+  bool isCoordinateIn(const ListedAxis &outer) const {
+    return place && places <= outer.places && ofPoint <= outer.ofPoint &&
+           ofWindow <= outer.ofWindow;
+  }
+};
+} // namespace
+
+static std::map<int64_t, ListedAxis> axesOf(const LinearForm &address,
+                                            scf::ForOp list) {
+  std::map<int64_t, ListedAxis> axes;
+  for (auto [atom, coefficient] : address.terms) {
+    ListedAxis &axis = axes[std::abs(coefficient)];
+    axis.terms += LinearForm::atom(atom) * (coefficient > 0 ? 1 : -1);
+    if (loopOfCounter(atom) ||
+        (!readsData(atom) && argumentsOf(atom, Through::Sums).empty()))
+      continue;
+    SmallVector<scf::ForOp> counters = countersOf(atom, Through::Everything);
+    ++axis.places;
+    if (llvm::is_contained(counters, list))
+      ++axis.ofPoint;
+    else if (llvm::any_of(counters, [&](scf::ForOp loop) {
+               return list->isProperAncestor(loop);
+             }))
+      ++axis.ofWindow;
+    if (coefficient > 0 && !axis.place)
+      axis.place = atom;
+  }
+  return axes;
+}
+
+void stencil::boundListedPlace(Access access, scf::ForOp list) {
+  Operation *at = access.operation();
+  LinearForm form = linearFormOf(access.indices().back(), at);
+  std::map<int64_t, ListedAxis> axes = axesOf(form, list);
+  if (axes.empty() ||
+      llvm::any_of(declaredAxesOf(access.indices().back()),
+                   [](DeclaredAxis axis) { return axis.stride != 1; }) ||
+      llvm::any_of(axes, [&](const auto &outer) {
+        return llvm::any_of(axes, [&](const auto &inner) {
+          return inner.first < outer.first && outer.first % inner.first != 0;
+        });
+      }))
     return;
-  LinearForm form = linearFormOf(access.indices().back(), access.operation());
-  std::map<int64_t, LinearForm> axes;
-  for (auto [atom, coefficient] : form.terms)
-    axes[std::abs(coefficient)] +=
-        LinearForm::atom(atom) * (coefficient > 0 ? 1 : -1);
-  auto placeIn = [](const LinearForm &index) -> Value {
-    for (auto [atom, sign] : index.terms)
-      if (sign > 0 && !loopOfCounter(atom) &&
-          (readsData(atom) || !argumentsOf(atom, Through::Sums).empty()))
-        return atom;
-    return nullptr;
-  };
-  for (auto [axis, outer] :
-       llvm::zip(axes, llvm::drop_begin(axes, !axes.empty()))) {
-    auto &[stride, terms] = axis;
-    Value place = placeIn(terms);
-    if (!place || !placeIn(outer.second) || outer.first % stride != 0)
+  // What is left of the constant, in steps of the present axis.
+  int64_t steps = llvm::divideFloorSigned(form.constant, axes.begin()->first);
+  for (auto [inner, outer] : llvm::zip(axes, llvm::drop_begin(axes))) {
+    const ListedAxis &axis = inner.second;
+    int64_t extent = outer.first / inner.first;
+    Interval range = rangeOf(axis.terms, at);
+    bool fits = !range.isEmpty() && range.isBounded() && range.size() <= extent;
+    int64_t least = fits ? range.min : extent / 2;
+    int64_t offset = llvm::mod(steps + least, extent) - least;
+    steps = (steps - offset) / extent;
+    if (fits && range.max + offset < extent)
       continue;
-    // The constant holds a small offset along each axis that has a term.
-    int64_t extent = outer.first / stride;
-    int64_t steps = llvm::divideFloorSigned(
-        form.constant + (stride == axes.begin()->first ? 0 : stride / 2),
-        stride);
-    LinearForm index =
-        terms + (llvm::mod(steps + extent / 2, extent) - extent / 2);
-    if (isWithin(index, {0, extent - 1}, access.operation()))
-      continue;
+    // A large offset might as well be one from the next row.
+    if (!axis.isCoordinateIn(outer.second) || std::abs(offset) > extent / 3)
+      return;
+    LinearForm index = axis.terms + offset;
     LinearForm harmless =
         checkInPlace(access, index, {0, extent - 1},
                      "an index of " + nameOf(access.buffer()));
-    replaceInAddress(access, place,
-                     IndexBuilder(access.operation())
-                         .build(harmless - index.substitute(place, 0)));
+    replaceInAddress(
+        access, axis.place,
+        IndexBuilder(at).build(harmless - index.substitute(axis.place, 0)));
   }
 }
 

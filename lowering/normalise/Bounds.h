@@ -55,8 +55,8 @@ mlir::LogicalResult boundAddress(Access access, const LoopRoles &roles);
 
 /// In the flat address of a point of a list, takes each of the point's indices
 /// to stay within its axis, as `j` in `u[(i * ny + j) * nz + k]`, and checks
-/// so.
-void boundListedPlace(Access access);
+/// so. An address that may hold a flat offset is left to be divided.
+void boundListedPlace(Access access, mlir::scf::ForOp list);
 
 } // namespace stencil
 

@@ -122,7 +122,17 @@ static bool isWindow(scf::ForOp loop, const LinearForm &index,
                      const LoopRoles &roles) {
   return !roles.isGrid(loop) && constantTripCount(loop) &&
          loop->getParentOfType<scf::ForOp>() &&
- (readsData(atomsOf(index)) || !argumentsOf(atomsOf(index), Through::Sums).empty());
+         (readsData(atomsOf(index)) ||
+          !argumentsOf(atomsOf(index), Through::Sums).empty());
+}
+
+/// Whether `loop` moves a coordinate that is rounded to give `index`, as for a
+/// towed source. No bound on the loop would tell how far that goes.
+static bool movesCoordinate(scf::ForOp loop, const LinearForm &index) {
+  return llvm::any_of(sliceOf(atomsOf(index), Through::Sums), [&](Value part) {
+    return isa<FloatType>(part.getType()) &&
+           llvm::is_contained(countersOf(part, Through::Sums), loop);
+  });
 }
 
 /// C's remainder may be negative, but `table[key % n]` does not promise that
@@ -160,11 +170,14 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
     std::optional<int64_t> size = sizeOf(access);
     Interval allowed = size ? outerLimit(*size) : sure;
     if (!allowed.contains(ranges(*index, access))) {
-      bool moves = llvm::any_of(countersOf(atomsOf(*index), Through::Sums),
-                                [&](scf::ForOp loop) {
-                                  return !readsData(loop.getInductionVar()) &&
-                                         !isWindow(loop, *index, roles);
-                                });
+      bool isPoint =
+          layout.axes.size() > 1 && !roles.nestAround(access.operation());
+      bool moves = llvm::any_of(
+          countersOf(atomsOf(*index), Through::Sums), [&](scf::ForOp loop) {
+            return !readsData(loop.getInductionVar()) &&
+                   !isWindow(loop, *index, roles) &&
+                   !(isPoint && movesCoordinate(loop, *index));
+          });
       bool isBelowTable = isTable && ranges(*index, access).max <= sure.max;
       if (!size && !isBelowTable && (moves || sure.isEmpty()))
         return refuseUnbounded(access, *index, roles);
@@ -439,7 +452,8 @@ static LogicalResult recoverAxes(func::FuncOp kernel) {
   exposeRows(kernel);
   SmallVector<scf::ForOp> lists = pointListsOf(kernel);
   for (scf::ForOp list : lists)
-    llvm::for_each(accessesIn(list), boundListedPlace);
+    for (Access access : accessesIn(list))
+      boundListedPlace(access, list);
   // A load and a store of one cell must have one address again.
   if (!lists.empty())
     simplify(kernel);

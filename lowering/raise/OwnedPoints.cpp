@@ -44,7 +44,7 @@ private:
   bool addCells(PointBody &body, Access access);
   std::optional<int64_t> spanAlong(unsigned dim);
   StringRef divide();
-  bool isServable(Operation *op, scf::ForOp loop) const;
+  bool isServable(Operation *op, const PointBody &body) const;
   bool moveToLaunch(PointBody &body, ArrayRef<PointCheck> own);
   void rewriteAccesses(PointBody &body, Value slot);
   SmallVector<OpOperand *> usesOfHostValues(PointBody &body);
@@ -146,15 +146,13 @@ bool OwnedList::addCells(PointBody &body, Access access) {
 }
 
 /// Whether `op` leaves nothing that a PE without the point would need.
-bool OwnedList::isServable(Operation *op, scf::ForOp loop) const {
+bool OwnedList::isServable(Operation *op, const PointBody &body) const {
   Access access(op);
   if (!access)
     return isa<scf::ForOp, scf::IfOp, memref::AllocaOp, RequireOp>(op) ||
            isMemoryEffectFree(op);
   return !access.isStore() || isDistributed(access.type()) ||
-         listed.contains(access.buffer()) ||
-         (access.buffer().getDefiningOp<memref::AllocaOp>() &&
-          isDefinedIn(access.buffer(), loop));
+         listed.contains(access.buffer()) || body.isLocal(access);
 }
 
 /// The dimensions along which some array of `function` is spread.
@@ -272,10 +270,11 @@ StringRef OwnedList::findObstacle() {
              "or ints";
     if (loop.getBody()
             ->walk([&](Operation *op) {
-              return WalkResult(success(isServable(op, loop)));
+              return WalkResult(success(isServable(op, body)));
             })
             .wasInterrupted())
-      return "other code in the region uses its results";
+      return "it stores to an array that the point does not index, or that "
+             "other code in the region uses";
     taken.push_back(takeChecks(body, formulas));
     for (Access access : accessesIn(loop)) {
       if (!body.isAtCell(access))

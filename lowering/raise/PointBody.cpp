@@ -65,6 +65,11 @@ bool PointBody::isAtCell(Access access) {
          (access.isStore() || !isKnownToHost(access->getResult(0)));
 }
 
+bool PointBody::isLocal(Access access) const {
+  return access.buffer().getDefiningOp<memref::AllocaOp>() &&
+         isDefinedIn(access.buffer(), loop);
+}
+
 bool PointBody::isData(Access load, const DenseSet<Value> &partial) {
   return load && (isAtCell(load) || partial.contains(load.buffer()));
 }
@@ -204,6 +209,18 @@ bool PointBody::canMeet(Value value) {
   if (dataBehind(value, {}).empty() || !isLinear(value, {}))
     return false;
   needed.push_back(value);
+  // The point's local arrays, as of weights, are filled in both rounds.
+  for (Access store : accessesIn(loop)) {
+    if (!store.isStore() || !isLocal(store))
+      continue;
+    SmallVector<Value> own(store->getOperands());
+    for (op = store->getParentOp(); op != loop; op = op->getParentOp())
+      llvm::append_range(own, op->getOperands());
+    if (llvm::any_of(own,
+                     [&](Value part) { return !dataBehind(part, {}).empty(); }))
+      return false;
+    needed.append(own);
+  }
   SetVector<Value> slice = sliceOf(needed, Through::Everything);
   return llvm::none_of(slice, [&](Value part) {
     if (!isDefinedIn(part, loop))
@@ -211,7 +228,7 @@ bool PointBody::canMeet(Value value) {
     Operation *source = part.getDefiningOp();
     Access load(source);
     return llvm::is_contained(loop.getRegionIterArgs(), part) ||
-           (load && mayWrite(loop, load.buffer())) ||
+           (load && !isLocal(load) && mayWrite(loop, load.buffer())) ||
            (!isa<FloatType>(part.getType()) && !dataBehind(part, {}).empty());
   });
 }

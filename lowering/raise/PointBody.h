@@ -32,6 +32,8 @@ public:
   bool chooseSums();
   /// Whether `access` needs the PE that holds its cell.
   bool isAtCell(Access access);
+  /// Whether `access` is to an array that each point declares for itself.
+  bool isLocal(Access access) const;
 
   mlir::scf::ForOp loop;
   llvm::SetVector<mlir::Value> sums;
