@@ -8,6 +8,7 @@ write_basic_package_version_file(${package_dir}/StencilConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${package_dir} DESTINATION lib/cmake)
 install(DIRECTORY docs examples DESTINATION share/doc/${PROJECT_NAME})
+install(FILES README.md DESTINATION share/doc/${PROJECT_NAME})
 install(FILES LICENSE DESTINATION share/doc/${PROJECT_NAME} RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

@@ -80,7 +80,7 @@ void VariableImporter::declare(const VarDecl *variable, bool isSkipped) {
   if (variable->isStaticLocal())
     context.needHost("the static variable '" + variable->getName() +
                          "' keeps its value between runs of the region",
-                     "declare it before the region, or make it constexpr");
+                     "declare it outside the function, or make it constexpr");
   extents.evaluate(variable->getType());
   bind(*context.frame, variable, isSkipped ? nullptr : variable->getInit());
   if (const auto *whole = dyn_cast<DecompositionDecl>(variable))
