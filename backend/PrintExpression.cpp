@@ -46,7 +46,8 @@ static Expression floatLiteralOf(FloatAttr number) {
   const APFloat value = number.getValue();
   std::string type = typeNameOf(number.getType());
   if (number.getType().isF64()) {
-    // The bits of a negative number are too many for some of CSL's literals.
+    // With the sign bit set, the number is too large for some of CSL's
+    // literals. So print its complement.
     uint64_t bits = value.bitcastToAPInt().getZExtValue();
     return value.isNegative()
                ? Expression{formatv("~@as(u64, {0:x})", ~bits), true}

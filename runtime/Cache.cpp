@@ -14,7 +14,8 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
-/// In each entry: the digests of its key and of all its other files.
+/// The file in each entry that holds the digests of its key and its other
+/// files.
 constexpr const char *kSealName = "seal";
 
 static Expected<std::string> cacheRoot() {
@@ -55,13 +56,15 @@ Expected<std::unique_ptr<ScratchFolder>> ScratchFolder::make() {
   Expected<std::string> root = cacheRoot();
   if (!root)
     return root.takeError();
-  // Machines that share a home folder may not see each other's locks.
+  // The name includes the machine's. Machines that share a home folder may not
+  // see each other's locks, and must not remove each other's scratch folders.
   char machine[256] = "";
   gethostname(machine, sizeof machine - 1);
   std::string path = formatv("{0}/scratch-{1}+", *root, machine);
 
   std::error_code code = sys::fs::create_directories(*root);
-  // Held until the new folder has its own lock.
+  // Hold the cache's lock until the new folder has its own, or another process
+  // could take that folder for an abandoned one.
   int rootLock = openFolder(*root);
   scope_exit unlock([&] { close(rootLock); });
   if (flock(rootLock, LOCK_EX) == 0)
@@ -142,7 +145,8 @@ Expected<Files> cachedFiles(const Files &key,
   Expected<std::unique_ptr<ScratchFolder>> scratch = ScratchFolder::make();
   if (!scratch)
     return scratch.takeError();
-  // A folder of its own has the usual permissions, and no lock.
+  // Build the entry in a subfolder: the scratch folder itself is private and
+  // locked, and an entry must be neither.
   std::string partial = (*scratch)->path() + "/entry";
   if (std::error_code code = sys::fs::create_directory(partial))
     return failure("cannot write '{0}': {1}", partial, code.message());

@@ -12,13 +12,15 @@ namespace stencil::runtime {
 constexpr uint32_t kNudgeUlps = 4;
 /// A rerun is one sample of the noise, so this many times as much is allowed.
 constexpr double kNoiseMargin = 16;
-/// A rerun that moves a result by this share of the largest value has taken
-/// another branch, and says nothing about rounding.
+/// If a rerun moves a result by this fraction of the largest value, it has
+/// taken another branch, and says nothing about rounding.
 constexpr double kJump = 1.0 / 64;
-/// Where no rerun helps, noise is taken to be this share of the largest value,
-/// and for a scalar also that share of an array's total.
+/// If no rerun measures the rounding noise, it is taken to be the first
+/// fraction of the largest value. A scalar may also differ by the second
+/// fraction of an array's total.
 constexpr double kBlindShare = 1e-5, kBlindShareOfTotal = 1e-6;
-/// How much less a pair of floats errs than a float, and its tolerance is.
+/// The rounding error of a pair of floats, relative to that of one float. The
+/// tolerances shrink by the same factor.
 constexpr double kPairShare = 1e-6;
 
 bool Tolerance::admits(HostType type, uint64_t expected,
@@ -135,7 +137,8 @@ const Comparison::Scale &Comparison::scale() {
   return found;
 }
 
-/// Equal values stay equal, and so do the copies of an element.
+/// Reruns the kernel with the last digits of its input changed. Equal values
+/// get the same change, so the copies of an element still agree.
 const std::optional<LaunchData> &Comparison::nudgedRun(Nudge nudge) {
   if (auto known = reruns.find(nudge); known != reruns.end())
     return known->second;
@@ -179,7 +182,7 @@ const std::optional<LaunchData> &Comparison::nudgedRun(Nudge nudge) {
 double Comparison::noiseOf(const Tolerance &tolerance,
                            function_ref<double(const LaunchData &)> distanceTo,
                            double blindGuess) {
-  // A user who asks for less than the usual tolerance gets less of this too.
+  // A tolerance below the default shrinks the allowance for noise too.
   double share =
       std::min(1.0, tolerance.relative / usualToleranceOf(tolerance.hasPairs));
   if (share == 0)
@@ -248,7 +251,8 @@ Error Comparison::compareArray(const HostArray &array) {
     });
     return differing == 0;
   };
-  // What agrees in every bit, such as a huge fill value, has no say.
+  // Measure only the elements that differ from the original's. Others, such as
+  // a huge fill value, would inflate the noise.
   auto distanceTo = [&](const LaunchData &run) {
     const std::vector<uint32_t> &moved = run.symbols.at(symbol);
     double furthest = 0;
@@ -268,8 +272,9 @@ Error Comparison::compareArray(const HostArray &array) {
   if (holdsFloats(array)) {
     tolerance.noise =
         noiseOf(tolerance, distanceTo, kBlindShare * scale().largest);
-    // Noise moves with the data, unless it is zero. What does not is made of
-    // other things, and the size of the data is no excuse for it.
+    // Rounding noise changes when the input is nudged. If no nudge changes the
+    // differing values, they are not noise from the input, and get no
+    // allowance.
     auto isUnmoved = [&](Nudge nudge) {
       const std::optional<LaunchData> &run = nudgedRun(nudge);
       return !run || distanceTo(*run) == 0;

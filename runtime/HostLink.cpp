@@ -49,8 +49,9 @@ Error HostLink::load(const Kernel &kernel, const DeviceSettings &wanted,
   return Error::success();
 }
 
-/// A NaN that no operation makes from other numbers, and that the kernel cannot
-/// copy from what it reads.
+/// Chooses a NaN with which to fill arrays that are not sent. No operation
+/// produces it and no input holds it, so finding it afterwards shows that the
+/// kernel did not store there.
 static uint32_t chooseMark(const LaunchData &sent) {
   uint32_t mark = 0x7fe5a3c1;
   auto holdsMark = [&](const auto &words) {
@@ -123,8 +124,9 @@ void HostLink::start(const LaunchData &sent, LaunchCosts &costs,
                      uint64_t cycleLimit) {
   const Manifest &manifest = loaded->manifest;
   device->begin(cycleLimit);
-  // What is only written is not sent. One row of marks stands in for it, and
-  // shows afterwards which elements the kernel left alone.
+  // An array that is only written is not sent. It is filled with the mark
+  // instead, which takes one row of PEs to send, and shows afterwards which
+  // elements the kernel left alone.
   marked.clear();
   for (const Symbol &symbol : manifest.symbols)
     if (!loaded->isTuned && !symbol.sent && manifest.writes(symbol.name))
@@ -198,10 +200,11 @@ void HostLink::move(const SymbolWindow &whole, const Parcel &parcel,
   device->call("move", {arguments.begin(), arguments.end()});
 }
 
-/// They may hold other words too.
+/// Parcels that cover `wanted`. They may include other words, if that is
+/// quicker.
 std::vector<Parcel> HostLink::parcelsAround(const WordSet &wanted,
                                             const SymbolWindow &whole) const {
-  // Each parcel takes a launch, so many of them are worth some needless words.
+  // Each parcel costs a launch, so one larger copy can beat many exact ones.
   constexpr int64_t kFewParcels = 16, kWordsWorthALaunch = 4096;
   constexpr int64_t kNegligible = 20;
   const ParcelLayout &layout = loaded->manifest.parcel;
@@ -260,8 +263,8 @@ void HostLink::sendParcel(const SymbolWindow &whole, Parcel parcel,
   std::vector<uint32_t> &packed = outgoing.emplace_back();
   parcel.forEachWord(whole,
                      [&](int64_t place) { packed.push_back(words[place]); });
-  // One row does for all where they agree, as in an array with a copy on every
-  // PE, or in the levels of a history that are still to be filled.
+  // Words that are the same on every row of PEs are sent once. That covers an
+  // array with a copy on every PE, and the unfilled levels of a history.
   int64_t uneven = unevenWordsOf(parcel, packed), each = parcel.lattice.size();
   bool repeatsRow = uneven == 0 || (parcel.lattice.isPrefix() &&
                                     (each - uneven) * parcel.height > 2 * each);

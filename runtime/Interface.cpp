@@ -23,7 +23,8 @@ struct __stencil_launch : Launch {
   /// The caller converts arguments and results, and one may never have been
   /// set.
   std::optional<HeldTraps> traps{std::in_place};
-  /// The one in whose host statement or original code this one began.
+  /// The enclosing launch, if this one began in its host statement or its
+  /// original code.
   __stencil_launch *outer = nullptr;
   int exceptions = std::uncaught_exceptions();
   pid_t process = getpid();
@@ -167,7 +168,8 @@ void __stencil_pass_entries(__stencil_launch *launch, const char *name,
   std::vector<const char *> addresses;
   for (long long trip = 0; trip < trips; ++trip) {
     long long at = first + trip * step;
-    // The loop may belong to a mode that does not run.
+    // A null or short list is no error: its loop may belong to a mode that is
+    // turned off.
     if (!address || (count >= 0 && (at < 0 || at >= count)))
       return;
     addresses.push_back(static_cast<const char *>(address) +
@@ -184,7 +186,8 @@ void __stencil_pass_entries(__stencil_launch *launch, const char *name,
 void __stencil_note_variable(__stencil_launch *launch, const char *name,
                              const void *address, long long bytes,
                              int written) {
-  // Behind a null pointer lies a variable that the region never reaches.
+  // A null address means a variable behind a null pointer, which the region
+  // never reaches.
   if (address)
     launch->variables.push_back({name, address, bytes, written != 0});
 }
@@ -258,7 +261,8 @@ static void touch(__stencil_launch *launch, Touch::Kind kind,
         {kind, static_cast<const char *>(const_cast<const void *>(address)),
          bytes, count, stride});
   };
-  // This may be called for each element, and only a record converts any.
+  // This may be called for each element, so reset the floating-point settings
+  // only when STENCIL_CHECK records a write. Nothing else converts numbers.
   SaveAndRestore saved(errno);
   orStop(launch->embedded, launch->isChecking && kind != Touch::Reads
                                ? withDefaults(add)
@@ -281,7 +285,8 @@ void __stencil_touch_row(__stencil_launch *launch, const void *table,
   for (int64_t &at : index)
     at = va_arg(rest, long long);
   va_end(rest);
-  // A row that the kernel does not hold may yet run on into those that it does.
+  // If the kernel does not hold the row, the bytes may still run on into a row
+  // that it does hold. So touch the whole table, once.
   if (const char *row = launch->rowOf(table, index))
     __stencil_touch(launch, row + offset, bytes, count, stride, written);
   else if (launch->wholeTables.emplace(table, written).second)
@@ -380,7 +385,7 @@ void __stencil_end(__stencil_launch **launch) {
     return;
   if (ended->isAtStatement())
     orStop(ended->embedded, withDefaults([&] { return ended->abandon(); }));
-  // What an exception has cut short is no result.
+  // If an exception cut the original code short, there is nothing to compare.
   else if (ended->isChecking && std::uncaught_exceptions() == ended->exceptions)
     orStop(ended->embedded, withDefaults([&] { return ended->compare(); }));
   for (__stencil_launch **link = &innermost; *link; link = &(*link)->outer)

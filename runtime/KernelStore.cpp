@@ -117,7 +117,9 @@ KernelStore::findBound(StringRef name, const Files &files,
   if (auto known = kernels.find(key); known != kernels.end())
     return known->second;
 
-  // What needs no size was compiled with the program, for distinct arrays.
+  // A kernel that needs no binding was compiled with the program, assuming that
+  // its arrays are distinct. Its IR is used only if there are bindings after
+  // all.
   Files compiled = files, deferred;
   for (const char *file : {"imported.mlir", "options", "may-merge"})
     deferred.insert(compiled.extract(file));

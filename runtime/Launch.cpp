@@ -309,12 +309,13 @@ double numberOf(TypedValue value) {
   return value.type.toDouble(&value.bits);
 }
 
-/// Until the device has run, a pointer's array is an address that no process
-/// has, and which names the result. Its offset is 1, so the pointer that the
-/// program makes of the two also shows the size of an element.
+/// Under STENCIL_CHECK, the program may ask for a resulting pointer before the
+/// device has run. It gets a placeholder: an address that no process has, which
+/// encodes the number of the result, and an offset of 1. The program adds the
+/// two, so the sum also reveals the size of an element.
 constexpr uintptr_t kPromised = uintptr_t(1) << 62, kPromiseShift = 40;
 
-/// Nothing if `pointer` was no such promise.
+/// The real pointer for such a placeholder, or nothing if `pointer` is not one.
 std::optional<const void *> Launch::resolve(const void *pointer) const {
   auto bits = reinterpret_cast<uintptr_t>(pointer);
   if (!(bits & kPromised))

@@ -7,7 +7,8 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
-/// Where a statement that moves a window wants it to start.
+/// The level at which a history's window is to start, given the statement that
+/// moves it.
 static int64_t levelIn(const Dialogue &dialogue,
                        const HostStatement &statement) {
   return statement.values.empty() ? -1 : int32_t(dialogue.valueOf(0));

@@ -425,7 +425,7 @@ bool Manifest::hasInterfaceOf(const Manifest &other) const {
   auto identity = [](const Scalar &scalar) {
     return std::tie(scalar.name, scalar.position, scalar.type);
   };
-  // A pass may have copied a statement, so only the set of them counts.
+  // A pass may have duplicated a host statement, so compare them as sets.
   auto numbersIn = [](const Manifest &manifest) {
     std::set<std::tuple<int64_t, size_t, size_t>> numbers;
     for (const HostStatement &each : manifest.statements)

@@ -22,7 +22,8 @@ void *MessageBuffers::add(char *address, Runs runs, long long count,
     return address;
   if (runs.size() == 1 && runs[0].second == stride)
     runs[0].second *= std::exchange(count, 1);
-  // A message may be shorter than its buffer.
+  // Fetch a receive buffer too: the message may be shorter, and the rest of the
+  // buffer must keep the device's values.
   for (auto [offset, bytes] : runs)
     __stencil_touch(launch, address + offset, bytes, count, stride,
                     how == __stencil_receives);

@@ -21,7 +21,8 @@ public:
     value = candidate;
     index = element.index.vec();
   }
-  /// Memory that was never set often holds addresses, which read as denormals.
+  /// Denormal doubles are let through: uninitialised memory often holds
+  /// addresses, which read as denormals.
   bool isTooSmall() const {
     return DBL_MIN <= std::abs(value) && std::abs(value) < kLeastWholePair;
   }

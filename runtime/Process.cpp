@@ -16,8 +16,9 @@ using namespace llvm;
 
 namespace stencil::runtime {
 
-/// A program that ignores SIGCHLD, or reaps every child, leaves waitpid nothing
-/// to tell. So a shell waits for the command, and prints its status last.
+/// If the user's program ignores SIGCHLD or reaps every child, waitpid cannot
+/// give us the status. So a shell waits for the command, and prints its status
+/// last.
 constexpr const char *kWaiter = R"("$@"; echo "stencil: status $?" >&2)";
 constexpr StringLiteral kStatusMark = "stencil: status ";
 

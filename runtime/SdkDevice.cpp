@@ -75,7 +75,7 @@ Expected<std::string> SdkDevice::findTool(StringRef name) const {
                                  "program under 'csl-sim exec --'");
 }
 
-/// Release 1 stored kernels without one.
+/// Kernels that version 0.1 wrote have no stopwatch.
 static bool hasStopwatch(const Kernel &kernel) {
   auto layout = kernel.files.find("layout.csl");
   return layout != kernel.files.end() &&
@@ -119,7 +119,8 @@ Expected<Files> SdkDevice::compile(const Kernel &kernel) const {
   if (Error error = identifyProgram(*tool).moveInto(key["compiler"]))
     return error;
   if (isAppliance()) {
-    // Each release of the client has its own environment.
+    // The Python's path stands for the client's version, since each version is
+    // installed in its own environment.
     key["environment"] = *tool;
   }
   return cachedFiles(key, [&](const std::string &folder) -> Error {

@@ -125,8 +125,8 @@ void SimDevice::call(std::string function, std::vector<int32_t> arguments) {
   });
 }
 
-/// A simulator takes its limit and its trace as it starts. So for those it
-/// starts again, which costs the PEs their memory.
+/// The cycle limit and the trace are fixed when a simulator starts. So setting
+/// them means a new simulator, and the PEs' memory is lost.
 void SimDevice::begin(uint64_t cycleLimit) {
   commands.clear();
   commands.emplace_back([=, this]() -> Error {

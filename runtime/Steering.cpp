@@ -62,7 +62,8 @@ struct __stencil_steering {
     return otherwise;
   }
 
-  /// The library's containers stay whole when their bytes trade places.
+  /// Gives `container` the `elements` that the device has swapped into it. A
+  /// standard container stays valid if its bytes are swapped with another's.
   void trade(Place &container, const void *elements) {
     Place &other = containerOf(elements, container);
     if (&other == &container || container.held == elements)
@@ -175,7 +176,7 @@ int __stencil_within(int first, int last) {
   return first <= *current->statement && *current->statement <= last;
 }
 
-/// `_mm_setcsr` goes behind the back of <cfenv>.
+/// `_mm_setcsr` changes the rounding mode without <cfenv> knowing.
 static int roundingMode() {
 #ifdef __SSE__
   constexpr unsigned kRoundingBits = 0x6000;

@@ -19,7 +19,8 @@ static int roundedDistance(long long distance) {
 
 int __stencil_table_fact(const void *table, long long count, long long first,
                          long long end, int fact) {
-  // A least distance above the greatest says that nothing is known.
+  // To say that nothing is known, give a least distance of 1 and a greatest of
+  // 0.
   int unknown = fact == 0;
   if (!table || first >= end || (count >= 0 && (first < 0 || end > count)))
     return unknown;

@@ -15,7 +15,8 @@ public:
   explicit Macro(const std::string &name)
       : name(name), text("#define " + name) {}
 
-  /// Lines that cannot be in a macro end this one, and another goes on.
+  /// Adds lines that cannot stand in a macro. This macro ends before them, and
+  /// a new one continues after them.
   void interrupt(const std::string &lines) {
     std::string next = formatv("{0}_{1}_", name, interruptions.size() + 2);
     text += "\n#define " + next;

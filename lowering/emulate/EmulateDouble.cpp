@@ -23,7 +23,8 @@ using namespace stencil;
 
 using PairedValues = SetVector<Value>;
 
-/// The doubles that follow from a join. All others stay exact.
+/// The doubles that are computed from a JoinOp, and so become pairs. All others
+/// stay exact.
 static PairedValues pairedValuesOf(func::FuncOp function) {
   PairedValues paired;
   function.walk([&](JoinOp join) { paired.insert(join); });
@@ -36,8 +37,8 @@ static PairedValues pairedValuesOf(func::FuncOp function) {
   return paired;
 }
 
-/// The arithmetic that must be calls, if the code is to fit `room` bytes. It is
-/// what runs least.
+/// Chooses operations to turn into calls until the code fits in `room` bytes,
+/// starting with those that run least often.
 static DenseSet<Operation *>
 chooseCalls(func::FuncOp function, const PairedValues &paired, int64_t room) {
   constexpr int64_t kInstructionBytes = 4;
@@ -244,7 +245,8 @@ std::optional<FloatPair> Emulator::compute(PairBuilder &builder,
       .Case<arith::MaxNumFOp, arith::MinNumFOp>([&](auto) {
         watch(op);
         FloatPair x = operand(0), y = operand(1);
-        // A NaN that is not watched must lose.
+        // The unordered comparison chooses `y` if either is a NaN. So an
+        // operand that may be one goes in `x`.
         if (mayBeNaN(op->getOperand(0)))
           std::swap(x, y);
         bool isMaximum = isa<arith::MaxNumFOp>(op);
@@ -265,7 +267,8 @@ bool Emulator::consume(PairBuilder &builder, Operation *op) {
     return replace({builder.orZero(x.high), builder.orZero(x.low)});
   }
   if (auto test = dyn_cast<arith::CmpFOp>(op)) {
-    // A test for a NaN hides none.
+    // Comparing a value with itself is a test for NaN, so a NaN there is no
+    // error.
     if (test.getLhs() != test.getRhs())
       watch(op);
     FloatPair x = pairOf(test.getLhs());
@@ -348,7 +351,8 @@ struct EmulateDouble : stencil::impl::EmulateDoublePassBase<EmulateDouble> {
              paired, [](Value value) { return value.getDefiningOp(); }))
       if (op)
         composeFunction(op);
-    // The rest is for the library, and for the vectoriser to spend.
+    // Use half of the free memory, and leave the rest for the library and the
+    // vectoriser.
     Emulator(function, strict, freeBytesOf(function, factsOf(chip)) / 2).run();
   }
 };

@@ -48,7 +48,8 @@ void NanWatch::finish(func::FuncOp function) {
     memref::StoreOp::create(top, zero, sums, place);
     places.push_back(place);
 
-    // In the nest the sum is a slot, which becomes a reduction.
+    // Inside the nest, add into a local variable, which later becomes a
+    // reduction.
     ImplicitLocOpBuilder builder(seen.front().second->getLoc(), nest);
     Value slot = memref::AllocaOp::create(builder, MemRefType::get({}, single));
     memref::StoreOp::create(builder, zero, slot);

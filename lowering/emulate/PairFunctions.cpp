@@ -89,7 +89,8 @@ static Value beforeSplit(Value value) {
   return split && split.getLow() == join.getLow() ? split.getValue() : value;
 }
 
-/// Products are vector code, as a call is not.
+/// A small whole power becomes products, which can be vectorised as a call
+/// cannot.
 Value Composer::power(Value x, Value y) {
   APFloat known(0.0);
   if (!matchPattern(beforeSplit(y), m_ConstantFloat(&known)))
@@ -103,8 +104,8 @@ Value Composer::power(Value x, Value y) {
   return exponent == 2 ? square : multiply(square, exponent == 3 ? x : square);
 }
 
-/// The point is turned back through float's answer. The angle that is left is
-/// so small that it equals its tangent.
+/// Takes float's answer as a guess, and rotates the point back by it. The angle
+/// that is left is so small that it equals its tangent.
 Value Composer::atan2(Value y, Value x) {
   Value guess = inFloat<math::Atan2Op>({y, x});
   Value sine = make<math::SinOp>(guess), cosine = make<math::CosOp>(guess);

@@ -34,7 +34,7 @@ public:
     return isSum() ? Combiner::Add : Combiner::MaxFloat;
   }
   unsigned pieceCount() const {
-    // The bound on the error. It is seldom within several bits of the truth.
+    // The bits that a sum is guaranteed to keep. It usually keeps several more.
     constexpr unsigned kSureBits = 45;
     return isSum() ? llvm::divideCeil(kSureBits, digitBits) : 1;
   }
@@ -72,7 +72,8 @@ void Rounds::setScale(PairBuilder &builder, Value value) {
   bits = arith::AndIOp::create(
       builder, bits, arith::ConstantIntOp::create(builder, 0x7f800000, 32));
   Value power = arith::BitcastOp::create(builder, builder.getF32Type(), bits);
-  // No term takes the first shifter out of its binade, from 4 to 8 powers.
+  // A shifter is 6 times a power of two. Adding any term leaves it between 4
+  // and 8 times that power, so its exponent does not change.
   for (int place = 0; place < int(pieceCount()) - 1; ++place)
     shifters.push_back(builder.times(
         power, builder.number(std::ldexp(6.0F, -place * digitBits))));
@@ -295,7 +296,8 @@ void stencil::reduceAcrossPes(csl_stencil::AllReduceOp op, int64_t pes) {
     Rounds rounds(combiner, pes);
     doubles.push_back({result, rounds, rounds.termOf(builder, value)});
     FloatPair &term = doubles.back().term;
-    // The fabric's maximum must not meet a NaN. This one is being watched.
+    // The all-reduce's maximum must not be given a NaN. NanWatch reports this
+    // one.
     if (!rounds.isSum())
       term =
           builder.select(builder.compare(arith::CmpFPredicate::ORD, term, term),

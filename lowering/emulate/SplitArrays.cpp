@@ -126,9 +126,9 @@ static void splitArrays(func::FuncOp kernel) {
   }
 }
 
-/// The doubles at a point that `decision` rests on, if they owe nothing to the
-/// grid's data and some are rounded. In `i * h < 0.3`, the last bit picks the
-/// points.
+/// The doubles at a point from which `decision` is computed, if none comes from
+/// the grid's data and some are rounded. These must stay exact: in `i * h <
+/// 0.3`, the last bit decides which points are chosen.
 static SetVector<Value> countedInputsOf(Operation *decision) {
   SetVector<Value> inputs(llvm::from_range, decision->getOperands());
   bool rounds = false;
@@ -169,8 +169,9 @@ static FloatPair pairOfInteger(PairBuilder &builder, Operation *conversion) {
   return builder.orderedSum(high, masked(0xff));
 }
 
-/// Gives pairs to the choices among doubles from outside, as `c ? 1.0 : w` is.
-/// An exact result would be split again at each point.
+/// Makes a choice between doubles from outside the sweep, such as `c ? 1.0 :
+/// w`, choose between pairs. An exact result would have to be split at each
+/// point.
 static void joinChoices(SweepOp sweep, const DenseSet<Value> &counted) {
   sweep.walk([&](Operation *op) {
     if (!isa<arith::SelectOp, scf::YieldOp>(op))
@@ -212,7 +213,8 @@ static void joinConversions(SweepOp sweep) {
   }
 }
 
-/// Control code has the range of double, and its functions have not.
+/// Control code has the range of double, but its maths functions work on pairs
+/// and have only float's. So check that they stay within it.
 static void requireInRange(PairBuilder &builder, Operation *call,
                            Value argument, Value result) {
   using enum arith::CmpFPredicate;

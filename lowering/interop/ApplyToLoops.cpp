@@ -138,7 +138,7 @@ static void flattenTypes(func::FuncOp kernel) {
 
   OpBuilder builder(kernel);
   for (auto [buffer, type] : buffers) {
-    // Of an array that came from a user's pointer, not all need exist.
+    // An array that came from a user's pointer may be only partly allocated.
     auto argument = dyn_cast<BlockArgument>(buffer);
     if (argument && kernel.removeArgAttr(argument.getArgNumber(),
                                          builder.getStringAttr(attr::kHost)))

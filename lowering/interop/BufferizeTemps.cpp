@@ -145,7 +145,7 @@ static StoreOp findEarlyStore(Value result, BoundsAttr bounds,
 static LogicalResult giveOutputs(ApplyOp apply) {
   Hull needed = pointsRead(apply.getResults());
   if (needed.lower.empty()) {
-    // Nothing reads it, so any field serves the applies that take it.
+    // Nothing reads the result, so a field of one point will do for its users.
     SmallVector<int64_t> zeros(apply.getRank(), 0), ones(apply.getRank(), 1);
     auto point = BoundsAttr::get(apply.getContext(), zeros, ones);
     for (Value result : apply.getResults())

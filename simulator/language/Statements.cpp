@@ -23,7 +23,8 @@ void Evaluator::bindConstant(const Node &name, Value value) {
   bind(name, LValue::Constant, type, std::move(value));
 }
 
-/// What a local without an initialiser holds: nothing that passes for a zero.
+/// The value of a local without an initialiser. It is never zero, so that a
+/// program that relies on a zero gives a wrong answer.
 static Value garbage(const Type *type) {
   return Value::uniform(type, [](const Type *scalar) {
     bool isNumber = scalar->is(Kind::Int) || scalar->isFloat();

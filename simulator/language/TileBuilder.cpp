@@ -84,8 +84,8 @@ static int64_t codeBytes(const Tile &tile) {
 /// The variables of the deepest chain of direct calls.
 static int64_t stackBytes(const Tile &tile) {
   std::vector<int64_t> depth(tile.routines.size());
-  // Callees mostly follow their callers, so a few backward rounds settle it,
-  // and recursion cannot make it run on.
+  // Callees mostly come after their callers, so a few passes from the end find
+  // the depth. A fixed number of passes also ends on recursion.
   for (unsigned round = 0; round < 4; ++round) {
     for (size_t index = depth.size(); index-- > 0;) {
       int64_t callees = 0;

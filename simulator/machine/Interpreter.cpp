@@ -8,7 +8,8 @@
 using namespace cslsim;
 
 constexpr size_t callDepthLimit = 1000;
-/// The cycles after which a loop gives way, with and without microthreads.
+/// The cycles after which a loop yields to other work: the first if the PE has
+/// microthreads running, and the second if not.
 constexpr Time sharedSlice = 256, lonelySlice = 16384;
 
 void Machine::pushFrame(Pe &pe, const CompiledFunction &routine, Location at) {

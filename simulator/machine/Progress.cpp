@@ -7,7 +7,8 @@ static int64_t capacityOf(const Pe &pe, const Stream &fifo) {
   return pe.tile->objects[pe.tile->fifos[fifo.dsd.base]].size;
 }
 
-/// Tells where a stream is and how it moves, and how far it goes on like that.
+/// Finds a stream's next element and its stride, and gives the number of
+/// elements that follow at that stride.
 static int64_t locate(Pe &pe, Stream &stream, bool isDestination,
                       uint8_t *&data, int64_t &step) {
   switch (stream.kind) {

@@ -120,7 +120,8 @@ void Machine::deliver(Channel &channel, unsigned direction,
     fault(pe, routeLocation(channel),
           "the colour " + Twine(+channel.color) + " is routed in a circle");
 
-  // One wavelet a cycle. A run may use a gap before one that was booked early.
+  // A link carries one wavelet a cycle. PEs run out of step, so a run of
+  // wavelets may fill a gap before one that is already booked.
   Link &link = pe.links[direction];
   Time departure = std::max(time, wavelets->time);
   bool fitsBefore = departure + count <= link.busyFrom;

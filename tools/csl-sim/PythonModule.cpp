@@ -1,5 +1,5 @@
-// The simulator as a Python module. The package `cerebras` beside it dresses
-// it as the SDK's runtime.
+// The simulator as a Python module. The package `cerebras` beside it wraps it
+// in the interface of the SDK's runtime.
 #include "simulator/Simulator.h"
 
 #include <pybind11/numpy.h>
@@ -59,7 +59,7 @@ static Program compile(const std::vector<std::string> &flags,
 static Simulator load(const Program &program) {
   RunOptions options = take(RunOptions::fromEnvironment());
   options.allowsUnread = true;
-  // Python sees an interrupt only when it is asked to look.
+  // Python handles Ctrl-C only when it is asked to check for signals.
   options.progress = [show = options.progress](const Progress &progress) {
     if (PyErr_CheckSignals() != 0)
       throw py::error_already_set();

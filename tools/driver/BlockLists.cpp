@@ -140,8 +140,8 @@ bool describeBlockLists(func::FuncOp kernel, Captures &captures) {
   return count != 0;
 }
 
-/// Whether `value` only moves loops and addresses. Blocks that differ in any
-/// other member do different work, and stay apart.
+/// Whether `value` is used only in loop bounds and addresses. Blocks that
+/// differ in any other member do different work, and cannot be joined.
 static bool onlyPlaces(Value value, scf::ForOp list) {
   return llvm::all_of(value.getUses(), [&](OpOperand &use) {
     Operation *user = use.getOwner();

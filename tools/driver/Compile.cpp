@@ -101,7 +101,7 @@ FailureOr<KernelFiles> compileKernel(ModuleOp module, const Settings &settings,
   size_t kernels = output.kernels.size();
   if (failed(files) || failed(addKernel(module.getLoc(), *files, output)))
     return failure();
-  // A kernel in a header is met once for each file that includes it.
+  // A kernel in a header is translated once for each file that includes it.
   if (output.kernels.size() == kernels ||
       (!settings.report && (!translation.raised || !options.optimise)))
     return files;

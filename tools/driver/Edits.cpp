@@ -11,7 +11,8 @@ namespace stencil {
 void Edits::replace(CharSourceRange range, StringRef text) {
   StringRef old = Lexer::getSourceText(range, rewriter.getSourceMgr(),
                                        rewriter.getLangOpts());
-  // A line may end in CR alone, which must not come to stand before an LF.
+  // A line may end in CR alone. If that came to stand before an LF, two line
+  // breaks would become one.
   std::string replacement = text.str();
   for (size_t breaks = old.count('\n') + old.count('\r') - old.count("\r\n");
        breaks > 0; --breaks)

@@ -43,8 +43,8 @@ private:
 
 } // namespace
 
-/// Those with regions, and all that lead to them: a header left on the disk
-/// would bring in the unedited text.
+/// Copies the headers that hold regions, and all those that include them. A
+/// header left on the disk would include the unedited text.
 void HostSourcePrinter::findHeadersToCopy() {
   std::vector<FileID> pending;
   llvm::append_range(pending, llvm::make_first_range(edits.files()));
@@ -150,7 +150,8 @@ std::string HostSourcePrinter::printFile(FileID file) {
          edits.textOf(file) + "\n\n";
 }
 
-/// So that a compile without the translation's -D flags means the same.
+/// Defines the translation's -D macros, so that a compile without those flags
+/// sees the same program.
 std::string HostSourcePrinter::printCommandLineMacros() const {
   std::map<StringRef, std::string> definitions;
   for (const auto &[flag, isUndefine] :

@@ -46,7 +46,8 @@ std::vector<FileID> ParsedFile::ownFiles() const {
   return files;
 }
 
-/// Two compiles agree on it if they read the same text with the same macros.
+/// A hash of the file. Two compiles get the same one if they read the same text
+/// with the same macros.
 std::string ParsedFile::makePrefix() const {
   const SourceManager &sources = compiler->getSourceManager();
   Preprocessor &preprocessor = compiler->getPreprocessor();

@@ -76,7 +76,8 @@ bool SourceSet::parse(const ParsePlan &plan, ParsedFile::Role role,
 
   auto compiler = std::make_unique<CompilerInstance>(plan.invocation);
   compiler->setVirtualFileSystem(disk);
-  // A file that we only hoped would help must not stop the translation.
+  // Errors in a file that was only searched for definitions must not stop the
+  // translation.
   compiler->createDiagnostics(!isNamed ? new DiagnosticConsumer
                               : client
                                   ? new ForwardingDiagnosticConsumer(*client)

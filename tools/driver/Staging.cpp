@@ -15,7 +15,8 @@ namespace fs = std::filesystem;
 namespace stencil {
 
 constexpr StringLiteral kHiddenPrefix = ".stencil-staging";
-/// Marks an old entry that has stepped aside for the new one.
+/// The suffix of an old entry that has been renamed to make way for the new
+/// one.
 constexpr const char *kAsideSuffix = ".stencil-old";
 
 Error cannotWrite(const Twine &path, std::error_code code) {
@@ -41,7 +42,8 @@ static std::error_code move(const fs::path &from, const fs::path &to) {
 }
 
 /// For file systems with no atomic exchange, such as NFS. A file is never
-/// missing. A folder is for a moment, but is never a mixture.
+/// missing. A folder is missing for a moment, but never mixes old and new
+/// files.
 static std::error_code exchangeInSteps(const fs::path &staged,
                                        const fs::path &target) {
   fs::path aside = target.native() + kAsideSuffix;
@@ -137,7 +139,8 @@ Error Staging::addFolder(const std::string &name,
   if (code)
     return cannotWrite(target.native(), code);
 
-  // By hard links, so that both folders have them whenever a kill may come.
+  // Keep the user's own files by hard links, so that both folders have them if
+  // the tool is killed.
   for (const fs::path &entry : entries) {
     if (!files.contains(entry.filename()))
       fs::copy(entry, *staged / entry.filename(),

@@ -193,7 +193,7 @@ runNested(CompilerInstance &compiler, StringRef file, const Settings &settings,
     if (!plan || !sources.add(*plan, Role::Elsewhere))
       return std::nullopt;
   }
-  // Their regions may need edits in this file.
+  // Regions in the build's other files may need edits in this one.
   sources.addFromBuild(
       [&](StringRef text) {
         static const llvm::Regex marker(
@@ -232,7 +232,7 @@ static void install(const EditedSources &edited, SourceManager &sources) {
     replace(*sources.getFileManager().getOptionalFileRef(path), text);
   if (edited.main.empty())
     return;
-  // The main file's present ID has room only for its old length.
+  // The main file's FileID covers only its old length, so make a new one.
   FileEntryRef main = *sources.getFileEntryRefForID(sources.getMainFileID());
   replace(main, edited.main);
   sources.setMainFileID(
@@ -252,7 +252,8 @@ static void failQuietly(DiagnosticsEngine &diagnostics) {
 static bool offload(CompilerInstance &compiler, StringRef file,
                     const Settings &settings, const Neighbours &neighbours) {
   namespace fs = llvm::sys::fs;
-  // This compile has drained it, and the nested one would see nothing.
+  // This compile has already read the pipe, so the nested one would see
+  // nothing.
   if (file == "-" || fs::get_file_type(file) == fs::file_type::fifo_file)
     return !failed(
         llvm::createStringError("the source must be a file, not a pipe"),
@@ -263,7 +264,8 @@ static bool offload(CompilerInstance &compiler, StringRef file,
   std::optional<EditedSources> edited =
       runNested(compiler, file, settings, neighbours, output);
   if (!edited || failed(output.deliver(settings), compiler)) {
-    // Clang's own stack may be too small for the code that was refused.
+    // Give Clang an empty file: the refused code may nest too deeply for its
+    // stack.
     install({.main = "\n"}, compiler.getSourceManager());
     return false;
   }

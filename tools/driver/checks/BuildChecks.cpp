@@ -180,7 +180,8 @@ static bool hasEffect(const Stmt *statement, bool isInCallee,
   return found;
 }
 
-/// A kernel keeps what the test of an `assert` changes.
+/// The kernel keeps the side effects of an `assert`, so it would be wrong for a
+/// compile with NDEBUG.
 void FlagFinder::checkAssertions() {
   llvm::DenseSet<SourceLocation> assertions;
   for (const MacroChecks::Expansion &expansion : expanded)
@@ -246,7 +247,8 @@ void FlagFinder::checkOverflow() {
                                "was translated without -fwrapv"});
 }
 
-/// GCC can make every literal a float. That matters where doubles decide.
+/// GCC's -fsingle-precision-constant makes every literal a float. That matters
+/// where doubles are compared or converted to integers.
 void FlagFinder::checkLiterals() {
   auto isOwnDouble = [](const Expr *value) {
     auto isDouble = [](const Expr *expression) {

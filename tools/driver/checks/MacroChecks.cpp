@@ -136,8 +136,9 @@ MacroChecks::placesLeadingTo(SourceLocation place) const {
   return places;
 }
 
-/// A macro of the compiler or its library may differ with no fault of the
-/// user's. One that the file changes later has another value at its end.
+/// Whether the test can be repeated at the end of the host source. It cannot if
+/// it uses a macro of the compiler or its library, which may rightly differ, or
+/// one that the file redefines later.
 bool MacroChecks::canTestAgain(
     const IdentifierInfo *name, SourceLocation place,
     llvm::DenseSet<const IdentifierInfo *> &met) const {
@@ -311,8 +312,8 @@ static bool isArithmeticOnNumbers(const MacroInfo &macro) {
   });
 }
 
-/// A number may reach a kernel from afar, as through a caller's argument. So
-/// all of the user's own that were used count.
+/// A macro's number may reach a kernel indirectly, as through a caller's
+/// argument. So every one of the user's macros that was used is checked.
 std::string MacroChecks::printSpellings() const {
   llvm::DenseSet<FileID> ownFiles = {sources.getMainFileID()};
   for (const Include &include : includes)

@@ -165,7 +165,8 @@ static bool isReadAfter(const Construct &construct, const VarDecl *variable,
     });
   });
 
-  // It may go on after the construct, or at the top of a loop around it.
+  // Execution may resume after the construct, or at the top of a loop around
+  // it.
   std::vector<SourceLocation> resumptions = {construct.range.getEnd()};
   for (const Stmt *statement : reach.statements)
     if (isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(statement) &&
@@ -187,7 +188,7 @@ static bool isReadAfter(const Construct &construct, const VarDecl *variable,
          });
 }
 
-/// A variable that the construct gives another value if OpenMP is off.
+/// A variable that would end with another value if OpenMP were off.
 static const VarDecl *findTellingVariable(const Construct &construct,
                                           const Reach &reach,
                                           ArrayRef<Construct> constructs) {

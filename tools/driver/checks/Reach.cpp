@@ -86,7 +86,8 @@ void ReachFinder::meet(const Decl *declaration) {
     declarations.insert(declaration);
 }
 
-/// A field may be added anywhere but inside a member function.
+/// Adds all of the record's text except its member functions, since an `#if`
+/// anywhere else could add a field.
 void ReachFinder::addFields(const RecordDecl *record) {
   SourceLocation from = record->getBeginLoc();
   for (const Decl *member : record->decls()) {
@@ -151,7 +152,8 @@ bool ReachFinder::VisitStmt(const Stmt *statement) {
   return true;
 }
 
-/// What the launch fetches has the value that this compile gives it.
+/// A variable that the launch passes to the kernel needs no check: it has
+/// whatever value this compile gives it.
 void ReachFinder::followVariable(const VarDecl *variable) {
   if (const VarDecl *definition = variable->getDefinition())
     variable = definition;
