@@ -84,8 +84,15 @@ Shaping::overlappingStride(ArrayRef<Interval> box) const {
   for (size_t axis = box.size() - 1; axis > 0; --axis) {
     span +=
         std::max<int64_t>(box[axis].size() - 1, 0) * layout.axes[axis].stride;
-    if (span >= layout.axes[axis - 1].stride)
-      return layout.axes[axis - 1].stride;
+    if (span < layout.axes[axis - 1].stride)
+      continue;
+    // Slabs at the two ends of a row may have passed for planes.
+    bool isGuess =
+        axis + 1 < box.size() && !layout.axes[axis].declared &&
+        llvm::all_of(layout.placements, [&](const Placement &own) {
+          return own.indices.empty() || own.indices[axis].isConstant();
+        });
+    return layout.axes[isGuess ? axis : axis - 1].stride;
   }
   return std::nullopt;
 }

@@ -36,3 +36,18 @@
   for (int j = 0; j < 5; ++j)
     a[row][j] = 0;
 }
+
+// The slabs at the two ends of a row are no planes.
+// CHECK-LABEL: @slabs
+// CHECK-SAME: memref<6x64xf32>
+[[stencil::kernel]] void slabs(float *a) {
+  for (int i = 0; i < 6; i++)
+    for (int j = 0; j < 27; j++)
+      a[i * 64 + j] += 1;
+  for (int i = 0; i < 6; i++)
+    for (int j = 27; j < 37; j++)
+      a[i * 64 + j] -= 3;
+  for (int i = 0; i < 6; i++)
+    for (int j = 37; j < 64; j++)
+      a[i * 64 + j] *= 2;
+}
