@@ -208,6 +208,7 @@ void EffectFinder::listArrays(ArrayRef<const Expr *> reads,
   effects.slices.clear();
   effects.holders.clear();
   effects.reachesEscaped = false;
+  effects.untraced.clear();
   effects.firstListed = effects.objects.size();
   for (auto [list, access] : {std::pair(reads, Read), {writes, Perhaps}})
     for (const Expr *array : list) {

@@ -31,6 +31,27 @@ static bool isKnown(const FunctionDecl *function) {
          (function->isTrivial() || kindOfCall(function) != CallKind::Unknown);
 }
 
+/// Whether it is a place where the library may find or store an address, or
+/// points to one.
+static bool givesPlaceOfAddress(const Expr *argument) {
+  QualType type = bare(argument)->getType();
+  if (argument->isGLValue() && bare(argument)->isGLValue() &&
+      !type->isArrayType())
+    return mayHoldPointers(type) || shapeOf(type) == Shape::Container;
+  type = argument->IgnoreParenCasts()->getType();
+  if (!type->isPointerType() && !type->isArrayType() && !isIterator(type))
+    return false;
+  QualType element = elementOf(type);
+  return element->isVoidType() || mayHoldPointers(element);
+}
+
+static bool isCallable(const Expr *argument) {
+  QualType type = bare(argument)->getType();
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  return type->isFunctionType() || type->isFunctionPointerType() ||
+         (record && record->isLambda());
+}
+
 namespace {
 /// Where a function of another file may put the addresses that it is given.
 /// Its result and its parameters each have a leader, which is the same for
@@ -145,6 +166,11 @@ public:
     return true;
   }
 
+  bool VisitAtomicExpr(AtomicExpr *atomic) override {
+    joinAll({atomic->getSubExprs(), atomic->getNumSubExprs()});
+    return true;
+  }
+
   bool VisitCallExpr(CallExpr *call) override {
     called.insert(bare(call->getCallee()));
     ArrayRef<const Expr *> arguments(call->getArgs(), call->getNumArgs());
@@ -235,17 +261,13 @@ private:
         joinAll(argumentsAt(leader, *passages, arguments));
       for (const Expr *argument : argumentsAt(kOutside, *passages, arguments))
         join(kOutside, argument);
-    } else if (!isKnown(callee)) {
+    } else if (!isKnown(callee) ||
+               // A summary follows neither callbacks nor MPI's requests.
+               (!region && (llvm::any_of(all, isCallable) ||
+                            kindOfCall(callee) == CallKind::Message))) {
       for (const Expr *argument : all)
         join(kOutside, argument);
-    } else if (llvm::any_of(all, [](const Expr *argument) {
-                 // It is a place where the library may store an address.
-                 QualType type = bare(argument)->getType();
-                 return bare(argument)->isGLValue() && !type->isArrayType() &&
-                        (mayHoldPointers(type) ||
-                         shapeOf(type) == Shape::Container) &&
-                        argument->isGLValue();
-               })) {
+    } else if (llvm::any_of(all, givesPlaceOfAddress)) {
       joinAll(all);
     }
   }
@@ -275,10 +297,21 @@ private:
       const ValueDecl *named = name->getDecl();
       if (const auto *part = dyn_cast<BindingDecl>(named))
         named = part->getDecomposedDecl();
-      if (isa_and_nonnull<VarDecl>(named) &&
-          !named->getASTContext().getSourceManager().isInSystemHeader(
+      if (!isa_and_nonnull<VarDecl>(named))
+        return;
+      if (!named->getASTContext().getSourceManager().isInSystemHeader(
               named->getLocation()))
         sources.push_back(named->getCanonicalDecl());
+      else if (mayHoldPointers(named->getType()))
+        sources.push_back(kOutside);
+    } else if (const auto *member = dyn_cast<MemberExpr>(code);
+               isa<VAArgExpr>(code) ||
+               (member && isa<VarDecl>(member->getMemberDecl()))) {
+      sources.push_back(kOutside);
+    } else if (const auto *implied = dyn_cast<CXXDefaultArgExpr>(code)) {
+      addSources(implied->getExpr(), sources);
+    } else if (const auto *initial = dyn_cast<CXXDefaultInitExpr>(code)) {
+      addSources(initial->getExpr(), sources);
     } else if (isa<CXXThisExpr>(code)) {
       sources.push_back(
           value->getType()->getPointeeCXXRecordDecl()->getCanonicalDecl());
@@ -321,7 +354,7 @@ private:
   llvm::DenseSet<const Expr *> called;
 };
 
-bool Escapes::covers(const Object &object) {
+bool Escapes::covers(const Object &object, ArrayRef<const VarDecl *> untraced) {
   const VarDecl *variable = object.variable;
   if (!variable ||
       (variable->hasGlobalStorage() && variable->isExternallyVisible()))
@@ -331,7 +364,16 @@ bool Escapes::covers(const Object &object) {
     Collector(classes, context.instance.function, others)
         .run(variable->getASTContext());
   }
-  return classes.isEquivalent(kOutside, variable->getCanonicalDecl());
+  auto leadsToIt = [&](const VarDecl *start) {
+    // The classes leave out `this`, and the locals of other files.
+    return !start ||
+           (start->hasLocalStorage() &&
+            &start->getASTContext() != &variable->getASTContext()) ||
+           classes.isEquivalent(start->getCanonicalDecl(),
+                                variable->getCanonicalDecl());
+  };
+  return classes.isEquivalent(kOutside, variable->getCanonicalDecl()) ||
+         llvm::any_of(untraced, leadsToIt);
 }
 
 } // namespace stencil::frontend

@@ -13,7 +13,9 @@ class Escapes {
 public:
   explicit Escapes(const ImportParts &parts) : context(parts.context) {}
 
-  bool covers(const Object &object);
+  /// Also true if pointers may lead to `object` from one of `untraced`, where
+  /// null stands for `this`.
+  bool covers(const Object &object, ArrayRef<const clang::VarDecl *> untraced);
 
 private:
   class Collector;

@@ -58,11 +58,13 @@ void EffectFinder::walkName(const ValueDecl *declaration) {
   bool holdsPointers = mayHoldPointers(variable->getType());
   bool isHeld = facts.heldByHost.contains(keyOf(variable));
   clocks += timed.contains(variable) || (isHeld && !holdsPointers);
-  if (holdsPointers && isHeld)
+  if (holdsPointers && isHeld) {
     effects.holders.insert(keyOf(variable));
-  else if (holdsPointers &&
-           (variable->hasGlobalStorage() || !probe.hidden.contains(variable)))
+  } else if (holdsPointers && (variable->hasGlobalStorage() ||
+                               !probe.hidden.contains(variable))) {
     effects.reachesEscaped = true;
+    effects.untraced.push_back(variable);
+  }
   effects.isQuiet &= !variable->getType().isVolatileQualified();
 }
 

@@ -56,6 +56,8 @@ struct HostEffects {
   bool keepsPointers = false;
   /// Whether it follows a pointer of unknown origin.
   bool reachesEscaped = false;
+  /// The variables in which it finds such pointers.
+  SmallVector<const clang::VarDecl *> untraced{};
   bool callsUnknown = false;
   /// The program's own functions that it calls.
   llvm::SmallPtrSet<const clang::FunctionDecl *, 4> callees{};

@@ -85,7 +85,10 @@ public:
   [[noreturn]] void handOver(const Object &object);
   [[noreturn]] void handOver(const clang::VarDecl *variable);
   /// Whether code without source could get at one of the host's objects.
-  bool mayBeReached(const Object &object) { return escapes.covers(object); }
+  bool mayBeReached(const Object &object,
+                    ArrayRef<const clang::VarDecl *> untraced = {}) {
+    return escapes.covers(object, untraced);
+  }
   /// Forgets which statements are the host's.
   [[noreturn]] void startAfresh();
 

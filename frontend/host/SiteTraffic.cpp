@@ -78,6 +78,9 @@ private:
   SiteTraffic traffic;
   llvm::MapVector<Object *, HostAccess> leaves;
   llvm::DenseSet<std::pair<const Object *, HostAccess>> followed;
+  /// The variables from which the site follows pointers that the import has
+  /// not.
+  SmallVector<const clang::VarDecl *> untraced;
   bool reachesEscaped = false, wantsArrays = true;
 };
 
@@ -116,8 +119,9 @@ void TrafficFinder::addArray(Object &array, HostAccess access) {
       (array.element->isVoidType() ||
        shapeOf(innermostOf(array.element)) == Shape::Scalar))
     traffic.aliases[&array] |= access != Read;
-  reachesEscaped |= !array.buffers.empty() && !isPlain(array.element) &&
-                    array.element->isPointerType();
+  if (!array.buffers.empty() && !isPlain(array.element) &&
+      array.element->isPointerType())
+    untraced.push_back(array.variable);
 }
 
 void TrafficFinder::add(const HostSlice &slice) {
@@ -148,12 +152,29 @@ void TrafficFinder::addPointer(Object &pointer, HostAccess access,
                                                                      : Perhaps;
   const Address &targets =
       pointer.fixed ? pointer.fixed->address : pointer.targets;
-  reachesEscaped |= wantsArrays && pointer.host && targets.isNull() &&
-                    !isVector && mayHoldPointers(pointer.type);
+  if (wantsArrays && pointer.host && targets.isNull() && !isVector &&
+      mayHoldPointers(pointer.type))
+    untraced.push_back(pointer.variable);
   for (Object *array : targets.arrays)
     add(*array, access, true);
   for (Object *target : targets.objects)
     add(target->isElement() ? *target->parent : *target, access, true);
+}
+
+/// A pointer that the import never met may lead to any of the arrays.
+static bool hasUnmetPointers(const Object &object) {
+  if (!object.type.isNull() && !mayHoldPointers(object.type))
+    return false;
+  if (object.shape == Shape::Record)
+    return llvm::any_of(membersOf(object.type), [&](const Member &member) {
+      return !object.children.contains(
+                 reinterpret_cast<intptr_t>(member.declaration)) &&
+             mayHoldPointers(member.type);
+    });
+  if (object.shape == Shape::Array)
+    return object.buffers.empty() && mayHoldPointers(object.element) &&
+           object.children.size() < size_t(object.extent.value_or(1));
+  return object.children.empty() && mayHoldPointers(object.type);
 }
 
 void TrafficFinder::add(Object &object, HostAccess access, bool isDeep) {
@@ -173,22 +194,8 @@ void TrafficFinder::add(Object &object, HostAccess access, bool isDeep) {
         true);
   if (object.shape == Shape::Array)
     addArray(object, access);
-  if (!object.host || !wantsArrays)
-    return;
-  // A pointer that the import never met may lead to any of the arrays.
-  if (!object.type.isNull() && !mayHoldPointers(object.type))
-    return;
-  if (object.shape == Shape::Record)
-    for (const Member &member : membersOf(object.type))
-      reachesEscaped |= !object.children.contains(
-                            reinterpret_cast<intptr_t>(member.declaration)) &&
-                        mayHoldPointers(member.type);
-  else if (object.shape == Shape::Array)
-    reachesEscaped |=
-        object.buffers.empty() && mayHoldPointers(object.element) &&
-        object.children.size() < size_t(object.extent.value_or(1));
-  else
-    reachesEscaped |= object.children.empty() && mayHoldPointers(object.type);
+  if (object.host && wantsArrays && hasUnmetPointers(object))
+    untraced.push_back(object.variable);
 }
 
 void TrafficFinder::add(const HostEffects &effects, bool onlyKept) {
@@ -206,6 +213,7 @@ void TrafficFinder::add(const HostEffects &effects, bool onlyKept) {
       add(*reached.object, reached.access, reached.isDeep);
   }
   reachesEscaped |= effects.reachesEscaped;
+  llvm::append_range(untraced, effects.untraced);
 }
 
 /// What other sites may have left pointers to, in variables that this one uses.
@@ -326,6 +334,7 @@ SiteTraffic TrafficFinder::of(const HostSite &site) {
   traffic = {};
   leaves.clear();
   followed.clear();
+  untraced.clear();
   reachesEscaped = false;
   add(site.effects, /*onlyKept=*/false);
   addKept(site);
@@ -345,10 +354,10 @@ SiteTraffic TrafficFinder::of(const HostSite &site) {
       add(*call->self, Read, false);
 
   bool isListed = site.effects.firstListed.has_value();
-  if (reachesEscaped || site.effects.callsUnknown)
+  if (reachesEscaped || !untraced.empty() || site.effects.callsUnknown)
     for (Object &object : tree.all()) {
       if (!object.host || !isOnDevice(object) ||
-          !hostSites.mayBeReached(object))
+          !hostSites.mayBeReached(object, untraced))
         continue;
       if (object.shape != Shape::Array)
         add(object, Perhaps, false);
