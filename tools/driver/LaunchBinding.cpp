@@ -15,6 +15,8 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <set>
+
 using namespace mlir;
 using llvm::formatv;
 
@@ -150,11 +152,11 @@ static BlockArgument tableBehind(Access load) {
              : nullptr;
 }
 
-/// An argument that has what `load` finds in `array` when the region starts.
-/// Null if the launch cannot safely read that.
-static Value passElement(Access load, BlockArgument array,
-                         KernelLaunch &launch) {
-  Captures::Argument table = launch.captures.arguments[array.getArgNumber()];
+/// How the launch gets what `load` finds in `array` when the region starts, if
+/// it can safely read that.
+static std::optional<Captures::Argument>
+describeElement(Access load, BlockArgument array, const Captures &captures) {
+  const Captures::Argument &table = captures.arguments[array.getArgNumber()];
   int64_t index = *constantOf(load.indices()[0]);
   StringRef type = llvm::StringSwitch<StringRef>(table.hostType)
                        .Cases({"bool", "u8"}, "unsigned char")
@@ -165,20 +167,26 @@ static Value passElement(Access load, BlockArgument array,
                        .Case("u64", "unsigned long long")
                        .Default("");
   // A table whose length only the launch knows must keep its check.
-  if (type.empty() || (table.recordBytes && index >= table.run) ||
+  if (type.empty() || table.tableLevels ||
+      (table.recordBytes && index >= table.run) ||
       (!table.count.empty() && declaredSizeOf(array) <= index))
-    return nullptr;
-  std::string expression = formatv("({0} ? ((const {1} *){0})[{2}] : 0)",
-                                   table.expression, type, index);
-  auto kernel = cast<func::FuncOp>(array.getOwner()->getParentOp());
+    return std::nullopt;
+  return Captures::Argument{.name = formatv("{0}[{1}]", table.name, index),
+                            .hostType = table.hostType,
+                            .expression =
+                                formatv("({0} ? ((const {1} *){0})[{2}] : 0)",
+                                        table.expression, type, index)};
+}
+
+/// The argument that stands for `element`, which `load` reads.
+static Value passElement(Access load, const Captures::Argument &element,
+                         KernelLaunch &launch) {
+  auto kernel = load->getParentOfType<func::FuncOp>();
   for (auto [number, passed] : llvm::enumerate(launch.captures.arguments))
-    if (passed.expression == expression)
+    if (passed.expression == element.expression)
       return kernel.getArgument(number);
   return addArgument(kernel, launch, load.type().getElementType(),
-                     load->getLoc(),
-                     {.name = formatv("{0}[{1}]", table.name, index),
-                      .hostType = table.hostType,
-                      .expression = expression});
+                     load->getLoc(), element);
 }
 
 /// Makes an argument of each flag such as `wanted[DENSITY]` that the kernel
@@ -187,8 +195,8 @@ static void passFlags(func::FuncOp kernel, KernelLaunch &launch) {
   for (Access load : accessesIn(kernel))
     if (BlockArgument table = tableBehind(load);
         table && isTested(load->getResult(0)) && isSteadyTable(table))
-      if (Value flag = passElement(load, table, launch)) {
-        load->getResult(0).replaceAllUsesWith(flag);
+      if (auto flag = describeElement(load, table, launch.captures)) {
+        load->getResult(0).replaceAllUsesWith(passElement(load, *flag, launch));
         load->erase();
       }
 }
@@ -201,40 +209,94 @@ static bool stepsAlong(scf::ForOp loop, Value array) {
   });
 }
 
-/// Does the same for an element that says how long arrays are, such as
-/// `points[0].count`, so that it can be a size. If something might change it,
-/// it must lie in a list of structs or in the array that it measures, and the
-/// kernel checks it.
-static void passLengths(func::FuncOp kernel, KernelLaunch &launch) {
-  promoteSlots(kernel);
-  SmallVector<scf::ForOp> loops;
-  kernel.walk([&](scf::ForOp loop) {
-    if (formsAddress(loop.getInductionVar(), loop))
-      loops.push_back(loop);
+/// Whether a store of the kernel's own may be to the element that `load` reads.
+static bool mayBeStored(Access load, bool isMember) {
+  auto kernel = load->getParentOfType<func::FuncOp>();
+  return llvm::any_of(accessesIn(kernel), [&](Access store) {
+    // The rest of a plain array is the list, which starts past its length.
+    return store.isStore() && shareRoot(store.buffer(), load.buffer()) &&
+           (isMember ||
+            constantOf(store.indices()[0]) == constantOf(load.indices()[0]));
   });
-  for (scf::ForOp loop : loops)
+}
+
+namespace {
+/// An element that says how long arrays are, such as `points[0].count`.
+struct Length {
+  Access load;
+  BlockArgument table;
+  Captures::Argument element;
+};
+} // namespace
+
+/// If other code might change a length, it must lie in a list of structs or in
+/// the array that it measures.
+static SmallVector<Length> findLengths(func::FuncOp kernel,
+                                       const Captures &captures) {
+  promoteSlots(kernel);
+  SmallVector<Length> lengths;
+  DenseSet<Value> found;
+  kernel.walk([&](scf::ForOp loop) {
+    if (!formsAddress(loop.getInductionVar(), loop))
+      return;
     for (Value bound : sliceOf(loop.getUpperBound(), Through::Sums)) {
       Access load(bound.getDefiningOp());
       BlockArgument table = load ? tableBehind(load) : nullptr;
       if (!table || declaredSizeOf(table))
         continue;
-      bool isSteady = isSteadyTable(table);
-      bool isMember =
-          launch.captures.arguments[table.getArgNumber()].recordBytes != 0;
-      Value length = isSteady || isMember || stepsAlong(loop, table)
-                         ? passElement(load, table, launch)
-                         : nullptr;
-      if (!length)
+      bool isMember = captures.arguments[table.getArgNumber()].recordBytes != 0;
+      if (!isSteadyTable(table) && (mayBeStored(load, isMember) ||
+                                    !(isMember || stepsAlong(loop, table))))
         continue;
-      bound.replaceAllUsesWith(length);
-      ImplicitLocOpBuilder builder(load->getLoc(), load->getNextNode());
-      if (!isSteady)
-        RequireOp::create(builder,
-                          arith::CmpIOp::create(
-                              builder, arith::CmpIPredicate::eq, bound, length),
-                          "this length in " + nameOf(table) +
-                              " has changed since the region began");
+      if (auto element = describeElement(load, table, captures);
+          element && found.insert(bound).second)
+        lengths.push_back({load, table, *element});
     }
+  });
+  return lengths;
+}
+
+/// Uses `value` for a length, and checks it if it might change.
+static void fixLength(const Length &length, Value value) {
+  Operation *load = length.load.operation();
+  load->getResult(0).replaceAllUsesWith(value);
+  if (isSteadyTable(length.table))
+    return;
+  ImplicitLocOpBuilder builder(load->getLoc(), load->getNextNode());
+  RequireOp::create(
+      builder,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                            load->getResult(0), value),
+      "this length in " + nameOf(length.table) +
+          " has changed since the region began; end the region before it "
+          "changes");
+}
+
+/// Makes constants of the lengths that `--bind` names.
+static void bindLengths(func::FuncOp kernel, const Settings &settings,
+                        Captures &captures) {
+  if (llvm::none_of(llvm::make_first_range(settings.bindings),
+                    [](StringRef name) { return name.ends_with("]"); }))
+    return;
+  for (const Length &length : findLengths(kernel, captures)) {
+    auto binding = settings.bindings.find(length.element.name);
+    if (binding == settings.bindings.end())
+      continue;
+    captures.checks.push_back(
+        {length.element.name, length.element.expression, binding->second});
+    auto builder = OpBuilder::atBlockBegin(&kernel.front());
+    fixLength(length,
+              arith::ConstantOp::create(
+                  builder, length.load->getLoc(),
+                  builder.getIntegerAttr(length.load.type().getElementType(),
+                                         binding->second)));
+  }
+}
+
+/// Makes arguments of the others, so that they can be sizes.
+static void passLengths(func::FuncOp kernel, KernelLaunch &launch) {
+  for (const Length &length : findLengths(kernel, launch.captures))
+    fixLength(length, passElement(length.load, length.element, launch));
 }
 
 namespace {
@@ -353,14 +415,32 @@ static void suggestModes(ModuleOp imported, Diagnostic &error) {
   note << ", or --bind-at-launch";
 }
 
-static FailureOr<KernelFiles>
-compileNow(ModuleOp module, const Settings &settings, Output &output) {
+static void suggestLengths(ModuleOp imported, const Captures &captures,
+                           Diagnostic &error) {
+  std::set<std::string> names;
+  for (const Length &length : findLengths(kernelOf(imported), captures))
+    names.insert(length.element.name);
+  if (names.empty())
+    return;
+  Diagnostic &note = error.attachNote(error.getLocation());
+  note << "a length is read from an array; to fix it, pass";
+  for (const std::string &name : names)
+    note << " --bind '" + name + "=N'";
+  note << ", or --bind-at-launch";
+}
+
+static FailureOr<KernelFiles> compileNow(ModuleOp module,
+                                         const Settings &settings,
+                                         const Captures &captures,
+                                         Output &output) {
   OwningOpRef<ModuleOp> imported = module.clone();
   bool hasFailed = false;
   ScopedDiagnosticHandler adviser(module.getContext(), [&](Diagnostic &error) {
     if (error.getSeverity() == DiagnosticSeverity::Error &&
-        !std::exchange(hasFailed, true))
+        !std::exchange(hasFailed, true)) {
       suggestModes(*imported, error);
+      suggestLengths(*imported, captures, error);
+    }
     return failure();
   });
   return compileKernel(module, settings, output);
@@ -395,8 +475,11 @@ LogicalResult compileOrDefer(ModuleOp module, const Settings &settings,
                    left.name, right.name)});
     }
 
+  bindLengths(kernel, settings, captures);
+
+  OwningOpRef<ModuleOp> deferred;
   if (settings.bindAtLaunch && !settings.emit) {
-    OwningOpRef<ModuleOp> deferred = module.clone();
+    deferred = module.clone();
     passLengths(kernelOf(*deferred), launch);
     for (unsigned size : sizeArguments(kernelOf(*deferred)))
       bindAtLaunch(kernelOf(*deferred), size, launch);
@@ -430,7 +513,10 @@ LogicalResult compileOrDefer(ModuleOp module, const Settings &settings,
                           settings.lowering.demoteDouble ||
                               settings.lowering.emulateDouble);
   }
-  FailureOr<KernelFiles> files = compileNow(module, settings, output);
+  // The launch passes the arguments that have been added, even if none is
+  // bound.
+  FailureOr<KernelFiles> files =
+      compileNow(deferred ? *deferred : module, settings, captures, output);
   if (succeeded(files))
     launch.files.merge(*files);
   return files;
