@@ -151,6 +151,8 @@ static bool maybeSummed(const Footprint &read, const SweepCost &sweep) {
       (branch && read.anchor->isAncestor(branch)))
     return false;
   Operation *user = *load->user_begin();
+  if (isa<arith::NegFOp>(user) && user->hasOneUse())
+    user = *user->user_begin();
   return isa<arith::AddFOp, arith::SubFOp>(user) || sweep.scales(user);
 }
 

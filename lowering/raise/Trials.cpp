@@ -148,15 +148,24 @@ Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
   // On a large grid the fixed costs, in which estimates err most, count little.
   Extents pes = leader.mapping.tiling.pes;
   bool isLarge = pes[0] * pes[1] > kManyPes;
+  // But along other axes other fast paths apply, so one near tie is tried.
+  auto axes = leader.mapping.raising->directions;
+  bool mayTryTie = true;
+  auto isWorthTrying = [&](const Mapping &rival, size_t tried) {
+    if (promiseOf(rival) <=
+        (isLarge ? kClearGain : kWorthTrying[tried]) * least)
+      return true;
+    return isLarge && rival.raising->directions != axes &&
+           kClearGain * promiseOf(rival) <= least &&
+           std::exchange(mayTryTie, false);
+  };
   // An equal estimate means a mirror image, which differs only in its strides.
   SmallVector<const Mapping *> twins;
   for (const Mapping &rival : rivals) {
     size_t tried = shortfalls.size() - 1;
     if (shortfalls.contains(rival.tiling.cycles))
       twins.push_back(&rival);
-    else if (tried < kWorthTrying.size() &&
-             promiseOf(rival) <=
-                 (isLarge ? kClearGain : kWorthTrying[tried]) * least)
+    else if (tried < kWorthTrying.size() && isWorthTrying(rival, tried))
       tryRival(rival);
   }
   auto *twin = llvm::find_if(twins, [&](const Mapping *rival) {

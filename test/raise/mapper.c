@@ -10,6 +10,11 @@
 // RUN: %{map} -- -DX=2000 -DY=2000 -DZ=200 2>&1 | FileCheck %s --check-prefix=TILED
 // TILED: over 667x1000 PEs, in tiles of 3x2
 
+// A term that is negated is summed on arrival like any other, so the short axis is
+// still the column.
+// RUN: %{map} -- -DX=700 -DY=700 -DZ=600 -DSIGN=- 2>&1 | FileCheck %s --check-prefix=NEGATED
+// NEGATED: distributing axis 0 of 'u' and axis 1 of 'u'
+
 // One axis may wind through all the rows.
 // RUN: %{map} --fabric=2x3 -- -DX=8 -DY=12 -DZ=100 2>&1 | FileCheck %s --check-prefix=SMALL
 // SMALL: distributing axis 2 of 'u' over 2x3 PEs, in tiles of 17x1
@@ -31,13 +36,17 @@
 // RUN: not %{map} --fabric=4x4 --tile=1x1 -- -DX=8 -DY=8 -DZ=8 2>&1 | FileCheck %s --check-prefix=PES
 // PES: error: a tile of 1x1 needs 8x8 PEs, but the fabric has 4x4
 
+#ifndef SIGN
+#define SIGN
+#endif
+
 void smooth(float (*u)[Y][Z], float (*v)[Y][Z], int steps) {
 #pragma stencil
   for (int t = 0; t < steps; ++t) {
     for (int i = 1; i < X - 1; ++i)
       for (int j = 1; j < Y - 1; ++j)
         for (int k = 1; k < Z - 1; ++k)
-          v[i][j][k] = 0.16f * (u[i - 1][j][k] + u[i + 1][j][k] +
+          v[i][j][k] = 0.16f * (SIGN u[i - 1][j][k] + SIGN u[i + 1][j][k] +
                                 u[i][j - 1][k] + u[i][j + 1][k] +
                                 u[i][j][k - 1] + u[i][j][k + 1]);
     float(*old)[Y][Z] = u;
