@@ -208,72 +208,110 @@ static Value lowestLevelOf(ImplicitLocOpBuilder &builder, Operation *statement,
   return lowest.build(builder, builder.getLoc());
 }
 
-/// Moves the window, whose first level is in `start`, to take in the levels of
-/// `visit`. Gives the place in it of the lowest of them.
-static Value moveWindow(ImplicitLocOpBuilder &builder, Operation *statement,
-                        const Visit &visit, BlockArgument array, Value start,
-                        const HistoryWindow &window) {
+namespace {
+/// A place where a window moves if it must, to take in the levels of a visit.
+struct Move {
+  Operation *statement;
+  const Visit *visit;
+  BlockArgument array;
+  int64_t levels;
+  /// The variable that holds the window's first level.
+  Value start;
+  Value lowestLevel = {}, oldStart = {}, newStart = {}, isNeeded = {};
+
+  int64_t slack() const { return levels - visit->offsets.size(); }
+  ImplicitLocOpBuilder builder() const {
+    return {visit->accesses.front()->getLoc(), statement};
+  }
+};
+} // namespace
+
+static void decide(Move &move, int64_t allLevels) {
   using enum arith::CmpIPredicate;
-  Value low = lowestLevelOf(builder, statement, visit);
+  ImplicitLocOpBuilder builder = move.builder();
+  Value low = lowestLevelOf(builder, move.statement, *move.visit);
   // Of the starts that would do, the window goes to the one that lasts longest.
-  int64_t slack = window.levels - visit.offsets.size();
-  Interval starts{0, window.allLevels - window.levels};
+  Interval starts{0, allLevels - move.levels};
   Value forwards = clamp(builder, low, starts);
   Value backwards = clamp(
-      builder, (LinearForm::atom(low) - slack).build(builder, builder.getLoc()),
+      builder,
+      (LinearForm::atom(low) - move.slack()).build(builder, builder.getLoc()),
       starts);
-  Value old = memref::LoadOp::create(builder, start);
+  Value old = memref::LoadOp::create(builder, move.start);
   Value isBehind = arith::CmpIOp::create(builder, slt, old, backwards);
   Value isAhead = arith::CmpIOp::create(builder, sgt, old, forwards);
-  Value moves = arith::OrIOp::create(builder, isBehind, isAhead);
-  int64_t slope = slopeOf(visit, statement);
-  Value next = slope > 0   ? forwards
-               : slope < 0 ? backwards
-                           : arith::SelectOp::create(builder, isBehind,
-                                                     forwards, backwards);
-  Value first = arith::SelectOp::create(builder, moves, next, old);
-  memref::StoreOp::create(builder, first, start);
-  auto branch = scf::IfOp::create(builder, moves, /*withElseRegion=*/false);
+  int64_t slope = slopeOf(*move.visit, move.statement);
+  move.lowestLevel = low;
+  move.oldStart = old;
+  move.isNeeded = arith::OrIOp::create(builder, isBehind, isAhead);
+  move.newStart = slope > 0   ? forwards
+                  : slope < 0 ? backwards
+                              : arith::SelectOp::create(builder, isBehind,
+                                                        forwards, backwards);
+}
+
+/// Windows that last equally long move together. Otherwise `u[t - 1]` and
+/// `trace[t]` would each stop the kernel, one step apart.
+static void joinMoves(MutableArrayRef<Move> moves) {
+  for (Move &move : moves) {
+    ImplicitLocOpBuilder builder = move.builder();
+    SmallVector<Move *> group = {&move};
+    for (Move &other : MutableArrayRef(&move + 1, moves.end()))
+      if (other.statement == move.statement &&
+          other.visit->step == move.visit->step &&
+          other.slack() == move.slack() && other.isNeeded != move.isNeeded &&
+          slopeOf(*move.visit, move.statement) != 0)
+        group.push_back(&other);
+    Value isNeeded = move.isNeeded;
+    for (const Move *other : llvm::drop_begin(group))
+      isNeeded = arith::OrIOp::create(builder, isNeeded, other->isNeeded);
+    for (Move *each : group)
+      each->isNeeded = isNeeded;
+  }
+}
+
+/// Moves the window, and points the visit's accesses into it.
+static void carryOut(const Move &move) {
+  ImplicitLocOpBuilder builder = move.builder();
+  const Visit &visit = *move.visit;
+  Value first = arith::SelectOp::create(builder, move.isNeeded, move.newStart,
+                                        move.oldStart);
+  memref::StoreOp::create(builder, first, move.start);
+  auto branch =
+      scf::IfOp::create(builder, move.isNeeded, /*withElseRegion=*/false);
   builder.setInsertionPoint(branch.thenYield());
   HostOp::create(builder, TypeRange(), kMovesWindow, first, ValueRange(),
-                 Value(array), builder.getStrArrayAttr({"i32"}),
+                 Value(move.array), builder.getStrArrayAttr({"i32"}),
                  builder.getArrayAttr({}), /*logged=*/false, IntegerAttr());
 
   // Only an access that does not run can lie beyond the array's ends.
   builder.setInsertionPointAfter(branch);
   int64_t reach = visit.offsets.size() - 1;
-  return clamp(builder, arith::SubIOp::create(builder, low, first),
-               {-reach, slack + reach});
+  Value place =
+      clamp(builder, arith::SubIOp::create(builder, move.lowestLevel, first),
+            {-reach, move.slack() + reach});
+  for (Access access : visit.accesses) {
+    LinearForm level = levelOf(access);
+    Value index = (LinearForm::atom(place) + level.constant - visit.offsets.min)
+                      .build(builder, builder.getLoc());
+    // A level that is clamped to an end of the array is that of the window.
+    if (level != linearFormOf(access.indices()[0]))
+      index = clamp(builder, index, {0, move.levels - 1});
+    access.setIndex(0, index);
+  }
 }
 
-static void stream(const History &history, const HistoryWindow &window,
-                   func::FuncOp kernel) {
-  BlockArgument array = history.array;
-  const auto &[firstStatement, firstVisit] = history.visits.front();
-  int64_t firstLevel = slopeOf(firstVisit, firstStatement) < 0
-                           ? window.allLevels - window.levels
-                           : 0;
-  ImplicitLocOpBuilder builder(kernel.getLoc(), &kernel.front().front());
-  Value start = memref::AllocaOp::create(
-      builder, MemRefType::get({}, builder.getIndexType()));
-  memref::StoreOp::create(
-      builder, arith::ConstantIndexOp::create(builder, firstLevel), start);
-  for (const auto &[statement, visit] : history.visits) {
-    builder.setLoc(visit.accesses.front()->getLoc());
-    builder.setInsertionPoint(statement);
-    Value place = moveWindow(builder, statement, visit, array, start, window);
-    for (Access access : visit.accesses) {
-      LinearForm level = levelOf(access);
-      Value index =
-          (LinearForm::atom(place) + level.constant - visit.offsets.min)
-              .build(builder, builder.getLoc());
-      // A level that is clamped to an end of the array is that of the window.
-      if (level != linearFormOf(access.indices()[0]))
-        index = clamp(builder, index, {0, window.levels - 1});
-      access.setIndex(0, index);
-    }
-  }
+static int64_t firstLevelOf(const History &history,
+                            const HistoryWindow &window) {
+  const auto &[statement, visit] = history.visits.front();
+  return slopeOf(visit, statement) < 0 ? window.allLevels - window.levels : 0;
+}
 
+/// Leaves the array only the levels of its window.
+static void shorten(const History &history, const HistoryWindow &window,
+                    func::FuncOp kernel) {
+  BlockArgument array = history.array;
+  Builder builder(kernel.getContext());
   SmallVector<int64_t> shape(history.type().getShape());
   shape[0] = window.levels;
   array.setType(history.type().clone(shape));
@@ -281,7 +319,7 @@ static void stream(const History &history, const HistoryWindow &window,
   NamedAttrList host(
       kernel.getArgAttrOfType<DictionaryAttr>(window.argument, attr::kHost));
   host.set("levels", builder.getI64IntegerAttr(window.allLevels));
-  host.set("start", builder.getI64IntegerAttr(firstLevel));
+  host.set("start", builder.getI64IntegerAttr(firstLevelOf(history, window)));
   kernel.setArgAttr(window.argument, attr::kHost,
                     host.getDictionary(builder.getContext()));
   if (window.slots)
@@ -295,9 +333,26 @@ void stencil::streamHistories(func::FuncOp kernel,
   auto histories = llvm::map_to_vector<2>(windows, [&](HistoryWindow window) {
     return historyOf(kernel.getArgument(window.argument), kernel, roles);
   });
+  SmallVector<Move> moves;
+  for (auto [history, window] : llvm::zip_equal(histories, windows)) {
+    if (!history)
+      continue;
+    ImplicitLocOpBuilder builder(kernel.getLoc(), &kernel.front().front());
+    Value start = memref::AllocaOp::create(
+        builder, MemRefType::get({}, builder.getIndexType()));
+    Value first =
+        arith::ConstantIndexOp::create(builder, firstLevelOf(*history, window));
+    memref::StoreOp::create(builder, first, start);
+    for (const auto &[statement, visit] : history->visits)
+      decide(moves.emplace_back(
+                 Move{statement, &visit, history->array, window.levels, start}),
+             window.allLevels);
+  }
+  joinMoves(moves);
+  llvm::for_each(moves, carryOut);
   for (auto [history, window] : llvm::zip_equal(histories, windows))
     if (history)
-      stream(*history, window, kernel);
+      shorten(*history, window, kernel);
 }
 
 void stencil::remarkOnWindows(func::FuncOp kernel,

@@ -1,4 +1,4 @@
-"""Translates Devito's acoustic operators that keep a history, at survey size.
+"""Translates Devito's acoustic operators at survey size.
 
 Their C does not depend on the sizes, so it is generated for a small model.
 """
@@ -60,20 +60,23 @@ def translate(operator):
     report = json.loads(done.stdout)["kernels"][0]
     step, run = report["step"], report["run"]
     copied = (run[way] / (4 * POINTS) for way in ("bytes_in", "bytes_out"))
-    assert step["cycles"] < 3 * step["bound"]["cycles"], step
+    assert step["cycles"] < 2 * step["bound"]["cycles"], step
     print(operator.name, windows, step["cycles"], run)
     return windows, run["stops"], *copied
 
 
 # Copies are counted in levels of the grid. Devito pads each by 7%.
 solver = acoustic_setup(space_order=8, **SMALL)
+windows, stops, sent, fetched = translate(solver.op_fwd())
+assert windows["u"] == 3 and stops <= 10
+
 windows, stops, sent, fetched = translate(solver.op_grad())
 assert windows["u"] >= 5 and stops <= STEPS / windows["u"]
 assert STEPS < sent < 1.15 * STEPS and fetched < 10
 
 # A step reads two levels, which neighbouring windows share.
 windows, stops, sent, fetched = translate(solver.op_fwd(save=True))
-assert windows["u"] >= 6 and stops <= 1.5 * STEPS / (windows["u"] - 2)
+assert windows["u"] >= 6 and stops <= 1 + STEPS / (windows["u"] - 2)
 
 windows, stops, sent, fetched = translate(subsampled(solver))
 assert stops <= 2 * STEPS / INTERVAL / windows["saved"] and sent < 10
