@@ -142,12 +142,13 @@ static void distribute(OpPassManager &module, const Options &options) {
   if (options.optimise) {
     // First, while the ranges of the indices are plain.
     kernel.addPass(createSplitRangesPass({options.chip}));
+    // Before a test of colour can become a mask.
+    kernel.addPass(createPackColoursPass());
     kernel.addPass(createFlattenBranchesPass({options.strictFloats}));
     kernel.addPass(
         createShortenPipelinesPass({options.chip, options.strictFloats}));
     if (!options.strictFloats)
       kernel.addPass(createRestrictColumnsPass());
-    kernel.addPass(createPackColoursPass());
     kernel.addPass(createCutColumnsPass(
         {options.chip, !options.strictFloats && !options.forcesExchange()}));
     kernel.addPass(createHoistInvariantsPass());

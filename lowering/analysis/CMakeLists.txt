@@ -17,6 +17,7 @@ stencil_library(StencilAnalysis
     Interval.cpp
     LinalgTiles.cpp LinearForm.cpp
     LoopRoles.cpp
+    Parity.cpp
     PointLists.cpp
     Quotient.cpp
     PipelinePlan.cpp

@@ -2,6 +2,7 @@ stencil_passes(Distribute)
 stencil_library(StencilDistribute
   SOURCES
     BundleSums.cpp
+    Colours.cpp
     ColumnCopy.cpp
     CountRepeats.cpp
     Crossings.cpp

@@ -2,6 +2,7 @@
 #include "dialects/stencil/Lists.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/distribute/BundleSums.h"
+#include "lowering/distribute/Colours.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/FaceArrays.h"
 #include "lowering/distribute/PinnedLine.h"
@@ -423,8 +424,10 @@ struct Distribute : stencil::impl::DistributePassBase<Distribute> {
       SweepLowering(sweep, tiling, pipelines[sweep].get())
           .run(afterExchange.lookup(sweep));
     function.walk([](memref::LoadOp load) { load->removeAttr(attr::kFresh); });
-    if (columns)
+    if (columns) {
+      splitByColours(function, chip, /*keepsOrder=*/!sums);
       splitByResidues(function);
+    }
 
     // The host deals out the points of a list by the tile.
     for (unsigned number : llvm::seq(function.getNumArguments()))

@@ -24,7 +24,9 @@ def FuseSweepsPass : Pass<"stencil-fuse-sweeps", "mlir::func::FuncOp"> {
 def PackColoursPass : Pass<"stencil-pack-colours", "mlir::func::FuncOp"> {
   let summary = "Sends only one colour of a red-black column";
   let description = [{
-    Expects the stencil stage, on tiles of one column. Where a loop of step 2
+    Expects the stencil stage. A test of a point's colour gets a branch of its
+    own. A loop along the column takes steps of 2 in place of that; any other is
+    marked `stencil.colour`, for distribution to split. Where a loop of step 2
     starts by the parity of its point, each point first copies the half of its
     column that its neighbours will read. The loop then has step 1, and reads
     those copies. Refuses nothing.

@@ -4,6 +4,7 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/Parity.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/PinnedLine.h"
 #include "lowering/model/BranchCost.h"
@@ -130,7 +131,8 @@ static bool canRunUnguarded(scf::IfOp branch, SweepOp sweep) {
           (access.isStore() || !movesWithPoint(access, axis, sweep)))
         return false;
     return !access.isStore() || llvm::all_of(around, [&](Access other) {
-      return isSameElement(access, other) || areApart(access, other, loop);
+      return isSameElement(access, other) || areApart(access, other, loop) ||
+             differInColour(access, other, branch, sweep);
     });
   });
 }
@@ -477,6 +479,8 @@ struct FlattenBranches
     DenseSet<Value> partials = partialsOf(sweep);
     SmallVector<std::pair<scf::IfOp, bool>> chosen;
     sweep.walk<WalkOrder::PreOrder>([&](scf::IfOp outer) {
+      if (outer->hasAttr(kColourAttr))
+        return WalkResult::advance();
       for (unsigned dim : llvm::seq<unsigned>(kGridRank))
         if (std::optional<PinnedLine> line = PinnedLine::of(sweep, dim);
             line && line->guard == outer && tile[dim] > 1)

@@ -1,3 +1,5 @@
+#include "lowering/analysis/Parity.h"
+#include "lowering/distribute/Colours.h"
 #include "lowering/distribute/ColumnCopy.h"
 #include "lowering/distribute/DistributePasses.h"
 
@@ -34,14 +36,14 @@ std::optional<ColourStart> ColourStart::of(scf::ForOp loop, SweepOp sweep) {
       getConstantIntValue(parity->getOperand(1)) !=
           (isa<arith::AndIOp>(parity) ? 1 : 2))
     return std::nullopt;
-  LinearForm sum = linearFormOf(parity->getOperand(0));
+  LinearForm sum = Parity::of(parity->getResult(0)).sum();
   auto isKnownAhead = [&](LinearForm::Term term) {
     return !isDefinedIn(term.atom, sweep) ||
            term.atom == sweep.getCoordinate(0) ||
            term.atom == sweep.getCoordinate(1);
   };
   if (!llvm::all_of(sum.terms, isKnownAhead) ||
-      (isa<arith::RemSIOp>(parity) && intervalOf(sum).min < 0))
+      intervalOf(LinearForm::atom(parity->getResult(0))).min < 0)
     return std::nullopt;
   return ColourStart{lower.constant, lower.terms[0].coefficient, sum};
 }
@@ -98,12 +100,12 @@ static void pack(SweepOp sweep, scf::ForOp loop, const ColourStart &start,
 namespace {
 struct PackColours : stencil::impl::PackColoursPassBase<PackColours> {
   void runOnOperation() override {
-    auto tile = getOperation()->getAttrOfType<DenseI64ArrayAttr>(attr::kTile);
-    if (!tile || tile[0] * tile[1] > 1)
+    if (!getOperation()->hasAttr(attr::kTile))
       return;
     SmallVector<SweepOp> sweeps;
     getOperation().walk([&](SweepOp sweep) { sweeps.push_back(sweep); });
     for (SweepOp sweep : sweeps) {
+      exposeColours(sweep);
       scf::ForOp loop = soleColumnLoopOf(sweep);
       if (!loop || getConstantIntValue(loop.getStep()) != 2)
         continue;

@@ -3,6 +3,7 @@
 #include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/LinearForm.h"
+#include "lowering/analysis/Parity.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/model/CodeCost.h"
 #include "lowering/model/VectorForms.h"
@@ -21,6 +22,8 @@ double model::lanesAround(Operation *op, Pair tile) {
     if (op->hasAttr(attr::kParallel))
       lanes *=
           runsOf(op->getRegion(0).front().getTerminator(), op->getParentOp());
+    else if (op->hasAttr(kColourAttr))
+      lanes /= 4;
     else if (!isa<scf::ForOp>(op) &&
              (!isa<scf::IfOp>(op) || isDefinedIn(op->getOperand(0), sweep)))
       return lanes;

@@ -2,6 +2,7 @@
 
 #include "dialects/stencil/Pairs.h"
 #include "dialects/stencil/SweepOrder.h"
+#include "lowering/analysis/Parity.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/model/BranchCost.h"
 #include "lowering/model/CodeCost.h"
@@ -26,8 +27,29 @@ SweepCost::SweepCost(SweepOp sweep, const Options &options)
   addBlock(*sweep.getBody(), whole);
 }
 
+static bool testsColour(Operation &op, SweepOp sweep) {
+  std::optional<Guard> guard = Guard::of(&op);
+  return guard && !SweepOrder::of(sweep) &&
+         llvm::any_of(guard->facts(), [&](const Fact &fact) {
+           auto test = ColourTest::of(fact.condition, sweep);
+           return test && !test->counters.empty();
+         });
+}
+
 void SweepCost::addBlock(Block &block, Stretch place) {
   varying.insert_range(block.getArguments());
+  // Loops will visit only the points of the right colour, and test nothing.
+  for (Operation &op : block)
+    if (vectorises && testsColour(op, sweep) &&
+        llvm::all_of(block.without_terminator(), [&](Operation &other) {
+          return &other == &op || wouldOpBeTriviallyDead(&other);
+        })) {
+      for (Operation &other : block)
+        varying.insert_range(other.getResults());
+      place.runs /= 2;
+      place.lanes /= 2;
+      return addBlock(*Guard::of(&op)->work, place);
+    }
   Stretch own = place;
   for (Operation &op : block.without_terminator()) {
     bool readsSlot = Access(&op) && Access(&op).indices().empty();

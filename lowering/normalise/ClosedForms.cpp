@@ -1,5 +1,6 @@
 // Formulae for the values that a loop carries.
 #include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/normalise/LoopEdits.h"
 #include "lowering/normalise/Rewrites.h"
@@ -247,6 +248,37 @@ static bool closeRotating(LoopLikeOpInterface loop) {
   return false;
 }
 
+/// One that flips between two adjacent values, from either of them, as the
+/// start of a red-black row does in `first = 3 - first`.
+static bool closeFlipping(scf::ForOp loop, BlockArgument carried) {
+  Value start = loop.getTiedLoopInit(carried)->get();
+  Type type = carried.getType();
+  if (!type.isIntOrIndex() || type.isInteger(1) || constantOf(start))
+    return false;
+  LinearForm first = linearFormOf(start);
+  Interval range = intervalOf(first);
+  if (!range.isBounded() || range.size() != 2)
+    return false;
+  for (int64_t now : {range.min, range.max}) {
+    State state{{carried, IntegerAttr::get(type, now)}};
+    if (evaluate(loop.getTiedLoopYieldedValue(carried)->get(), state) !=
+        IntegerAttr::get(type, range.min + range.max - now))
+      return false;
+  }
+  auto valueAfter = [&](IndexBuilder &builder, Value count) {
+    Value flips = builder.build(first - range.min + linearFormOf(count));
+    Value bit = builder.createOrFold<arith::RemUIOp>(flips, builder.number(2));
+    return builder.convert(builder.build(LinearForm::atom(bit) + range.min),
+                           type);
+  };
+  IndexBuilder before(loop), inside(loop);
+  loop.getTiedLoopResult(carried).replaceAllUsesWith(
+      valueAfter(before, before.tripCount(loop)));
+  carried.replaceAllUsesWith(
+      valueAfter(inside, countIterations(inside, loop, 2)));
+  return true;
+}
+
 bool stencil::closeForms(Operation *loop) {
   bool changed = false;
   if (auto counted = dyn_cast<scf::ForOp>(loop))
@@ -254,6 +286,7 @@ bool stencil::closeForms(Operation *loop) {
       if (!carried.use_empty() ||
           !counted.getTiedLoopResult(carried).use_empty())
         changed |= closeOverwritten(counted, carried) ||
-                   closeStepping(counted, carried);
+                   closeStepping(counted, carried) ||
+                   closeFlipping(counted, carried);
   return changed || closeRotating(cast<LoopLikeOpInterface>(loop));
 }
