@@ -1,5 +1,6 @@
 // kernel.json; see docs/kernel-format.md.
 #include "backend/Text.h"
+#include "dialects/System.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -9,9 +10,6 @@ using namespace mlir;
 using namespace stencil;
 using llvm::formatv;
 namespace json = llvm::json;
-
-/// More channels to the host gain little.
-constexpr uint64_t kMostChannels = 8;
 
 static json::Value toJson(Attribute value) {
   return TypeSwitch<Attribute, json::Value>(value)
@@ -83,7 +81,8 @@ std::string stencil::printManifest(csl::LayoutOp layout) {
               layout.getHeight() + 2),
       "--fabric-offsets=4,1",
       "--memcpy",
-      formatv("--channels={0}", std::min(layout.getHeight(), kMostChannels)),
+      formatv("--channels={0}",
+              std::min<uint64_t>(layout.getHeight(), kHostChannels)),
       formatv("--max-inlined-iterations={0}", layoutIterationsOf(layout)),
       "-o",
       "out"};

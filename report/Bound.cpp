@@ -32,8 +32,7 @@ public:
 
 private:
   void visit(Operation *op, double times) override;
-  /// Vector code computes both arms of a branch on data.
-  double shareOf(Region &) override { return 1; }
+  double shareOf(Region &arm) override;
   bool isSecondArm(Operation *op) const;
   void runSweep(SweepOp sweep, unsigned dim, double times);
   /// The points of the level of `sweep` that lie in this part of the grid.
@@ -117,12 +116,30 @@ static double startUpOf(SweepOp sweep, double times) {
   return cycles * (isWide && !isGuarded ? times : std::min(times, 1.0));
 }
 
+static bool differsByPoint(scf::IfOp branch) {
+  auto sweep = branch->getParentOfType<SweepOp>();
+  return sweep && isDefinedIn(branch.getCondition(), sweep);
+}
+
+/// Both arms are followed if the points may go either way. If all go one way,
+/// that is taken to be the longer.
+double DemandWalker::shareOf(Region &arm) {
+  auto branch = cast<scf::IfOp>(arm.getParentOp());
+  if (differsByPoint(branch))
+    return 1;
+  std::array<int64_t, 2> sizes{};
+  for (Region &each : branch->getRegions())
+    each.walk([&](Operation *) { ++sizes[each.getRegionNumber()]; });
+  return arm.getRegionNumber() == (sizes[1] > sizes[0]);
+}
+
 /// Whether `op` is in the `else` of a branch whose arms are both counted.
 bool DemandWalker::isSecondArm(Operation *op) const {
   for (Region *arm = op->getParentRegion(); arm; arm = arm->getParentRegion())
     if (auto branch = dyn_cast<scf::IfOp>(arm->getParentOp());
         branch && arm->getRegionNumber() == 1 &&
-        !valueOf(branch.getCondition()))
+        !valueOf(branch.getCondition()) && differsByPoint(branch) &&
+        !llvm::hasSingleElement(*branch.thenBlock()))
       return true;
   return false;
 }

@@ -1,6 +1,7 @@
 // The least arithmetic that the statements of a sweep need.
 #include "dialects/stencil/Pairs.h"
 #include "report/Analyses.h"
+#include "report/LeastSums.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -10,7 +11,7 @@
 
 using namespace mlir;
 using namespace stencil;
-using report::RepeatedWork;
+using namespace stencil::report;
 
 /// The widest rate of 16-bit arithmetic on either chip, in elements a cycle.
 constexpr double kNarrowLanes = 4;
@@ -28,6 +29,10 @@ public:
 
 private:
   using Seen = DenseSet<std::pair<Block *, const void *>>;
+  /// The terms of a sum, with null for the one that is the same at all points.
+  using Weights = llvm::MapVector<Value, double>;
+  /// A value as a multiple of one that is computed before it.
+  using Multiple = std::pair<Value, double>;
 
   void findData();
   bool isLinear(Operation *op) const;
@@ -35,6 +40,13 @@ private:
   double numberFor(Value invariant);
   void passDown(Operation *op, double weight,
                 llvm::MapVector<Value, double> &weights);
+  Multiple multipleOf(Value value) const {
+    return multiples.lookup_or(value, Multiple(value, 1));
+  }
+  Weights weightsOf(ArrayRef<Operation *> members);
+  void shareWithEarlier(Value sum, Weights &weights);
+  bool repeatsSum(Value sum, const Weights &weights);
+  bool repeatsProduct(arith::MulFOp product);
   double cyclesOfSum(ArrayRef<Operation *> members);
   double cyclesOfOther(Operation *op);
 
@@ -45,6 +57,9 @@ private:
   /// The values that depend on what the sweep reads from the grid.
   DenseSet<Value> data;
   DenseMap<Value, double> numbers;
+  DenseMap<Value, Multiple> multiples;
+  SmallVector<std::pair<Value, Weights>, 0> earlierSums;
+  SmallVector<arith::MulFOp> earlierProducts;
 };
 } // namespace
 
@@ -130,44 +145,116 @@ void Arithmetic::passDown(Operation *op, double weight,
   }
 }
 
-/// n terms need n - 1 additions, and one multiplication for each distinct
-/// weight but 1. A multiplication takes an addition along, unless it is the
-/// last of a sum that has no term of weight 1.
+Arithmetic::Weights Arithmetic::weightsOf(ArrayRef<Operation *> members) {
+  Weights written, weights;
+  written[members.front()->getResult(0)] = 1;
+  for (Operation *op : members)
+    passDown(op, std::exchange(written[op->getResult(0)], 0), written);
+  for (auto [value, weight] : written)
+    if (auto [base, factor] = multipleOf(value); data.contains(value))
+      weights[base] += weight * factor;
+    else
+      weights[Value()] += weight * numberFor(value);
+  weights.remove_if([](auto term) { return term.second == 0; });
+  return weights;
+}
+
+/// Whether `earlier` has been computed whenever `later` is.
+static bool isAtHand(Value earlier, Value later) {
+  return earlier.getParentRegion()->isAncestor(later.getParentRegion());
+}
+
+/// Whether `sum` is a multiple of one term, or of an earlier sum.
+bool Arithmetic::repeatsSum(Value sum, const Weights &weights) {
+  auto [first, firstWeight] = weights.front();
+  if (weights.size() == 1 && first)
+    return multiples.try_emplace(sum, first, firstWeight).second;
+  for (const auto &[earlier, known] : earlierSums) {
+    double ratio = firstWeight / known.lookup(first);
+    if (isAtHand(earlier, sum) && known.size() == weights.size() &&
+        known.contains(first) && llvm::all_of(weights, [&](auto term) {
+          return areClose(term.second, ratio * known.lookup(term.first));
+        }))
+      return multiples.try_emplace(sum, earlier, ratio).second;
+  }
+  return false;
+}
+
+/// Terms that an earlier sum has added up in the same proportions count as one.
+void Arithmetic::shareWithEarlier(Value sum, Weights &weights) {
+  constexpr size_t kMostRemembered = 64;
+  Weights whole = weights;
+  for (const auto &[earlier, known] : llvm::reverse(earlierSums)) {
+    if (!isAtHand(earlier, sum))
+      continue;
+    SmallVector<double> ratios;
+    weights.remove_if([&](auto term) {
+      auto [value, weight] = term;
+      if (!known.contains(value))
+        return false;
+      double ratio = weight / known.lookup(value);
+      bool isShared = llvm::any_of(
+          ratios, [&](double other) { return areClose(ratio, other); });
+      ratios.push_back(ratio);
+      return isShared;
+    });
+  }
+  if (earlierSums.size() == kMostRemembered)
+    earlierSums.erase(earlierSums.begin());
+  earlierSums.emplace_back(sum, std::move(whole));
+}
+
+bool Arithmetic::repeatsProduct(arith::MulFOp product) {
+  auto [left, leftFactor] = multipleOf(product.getLhs());
+  auto [right, rightFactor] = multipleOf(product.getRhs());
+  for (arith::MulFOp earlier : earlierProducts) {
+    auto [first, firstFactor] = multipleOf(earlier.getLhs());
+    auto [second, secondFactor] = multipleOf(earlier.getRhs());
+    if (!isAtHand(earlier, product) || !((left == first && right == second) ||
+                                         (left == second && right == first)))
+      continue;
+    multiples[product] = {earlier, leftFactor * rightFactor /
+                                       (firstFactor * secondFactor)};
+    return true;
+  }
+  earlierProducts.push_back(product);
+  return false;
+}
+
 double Arithmetic::cyclesOfSum(ArrayRef<Operation *> members) {
   Value sum = members.front()->getResult(0);
-  llvm::MapVector<Value, double> weights;
-  weights[sum] = 1;
-  for (Operation *op : members)
-    passDown(op, std::exchange(weights[op->getResult(0)], 0), weights);
-
-  auto areEqual = [](double a, double b) {
-    return std::abs(a - b) <= 1e-6 * std::max(a, b);
-  };
-  SmallVector<double> distinct;
-  int terms = 0;
-  bool hasOffset = false;
-  for (auto [value, signedWeight] : weights) {
-    double weight = std::abs(signedWeight);
-    hasOffset |= !data.contains(value);
-    if (weight == 0 || !data.contains(value))
-      continue;
-    ++terms;
-    if (llvm::none_of(distinct,
-                      [&](double other) { return areEqual(weight, other); }))
-      distinct.push_back(weight);
+  Weights weights = weightsOf(members);
+  if (repeats && !weights.empty() && repeatsSum(sum, weights)) {
+    weights.clear();
+    weights.insert(multipleOf(sum));
+  } else if (repeats) {
+    shareWithEarlier(sum, weights);
   }
-  if (terms == 0)
-    return 0;
   // A sum that is not stored may leave a common factor to whatever uses it.
-  bool hasUnit =
-      llvm::none_of(sum.getUsers(), llvm::IsaPred<memref::StoreOp>) ||
-      llvm::any_of(distinct, [&](double w) { return areEqual(w, 1); });
-  int products = int(distinct.size()) - hasUnit;
-  int fused = hasUnit || hasOffset ? products : products - 1;
-  int additions = terms - 1 + hasOffset - fused;
-  if (sum.getType().isF16())
-    return (products + additions) / kNarrowLanes;
-  return products + additions / double(facts.addsPerCycle);
+  bool hasFreeWeight =
+      llvm::none_of(sum.getUsers(), llvm::IsaPred<memref::StoreOp>);
+  SmallVector<SumTerm> terms;
+  for (auto [value, weight] : weights) {
+    SumTerm &term = terms.emplace_back(value.getAsOpaquePointer(),
+                                       SmallVector<int64_t, 4>(), weight);
+    if (!repeats || !value)
+      continue;
+    // The weight of a product could be given to one of its factors.
+    hasFreeWeight |= bool(value.getDefiningOp<arith::MulFOp>());
+    if (Access load{value.getDefiningOp()}) {
+      term.kind = repeats->numberOf(value);
+      for (Value index : load.indices())
+        term.offsets.push_back(linearFormOf(index).constant);
+    }
+  }
+
+  auto cyclesOf = [&](SumWork work) {
+    return sum.getType().isF16() ? work.cycles(1) / kNarrowLanes
+                                 : work.cycles(double(facts.addsPerCycle));
+  };
+  return std::min({cyclesOf(workOfSum(terms, hasFreeWeight)),
+                   cyclesOf(workOfSumByRows(terms, hasFreeWeight, false)),
+                   cyclesOf(workOfSumByRows(terms, hasFreeWeight, true))});
 }
 
 double Arithmetic::cyclesOfOther(Operation *op) {
@@ -175,6 +262,9 @@ double Arithmetic::cyclesOfOther(Operation *op) {
       isa<arith::SelectOp, CastOpInterface>(op) ||
       !data.contains(op->getResult(0)) ||
       !isFirstToNeed(op->getResult(0), op, results))
+    return 0;
+  if (auto product = dyn_cast<arith::MulFOp>(op);
+      product && repeats && repeatsProduct(product))
     return 0;
   Type type = op->getOperand(0).getType();
   if (type.isIndex() || type.isInteger(1))
@@ -212,19 +302,20 @@ DenseMap<Operation *, double> Arithmetic::run() {
   DenseMap<Operation *, Operation *> sumOf;
   llvm::MapVector<Operation *, SmallVector<Operation *>> sums;
   sweep.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (!isLinear(op)) {
-      cycles[op] = cyclesOfOther(op);
+    if (!isLinear(op))
       return;
-    }
     auto owners = llvm::map_to_vector(
         op->getUsers(), [&](Operation *user) { return sumOf.lookup(user); });
     bool isInner = !owners.empty() && owners[0] && llvm::all_equal(owners) &&
                    owners[0]->getBlock() == op->getBlock();
     sums[sumOf[op] = isInner ? owners[0] : op].push_back(op);
   });
-  for (auto &[sum, members] : sums)
-    if (isFirstToNeed(sum->getResult(0), sum, results))
-      cycles[sum] = cyclesOfSum(members);
+  sweep.walk([&](Operation *op) {
+    if (!sumOf.contains(op))
+      cycles[op] = cyclesOfOther(op);
+    else if (sums.contains(op) && isFirstToNeed(op->getResult(0), op, results))
+      cycles[op] = cyclesOfSum(sums[op]);
+  });
   if (repeats)
     sweep.walk([&](scf::IfOp branch) {
       if (data.contains(branch.getCondition()))

@@ -29,7 +29,12 @@ static void printMemory(const Report &report, raw_ostream &out) {
     out << formatv("  {0,8}  {1} ({2})\n", whole(array.bytes),
                    printable(array.name), layoutOf(array));
   for (const Allocation &overhead : report.overheads)
-    out << formatv("  {0,8}  {1}\n", whole(overhead.bytes), overhead.name);
+    out << formatv(
+        "  {0,8}  {1}\n", whole(overhead.bytes),
+        overhead.name +
+            (overhead.name == "memcpy"
+                 ? " (Cerebras's routines for copies to and from the host)"
+                 : ""));
 }
 
 static void printSpeed(const Report &report, raw_ostream &out) {

@@ -1,6 +1,7 @@
 #include "report/Report.h"
 
 #include "dialects/csl/library/Exchanges.h"
+#include "dialects/csl/library/Transfers.h"
 #include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/Levels.h"
 #include "dialects/stencil/Lists.h"
@@ -174,8 +175,8 @@ static void describeDemand(func::FuncOp raised, Portion step,
 static bool spansWafer(csl::CallOp call) {
   const csl::Routine &routine = call.getRoutine();
   if (&routine != &csl::library::kBroadcast)
-    return routine.function().contains("all_reduce") ||
-           routine.file() == "transfers";
+    return &routine == &csl::library::kAllReduce ||
+           llvm::is_contained(csl::library::kTransfers, &routine);
   return matchPattern(call.getArgument("owner"), m_Constant()) &&
          getConstantIntValue(call.getArgument("first")) ==
              getConstantIntValue(call.getArgument("last"));
@@ -189,7 +190,8 @@ static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
     // An op that a pass made up is charged to the nearest one of the user's.
     Operation *owner = op;
     while (owner != lowered &&
-           !owner->getLoc()->findInstanceOf<FileLineColLoc>())
+           (!owner->getLoc()->findInstanceOf<FileLineColLoc>() ||
+            owner->getLoc() == lowered.getLoc()))
       owner = owner->getParentOp();
     LineCost &line = lineAt(owner->getLoc(), report);
     line.work.add(work);

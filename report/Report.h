@@ -2,6 +2,7 @@
 #ifndef STENCIL_REPORT_REPORT_H
 #define STENCIL_REPORT_REPORT_H
 
+#include "dialects/System.h"
 #include "dialects/Target.h"
 #include "lowering/model/Work.h"
 
@@ -16,13 +17,10 @@ namespace stencil::report {
 
 using model::Pair, model::Work;
 
-/// Cerebras publishes no clock rate; this is the one that papers assume.
-constexpr double kClockHertz = 850e6;
 /// The link to the host; docs/report.md gives the sources.
-constexpr double kLoadSeconds = 80, kStopSeconds = 0.5e-3;
+constexpr double kLoadSeconds = 80;
 constexpr double kBytesInPerSecond = 5.2e9, kBytesOutPerSecond = 1.9e9;
 constexpr double kChannelBytesPerSecond = 0.875e9;
-constexpr int64_t kChannels = 8;
 /// Stands in for a number of steps that only the run knows.
 constexpr int64_t kAssumedSteps = 10000;
 
@@ -98,6 +96,8 @@ struct Traffic {
 struct RunCost {
   int64_t steps = 0;
   Traffic traffic;
+  /// The statements that would stop the kernel if a test of data let them run.
+  int64_t uncountedStatements = 0;
   double copySeconds = 0, stopSeconds = 0, computeSeconds = 0;
 
   double seconds() const {

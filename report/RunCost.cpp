@@ -19,11 +19,16 @@ public:
 
   Traffic traffic;
   llvm::MapVector<Operation *, double> bytes;
+  /// The statements behind a test that only the run can make.
+  DenseSet<Operation *> undecided;
 
 private:
   void visit(Operation *op, double times) override;
   /// What the data decides is taken for a guard, which never fires.
-  double shareOf(Region &) override { return 0; }
+  double shareOf(Region &arm) override {
+    arm.walk([&](HostOp statement) { undecided.insert(statement); });
+    return 0;
+  }
 
   csl::LayoutOp layout;
   /// Whether the kernel has run a sweep since it last stopped.
@@ -120,8 +125,9 @@ void report::describeRun(func::FuncOp raised, Portion step,
   lineAt(raised.getLoc(), report).hostBytes +=
       run.traffic.bytesIn + run.traffic.bytesOut;
 
-  DenseSet<Operation *> reached;
+  DenseSet<Operation *> reached, undecided;
   auto addCounted = [&](const StopWalker &walker, double times) {
+    undecided.insert_range(walker.undecided);
     run.traffic.stops += times * walker.traffic.stops;
     run.traffic.bytesIn += times * walker.traffic.bytesIn;
     run.traffic.bytesOut += times * walker.traffic.bytesOut;
@@ -152,8 +158,13 @@ void report::describeRun(func::FuncOp raised, Portion step,
       addCounted(walker, 1);
     }
 
-  double channels =
-      kChannelBytesPerSecond * double(std::min(report.fabric[1], kChannels));
+  run.uncountedStatements = llvm::count_if(statements, [&](HostOp statement) {
+    return !statement.getLogged() && undecided.contains(statement) &&
+           !reached.contains(statement);
+  });
+
+  double channels = kChannelBytesPerSecond *
+                    double(std::min(report.fabric[1], kHostChannels));
   run.copySeconds =
       run.traffic.bytesIn / std::min(channels, kBytesInPerSecond) +
       run.traffic.bytesOut / std::min(channels, kBytesOutPerSecond);

@@ -51,9 +51,10 @@ std::string report::layoutOf(const Allocation &array) {
 }
 
 std::string report::stepOf(const Report &report) {
-  std::string text = report.timeLoop ? "A step is one turn of the loop at " +
-                                           positionOf(*report.timeLoop)
-                                     : "A step is the whole launch";
+  std::string text = report.timeLoop
+                         ? "A step is one iteration of the loop at " +
+                               positionOf(*report.timeLoop)
+                         : "A step is the whole launch";
   if (report.hasOpenLoop)
     text += "; another loop, of unknown length, is counted once";
   return text + ".";
@@ -109,13 +110,16 @@ std::string report::secondsOf(double seconds) {
 
 std::vector<RunPart> report::partsOfRun(const Report &report) {
   const RunCost &run = report.run;
+  std::string stops = whole(run.traffic.stops) + ", and the launch itself";
+  if (int64_t count = run.uncountedStatements)
+    stops += formatv("; not counting {0} statement{1} behind a test of data",
+                     count, count == 1 ? "" : "s");
   return {{"load", "the load", kLoadSeconds,
            "once, unless another kernel runs in between"},
           {"copies", "the copies", run.copySeconds,
            formatv("{0} bytes in, {1} out", whole(run.traffic.bytesIn),
                    whole(run.traffic.bytesOut))},
-          {"stops", "the stops", run.stopSeconds,
-           whole(run.traffic.stops) + ", and the launch itself"},
+          {"stops", "the stops", run.stopSeconds, stops},
           {"compute", "the computing", run.computeSeconds, ""}};
 }
 

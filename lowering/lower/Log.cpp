@@ -1,5 +1,6 @@
 #include "lowering/lower/Log.h"
 
+#include "dialects/System.h"
 #include "lowering/lower/Memory.h"
 #include "lowering/lower/Words.h"
 
@@ -21,7 +22,8 @@ constexpr int64_t kShortPage = 32, kLongPage = 2048;
 /// So one comparison tests both room and age.
 constexpr int64_t kFractionBits = 14;
 constexpr int64_t kEarliestDeadline = -(int64_t(1) << 30);
-constexpr double kPatienceCycles = 850e6;
+/// A second.
+constexpr double kPatienceCycles = kClockHertz;
 
 constexpr auto kExact = arith::IntegerOverflowFlags::nsw;
 

@@ -1,3 +1,4 @@
+#include "dialects/System.h"
 #include "dialects/csl/library/Stops.h"
 #include "lowering/analysis/HostStatements.h"
 #include "lowering/analysis/Slices.h"
@@ -20,8 +21,8 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 
-/// About 3 GB/s at 850 MHz, which is what has been measured on the host's link.
-constexpr double kLinkBytesPerCycle = 3.5;
+/// About what has been measured on the host's link.
+constexpr double kLinkBytesPerCycle = 3e9 / kClockHertz;
 
 static bool isStop(Operation *op) {
   auto call = dyn_cast<csl::CallOp>(op);
@@ -142,7 +143,7 @@ void StatementLowering::warnIfCostly(HostOp statement) {
   double bytes = 4 * double(statement.getElements().value_or(0));
   double copying = bytes / kLinkBytesPerCycle;
   std::optional<int64_t> period = periodOf(statement);
-  if (!loop || copying < model::kStopCycles || !period ||
+  if (!loop || copying < kStopCycles || !period ||
       holds(
           loop,
           [&](Operation *op) {

@@ -12,9 +12,6 @@
 
 namespace stencil::model {
 
-/// Below about a stop's own half millisecond, copies are not what it costs.
-constexpr double kStopCycles = 425e3;
-
 constexpr double kBackEdgeCycles = 10, kCallCycles = 2, kTaskCycles = 8;
 /// To make a DSD whose address or length is known only at run time.
 constexpr double kDescriptorCycles = 19;

@@ -5,6 +5,7 @@
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/csl/library/Rounds.h"
 #include "dialects/csl/library/Transfers.h"
+#include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/PointLists.h"
 #include "lowering/model/Costs.h"
 #include "lowering/model/RoundCosts.h"
@@ -239,6 +240,17 @@ Work PeWalker::workOfBroadcast(csl::CallOp call, RoutineCall &routine) {
   return work;
 }
 
+/// To write its record in the log, and to keep the place if it stops.
+static double cyclesOf(HostOp statement) {
+  constexpr double kRecordCycles = 36, kStoppingCycles = 7;
+  // A bare message behind a test is an alarm, which does not go off.
+  if (statement.getLogged() && statement.getValues().empty() &&
+      isa<scf::IfOp>(statement->getParentOp()))
+    return 0;
+  return kRecordCycles + double(statement.getValues().size()) +
+         (statement.getLogged() ? 0 : kStoppingCycles);
+}
+
 Work PeWalker::workOf(Operation *op) {
   auto isKnown = [&](Value value) { return isComptime(value); };
   Work work;
@@ -258,6 +270,8 @@ Work PeWalker::workOf(Operation *op) {
           kDescriptorCycles * double(1 + csl::firstHalfOf(dsd).value_or(0));
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
     work.cycles[Scalar] = !isComptime(branch.getCondition());
+  } else if (auto statement = dyn_cast<HostOp>(op)) {
+    work.cycles[Scalar] = cyclesOf(statement);
   } else if (copiesOfBody(op) > 1) {
     work.cycles[Scalar] = cyclesOfLeftovers(cast<scf::ForOp>(op));
   } else if (isa<func::CallOp>(op)) {

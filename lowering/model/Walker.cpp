@@ -2,7 +2,9 @@
 
 #include "dialects/csl/Csl.h"
 #include "dialects/stencil/Lists.h"
+#include "dialects/stencil/Stencil.h"
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/Quotient.h"
 #include "lowering/analysis/Trips.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
@@ -101,10 +103,15 @@ void Walker::runFor(scf::ForOp loop, double times) {
 
   assign(loop.getRegionIterArgs(), loop.getInitArgs());
   if (loop == step.loop) {
-    llvm::SaveAndRestore deeper(samples, samples * step.turns);
-    for (int64_t number = 0; number < step.turns; ++number)
-      turn(isCounted && trips > 0 ? number % trips : number,
-           1 / double(step.turns));
+    int64_t turns =
+        isCounted && trips > 0 ? std::min(trips, step.turns) : step.turns;
+    // Work may grow or end as time passes, so each turn is from another part of
+    // the run, at the same place in its period.
+    int64_t periods = isCounted && turns == kPeriod ? trips / kPeriod : 0;
+    llvm::SaveAndRestore deeper(samples, samples * turns);
+    for (int64_t number = 0; number < turns; ++number)
+      turn(number + kPeriod * (periods * (2 * number + 1) / (2 * turns)),
+           1 / double(turns));
     return;
   }
   hasOpenLoop |= !isCounted && times > 0;
@@ -246,19 +253,53 @@ std::optional<double> Walker::frequencyOf(Value condition) {
   return entry->second = double(holds) / double(trips);
 }
 
+/// How often `condition` holds if it is like `step % 100 == 0`, and `step` may
+/// be anything.
+static std::optional<double> nominalFrequencyOf(Value condition) {
+  if (auto both = condition.getDefiningOp<arith::AndIOp>()) {
+    std::optional<double> first = nominalFrequencyOf(both.getLhs());
+    return first ? first : nominalFrequencyOf(both.getRhs());
+  }
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  std::optional<Quotient> phase =
+      test ? Quotient::of(test.getLhs()) : std::nullopt;
+  if (!phase || !phase->isRemainder || !getConstantIntValue(test.getRhs()))
+    return std::nullopt;
+  double share = 1 / double(phase->divisor);
+  if (test.getPredicate() == arith::CmpIPredicate::ne)
+    return 1 - share;
+  return test.getPredicate() == arith::CmpIPredicate::eq ? std::optional(share)
+                                                         : std::nullopt;
+}
+
+/// The share of the steps in which `branch` takes its first arm, if the turns
+/// that are followed would misjudge that.
+std::optional<double> Walker::misjudgedShareOf(scf::IfOp branch) {
+  Value condition = branch.getCondition();
+  bool isSampled = step.turns <= kPeriod;
+  if (isSampled && !frequencies.contains(condition))
+    frequencies[condition] = frequencyOf(condition);
+  std::optional<double> often = frequencies.lookup(condition);
+  if (!often && step.loop &&
+      branch->getParentOfType<LoopLikeOpInterface>() == step.loop &&
+      !branch->getParentOfType<SweepOp>()) {
+    often = nominalFrequencyOf(condition);
+    if (!valueOf(condition))
+      return often;
+  }
+  double seldom = often ? std::min(*often, 1 - *often) : 0;
+  return isSampled && seldom > 0 && seldom < 1.0 / kPeriod ? often
+                                                           : std::nullopt;
+}
+
 void Walker::runIf(scf::IfOp branch, double times) {
-  // The few turns that are followed would misjudge an arm that runs seldom.
-  if (times > 0 && step.turns <= kPeriod && !step.isOutside) {
-    if (!frequencies.contains(branch.getCondition()))
-      frequencies[branch.getCondition()] = frequencyOf(branch.getCondition());
-    double often = frequencies[branch.getCondition()].value_or(0);
-    if (double seldom = std::min(often, 1 - often);
-        seldom > 0 && seldom < 1.0 / kPeriod) {
-      for (Region &arm : branch->getRegions())
-        if (!arm.empty())
-          run(arm.front(), times * (arm.getRegionNumber() ? 1 - often : often));
-      return forget(branch.getResults());
-    }
+  if (std::optional<double> often = times > 0 && !step.isOutside
+                                        ? misjudgedShareOf(branch)
+                                        : std::nullopt) {
+    for (Region &arm : branch->getRegions())
+      if (!arm.empty())
+        run(arm.front(), times * (arm.getRegionNumber() ? 1 - *often : *often));
+    return forget(branch.getResults());
   }
   Known condition = valueOf(branch.getCondition());
   for (Region &arm : branch->getRegions()) {
@@ -284,6 +325,8 @@ Walker::Known Walker::evaluate(Operation *op) const {
   Known last = valueOf(op->getOperands().back());
   if (isa<AndIOp>(op) && (first == 0 || last == 0))
     return 0;
+  if (isa<OrIOp>(op) && (first == -1 || last == -1))
+    return -1;
   // Either colour of a red-black sweep will do, to find the lengths of its
   // loops.
   bool isParity =

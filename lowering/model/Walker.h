@@ -71,6 +71,7 @@ private:
   void runWhile(mlir::scf::WhileOp loop, double times);
   void runIf(mlir::scf::IfOp branch, double times);
   std::optional<double> frequencyOf(mlir::Value condition);
+  std::optional<double> misjudgedShareOf(mlir::scf::IfOp branch);
   void runCall(mlir::func::CallOp call, double times);
   void assign(mlir::ValueRange variables, mlir::ValueRange sources);
   void forget(mlir::ValueRange variables);

@@ -1,5 +1,6 @@
 #include "lowering/raise/WindowPlan.h"
 
+#include "dialects/System.h"
 #include "dialects/csl/Csl.h"
 #include "dialects/stencil/Lists.h"
 #include "lowering/analysis/LoopRoles.h"
@@ -179,7 +180,7 @@ bool WindowPlan::begin(func::FuncOp kernel, const Trial &trial,
   // A series that is spread over the PEs costs a broadcast at each step.
   Extents pes = trial.mapping.tiling.pes;
   if (needsSlots ? levels < kFewestLevels
-                 : double(levels * (pes[0] + pes[1])) < model::kStopCycles)
+                 : double(levels * (pes[0] + pes[1])) < kStopCycles)
     return false;
   best.emplace();
   current = longest;
@@ -212,13 +213,13 @@ bool WindowPlan::revise(func::FuncOp kernel, const Trial &trial,
       return true;
   } else if (trial.outcome == Trial::Outcome::Lowered) {
     double sweeping = model::launchCyclesOf(*trial.module, options.chip);
-    double cycles = sweeping + double(stopsOf(current)) * model::kStopCycles;
+    double cycles = sweeping + double(stopsOf(current)) * kStopCycles;
     if (cycles < leastCycles) {
       leastCycles = cycles;
       best = current;
       // More room for the sweeps may at best halve their time.
       if (freeUp(4 * stride) &&
-          sweeping / 2 + double(stopsOf(current)) * model::kStopCycles < cycles)
+          sweeping / 2 + double(stopsOf(current)) * kStopCycles < cycles)
         return true;
       current = *best;
       isSettled = true;

@@ -90,3 +90,37 @@ float a[8][8][100], b[8][8][100], c[8][8][100];
   for (int t = 0; t < steps; ++t)
     EACH_POINT a[i][j][k] /= 1 + c[i][j][k] * c[i][j][k];
 }
+
+// A row of three serves three points, so a box needs four additions.
+// CHECK-LABEL: Kernel box
+// CHECK: (arithmetic 200,
+[[stencil::kernel]] void box() {
+  EACH_POINT {
+    float sum = 0;
+    for (int x = -1; x <= 1; ++x)
+      for (int y = -1; y <= 1; ++y)
+        sum += a[i + x][j + y][k];
+    b[i][j][k] = sum;
+  }
+}
+
+// The second sum is a multiple of the first, and so is its square.
+// CHECK-LABEL: Kernel multiples
+// CHECK: (arithmetic 200,
+[[stencil::kernel]] void multiples() {
+  EACH_POINT {
+    float up = a[i][j][k] - c[i][j][k], down = c[i][j][k] - a[i][j][k];
+    b[i][j][k] = up * up;
+    c[i][j][k] = down * down + up;
+  }
+}
+
+// Only one of the sweeps runs.
+// CHECK-LABEL: Kernel either
+// CHECK: (arithmetic 150,
+[[stencil::kernel]] void either(bool mode) {
+  if (mode)
+    EACH_POINT b[i][j][k] = a[i][j][k] * c[i][j][k];
+  else
+    EACH_POINT c[i][j][k] += a[i][j][k] * b[i][j][k];
+}

@@ -30,3 +30,25 @@ void also_last(float w, int steps) {
       EACH_POINT b[i][j][k] *= a[i][j][k];
   }
 }
+
+// The same if the first step's number is not known. The second stop is left out.
+// CHECK-LABEL: Kernel open_ended
+// CHECK: (arithmetic 404,
+// CHECK: stops: 100, and the launch itself; not counting 1 statement behind a test
+void save(int);
+void open_ended(float w, int step, float time) {
+#pragma stencil name(open_ended)
+  while (time < 1) {
+    EACH_POINT a[i][j][k] *= w;
+    if (++step % 100 == 0) {
+      EACH_POINT b[i][j][k] *= a[i][j][k];
+#pragma stencil host reads(b)
+      save(step);
+    }
+    time += w;
+    if (time * w > 0.5f) {
+#pragma stencil host reads(a)
+      save(0);
+    }
+  }
+}

@@ -32,7 +32,7 @@ void heat(int steps) {
 // CHECK-DAG:    288  gain (66, a copy on every PE)
 // CHECK:      4,200  memcpy
 // CHECK-NEXT: 1,536  margin
-// CHECK:      A step is one turn of the loop at text.cpp:14.
+// CHECK:      A step is one iteration of the loop at text.cpp:14.
 // CHECK-NEXT: points a step 5,120 (64 on the busiest PE)
 // CHECK-NEXT: operations a point
 // CHECK-NEXT: wavelets a point 4.00 in

@@ -1,8 +1,9 @@
 """Holds each program of test/programs to the cycles that ceilings.csv records.
 
 A program may take 2% more modelled cycles than its row says. The error of the report's
-prediction may grow by 2 points, or up to 5%. `steps` is the number of steps that the
-report cannot know, over all launches; --record guesses it for a new row, so check it.
+prediction may grow by 2 points, or up to 5%, and no run may beat the report's lower
+bound. `steps` is the number of steps that the report cannot know, over all launches;
+--record guesses it for a new row, so check it.
 """
 
 import argparse
@@ -40,17 +41,20 @@ def measure(bench, case, steps):
     """The cycles, steps and error of a row. An open loop leaves no prediction."""
     kernels = {kernel["name"]: kernel for kernel in bench.build(case, "-O0")}
     run = bench.run(check=False)
-    known, open_steps = 0, []
+    known, least, open_steps = 0, 0, []
     for name, launches in Counter(run.kernels).items():
         kernel = kernels[name]
         step = kernel["step"]["cycles"]
         # A loop that ends early takes fewer steps than the report gives.
         own = None if steps and len(kernels) == 1 else kernel["steps"]
         known += launches * (kernel["other_cycles"] + step * (own or 0))
+        least += launches * kernel["step"]["bound"]["cycles"] * (own or 0)
         if kernel["step"]["has_open_loop"]:
             return {"cycles": run.cycles, "steps": "", "error": ""}
         if own is None:
             open_steps += [step] * launches
+    if least > run.cycles:
+        raise CommandError(f"{run.cycles} cycles, below the bound of {least:.0f}")
     if open_steps:
         step = sum(open_steps) / len(open_steps)
         steps = int(steps or round((run.cycles - known) / step))
