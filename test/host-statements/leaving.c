@@ -1,5 +1,6 @@
 // However a region is left, the program finds its data as C would leave it.
-// RUN: %python %S/same.py %s --stops=1 --bytes=600 --run=r --run=e --run=a --run=-
+// Both arrays come back in one copy: five words from each PE, with the padding.
+// RUN: %python %S/same.py %s --stops=1 --bytes=840 --run=r --run=e --run=a --run=-
 #include <assert.h>
 #include <signal.h>
 #include <stdio.h>

@@ -197,7 +197,7 @@ KERNEL mirror(const float *a, float *b) {
 // CHECK: transpose: a[9x11] b[11x9] for=2 same
 KERNEL transpose(const float *a, float *b) { ALL b[j * N + i] = a[i * M + j]; }
 
-// CHECK: smear: bind(sx) bind(sy) a[9x11] for=4 same
+// CHECK: smear: a[9x11] for=4 require=2 same
 KERNEL smear(Grid &a, int sx, int sy) {
   ALL a[i][j] *= 2;
   for (int i = sx - 1; i <= sx + 1; i++)
