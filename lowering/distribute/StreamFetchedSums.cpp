@@ -43,7 +43,7 @@ struct FetchedTerm {
 using Terms = SmallVector<FetchedTerm>;
 
 /// Terms of one sum that become one stream.
-struct Stream {
+struct RowStream {
   Operation *root;
   scf::ForOp loop;
   /// What each PE adds up from its own row and sends. Their neighbours' y does
@@ -74,8 +74,8 @@ private:
   void planRows(const Terms &terms, Operation *root, scf::ForOp loop);
   SmallVector<Neighbour> stillFetched() const;
   bool pays() const;
-  Value buildRowSum(OpBuilder &builder, const Stream &stream);
-  void build(OpBuilder &builder, const Stream &stream);
+  Value buildRowSum(OpBuilder &builder, const RowStream &stream);
+  void build(OpBuilder &builder, const RowStream &stream);
   void narrowFetch();
 
   PrefetchOp fetch;
@@ -83,7 +83,7 @@ private:
   View column;
   SmallVector<Neighbour> swaps;
   llvm::MapVector<Operation *, std::unique_ptr<WeightedSums>> sums;
-  std::vector<Stream> streams;
+  std::vector<RowStream> streams;
   /// For each stream, the load of its sum.
   SmallVector<Value> totals;
   IRMapping copies;
@@ -163,7 +163,7 @@ void FetchedSums::planCross(const Terms &terms, Operation *root,
   if (terms.size() != 4 || swaps.size() != 4 ||
       *llvm::min_element(fabric.asArrayRef()) <= 2)
     return;
-  Stream stream{root, loop, {{Neighbour{}, terms[0].start}}};
+  RowStream stream{root, loop, {{Neighbour{}, terms[0].start}}};
   for (FetchedTerm term : terms) {
     if (std::abs(term.neighbour[0]) + std::abs(term.neighbour[1]) != 1 ||
         llvm::is_contained(llvm::make_first_range(stream.sources),
@@ -205,7 +205,7 @@ void FetchedSums::planRows(const Terms &terms, Operation *root,
     });
     auto stream = std::find_if(
         streams.begin() + ptrdiff_t(first), streams.end(),
-        [&](const Stream &other) { return ratioOf(row, other.sent); });
+        [&](const RowStream &other) { return ratioOf(row, other.sent); });
     if (stream == streams.end())
       stream = streams.insert(stream, {root, loop, row});
     stream->sources.emplace_back(
@@ -218,7 +218,7 @@ void FetchedSums::planRows(const Terms &terms, Operation *root,
 SmallVector<Neighbour> FetchedSums::stillFetched() const {
   SmallVector<Neighbour> wanted;
   DenseMap<Value, unsigned> replaced;
-  for (const Stream &stream : streams) {
+  for (const RowStream &stream : streams) {
     for (const FetchedTerm &term : stream.sent)
       if (term.neighbour[0])
         wanted.push_back({term.neighbour[0], 0});
@@ -236,7 +236,7 @@ bool FetchedSums::pays() const {
   auto size = double(column.count());
   double gain = model::cyclesToFetchColumns(swaps, size, chip) -
                 model::cyclesToFetchColumns(kept, size, chip);
-  for (const Stream &stream : streams) {
+  for (const RowStream &stream : streams) {
     auto length = double(stream.length());
     gain += double(std::ssize(stream.replaced) - std::ssize(stream.sent)) *
                 model::cyclesToAddColumn(length, chip) -
@@ -248,7 +248,7 @@ bool FetchedSums::pays() const {
   return gain > 0 && kept.size() + streams.size() < swaps.size();
 }
 
-Value FetchedSums::buildRowSum(OpBuilder &outer, const Stream &stream) {
+Value FetchedSums::buildRowSum(OpBuilder &outer, const RowStream &stream) {
   Location loc = stream.root->getLoc();
   auto index = [&](OpBuilder &builder, const LinearForm &form) {
     return form.build(builder, loc);
@@ -293,7 +293,7 @@ Value FetchedSums::buildRowSum(OpBuilder &outer, const Stream &stream) {
   return sum;
 }
 
-void FetchedSums::build(OpBuilder &builder, const Stream &stream) {
+void FetchedSums::build(OpBuilder &builder, const RowStream &stream) {
   scf::ForOp loop = stream.loop;
   Location loc =
       withName(stream.root->getLoc(), nameIn(fetch.getLoc()) + "_star");
@@ -371,11 +371,11 @@ void FetchedSums::run() {
     return;
 
   OpBuilder builder(fetch->getNextNode());
-  for (const Stream &stream : streams)
+  for (const RowStream &stream : streams)
     build(builder, stream);
   // Backwards, since a later sum may have an earlier one among its terms.
   for (size_t end = streams.size(); end > 0;) {
-    const Stream &last = streams[end - 1];
+    const RowStream &last = streams[end - 1];
     WeightedSums &own = *sums[last.loop];
     SmallVector<WeightedTerm> terms = own.termsOf(last.root);
     for (; end > 0 && streams[end - 1].root == last.root; --end) {

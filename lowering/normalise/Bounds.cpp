@@ -352,7 +352,7 @@ static void boundDataTerms(Access access, const LoopRoles &roles) {
 
 namespace {
 /// The terms of a point's flat address that have one stride.
-struct ListedAxis {
+struct AddressAxis {
   LinearForm terms;
   /// The terms that only the run knows: all, those that the list's counter
   /// chooses, and those that a window's counter chooses.
@@ -361,18 +361,18 @@ struct ListedAxis {
   Value place;
 
   /// A flat offset would be a term that the next axis out has no match for.
-  bool isCoordinateIn(const ListedAxis &outer) const {
+  bool isCoordinateIn(const AddressAxis &outer) const {
     return place && places <= outer.places && ofPoint <= outer.ofPoint &&
            ofWindow <= outer.ofWindow;
   }
 };
 } // namespace
 
-static std::map<int64_t, ListedAxis> axesOf(const LinearForm &address,
-                                            scf::ForOp list) {
-  std::map<int64_t, ListedAxis> axes;
+static std::map<int64_t, AddressAxis> axesOf(const LinearForm &address,
+                                             scf::ForOp list) {
+  std::map<int64_t, AddressAxis> axes;
   for (auto [atom, coefficient] : address.terms) {
-    ListedAxis &axis = axes[std::abs(coefficient)];
+    AddressAxis &axis = axes[std::abs(coefficient)];
     axis.terms += LinearForm::atom(atom) * (coefficient > 0 ? 1 : -1);
     if (loopOfCounter(atom) ||
         (!readsData(atom) && argumentsOf(atom, Through::Sums).empty()))
@@ -394,7 +394,7 @@ static std::map<int64_t, ListedAxis> axesOf(const LinearForm &address,
 void stencil::boundListedPlace(Access access, scf::ForOp list) {
   Operation *at = access.operation();
   LinearForm form = linearFormOf(access.indices().back(), at);
-  std::map<int64_t, ListedAxis> axes = axesOf(form, list);
+  std::map<int64_t, AddressAxis> axes = axesOf(form, list);
   if (axes.empty() ||
       llvm::any_of(declaredAxesOf(access.indices().back()),
                    [](DeclaredAxis axis) { return axis.stride != 1; }) ||
@@ -407,7 +407,7 @@ void stencil::boundListedPlace(Access access, scf::ForOp list) {
   // What is left of the constant, in steps of the present axis.
   int64_t steps = llvm::divideFloorSigned(form.constant, axes.begin()->first);
   for (auto [inner, outer] : llvm::zip(axes, llvm::drop_begin(axes))) {
-    const ListedAxis &axis = inner.second;
+    const AddressAxis &axis = inner.second;
     int64_t extent = outer.first / inner.first;
     Interval range = rangeOf(axis.terms, at);
     bool fits = !range.isEmpty() && range.isBounded() && range.size() <= extent;
