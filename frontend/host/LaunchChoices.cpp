@@ -365,11 +365,17 @@ std::optional<Address> LaunchChoices::elementAt(const Object &first,
   Value base = splitOffset(position).first;
   if (!array.host || context.isModelling)
     return std::nullopt;
+  // What has been followed under no test may be followed under any.
+  auto isSafe = [&](size_t allowedTests) {
+    std::tuple choice(&first, base, splitOffset(position).second);
+    if (testsAround(ir.getBlock(), base) == allowedTests)
+      followed.insert(choice);
+    return followed.contains(choice);
+  };
   if (first.shape == Shape::Record && !entries.holdsText(base, 0).empty() &&
-      testsAround(ir.getBlock(), base) == 0)
+      isSafe(0))
     return chooseElement(first, position);
-  if (!index || !array.host->isNamed() ||
-      testsAround(ir.getBlock(), base) != guards.size())
+  if (!index || !array.host->isNamed() || !isSafe(guards.size()))
     return std::nullopt;
 
   std::string offset =

@@ -79,6 +79,9 @@ private:
   llvm::DenseMap<const Object *, Value> nullTests;
   /// The pointers that `elementAt` has made up, by their keys.
   llvm::StringMap<Object *> chosenElements;
+  /// The elements that a variable has chosen: the first, the variable, and what
+  /// is added to it.
+  llvm::DenseSet<std::tuple<const Object *, Value, int64_t>> followed;
   /// The host's tests that the enclosing lists reach this far.
   SmallVector<std::string> guards;
 };

@@ -18,7 +18,12 @@ static void scale(struct Box *boxes, int which) {
 #ifdef GUARDED
       if (which < 2)
 #endif
+      {
         boxes[which].values[8 * i + j] += boxes[which].weight * (i + 2 * j);
+        // By now the element is known to exist.
+        if (i > j)
+          boxes[which].values[8 * i + j] *= 2;
+      }
 }
 
 int main(void) {
