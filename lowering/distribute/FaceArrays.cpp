@@ -4,6 +4,9 @@
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/HostStatements.h"
+#include "lowering/model/VectorForms.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace stencil;
@@ -66,6 +69,43 @@ static bool holdsSweep(Operation &op) {
       .wasInterrupted();
 }
 
+/// Moves the arithmetic that gives `value` ahead of `place`, if nothing else
+/// is needed.
+static bool computeBefore(Value value, Operation *place) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getBlock() != place->getBlock() || op->isBeforeInBlock(place))
+    return true;
+  if (!isPure(op) ||
+      op->walk([&](Operation *part) -> WalkResult {
+          return success(llvm::all_of(part->getOperands(), [&](Value operand) {
+            return computeBefore(operand, place);
+          }));
+        }).wasInterrupted())
+    return false;
+  op->moveBefore(place);
+  return true;
+}
+
+/// An op ahead of `company` that runs whenever one of them stops. If they are
+/// all branches, such as a check for errors and a snapshot, it runs only then.
+static Operation *placeAheadOf(ArrayRef<Operation *> company) {
+  Operation *first = company.front();
+  if (!llvm::all_of(company, [&](Operation *op) {
+        auto branch = dyn_cast<scf::IfOp>(op);
+        return branch && computeBefore(branch.getCondition(), first) &&
+               llvm::none_of(branch.getElseRegion().getOps(),
+                             [](Operation &inner) { return stopsIn(&inner); });
+      }))
+    return first;
+  ImplicitLocOpBuilder builder(first->getLoc(), first);
+  Value isDue = first->getOperand(0);
+  for (Operation *op : company.drop_front())
+    isDue = model::markRare(
+        arith::OrIOp::create(builder, isDue, op->getOperand(0)));
+  return scf::IfOp::create(builder, isDue, /*withElseRegion=*/false)
+      .thenYield();
+}
+
 /// Finds an op ahead of each stop. Statements with no sweep between them share
 /// a stop, so they get only one.
 static void findStops(Operation *holder, SmallVectorImpl<Operation *> &places) {
@@ -74,7 +114,7 @@ static void findStops(Operation *holder, SmallVectorImpl<Operation *> &places) {
     if (company.size() == 1 && isa<scf::IfOp>(company.front()))
       findStops(company.front(), places);
     else if (!company.empty())
-      places.push_back(company.front());
+      places.push_back(placeAheadOf(company));
     company.clear();
   };
   for (Region &region : holder->getRegions()) {

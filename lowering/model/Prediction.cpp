@@ -99,6 +99,17 @@ private:
 };
 } // namespace
 
+/// Whether `arm` stops, and does no work on the grid, as a check for an error.
+static bool onlyStops(Region &arm) {
+  bool stops = false, works = false;
+  arm.walk([&](Operation *op) {
+    auto statement = dyn_cast<HostOp>(op);
+    stops |= statement && !statement.getLogged();
+    works |= isa<csl::BuiltinOp, csl::MapOp, LoopLikeOpInterface>(op);
+  });
+  return stops && !works;
+}
+
 /// A branch on data goes each way for half of a loop's points. Outside such a
 /// loop some PE takes the longer arm, and the others wait for it.
 double PeWalker::shareOf(Region &arm) {
@@ -118,8 +129,11 @@ double PeWalker::shareOf(Region &arm) {
   if (isNew &&
       (!loop || listAround(loop) || sizeOf(loop.getRegion()).first > 0)) {
     double taken = likelihoodOf(branch->getOperand(0));
-    if (taken == 1)
-      taken = sizeOf(branch->getRegion(0)) >= sizeOf(branch->getRegion(1));
+    if (onlyStops(branch->getRegion(0)))
+      taken = 0;
+    else if (taken == 1)
+      taken = onlyStops(branch->getRegion(1)) ||
+              sizeOf(branch->getRegion(0)) >= sizeOf(branch->getRegion(1));
     share->second = arm.getRegionNumber() ? 1 - taken : taken;
   }
   return share->second;

@@ -4,9 +4,10 @@
 
 // CHECK: scf.for
 // CHECK-NOT: "broadcast"
-// CHECK: arith.cmpi eq
+// CHECK: [[DUE:%.*]] = arith.ori
+// CHECK-NEXT: scf.if [[DUE]]
 // CHECK-COUNT-2: "broadcast" [0, 0, 17]
-// CHECK-NEXT: stencil.host
+// CHECK: stencil.host
 #include <stdio.h>
 
 enum { N = 18, M = 3, K = 4 };
@@ -33,6 +34,11 @@ int main(void) {
     if (t == 2) {
 #pragma stencil host
       printf("%g\n", east[1][2]++);
+    }
+    // Two branches share their broadcasts.
+    if (t % 3 == 0) {
+#pragma stencil host
+      printf("%g\n", east[2][1]);
     }
   }
   for (int j = 0; j < M; j++)
