@@ -336,6 +336,39 @@ static bool singlesOutField(scf::ForOp loop) {
       .wasInterrupted();
 }
 
+/// Whether `loop` runs over the components of a point under a branch on data,
+/// where it would keep the branch from becoming a mask. Unlike the levels of a
+/// column, most components are also picked by a constant.
+static bool isOverGuardedComponents(scf::ForOp loop, const LoopRoles &roles) {
+  auto branch = dyn_cast<scf::IfOp>(loop->getParentOp());
+  if (!branch || !isShort(loop, kMostComponents) || loopsIn(loop).size() > 1 ||
+      !roles.varies(branch.getCondition()))
+    return false;
+  Value counter = loop.getInductionVar();
+  SmallVector<Access> nearby = accessesIn(roles.nestAround(loop));
+  return llvm::any_of(accessesIn(loop), [&](Access access) {
+    if (access.indices().empty())
+      return false;
+    LinearForm address = linearFormOf(access.indices().back());
+    int64_t stride = address.coefficientOf(counter);
+    if (stride == 0)
+      return false;
+    Interval components = intervalOf(LinearForm::atom(counter));
+    DenseSet<int64_t> picked;
+    for (Access other : nearby) {
+      if (other.buffer() != access.buffer())
+        continue;
+      LinearForm gap =
+          linearFormOf(other.indices().back()) - address.substitute(counter, 0);
+      int64_t component = gap.constant / stride;
+      if (gap.isConstant() && gap.constant % stride == 0 &&
+          components.contains({component, component}))
+        picked.insert(component);
+    }
+    return picked.size() > 2 && 2 * std::ssize(picked) > components.size();
+  });
+}
+
 UnrollChoice::UnrollChoice(func::FuncOp kernel) : roles(kernel) {
   for (Access access : accessesIn(kernel))
     findSharings(access);
@@ -351,7 +384,7 @@ UnrollChoice::UnrollChoice(func::FuncOp kernel) : roles(kernel) {
         !movesStores(loop))
       chosen.insert(loop);
     else if (!roles.isTimeLoop(loop) &&
-             (onlyReadsTables(loop) ||
+             (onlyReadsTables(loop) || isOverGuardedComponents(loop, roles) ||
               (roles.isGrid(loop) && singlesOutField(loop)) ||
               (isShort(loop, kMostComponents) &&
                (indirect.contains(loop) || decodesOffsets(loop)))))
