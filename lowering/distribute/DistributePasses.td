@@ -181,7 +181,7 @@ def PlaceExchangesPass : Pass<"stencil-place-exchanges", "mlir::func::FuncOp"> {
 def SplitRangesPass : Pass<"stencil-split-ranges", "mlir::func::FuncOp"> {
   let summary = "Splits a column's loop where a test of its counter changes";
   let description = [{
-    A parallel loop that compares its counter
+    A parallel loop, or a scalar recurrence, that compares its counter
     with constants, as in `if (k > 0)`, becomes one loop for each range in which
     those tests are constant. That needs room for the code, and a branch that
     depends on them or a gain over masks. At the stencil stage it splits only a

@@ -2,6 +2,7 @@
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Trips.h"
 #include "lowering/distribute/DistributePasses.h"
+#include "lowering/distribute/SplitRecurrences.h"
 #include "lowering/model/MemoryUse.h"
 #include "lowering/model/VectorRoom.h"
 
@@ -139,7 +140,10 @@ struct SplitRanges : stencil::impl::SplitRangesPassBase<SplitRanges> {
     SmallVector<scf::ForOp> loops;
     kernel.walk([&](scf::ForOp loop) {
       auto sweep = loop->getParentOfType<SweepOp>();
-      if (loop->hasAttr(attr::kParallel) && isOneInteger(loop.getStep()) &&
+      // Without its end cases, much of a recurrence can be computed ahead.
+      bool mayGain = loop->hasAttr(attr::kParallel) ||
+                     (!isRaised && isScalarRecurrence(loop));
+      if (mayGain && isOneInteger(loop.getStep()) &&
           getConstantIntValue(loop.getLowerBound()) &&
           constantTripCount(loop) > 1 &&
           (!isRaised ||

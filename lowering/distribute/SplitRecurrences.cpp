@@ -1,3 +1,5 @@
+#include "lowering/distribute/SplitRecurrences.h"
+
 #include "dialects/csl_stencil/CslStencil.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/Aliases.h"
@@ -228,9 +230,7 @@ void Recurrence::keepLastInRegister() {
   }
 }
 
-/// Whether `loop` stores along a tile, holds no loop, and will be no part of a
-/// vector.
-static bool isScalarRecurrence(scf::ForOp loop) {
+bool stencil::isScalarRecurrence(scf::ForOp loop) {
   for (Operation *op = loop; op; op = op->getParentOp())
     if (op->hasAttr(attr::kParallel))
       return false;

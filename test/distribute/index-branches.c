@@ -37,6 +37,24 @@ static void walls(void) {
   }
 }
 
+// A recurrence loses its end cases too, so that its middle can be worked ahead.
+static void eliminate(void) {
+  // RANGES-LABEL: func.func @eliminate
+  // RANGES: scf.for %{{.*}} = %c1{{(_[0-9]+)?}} to %c39
+  // RANGES-NOT: scf.if
+  // RANGES: scf.for %{{.*}} = %c39{{.*}} to %c40
+#pragma stencil
+  EACH_POINT {
+    float own = u[i][j][k];
+    if (k == 0)
+      v[i][j][k] = own;
+    else if (k < NZ - 1)
+      v[i][j][k] = own * own + u[i][j][k + 1] - 0.25f * v[i][j][k - 1];
+    else
+      v[i][j][k] = own + v[i][j][k - 1];
+  }
+}
+
 // The table and the steps are the only loops but for those that meet a NaN.
 // FRONT: for (@range(i32, 0, 40, 1))
 // FRONT: for (@range(i32, 0, 3, 1)) |t|
@@ -77,6 +95,7 @@ static void guarded(void) {
 int main(int argc, char **argv) {
   EACH_POINT u[i][j][k] = (i * 7 + j * 5 + k * 3) % 11 * 0.1f, depth[i][j] = i * 9 + j * 4;
   walls();
+  eliminate();
   printf("%.6g\n", front(argc << 30, 0));
   printf("%.6g\n", front(argc + 20, NAN));
   printf("%d\n", isnan(front(-argc, NAN)) != 0);
