@@ -61,11 +61,18 @@ static int64_t stopsOf(ArrayRef<HistoryWindow> windows) {
 /// The longest windows within `room` that all move equally often. If their
 /// histories advance in step, they then move at the same stops.
 static Windows windowsWithin(double room, Windows windows) {
+  auto stepsOf = [](const HistoryWindow &window) {
+    return window.allLevels - (window.leastLevels - 1);
+  };
   auto cutInto = [&](int64_t parts) {
     for (HistoryWindow &window : windows) {
-      int64_t overlap = window.leastLevels - 1;
+      // Histories of the same steps may differ by a few levels at their ends.
+      int64_t steps = stepsOf(window);
+      for (const HistoryWindow &other : windows)
+        if (stepsOf(other) + kMostTimeLevels >= stepsOf(window))
+          steps = std::min(steps, stepsOf(other));
       window.levels =
-          llvm::divideCeilSigned(window.allLevels - overlap, parts) + overlap;
+          llvm::divideCeilSigned(steps, parts) + window.leastLevels - 1;
     }
     return windowBytesOf(windows);
   };

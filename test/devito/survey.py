@@ -76,7 +76,7 @@ assert STEPS < sent < 1.15 * STEPS and fetched < 10
 
 # A step reads two levels, which neighbouring windows share.
 windows, stops, sent, fetched = translate(solver.op_fwd(save=True))
-assert windows["u"] >= 6 and stops <= 1 + STEPS / (windows["u"] - 2)
+assert windows["u"] >= 6 and stops <= 2 + STEPS / (windows["u"] - 2)
 
 windows, stops, sent, fetched = translate(subsampled(solver))
 assert stops <= 2 * STEPS / INTERVAL / windows["saved"] and sent < 10
