@@ -16,53 +16,59 @@
 using namespace mlir;
 using namespace stencil;
 
-/// A sinc window has 8 points along each axis.
-constexpr int64_t kWidestLoneWindow = 8, kWidestWindow = 32,
+/// A sinc window has 8 or 9 points along each axis.
+constexpr int64_t kWidestLoneWindow = 9, kWidestWindow = 32,
                   kLargestWindow = 4096;
 
 static bool stepsAlong(Access access, scf::ForOp loop) {
   return llvm::is_contained(countersOf(access.indices(), Through::Sums), loop);
 }
 
+static int64_t tripsOf(scf::ForOp loop, const MostTrips &mostTrips) {
+  return constantTripCount(loop).value_or(mostTrips.lookup_or(loop, INT64_MAX));
+}
+
 /// Whether `access` lies by a place that is the same in each turn of `loop`:
-/// one that is read from an array or, for a nest, passed to the kernel. The
-/// step may choose its level.
-static bool isAtFixedPlace(Access access, scf::ForOp loop) {
-  auto isFixedRead = [&](Value value) {
-    Access place(value.getDefiningOp());
-    return place && isDefinedIn(value, loop) &&
-           llvm::all_of(place.indices(), [](Value index) {
-             return linearFormOf(index).isConstant();
-           });
-  };
+/// one that the loop reads from an array. For a nest, it may also be read
+/// earlier or passed to the kernel. The step may choose its level.
+static bool isAtFixedPlace(Access access, scf::ForOp loop,
+                           const MostTrips &mostTrips) {
   SmallVector<scf::ForOp> counters =
       countersOf(access.indices(), Through::Sums);
   auto isOfWindow = [&](scf::ForOp counter) {
     return loop->isAncestor(counter) &&
-           constantTripCount(counter).value_or(INT64_MAX) <= kWidestLoneWindow;
+           tripsOf(counter, mostTrips) <= kWidestLoneWindow;
   };
   auto others = llvm::filter_to_vector(counters, std::not_fn(isOfWindow));
+  bool isNest = counters.size() - others.size() > 1;
+  auto isFixedRead = [&](Value value) {
+    Access place(value.getDefiningOp());
+    return place && (isNest || isDefinedIn(value, loop)) &&
+           llvm::all_of(place.indices(), [](Value index) {
+             return linearFormOf(index).isConstant();
+           });
+  };
   return llvm::is_contained(counters, loop) && isOfWindow(loop) &&
          others.size() <= 1 &&
          (llvm::any_of(sliceOf(access.indices(), Through::Sums), isFixedRead) ||
-          (counters.size() - others.size() > 1 &&
-           !argumentsOf(access.indices(), Through::Sums).empty())) &&
+          (isNest && !argumentsOf(access.indices(), Through::Sums).empty())) &&
          llvm::all_of(others, fillsLevels);
 }
 
-bool stencil::isLoneWindow(scf::ForOp loop) {
-  return constantTripCount(loop).value_or(INT64_MAX) <= kWidestLoneWindow &&
+bool stencil::isLoneWindow(scf::ForOp loop, const MostTrips &mostTrips) {
+  return tripsOf(loop, mostTrips) <= kWidestLoneWindow &&
          llvm::any_of(accessesIn(loop), [&](Access access) {
            // A source stores to its cells, and a receiver sums them.
            return access.isStore() == (loop.getNumResults() == 0) &&
-                  isAtFixedPlace(access, loop);
+                  isAtFixedPlace(access, loop, mostTrips);
          });
 }
 
 /// Whether `access` is at a place that `loop` reads from its list.
-static bool isAtListedPlace(Access access, scf::ForOp loop) {
-  if (isLoneWindow(loop))
-    return isAtFixedPlace(access, loop);
+static bool isAtListedPlace(Access access, scf::ForOp loop,
+                            const MostTrips &mostTrips) {
+  if (isLoneWindow(loop, mostTrips))
+    return isAtFixedPlace(access, loop, mostTrips);
   return llvm::any_of(sliceOf(access.indices(), Through::Sums),
                       [&](Value value) {
                         Access place(value.getDefiningOp());
@@ -71,12 +77,12 @@ static bool isAtListedPlace(Access access, scf::ForOp loop) {
 }
 
 /// Whether `loop` reads no field at two places, as a stencil on a patch would.
-static bool isPointwise(scf::ForOp loop) {
+static bool isPointwise(scf::ForOp loop, const MostTrips &mostTrips) {
   DenseMap<Value, SmallVector<LinearForm>> places;
   return llvm::all_of(accessesIn(loop), [&](Access access) {
     auto own = llvm::map_to_vector(
         access.indices(), [](Value index) { return linearFormOf(index); });
-    return !isAtFixedPlace(access, loop) ||
+    return !isAtFixedPlace(access, loop, mostTrips) ||
            places.try_emplace(access.buffer(), own).first->second == own;
   });
 }
@@ -88,19 +94,15 @@ static bool isLocal(Access access) {
 }
 
 /// Whether `loop` does little at each turn, and that at a listed place.
-static bool hasFormOfList(scf::ForOp loop,
-                          const DenseMap<Operation *, int64_t> &mostTrips) {
-  auto tripsOf = [&](scf::ForOp inner) {
-    return constantTripCount(inner).value_or(
-        mostTrips.lookup_or(inner, INT64_MAX));
-  };
+static bool hasFormOfList(scf::ForOp loop, const MostTrips &mostTrips) {
   WalkResult windows = loop.getBody()->walk([&](LoopLikeOpInterface inner) {
     int64_t turns = 1;
     for (Operation *op = inner; op != loop; op = op->getParentOp()) {
       auto counted = dyn_cast<scf::ForOp>(op);
       if (isa<scf::WhileOp>(op) ||
-          (counted && (tripsOf(counted) > kWidestWindow ||
-                       (turns *= tripsOf(counted)) > kLargestWindow)))
+          (counted &&
+           (tripsOf(counted, mostTrips) > kWidestWindow ||
+            (turns *= tripsOf(counted, mostTrips)) > kLargestWindow)))
         return WalkResult::interrupt();
     }
     return WalkResult::advance();
@@ -109,7 +111,7 @@ static bool hasFormOfList(scf::ForOp loop,
     return false;
   bool visits = false;
   for (Access access : accessesIn(loop)) {
-    if (isAtListedPlace(access, loop))
+    if (isAtListedPlace(access, loop, mostTrips))
       visits = true;
     else if (access.isStore() && !isLocal(access) &&
              llvm::any_of(countersOf(access.indices(), Through::Sums),
@@ -121,9 +123,8 @@ static bool hasFormOfList(scf::ForOp loop,
   return visits;
 }
 
-SmallVector<scf::ForOp>
-stencil::pointListsOf(func::FuncOp kernel,
-                      const DenseMap<Operation *, int64_t> &mostTrips) {
+SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel,
+                                              const MostTrips &mostTrips) {
   SmallVector<scf::ForOp> lists;
   SmallVector<Access> others;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -159,11 +160,11 @@ stencil::pointListsOf(func::FuncOp kernel,
   };
   return llvm::filter_to_vector(lists, [&](scf::ForOp loop) {
     auto isAtPlace = [&](Access access) {
-      return isSwept(access) && isAtListedPlace(access, loop);
+      return isSwept(access) && isAtListedPlace(access, loop, mostTrips);
     };
-    if (isLoneWindow(loop))
+    if (isLoneWindow(loop, mostTrips))
       return llvm::any_of(accessesIn(loop), isAtPlace) &&
-             (loop.getNumResults() > 0 || isPointwise(loop)) &&
+             (loop.getNumResults() > 0 || isPointwise(loop, mostTrips)) &&
              llvm::all_of(accessesIn(loop), [&](Access access) {
                return !(access.isStore() || isSwept(access)) ||
                       isAtPlace(access);
@@ -182,7 +183,7 @@ stencil::pointListsOf(func::FuncOp kernel,
         continue;
       if (stepsAlong(access, loop))
         return false;
-      visitsField |= isAtListedPlace(access, loop);
+      visitsField |= isAtListedPlace(access, loop, mostTrips);
     }
     return visitsField;
   });

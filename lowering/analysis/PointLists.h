@@ -7,18 +7,21 @@
 
 namespace stencil {
 
+/// The most turns of loops whose bounds are not constant.
+using MostTrips = llvm::DenseMap<mlir::Operation *, int64_t>;
+
 /// The loops that read a place from an array in each turn, and touch a small
 /// window of a field there. Other loops sweep that field, and none sweeps the
 /// arrays that the list's counter steps along. Arrays need not have their axes.
 /// A window's loops have constant lengths, or those in `mostTrips`.
 llvm::SmallVector<mlir::scf::ForOp>
 pointListsOf(mlir::func::FuncOp kernel,
-             const llvm::DenseMap<mlir::Operation *, int64_t> &mostTrips =
-                 llvm::DenseMap<mlir::Operation *, int64_t>());
+             const MostTrips &mostTrips = MostTrips());
 
 /// Whether such a loop is the window itself, as when a list of one point has
 /// lost its loop.
-bool isLoneWindow(mlir::scf::ForOp loop);
+bool isLoneWindow(mlir::scf::ForOp loop,
+                  const MostTrips &mostTrips = MostTrips());
 
 /// The loop with `stencil.list` that is or holds `op`; null if there is none.
 mlir::scf::ForOp listAround(mlir::Operation *op);

@@ -65,16 +65,18 @@ namespace {
 struct CountWindowsPass : stencil::impl::CountWindowsBase<CountWindowsPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    DenseMap<Operation *, int64_t> most;
+    MostTrips most;
     for (scf::ForOp loop : loopsIn(kernel))
       if (followsData(loop) && loop->getParentOfType<scf::ForOp>())
         most[loop] = mostTripsOf(loop);
     if (most.empty())
       return;
-    for (scf::ForOp list : pointListsOf(kernel, most))
+    for (scf::ForOp list : pointListsOf(kernel, most)) {
+      bool isLone = isLoneWindow(list, most);
       for (scf::ForOp loop : loopsIn(list))
-        if (loop != list && most.contains(loop))
+        if ((isLone || loop != list) && most.contains(loop))
           giveConstantBounds(loop, most[loop]);
+    }
     simplify(kernel);
   }
 };
