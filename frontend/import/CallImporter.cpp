@@ -39,9 +39,25 @@ Operand CallImporter::evaluate(const CallExpr *call) {
   return callKnown(call, callee);
 }
 
+static bool managesLock(const FunctionDecl *callee) {
+  StringRef name = callee->getIdentifier() ? callee->getName() : "";
+  return callee->isExternC() && !callee->hasBody() &&
+         callee->getNumParams() == 1 && name.consume_front("omp_") &&
+         (name.consume_back("_nest_lock") || name.consume_back("_lock")) &&
+         llvm::is_contained({"init", "set", "unset", "destroy"}, name);
+}
+
 Operand CallImporter::callKnown(const CallExpr *call,
                                 const FunctionDecl *callee) {
   context.refuseIf(unmodelledAttributeOf(callee));
+  // A region runs as one thread, so a lock that it declares is always free.
+  if (managesLock(callee) && call->getNumArgs() == 1) {
+    Address lock = expressions.pointer(call->getArg(0));
+    if (!lock.isNull() &&
+        llvm::none_of(llvm::concat<Object *>(lock.objects, lock.arrays),
+                      [](const Object *object) { return object->isHosts(); }))
+      return Operand();
+  }
   auto callWith = [&](ArrayRef<const Expr *> arguments) {
     if (const auto *method = dyn_cast<CXXMethodDecl>(callee))
       return callMethod(call, method, arguments);
