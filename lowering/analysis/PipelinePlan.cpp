@@ -211,6 +211,31 @@ PipelinePlan::PipelinePlan(SweepOp sweep, ArrayRef<Footprint> accesses,
   }
 }
 
+std::optional<PipelinePlan>
+PipelinePlan::lineByLine(ArrayRef<Footprint> accesses) const {
+  unsigned across = sweepOrder.inner();
+  // A reduction would meet its terms in another order.
+  if (sweepOrder.steps[across] != 0 || sweep().isEverywhere(across) ||
+      sweep().getNumResults() != 0)
+    return std::nullopt;
+  SmallVector<Access> stores =
+      llvm::filter_to_vector(accessesIn(op), std::mem_fn(&Access::isStore));
+  for (const Footprint &read : accesses) {
+    if (read.anchor != op || llvm::none_of(stores, [&](Access store) {
+          return mayOverlap(store, read.access, op, Iteration::Any);
+        }))
+      continue;
+    std::optional<csl_stencil::Neighbour> offset = read.offset();
+    if (!offset || (*offset)[across] != 0 || !read.along(across))
+      return std::nullopt;
+  }
+  PipelinePlan turned = *this;
+  turned.sweepOrder.outer = across;
+  turned.sweepOrder.steps[across] = 1;
+  turned.isLineByLine = true;
+  return turned;
+}
+
 /// The values of `skew` times the points of `box`.
 static Interval skewedBy(Extents skew, std::array<Interval, kGridRank> box) {
   Interval sum{0, 0};
@@ -262,7 +287,7 @@ bool PipelinePlan::returnsRows(const Tiling &tiling) const {
 }
 
 bool PipelinePlan::goesByRows(const Tiling &tiling) const {
-  return returnsRows(tiling) ||
+  return isLineByLine || returnsRows(tiling) ||
          (readsBehindLaterRows && flowsAlong(sweepOrder.inner(), tiling));
 }
 

@@ -35,6 +35,12 @@ public:
   PipelinePlan(SweepOp sweep, llvm::ArrayRef<Footprint> accesses,
                bool optimise = true);
 
+  /// If the sweep is ordered along one dimension and its lines never meet, the
+  /// plan whose rows are those lines. The next PE then starts after one line,
+  /// and not after the whole tile.
+  std::optional<PipelinePlan>
+  lineByLine(llvm::ArrayRef<Footprint> accesses) const;
+
   SweepOp sweep() const { return op; }
   const SweepOrder &order() const { return sweepOrder; }
   llvm::ArrayRef<Cargo> cargoes() const { return all; }
@@ -82,6 +88,7 @@ private:
   int64_t mostUnrolledPoints = 0;
   /// Whether a point reads old values in later rows, on the earlier side.
   bool readsBehindLaterRows = false;
+  bool isLineByLine = false;
 };
 
 } // namespace stencil

@@ -37,13 +37,13 @@ public:
   SweepLowering(SweepOp sweep, const Tiling &tiling,
                 const model::PipelineCost *pipeline)
       : sweep(sweep), tiling(tiling.at(scaleOf(sweep))), pipeline(pipeline),
-        order(SweepOrder::of(sweep).value_or(SweepOrder{})), builder(sweep),
-        loc(sweep.getLoc()) {}
+        builder(sweep), loc(sweep.getLoc()) {}
 
   /// The loops go into `block` if that is given and the sweep has no result.
   void run(Block *block);
 
 private:
+  SmallVector<Value> buildPipeline(ValueRange partials);
   SmallVector<Value> buildPoints(Value onlyRow, ValueRange partials);
   SmallVector<Value> buildLevel(unsigned depth, ValueRange partials);
   SmallVector<Value> buildLoop(unsigned depth, ValueRange partials);
@@ -66,7 +66,7 @@ private:
   /// That of the sweep's level.
   Tiling tiling;
   const model::PipelineCost *pipeline;
-  SweepOrder order;
+  SweepOrder order{};
   /// The one index along the outer dimension to run, if not all.
   Value row;
   IRRewriter builder;
@@ -82,6 +82,13 @@ void SweepLowering::bind(unsigned dim, Value local) {
        linearFormOf(local))
           .build(builder, loc);
   arguments[arguments.size() - kGridRank + dim] = local;
+}
+
+SmallVector<Value> SweepLowering::buildPipeline(ValueRange partials) {
+  model::PipelineCost::Timing best = pipeline->best(tiling);
+  order = best.plan->order();
+  return PipelineBuilder(builder, *best.plan, tiling, best.chunk)
+      .build(partials, std::bind_front(&SweepLowering::buildPoints, this));
 }
 
 SmallVector<Value> SweepLowering::buildPoints(Value onlyRow,
@@ -276,11 +283,7 @@ void SweepLowering::run(Block *block) {
     builder.setInsertionPoint(sweep);
   }
   SmallVector<Value> partials =
-      pipeline ? PipelineBuilder(builder, pipeline->plan(), tiling,
-                                 pipeline->best(tiling).chunk)
-                     .build(starts,
-                            std::bind_front(&SweepLowering::buildPoints, this))
-               : buildPoints(nullptr, starts);
+      pipeline ? buildPipeline(starts) : buildPoints(nullptr, starts);
   if (partials.empty())
     return builder.eraseOp(sweep);
   SmallVector<std::pair<OpOperand *, unsigned>> uses;

@@ -389,7 +389,7 @@ double Estimate::cycles(Extents tile, Exchange exchange) const {
                       : exchange == Exchange::Buffered ? fetch.bufferedCycles
                                                        : fetch.autoCycles);
   for (const PipelineCost &pipeline : pipelines)
-    total += pipeline.best(tiling.at(scaleOf(pipeline.plan().sweep()))).cycles;
+    total += pipeline.best(tiling.at(scaleOf(pipeline.sweep()))).cycles;
   // A reduction of pairs takes two rounds.
   for (const PricedSweep &priced : sweeps)
     if (TypeRange totals = priced.sweep->getResultTypes(); !totals.empty())

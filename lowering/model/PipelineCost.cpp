@@ -66,9 +66,13 @@ static SmallVector<int64_t> chunkSizesFor(int64_t trips) {
 
 PipelineCost::PipelineCost(SweepOp sweep, ArrayRef<Footprint> accesses,
                            const Options &options)
-    : pipeline(sweep, accesses, options.optimise), arithmetic(sweep, options),
-      runs(runsOf(sweep)), startCycles(cyclesToShift(0, options.chip)),
-      chunks(chunkSizesFor(pipeline.columnRange().size())) {
+    : plans{PipelinePlan(sweep, accesses, options.optimise)},
+      arithmetic(sweep, options), runs(runsOf(sweep)),
+      startCycles(cyclesToShift(0, options.chip)),
+      chunks(chunkSizesFor(plans.front().columnRange().size())) {
+  if (options.optimise)
+    if (std::optional<PipelinePlan> lines = plans.front().lineByLine(accesses))
+      plans.push_back(std::move(*lines));
   constexpr double kLong = 1024;
   elementCycles = (cyclesToShift(kLong, options.chip) - startCycles) / kLong;
 
@@ -85,12 +89,19 @@ PipelineCost::PipelineCost(SweepOp sweep, ArrayRef<Footprint> accesses,
   }
 }
 
-PipelineCost::Traffic PipelineCost::trafficOf(const Tiling &level) const {
+PipelineCost::Traffic PipelineCost::trafficOf(const PipelinePlan &pipeline,
+                                              const Tiling &level) const {
   SweepOp sweep = pipeline.sweep();
   unsigned outer = pipeline.order().outer, inner = pipeline.order().inner();
   Traffic traffic{arithmetic.cycles(level.tile)};
   if (pipeline.goesByRows(level))
     traffic.rows = double(level.tile[outer]);
+  // No vector spans lines that are run one by one.
+  if (&pipeline != &plans.front()) {
+    Extents line = level.tile;
+    line[outer] = 1;
+    traffic.arithmetic = arithmetic.cycles(line) * traffic.rows;
+  }
   if (pipeline.isUnrolled(level))
     traffic.arithmetic =
         arithmetic.cycles({1, 1}) * double(level.tile[0] * level.tile[1]);
@@ -122,7 +133,8 @@ PipelineCost::Traffic PipelineCost::trafficOf(const Tiling &level) const {
   return traffic;
 }
 
-double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
+double PipelineCost::cyclesOf(const PipelinePlan &pipeline,
+                              const Traffic &traffic, int64_t chunk) const {
   int64_t trips = pipeline.columnRange().size();
   auto count = double(llvm::divideCeilSigned(trips, chunk));
   // Under a skew, a PE has nothing to compute in the first and last chunks.
@@ -164,11 +176,16 @@ double PipelineCost::cyclesOf(const Traffic &traffic, int64_t chunk) const {
 }
 
 PipelineCost::Timing PipelineCost::best(const Tiling &level) const {
-  Traffic traffic = trafficOf(level);
-  Timing quickest{0, HUGE_VAL};
-  for (int64_t chunk : chunks)
-    if (double cycles = cyclesOf(traffic, chunk); cycles < quickest.cycles)
-      quickest = {chunk, cycles};
+  Timing quickest{&plans.front(), 0, HUGE_VAL};
+  for (const PipelinePlan &plan : plans) {
+    Traffic traffic = trafficOf(plan, level);
+    if (&plan != &plans.front() && traffic.rows == 1)
+      continue;
+    for (int64_t chunk : chunks)
+      if (double cycles = cyclesOf(plan, traffic, chunk);
+          cycles < quickest.cycles)
+        quickest = {&plan, chunk, cycles};
+  }
   quickest.cycles -= runs * arithmetic.cycles(level.tile);
   return quickest;
 }

@@ -22,22 +22,25 @@ public:
                const Options &options);
 
   struct Timing {
+    const PipelinePlan *plan;
     /// The trips of the column loop in each chunk.
     int64_t chunk;
     /// Of the transfers and the waits in a whole launch.
     double cycles;
   };
-  /// With the quickest size of chunk.
+  /// With the quickest plan and size of chunk.
   Timing best(const Tiling &level) const;
 
-  const PipelinePlan &plan() const { return pipeline; }
+  SweepOp sweep() const { return plans.front().sweep(); }
 
 private:
   struct Traffic;
-  Traffic trafficOf(const Tiling &level) const;
-  double cyclesOf(const Traffic &traffic, int64_t chunk) const;
+  Traffic trafficOf(const PipelinePlan &pipeline, const Tiling &level) const;
+  double cyclesOf(const PipelinePlan &pipeline, const Traffic &traffic,
+                  int64_t chunk) const;
 
-  PipelinePlan pipeline;
+  /// In the source's order, and then line by line if that is allowed.
+  llvm::SmallVector<PipelinePlan, 0> plans;
   SweepCost arithmetic;
   double runs, fills;
   /// Along each dimension, from how many sides PEs fetch between two runs.
