@@ -61,7 +61,11 @@ def translate(operator):
     step, run = report["step"], report["run"]
     copied = (run[way] / (4 * POINTS) for way in ("bytes_in", "bytes_out"))
     assert step["cycles"] < 2 * step["bound"]["cycles"], step
-    print(operator.name, windows, step["cycles"], run)
+    gigabytes = (run["bytes_in"] + run["bytes_out"]) / 1e9
+    print(
+        f"{operator.name}: {step['cycles'] / SHAPE[2]:.1f} cycles a point,",
+        f"{run['stops']:.0f} stops, {gigabytes:.0f} GB copied; levels: {windows}",
+    )
     return windows, run["stops"], *copied
 
 
