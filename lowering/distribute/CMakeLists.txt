@@ -1,6 +1,7 @@
 stencil_passes(Distribute)
 stencil_library(StencilDistribute
   SOURCES
+    BatchReductions.cpp
     BundleSums.cpp
     Colours.cpp
     ColumnCopy.cpp

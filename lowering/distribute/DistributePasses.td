@@ -254,7 +254,8 @@ def SplitRecurrencesPass : Pass<"stencil-split-recurrences", "mlir::func::FuncOp
     part `a[k] + b[k]` moves to a parallel loop ahead, if that is quicker and
     there is room for its results. Unless `strict`, sums are reordered to make
     such parts large. The value of the trip before is carried, not loaded. A
-    recurrence inside a parallel loop is left to become vectors. Refuses nothing.
+    recurrence inside a parallel loop is left to become vectors. A loop with an
+    all-reduce is split around that, if its turns can share one. Refuses nothing.
   }];
   let options = [chip,
     Option<"strict", "strict", "bool", "false", "Keep the order of sums">];

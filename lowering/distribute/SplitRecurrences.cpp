@@ -6,6 +6,7 @@
 #include "lowering/analysis/BufferNames.h"
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Slices.h"
+#include "lowering/distribute/BatchReductions.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/WeightedSum.h"
 #include "lowering/model/CodeCost.h"
@@ -256,6 +257,7 @@ struct SplitRecurrences
   using SplitRecurrencesPassBase::SplitRecurrencesPassBase;
 
   void runOnOperation() override {
+    batchReductions(getOperation(), chip);
     SmallVector<scf::ForOp> loops;
     getOperation().walk([&](scf::ForOp loop) {
       if (isScalarRecurrence(loop) && Recurrence(loop).isLong())

@@ -4,6 +4,8 @@
 #include "dialects/csl/library/Exchanges.h"
 #include "dialects/stencil/Combiners.h"
 #include "dialects/stencil/SourceNames.h"
+#include "lowering/analysis/Dependence.h"
+#include "lowering/analysis/Trips.h"
 #include "lowering/lower/LibraryCalls.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -144,7 +146,95 @@ static int64_t pesAround(Operation *op) {
   return fabric ? fabric[0] * fabric[1] : largest.width * largest.height;
 }
 
+constexpr std::array<StringLiteral, kFolds> kNames{"sums", "maxima", "masks"};
+
+/// Null stands for an empty group.
+static void callAllReduce(LibraryBuilder &builder,
+                          std::array<Value, kFolds> buffers) {
+  std::array<int64_t, kFolds> counts{};
+  // The library does not look at the buffer of an empty group.
+  Value any = *llvm::find_if(buffers, [](Value buffer) { return buffer; });
+  for (auto [buffer, count] : llvm::zip_equal(buffers, counts))
+    if (buffer)
+      count = cast<MemRefType>(buffer.getType()).getNumElements();
+    else
+      buffer = any;
+  builder.call(csl::library::kAllReduce, {{"sum_count", counts[Sum]},
+                                          {"maximum_count", counts[Maximum]},
+                                          {"mask_count", counts[Union]},
+                                          {"sums", buffers[Sum]},
+                                          {"maxima", buffers[Maximum]},
+                                          {"masks", buffers[Union]}});
+}
+
+/// The array that the loop around `op` reduces in place, if it does no more.
+static Value arrayReducedBy(csl_stencil::AllReduceOp op) {
+  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+  if (!loop || loop.getNumResults() || op.getNumResults() != 1 ||
+      loop.getBody()->getOperations().size() != 4)
+    return nullptr;
+  Access load(op->getPrevNode()), store(op->getNextNode());
+  if (!load || !store || load.isStore() || !store.isStore())
+    return nullptr;
+  Value array = load.buffer(), counter = loop.getInductionVar();
+  bool isSo = array.getDefiningOp<memref::AllocOp>() &&
+              store.buffer() == array &&
+              llvm::equal(load.indices(), ArrayRef(counter)) &&
+              llvm::equal(store.indices(), ArrayRef(counter)) &&
+              op.getValues()[0] == load->getResult(0) &&
+              store->getOperand(0) == op.getResult(0) &&
+              constantTripCount(loop) == load.type().getNumElements();
+  return isSo ? array : nullptr;
+}
+
+/// One call for all the elements of `array`. The loop around `op` is left to
+/// join their pieces.
+static void reduceArray(csl_stencil::AllReduceOp op, Value array) {
+  auto loop = cast<scf::ForOp>(op->getParentOp());
+  int64_t count = cast<MemRefType>(array.getType()).getNumElements();
+  LibraryBuilder builder(loop);
+  Cutter cutter(builder, pesAround(op));
+  auto cutting = scf::ForOp::create(builder, loop.getLowerBound(),
+                                    loop.getUpperBound(), loop.getStep());
+  builder.setInsertionPointToStart(cutting.getBody());
+  Value value =
+      memref::LoadOp::create(builder, array, cutting.getInductionVar());
+  Pieces pieces = cutter.cut(
+      value, *ruleOf(cast<CombinerAttr>(op.getCombiners()[0]).getValue(),
+                     value.getType()));
+  std::array<Value, kFolds> buffers;
+  if (pieces.values[0] == value) {
+    builder.setInsertionPoint(loop);
+    buffers[pieces.fold] = array;
+    callAllReduce(builder, buffers);
+    cutting.erase();
+    // The loop then does nothing, and is cleaned away.
+    op->getNextNode()->erase();
+    return;
+  }
+
+  OpBuilder before(cutting);
+  Value buffer = buffers[pieces.fold] = memref::AllocOp::create(
+      before, withName(op.getLoc(), kNames[pieces.fold]),
+      MemRefType::get({count * std::ssize(pieces.values)},
+                      pieces.values[0].getType()));
+  auto placeOf = [&](size_t piece, scf::ForOp each) {
+    return (LinearForm::atom(each.getInductionVar()) + int64_t(piece) * count)
+        .build(builder, op.getLoc());
+  };
+  for (auto [i, piece] : llvm::enumerate(pieces.values))
+    memref::StoreOp::create(builder, piece, buffer, placeOf(i, cutting));
+  builder.setInsertionPoint(loop);
+  callAllReduce(builder, buffers);
+  builder.setInsertionPoint(op);
+  for (auto [i, piece] : llvm::enumerate(pieces.values))
+    piece = memref::LoadOp::create(builder, buffer, placeOf(i, loop));
+  op.getResult(0).replaceAllUsesWith(pieces.join(pieces.values));
+}
+
 void stencil::lowerAllReduce(csl_stencil::AllReduceOp op) {
+  if (Value array = arrayReducedBy(op))
+    return reduceArray(op, array);
   LibraryBuilder builder(op);
   Cutter cutter(builder, pesAround(op));
   SmallVector<Pieces, 4> cuts;
@@ -156,7 +246,6 @@ void stencil::lowerAllReduce(csl_stencil::AllReduceOp op) {
     groups[cuts.back().fold].append(cuts.back().values);
   }
 
-  constexpr std::array<StringLiteral, kFolds> kNames{"sums", "maxima", "masks"};
   std::array<Value, kFolds> buffers;
   for (auto [group, buffer, name] : llvm::zip_equal(groups, buffers, kNames)) {
     if (group.empty())
@@ -167,17 +256,7 @@ void stencil::lowerAllReduce(csl_stencil::AllReduceOp op) {
     for (auto [i, piece] : llvm::enumerate(group))
       memref::StoreOp::create(builder, piece, buffer, builder.index(i));
   }
-  // The library does not look at the buffer of an empty group.
-  auto bufferOf = [&](Fold fold) {
-    return buffers[fold] ? buffers[fold] : buffers[cuts[0].fold];
-  };
-  builder.call(csl::library::kAllReduce,
-               {{"sum_count", groups[Sum].size()},
-                {"maximum_count", groups[Maximum].size()},
-                {"mask_count", groups[Union].size()},
-                {"sums", bufferOf(Sum)},
-                {"maxima", bufferOf(Maximum)},
-                {"masks", bufferOf(Union)}});
+  callAllReduce(builder, buffers);
 
   std::array<int64_t, kFolds> next{};
   for (auto [result, pieces] : llvm::zip_equal(op.getResults(), cuts)) {

@@ -450,13 +450,16 @@ struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
   void runOnOperation() override {
     bool hasRounds = rounds && !hasPipeline(getOperation());
     int64_t queued = rounds ? model::queuedWaveletsOf(chip) : 0;
+    SmallVector<Operation *> exchanges;
     getOperation().walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>)) {
         op->emitOpError("must work on buffers");
         return signalPassFailure();
       }
-      if (!isa<TransferOp, PrefetchOp, StreamOp, AllReduceOp>(op))
-        return;
+      if (isa<TransferOp, PrefetchOp, StreamOp, AllReduceOp>(op))
+        exchanges.push_back(op);
+    });
+    for (Operation *op : exchanges) {
       TypeSwitch<Operation *>(op)
           .Case([&](TransferOp transfer) { lower(transfer, queued); })
           .Case([&](PrefetchOp fetch) { lower(fetch, hasRounds, queued); })
@@ -466,7 +469,7 @@ struct LowerExchanges : stencil::impl::LowerExchangesPassBase<LowerExchanges> {
           })
           .Case([](AllReduceOp reduce) { lowerAllReduce(reduce); });
       op->erase();
-    });
+    }
     if (hasRounds)
       gatherIntoRounds(getOperation(), chip);
   }
