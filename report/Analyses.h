@@ -34,7 +34,7 @@ struct Demand {
   double points = 0, startUpCycles = 0;
   Bound bound;
 };
-Demand demandOf(mlir::func::FuncOp kernel, Portion step,
+Demand demandOf(mlir::func::FuncOp kernel, const Portion &step,
                 const TargetFacts &facts, Pair lower, Pair upper);
 
 /// The least that a step takes if its pipelines must fill; otherwise 0.

@@ -23,7 +23,8 @@ struct Inflow {
 
 class DemandWalker : public model::Walker {
 public:
-  DemandWalker(const TargetFacts &facts, Portion step, Pair lower, Pair upper)
+  DemandWalker(const TargetFacts &facts, const Portion &step, Pair lower,
+               Pair upper)
       : facts(facts), step(step), lower(lower), upper(upper) {}
 
   double points();
@@ -224,15 +225,22 @@ Bound DemandWalker::bound() {
   for (Operation *op : llvm::make_first_range(accesses))
     if (Access(op).isStore())
       written.insert(Access(op).buffer());
-  for (auto [op, runs] : accesses) {
-    Access access(op);
-    // What no step changes need travel only once in a launch.
-    if (!step.loop || llvm::any_of(written, [&](Value buffer) {
-          return shareRoot(buffer, access.buffer());
-        }))
-      addInflow(access, runs);
-  }
+  auto changes = [&](Access access) {
+    return !step.loop || llvm::any_of(written, [&](Value buffer) {
+      return shareRoot(buffer, access.buffer());
+    });
+  };
   Bound bound{.arithmeticCycles = cycles, .repeatedCycles = repeatedCycles};
+  // What no step changes need travel only once in a launch.
+  for (auto [op, runs] : accesses)
+    if (!changes(Access(op)))
+      addInflow(Access(op), runs);
+  for (const auto &[key, inflow] : std::exchange(inflows, {}))
+    bound.repeatedCycles +=
+        2 * double(inflow.lines.size()) * inflow.waveletsPerLine;
+  for (auto [op, runs] : accesses)
+    if (changes(Access(op)))
+      addInflow(Access(op), runs);
   // A PE sends as much as its neighbours do. One send of a column serves all
   // the adjacent PEs.
   std::map<unsigned, double> multicasts;
@@ -252,7 +260,7 @@ Bound DemandWalker::bound() {
   return bound;
 }
 
-Demand report::demandOf(func::FuncOp kernel, Portion step,
+Demand report::demandOf(func::FuncOp kernel, const Portion &step,
                         const TargetFacts &facts, Pair lower, Pair upper) {
   DemandWalker walker(facts, step, lower, upper);
   walker.walk(kernel, step);

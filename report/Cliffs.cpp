@@ -41,6 +41,9 @@ static Advice adviseOn(const LineCost &line, const Report &report) {
         "each point waits for new values from the points before it",
         "if the method allows it, update the points in two colours; steps "
         "overlap if all sweep one way and no reduction stands between them"};
+  if (line.nearCycles >= (line.work.totalCycles() - line.reductionCycles) / 2)
+    return {"it exchanges much data with its neighbours",
+            "a larger --tile has less edge for each point"};
   if (moving >= std::max(cycles(Scalar), vectors) / 2)
     return {"it waits for data from PEs that are not its neighbours",
             "index each distributed axis by a loop counter plus a constant, or "

@@ -24,7 +24,7 @@ constexpr ActivityName kActivityNames[model::kActivities] = {
     {"exchange", "exchanges"},         {"latency", "waiting on the fabric"}};
 
 constexpr llvm::StringLiteral kCaveat =
-    "Cycles are modelled. The CSL has met neither Cerebras's compiler nor a "
+    "Cycles are modelled. The CSL has never been compiled by cslc or run on a "
     "wafer.";
 
 /// The user's text as valid UTF-8 with no control character.

@@ -97,7 +97,7 @@ static Portion findTimeLoop(func::FuncOp raised, const TargetFacts &facts,
 }
 
 /// The same loop after lowering, which keeps its location.
-static Portion findAgain(Portion step, func::FuncOp lowered) {
+static Portion findAgain(const Portion &step, func::FuncOp lowered) {
   Portion found;
   if (!step.loop)
     return found;
@@ -149,7 +149,7 @@ static void describeMemory(const Translation &kernel, Report &report) {
       {"margin", marginBytes()}};
 }
 
-static void describeDemand(func::FuncOp raised, Portion step,
+static void describeDemand(func::FuncOp raised, const Portion &step,
                            ArrayRef<Pair> pes, Report &report) {
   auto [tileX, tileY] = report.tile;
   int64_t width = report.fabric[0];
@@ -160,11 +160,9 @@ static void describeDemand(func::FuncOp raised, Portion step,
         demandOf(raised, step, factsOf(report.chip), {x * tileX, y * tileY},
                  {(x + 1) * tileX, (y + 1) * tileY});
     report.pointsPerPe = std::max(report.pointsPerPe, demand.points);
-    report.bound = {
-        std::max(report.bound.arithmeticCycles, demand.bound.arithmeticCycles),
-        std::max(report.bound.wavelets, demand.bound.wavelets),
-        std::max(report.bound.sends, demand.bound.sends),
-        std::max(report.bound.repeatedCycles, demand.bound.repeatedCycles)};
+    for (auto part : {&Bound::arithmeticCycles, &Bound::wavelets, &Bound::sends,
+                      &Bound::repeatedCycles})
+      report.bound.*part = std::max(report.bound.*part, demand.bound.*part);
     report.startUpCycles = std::max(report.startUpCycles, demand.startUpCycles);
   }
   report.bound.chainCycles = chainCyclesOf(raised, step, report.chip);
@@ -182,8 +180,8 @@ static bool spansWafer(csl::CallOp call) {
              getConstantIntValue(call.getArgument("last"));
 }
 
-static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
-                         Report &report) {
+static void describeStep(func::FuncOp lowered, const Portion &step,
+                         ArrayRef<Pair> pes, Report &report) {
   Prediction turn = predict(lowered, step, report.chip, pes, report.fabric);
   report.step = turn.work;
   for (const auto &[op, work] : turn.byOp) {
@@ -197,13 +195,15 @@ static void describeStep(func::FuncOp lowered, Portion step, ArrayRef<Pair> pes,
     line.work.add(work);
     if (auto call = dyn_cast<csl::CallOp>(op); call && spansWafer(call))
       line.reductionCycles += work.totalCycles();
+    else if (call && isNear(call))
+      line.nearCycles += work.totalCycles();
   }
   report.hasOpenLoop = turn.hasOpenLoop;
   report.otherCycles = turn.fillCycles;
   report.pipelineCycles = turn.pipelineCycles;
 }
 
-static void describeLaunch(func::FuncOp lowered, Portion step,
+static void describeLaunch(func::FuncOp lowered, const Portion &step,
                            ArrayRef<Pair> pes, Report &report) {
   if (step.loop) {
     Prediction rest = predict(lowered, {step.loop, /*isOutside=*/true},

@@ -61,8 +61,8 @@ struct Bound {
   double arithmeticCycles = 0, wavelets = 0, sends = 0;
   /// Through the points of ordered sweeps that wait for each other.
   double chainCycles = 0;
-  /// The arithmetic that is left out, since one result can serve several points
-  /// or steps where memory allows.
+  /// The work that is left out, since one result or halo can serve several
+  /// points or steps where memory allows.
   double repeatedCycles = 0;
 
   /// Arithmetic can ride on an arrival, but a send holds the datapath.
@@ -85,6 +85,8 @@ struct LineCost {
   /// wafer.
   Work work;
   double reductionCycles = 0;
+  /// The part that exchanges with neighbours.
+  double nearCycles = 0;
   /// Between the host and the wafer, in a launch.
   double hostBytes = 0;
 };

@@ -109,8 +109,9 @@ void StopWalker::visit(Operation *op, double times) {
 static double movesThrough(DictionaryAttr history) {
   auto levels =
       history.getAs<DictionaryAttr>("host").getAs<IntegerAttr>("levels");
-  return double((levels.getInt() - 1) /
-                history.getAs<DenseI64ArrayAttr>("shape")[0]);
+  int64_t moves =
+      (levels.getInt() - 1) / history.getAs<DenseI64ArrayAttr>("shape")[0];
+  return double(moves);
 }
 
 void report::describeRun(func::FuncOp raised, Portion step,
@@ -136,7 +137,7 @@ void report::describeRun(func::FuncOp raised, Portion step,
       reached.insert(op);
     }
   };
-  auto addStops = [&](Portion part, double times) {
+  auto addStops = [&](const Portion &part, double times) {
     StopWalker walker(layout);
     walker.walk(raised, part);
     addCounted(walker, times);

@@ -47,6 +47,14 @@ SmallVector<Pair> model::middlePesOf(csl::LayoutOp layout) {
   return llvm::to_vector(pes);
 }
 
+bool model::isNear(csl::CallOp call) {
+  using namespace csl::library;
+  return isPost(call) || isTake(call) ||
+         llvm::is_contained({&kShift, &kStreamArm, &kStreamCross, &kGatherCross,
+                             &kCommunicate},
+                            &call.getRoutine());
+}
+
 /// Whether all PEs must reach `op` before any goes on.
 static bool isMeeting(Operation *op) {
   auto call = dyn_cast<csl::CallOp>(op);
@@ -57,12 +65,15 @@ namespace {
 /// Counts one PE's work, in phases that each end with a call of the library.
 class PeWalker : public Walker {
 public:
-  PeWalker(Chip chip, Pair pe, Pair fabric, bool itemises)
-      : chip(chip), pe(pe), fabric(fabric), itemises(itemises), rounds(chip) {}
+  PeWalker(Chip chip, Pair pe, Pair fabric, const Portion &step)
+      : chip(chip), pe(pe), fabric(fabric), timeLoop(step.loop),
+        itemises(!step.isRough), rounds(chip) {}
 
   SmallVector<Prediction> phases{Prediction()};
   /// The call that ends each phase but the last.
   SmallVector<Meeting> meetings;
+  /// Along x and y, the wait for broadcasts that only the first step has.
+  std::array<double, 2> fills{};
 
 private:
   void visit(Operation *op, double times) override;
@@ -90,6 +101,7 @@ private:
   csl::CallOp lastRole;
   Chip chip;
   Pair pe, fabric;
+  Operation *timeLoop;
   bool itemises;
   RoundClock rounds;
   DenseMap<Value, bool> comptime;
@@ -224,6 +236,24 @@ Work PeWalker::workOfHop(csl::CallOp call, const RoutineCall &routine) {
   return work;
 }
 
+/// If `loop` always broadcasts from one PE, that can run steps ahead of distant
+/// ones. Gives the hops that each turn still waits for, since exchanges tie a
+/// PE to its neighbours.
+static std::optional<double> hopsWhenAhead(csl::CallOp broadcast,
+                                           LoopLikeOpInterface loop) {
+  constexpr double kTiedHops = 4.5;
+  Value owner = broadcast.getArgument("owner");
+  bool staysAhead = loop.isDefinedOutsideOfLoop(owner), isTied = false;
+  loop->walk([&](csl::CallOp call) {
+    isTied |= isNear(call);
+    if (&call.getRoutine() != &csl::library::kBroadcast)
+      staysAhead &= !isMeeting(call) || isNear(call);
+    else if (call.getArgument("dim") == broadcast.getArgument("dim"))
+      staysAhead &= call.getArgument("owner") == owner;
+  });
+  return staysAhead ? std::optional(isTied ? kTiedHops : 0) : std::nullopt;
+}
+
 /// A broadcast can start once the one before it has passed its owner, so in a
 /// run of them only the first is waited for from end to end.
 Work PeWalker::workOfBroadcast(csl::CallOp call, RoutineCall &routine) {
@@ -236,6 +266,24 @@ Work PeWalker::workOfBroadcast(csl::CallOp call, RoutineCall &routine) {
   int64_t first = routine.numbers["first"], last = routine.numbers["last"];
   Known target = first == last ? Known(first) : std::nullopt;
   Wave before = std::exchange(waves[dim], {call, owner, target});
+  int64_t reach =
+      std::max({std::abs(first - from), std::abs(last - from), int64_t(1)});
+  auto loop = call->getParentOfType<LoopLikeOpInterface>();
+  bool isStep =
+      loop &&
+      (timeLoop ? loop.getOperation() == timeLoop
+                : !itemises && !loop->getParentOfType<LoopLikeOpInterface>());
+  if (std::optional<double> hops =
+          isStep ? hopsWhenAhead(call, loop) : std::nullopt) {
+    double whole = work.cycles[Latency];
+    bool isFirstOfRun = !before.call || before.isFollowed;
+    // The last hop has no relay to wait for.
+    work.cycles[Latency] *= std::min(
+        1.0, isFirstOfRun * *hops / double(std::max<int64_t>(reach - 1, 1)));
+    if (!before.call)
+      fills[dim] = whole - work.cycles[Latency];
+    return work;
+  }
   // A shift holds back only a neighbour, so a lone owner keeps its lead.
   if (!before.call || (before.isFollowed && (!owner || owner != before.owner)))
     return work;
@@ -248,8 +296,6 @@ Work PeWalker::workOfBroadcast(csl::CallOp call, RoutineCall &routine) {
   // The turns of a loop that were not sampled lie between these two.
   if (owner && before.call == call)
     apart = std::min<int64_t>(apart, 1);
-  int64_t reach =
-      std::max({std::abs(first - from), std::abs(last - from), int64_t(1)});
   work.cycles[Latency] *= std::min(1.0, double(apart) / double(reach));
   return work;
 }
@@ -348,7 +394,7 @@ static int64_t idleLinesOf(ArrayRef<Pair> pes, ArrayRef<double> cycles,
   return idle;
 }
 
-Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
+Prediction model::predict(func::FuncOp lowered, const Portion &step, Chip chip,
                           ArrayRef<Pair> pes, Pair fabric) {
   // PEs meet at each call, so a phase takes as long as its slowest PE.
   SmallVector<Prediction> slowest;
@@ -358,9 +404,10 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
   SmallVector<SmallVector<double>, 0> spreads;
   double operations = 0;
   for (Pair pe : pes) {
-    PeWalker walker(chip, pe, fabric, !step.isRough);
+    PeWalker walker(chip, pe, fabric, step);
     walker.walk(lowered, step);
     prediction.hasOpenLoop |= walker.metOpenLoop();
+    prediction.fillCycles = walker.fills[0] + walker.fills[1];
     if (walker.meetings.size() > meetings.size())
       meetings = std::move(walker.meetings);
     slowest.resize(std::max(slowest.size(), walker.phases.size()));
@@ -384,7 +431,7 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
         idleLinesOf(pes, spread, meeting.cycles, 1, layout.getHeight())};
   }
   WavefrontWaits waits = waitsAt(meetings, fabric);
-  prediction.fillCycles = waits.firstFill;
+  prediction.fillCycles += waits.firstFill;
   for (auto [meeting, phase, wait] :
        llvm::zip(meetings, slowest, waits.cycles)) {
     phase.work.cycles[Latency] += wait;
@@ -404,7 +451,8 @@ Prediction model::predict(func::FuncOp lowered, Portion step, Chip chip,
 double model::launchCyclesOf(ModuleOp lowered, Chip chip) {
   csl::LayoutOp layout = *lowered.getOps<csl::LayoutOp>().begin();
   Pair fabric{int64_t(layout.getWidth()), int64_t(layout.getHeight())};
-  return predict(*lowered.getOps<func::FuncOp>().begin(), {.isRough = true},
-                 chip, middlePesOf(layout), fabric)
-      .work.totalCycles();
+  Prediction launch =
+      predict(*lowered.getOps<func::FuncOp>().begin(), {.isRough = true}, chip,
+              middlePesOf(layout), fabric);
+  return launch.work.totalCycles() + launch.fillCycles;
 }

@@ -18,6 +18,9 @@ llvm::SmallVector<Pair> representativesOf(csl::LayoutOp layout);
 /// the corners.
 llvm::SmallVector<Pair> middlePesOf(csl::LayoutOp layout);
 
+/// Whether `call` is an exchange with neighbours.
+bool isNear(csl::CallOp call);
+
 struct Prediction {
   Work work;
   bool hasOpenLoop = false;
@@ -31,7 +34,7 @@ struct Prediction {
 
 /// The work of a step, given the PEs that stand for all the others. `fabric`
 /// sets the length of reductions and broadcasts.
-Prediction predict(mlir::func::FuncOp lowered, Portion step, Chip chip,
+Prediction predict(mlir::func::FuncOp lowered, const Portion &step, Chip chip,
                    llvm::ArrayRef<Pair> pes, Pair fabric);
 
 /// A quicker and rougher prediction of a whole launch, to compare mappings by.

@@ -21,7 +21,7 @@ constexpr int64_t kPeriod = 6;
 /// Past these many runs of a block, a loop in it gets fewer samples.
 constexpr int64_t kFewSamples = 8, kManySamples = 2048;
 
-void Walker::walk(func::FuncOp kernel, Portion part) {
+void Walker::walk(func::FuncOp kernel, const Portion &part) {
   step = part;
   run(kernel.front(), step.loop && !step.isOutside ? 0 : 1);
 }

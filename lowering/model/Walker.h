@@ -42,7 +42,7 @@ class Walker {
 public:
   virtual ~Walker() = default;
 
-  void walk(mlir::func::FuncOp kernel, Portion part);
+  void walk(mlir::func::FuncOp kernel, const Portion &part);
   /// Whether a loop of unknown length was met, and counted once.
   bool metOpenLoop() const { return hasOpenLoop; }
 
