@@ -31,6 +31,8 @@ class Array:
     shape: tuple
     # The element at position `p`, if the type's usual fill will not do.
     fill: str | None = None
+    # Whether only the region names it.
+    is_private: bool = False
 
     def declaration(self):
         return f"{self.type} {self.name}" + "".join(f"[{n}]" for n in self.shape)

@@ -30,7 +30,13 @@ FLOAT_FORMS = {
     "({c} ? {f} : {f})": 3,
     "((float){i} * 0.001f)": 1,
 }
-INEXACT_FLOAT_FORMS = {"0.4f * expf({f})": 1, "sinf({f})": 1, "(float)(0.9 * {f})": 1}
+INEXACT_FLOAT_FORMS = {
+    "0.4f * expf({f})": 1,
+    "sinf({f})": 1,
+    "(float)(0.9 * {f})": 1,
+    "0.5f * fmaf({f}, {f}, {f})": 1,
+    "(0.0f * {x} + 0.5f * ({x} - {f}))": 1,
+}
 INTEGER_FORMS = {
     "(({i} + {i}) / 2)": 3,
     "(({i} - {i}) % 1000)": 2,
@@ -81,8 +87,12 @@ MATHS = {
     "({f} / sqrtf(1.0f + {x} * {x}))": 3,
     "({f} / (2.0f + {x} * {x}) - {f} / (2.0f + {x} * {x}))": 3,
     "powf(0.5f + 0.4f * fabsf({f}), 1.5f)": 1,
+    "powf(sinf({f}), 3.0f)": 1,
+    "powf(1.5f + 0.4f * {s}, -2.0f)": 1,
     "0.5f * powf(1.5f + 0.4f * {s}, sinf({f}))": 1,
-    # These leave the range of the vector forms at some points.
+}
+# These leave the range of the vector forms at some points.
+EXTREME_MATHS = {
     "sqrtf(fabsf({s}))": 1,
     "powf(fabsf({s}), 0.7f)": 1,
     "({s} > 0.0f ? {s} * logf({s}) : {f})": 2,
@@ -92,7 +102,15 @@ MATHS = {
     "fminf(expf(128.0f * {g}), 1.0f)": 1,
     "(0.25f * floorf(3.0f * {s}))": 1,
     "cbrtf({s})": 1,
+    "fmaxf(0.1f * logf(fabsf({s})), -1.0f)": 2,
+    "fminf(0.125f / fabsf({s}), 1.0f)": 2,
+    "fminf(1.0f / sqrtf(8.0f * fabsf({s})), 1.0f)": 2,
+    "fmaxf(sqrtf({s}), -0.5f)": 2,
+    "0.01f * logf(1.0f + expf(80.0f * {s}))": 2,
+    "cosf(1048576.0f * {s})": 2,
+    "tanhf(200.0f * {s})": 1,
 }
+MATHS |= EXTREME_MATHS
 MIXED = {"((float){n} * {f})": 6}
 
 
@@ -179,6 +197,17 @@ class Scope:
         if depth <= 0:
             forms = {form: n for form, n in forms.items() if "{c}" not in form}
         return self.fill(choose, forms, depth)
+
+    def series(self, choose):
+        """Lines that leave a float in `series`."""
+        trips = choose.pick("trips", ["t + 2", "level & 3", "40"])
+        steps = ["0.5f * (series + {})", "series + 0.02f * {}", "fmaxf(series, {})"]
+        step = choose.pick("step", steps).format(self.real(choose / "term", 2))
+        return [
+            f"float series = {self.real(choose / 'start', 0)};",
+            f"for (int m = 0; m < ({trips}); ++m)",
+            f"  series = {step};",
+        ]
 
     def value(self, choose, type, depth=3):
         if type == "float":

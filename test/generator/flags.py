@@ -1,14 +1,7 @@
 """The choice of the translator's options, and of how the simulator runs."""
 
+from grid import KINDS
 from statements.histories import FABRICS
-
-TILES = {
-    "small": [1, 1, 1, 2, 3, 4],
-    "columns": [1] * 10 + [2, 2, 3],
-    "tall": [1],
-    "wide": range(3, 10),
-    "levels": [1, 2, 2, 3, 4, 4, 6, 8],
-}
 
 
 def choose_mapping(choose, region):
@@ -20,7 +13,7 @@ def choose_mapping(choose, region):
         width, height = choose.pick("width", [3, 2, 5]), choose.pick("height", [3, 4])
         tile = -(-(grid.sizes[0] + 8) // (width * height)) + choose.pick("more", [0, 5])
         return [f"--fabric={width}x{height}", f"--tile={tile}"]
-    has_columns = grid.kind in ("columns", "tall")
+    has_columns = grid.kind in ("columns", "tall") or region.focus
     mappings = {None: 2, "fabric": 2 * (grid.kind != "tall")}
     mapping = choose.pick("mapping", mappings | {"tile": 16 if has_columns else 5})
     if mapping == "fabric":
@@ -33,7 +26,7 @@ def choose_mapping(choose, region):
     if grid.kind != "tall":
         options += [free[-2:], free[:1], free[-1:]]
     axes = choose.pick("axes", options)
-    tile = [choose.pick(("tile", n), TILES[grid.kind]) for n in range(len(axes))]
+    tile = [choose.pick(("tile", n), KINDS[grid.kind].tiles) for n in range(len(axes))]
     return [
         "--distribute=" + ",".join(map(str, axes)),
         "--tile=" + "x".join(map(str, [*tile, 1][:2])),
@@ -44,12 +37,16 @@ def choose_flags(choose, region):
     flags = [
         choose.pick("target", ["", "--target=wse2"]),
         choose.pick("sdk", {"": 5, "--sdk=1.4": 1}),
-        choose.pick("general", {"": 8, "-O0": 1}),
-        choose.pick("chunks", {"": 9, "--chunks=2": 1, "--chunks=3": 1}),
-        choose.pick(
-            "exchange", {"": 6, "--exchange=buffered": 1, "--exchange=streamed": 1}
-        ),
     ]
+    if region.focus:
+        flags.append(choose.pick("focus", region.focus.flags or [""]))
+    else:
+        exchanges = {"": 12, "--exchange=buffered": 1, "--exchange=streamed": 1}
+        flags += [
+            choose.pick("general", {"": 8, "-O0": 1}),
+            choose.pick("chunks", {"": 18, "--chunks=2": 1, "--chunks=3": 1}),
+            choose.pick("exchange", exchanges),
+        ]
     return [flag for flag in flags if flag] + choose_mapping(choose, region)
 
 

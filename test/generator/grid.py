@@ -30,19 +30,39 @@ def bracket(text):
     return f"({text})" if " " in text else text
 
 
-def spare(kind, rank, axis):
-    """How many points an axis may have besides its margins."""
-    if kind == "wide":
-        return range(2, 5) if axis == 2 else range(6, 12 if rank == 3 else 30)
-    if kind == "levels":
-        return range(2, 12) if axis == 2 else range(5, 12 if rank == 3 else 32)
-    if kind == "line":
-        return range(40, 900)
-    if kind == "tall":
-        return range(1200, 3600) if axis == 2 else range(1, 3)
-    if kind == "columns" and axis == 2:
-        return [*range(3, 40), *range(56, 140, 5)]
-    return range(2, 15 if axis == rank - 1 else 6)
+@dataclass(frozen=True)
+class Kind:
+    """The grids of one kind, and the sides of a tile that suit them."""
+
+    ranks: dict
+    radii: dict
+    # How many points each axis may have besides its margins.
+    spares: tuple
+    tiles: tuple
+
+
+def kind_of(ranks, radii, spares, tiles):
+    return Kind(ranks, radii, tuple(range(*ends) for ends in spares), tuple(tiles))
+
+
+ANY_RANK, NEAR, FAR = {2: 4, 3: 4, 1: 1}, {1: 5, 2: 1}, {1: 5, 2: 3, 3: 1, 4: 2}
+USUAL = {1: 5, 2: 3, 3: 1}
+# The back end's fast paths need long columns, large tiles or many PEs. A tall
+# column nearly fills its PE, and a line must be folded.
+KINDS = {
+    "small": kind_of(ANY_RANK, USUAL, [(2, 6), (2, 12), (2, 15)], [1, 1, 1, 2, 3, 4]),
+    "columns": kind_of({3: 6, 2: 1}, FAR, [(2, 6), (2, 6), (3, 100)], [1] * 10 + [2, 2, 3]),
+    "wide": kind_of(ANY_RANK, USUAL, [(6, 24), (6, 24), (2, 5)], range(3, 10)),
+    "line": kind_of({1: 1}, USUAL, [(40, 900)], [1]),
+    "tall": kind_of({3: 1}, NEAR, [(1, 3), (1, 3), (1200, 3600)], [1]),
+    "levels": kind_of(ANY_RANK, NEAR, [(5, 26), (5, 26), (2, 10)], [1, 2, 2, 3, 4, 6, 8]),
+    "deep levels": kind_of({3: 1}, {1: 1}, [(5, 10), (5, 10), (8, 30)], [1]),
+    "deep": kind_of({3: 1}, FAR, [(3, 6), (3, 6), (30, 90)], [1]),
+    "blocks": kind_of({3: 1}, FAR, [(2, 6), (2, 6), (60, 240)], [2, 1, 2, 2, 3]),
+    "tiny": kind_of({2: 3, 3: 1}, {1: 1}, [(3, 6), (3, 6), (2, 5)], [1, 1, 1, 2]),
+    "long": kind_of({2: 1, 3: 1}, NEAR, [(18, 44), (2, 5), (1, 4)], [1] * 5 + [2]),
+    "square": kind_of({2: 4, 3: 1}, {1: 1}, [(8, 30), (8, 30), (1, 3)], [1, 2, 2, 3, 4]),
+}
 
 
 class Grid:
@@ -52,21 +72,21 @@ class Grid:
         self.axes = tuple(range(self.rank))
 
     @staticmethod
-    def chosen(choose, themes):
-        # The back end's fast paths need long columns, or else large tiles. A tall
-        # column nearly fills its PE.
-        kinds = {"small": 16, "columns": 14, "wide": 8, "line": 2, "tall": 1}
+    def chosen(choose, themes, kind=None):
+        kinds = {"small": 16, "columns": 12, "wide": 8, "line": 2, "tall": 1}
         if "levels" in themes:
             kinds = {"levels": 12, "line": 1}
-        kind = "small" if "histories" in themes else choose.pick("kind", kinds)
-        ranks = {"columns": {3: 6, 2: 1}, "line": [1], "tall": [3]}
-        rank = choose.pick("rank", ranks.get(kind, {2: 4, 3: 4, 1: 1}))
-        radii = {1: 5, 2: 3, 3: 1} | ({4: 2} if kind == "columns" else {})
-        if kind in ("levels", "tall"):
-            radii = {1: 5, 2: 1}
-        radius = [(choose / axis).pick("radius", radii) for axis in range(rank)]
+        kind = kind or ("small" if "histories" in themes else choose.pick("kind", kinds))
+        own = KINDS[kind]
+        rank = choose.pick("rank", own.ranks)
+        radius = [(choose / axis).pick("radius", own.radii) for axis in range(rank)]
+        spares = own.spares
+        if rank == 3 and kind in ("wide", "levels"):
+            spares = [spare[:7] for spare in spares]
+        if rank == 2 and kind == "columns":
+            spares = spares[1:]
         sizes = [
-            2 * radius[axis] + (choose / axis).pick("spare", spare(kind, rank, axis))
+            2 * radius[axis] + (choose / axis).pick("spare", spares[axis])
             for axis in range(rank)
         ]
         styles = {"nested": 5, "horner": 2, "strides": 1, "bound": 1}

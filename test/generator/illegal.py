@@ -6,7 +6,7 @@ from region import block
 FAULTS = {
     "out of bounds": ("", "bad[i][j] = other[i + 2][j];"),
     "input and output": ("", "bad[i][j] = other[i][j] + (float)getchar();"),
-    "long double": ("static long double wide[6][7];", "wide[i][j] += bad[i][j];"),
+    "long double": ("static long double wide[6][7];", "bad[i][j] += wide[i][j];"),
     "gather": ("static int to[6][7], *p;", "bad[i][j] = p[to[i][j]];"),
     "scatter": ("static int to[6][7], *p;", "p[to[i][j]] = other[i][j];"),
     "opaque call": ("float opaque(float);", "bad[i][j] = opaque(other[i][j]);"),

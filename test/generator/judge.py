@@ -30,6 +30,8 @@ FAILURES = KINDS[4:]
 # A limit on CPU time does not depend on the machine's load.
 CPU_SECONDS = 60
 WAITING_SECONDS = 1800
+# The one limit that only the launch can find.
+CROWDED = r":\d+:\d+: more than \d+ points of this list lie on"
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ def failure(program, done, can_refuse):
     """The verdict on a translation, or a run, that did not succeed."""
     if done.returncode in (-signal.SIGXCPU, -signal.SIGKILL):
         return Verdict("slow", f"{Path(done.args[0]).name} ran out of CPU time")
+    if re.search(CROWDED, done.stderr):
+        return Verdict("refused", "too many points of a list lie on one PE")
     located = re.search(rf"{program.name}\S*:\d+:\d+: error: ", done.stderr)
     internal = re.search(r"' op |not dominate|Stack dump|internal error", done.stderr)
     message = complaint(done)

@@ -8,7 +8,7 @@ import re
 # "promoted" has float data, and double constants and maths calls.
 PRECISIONS = {"emulated": 4, "promoted": 2, "demoted": 1}
 FLAGS = {"emulated": ["--emulate-double"], "demoted": ["--demote-double"]}
-FUNCTIONS = "fabs|fmin|fmax|sqrt|cbrt|exp|log|sin|cos|tanh|atan|pow|floor|copysign"
+FUNCTIONS = "fabs|fma|fmin|fmax|sqrt|cbrt|exp|log|sin|cos|tanh|atan|pow|floor|copysign"
 
 
 def with_precision(text, precision):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from arrays import Array, show
 from fields import add_inputs, choose_fields
 from flags import choose_environment, choose_flags
+from focus import FOCUSES
 from grid import SIZES, Grid
 from illegal import choose_illegal
 from precision import FLAGS, PRECISIONS, with_precision
@@ -24,6 +25,7 @@ THEMES = {
     "turns": 10,
     "ordered": 16,
     "scatter": 6,
+    "fusion": 14,
     "masks": 25,
     "maths": 22,
     "double": 18,
@@ -50,9 +52,18 @@ class Program:
         return "".join(text for _, text in self.files)
 
 
-def choose_region(choose, themes, precision, strict, spelling):
-    grid = Grid.chosen(choose / "grid", themes)
-    region = Region(grid, Sources(), themes)
+def choose_themes(choose, is_focused):
+    themes = [name for name, share in THEMES.items() if choose.chance(name, share)]
+    if not is_focused:
+        return themes
+    # These two need a grid of their own.
+    themes = [name for name in themes if name not in ("levels", "histories")]
+    return [name for name in themes if choose.chance(("kept", name), 20)]
+
+
+def choose_region(choose, themes, focus, precision, strict, spelling):
+    grid = Grid.chosen(choose / "grid", themes, focus and focus.grid)
+    region = Region(grid, Sources(), themes, focus)
     region.exact = strict and precision not in FLAGS
     region.storage = choose.pick("storage", {"local": 4, "parameter": 3, "global": 3})
     region.has_sizes = region.storage != "parameter"
@@ -66,7 +77,7 @@ def choose_region(choose, themes, precision, strict, spelling):
         region.scalars |= {
             name: ("int", size) for name, size in zip(SIZES, grid.sizes, strict=False)
         }
-    if grid.kind == "tall":
+    if grid.kind in ("tall", "blocks"):
         region.excuses.add("bytes|does not fit")
     return region
 
@@ -92,10 +103,14 @@ def write_kernel(choose, region, clauses, illegal):
     loop = time_loop(form, limit, rotation.start + body + rotation.end)
 
     steps = choose.pick("steps", {2: 3, 1: 1, 3: 3, 4: 2, MOST_STEPS: 2, 0: 1})
+    has_series = re.search(SERIES, "".join(body))
+    if region.grid.kind == "tiny" and not has_series:
+        # Enough for a loop that is unrolled.
+        steps += choose.pick("more_steps", [0, 4, 6, 9])
     scalars = region.scalars | {"steps": ("int", steps)}
     if fault or choose.chance("at_run_time", 80):
         scalars = {n: (type, f"{v} + unknown") for n, (type, v) in scalars.items()}
-    if region.storage == "parameter" and re.search(SERIES, "".join(body)):
+    if region.storage == "parameter" and has_series:
         # Nothing else says how far an array reaches that the step indexes.
         clauses += f" bind(steps = {steps})"
     if not region.has_sizes:
@@ -121,8 +136,9 @@ def write_main(choose, region, kernel):
     sources = region.sources
     used = [*kernel, *(line for lines in sources.lines.values() for line in lines)]
     arrays = [array for array in region.arrays.values() if mentions(used, array.name)]
-    setup = ["unsigned state = 1;", *(line for a in arrays for line in a.filling())]
-    report = [*(line for a in arrays for line in a.printing()), *sources.report]
+    shown = [array for array in arrays if not array.is_private]
+    setup = ["unsigned state = 1;", *(line for a in shown for line in a.filling())]
+    report = [*(line for a in shown for line in a.printing()), *sources.report]
     if region.storage == "global":
         # The region may call `exit`.
         sources.define("main", "void report(void)", report)
@@ -141,10 +157,14 @@ def write_main(choose, region, kernel):
 
 def generate(choose, spelling=0):
     name = f"case{choose.seed}" + f"_{spelling}" * bool(spelling)
-    themes = [n for n, share in THEMES.items() if (choose / "theme").chance(n, share)]
+    aim = choose.pick("focus", {None: 2 * len(FOCUSES)} | dict.fromkeys(FOCUSES, 1))
+    themes = choose_themes(choose / "theme", bool(aim))
     precision = choose.pick("precision", PRECISIONS) if "double" in themes else "float"
-    strict = choose.chance("strict", 10 if "maths" in themes else 45)
-    region = choose_region(choose, themes, precision, strict, spelling)
+    strict = choose.chance("strict", 10 if aim or "maths" in themes else 45)
+    focus = FOCUSES.get(aim)
+    region = choose_region(choose, themes, focus, precision, strict, spelling)
+    if aim:
+        region.features.add(aim)
     flags = ["--fp=strict"] * strict + FLAGS.get(precision, [])
     if precision != "float":
         region.features.add(precision)

@@ -23,8 +23,9 @@ def mentions(lines, name):
 
 
 class Region:
-    def __init__(self, grid, sources, themes):
-        self.grid, self.sources, self.themes = grid, sources, themes
+    def __init__(self, grid, sources, themes, focus):
+        self.grid, self.sources = grid, sources
+        self.themes, self.focus = themes, focus
         self.point = list(COUNTERS[: grid.rank])
         # Spelling 0 is the program as it was chosen. The others mean the same.
         self.spelling = 0

@@ -86,7 +86,7 @@ class Sources:
             head = [
                 "extern " * (file != "main") + array.declaration() + ";"
                 for array in globals
-                if mentions(lines, array.name)
+                if file == "main" or mentions(lines, array.name)
             ]
             head += [text for n, text in self.prototypes.items() if mentions(lines, n)]
             head += [WEIGHTS] * mentions(lines, "weights")

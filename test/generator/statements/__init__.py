@@ -3,6 +3,8 @@
 from region import block, mentions
 from statements import (
     columns,
+    edges,
+    fusion,
     histories,
     host,
     levels,
@@ -10,6 +12,7 @@ from statements import (
     ordered,
     points,
     reductions,
+    sums,
     sweeps,
     turns,
 )
@@ -35,21 +38,26 @@ def clock(region, choose):
 def repeat(region, choose):
     """Two sweeps, run a few times or not at all."""
     trips = choose.pick("trips", ["2", "t", "level % 3"])
-    body = sweeps.star(region, choose / 0) + sweeps.copy_back(region, choose / 1)
+    body = sums.star(region, choose / 0) + sweeps.copy_back(region, choose / 1)
     return block(f"for (int pass = 0; pass < {trips}; ++pass)", body)
 
 
 PLAIN = {
     None: 22,
     sweeps.sweep: 14,
-    sweeps.star: 4,
+    sums.star: 4,
     sweeps.chain: 4,
     sweeps.face: 4,
     sweeps.source: 2,
     sweeps.scratch: 2,
     sweeps.copy_back: 2,
     sweeps.staggered: 2,
-    sweeps.red_black: 1,
+    sums.box: 2,
+    sums.red_black: 1,
+    sweeps.series: 2,
+    sweeps.coefficient: 2,
+    edges.absorb: 1,
+    edges.wrap_round: 1,
     sweeps.radius_loop: 1,
     sweeps.walk: 1,
     sweeps.whole_copy: 1,
@@ -62,6 +70,13 @@ PLAIN = {
     columns.contraction: 1,
     scalar_update: 2,
     repeat: 1,
+}
+
+# What the fast paths for each kind of grid look for.
+SUITED = {
+    "columns": {sums.star: 16, sums.box: 8, sums.red_black: 4},
+    "tall": {sums.star: 16, sums.box: 4},
+    "wide": {sums.star: 10},
 }
 
 THEMED = {
@@ -77,17 +92,19 @@ THEMED = {
         ordered.carried: 1,
     },
     "scatter": {ordered.scatter: 2, ordered.chosen_by_data: 1},
+    "fusion": fusion.KINDS,
     "masks": masks.KINDS,
-    "maths": {sweeps.formula: 1},
-    "double": {sweeps.star: 2, clock: 2, sweeps.narrow_copy: 1},
+    "maths": {sweeps.formula: 3, sweeps.fluxes: 1},
+    "double": {sums.star: 2, clock: 2, sweeps.narrow_copy: 1},
 }
 # These count as features only by what they come to hold.
-INDIRECT = [None, "maths", "double"]
+INDIRECT = [None, "focus", "maths", "double"]
 
 
 def statement(region, choose, theme):
-    stars = {sweeps.star: 16} if region.grid.kind in ("columns", "tall") else {}
-    kind = choose.pick("kind", THEMED.get(theme, PLAIN | stars))
+    plain = PLAIN | SUITED.get(region.grid.kind, {})
+    kinds = region.focus.statements if theme == "focus" else THEMED.get(theme, plain)
+    kind = choose.pick("kind", kinds)
     lines = kind(region, choose / "body") if kind else []
     if not lines:
         return []
@@ -104,13 +121,17 @@ def statement(region, choose, theme):
 def statements(region, choose):
     """A sweep, then a few plain statements and one to three of each theme, mixed."""
     slots = [(None, number) for number in range(3)]
+    if region.focus:
+        others = [[], [], [("focus", 1)], [(None, 0)], [("focus", 1), (None, 0)]]
+        slots = [("focus", 0), *choose.pick("others", others)]
     for theme in THEMED:
         if theme in region.themes:
             count = (choose / theme).pick("count", [1, 2, 2 + (theme == "host")])
             slots += [(theme, number) for number in range(count)]
     slots.sort(key=lambda slot: (choose / "place").pick(slot, range(100)))
-    first = sweeps.star if region.grid.kind in ("columns", "tall") else sweeps.sweep
-    lines = first(region, choose / "first") if choose.chance("has_first", 90) else []
+    first = sums.star if region.grid.kind in ("columns", "tall") else sweeps.sweep
+    has_first = not region.focus and choose.chance("has_first", 90)
+    lines = first(region, choose / "first") if has_first else []
     for slot in slots:
         if choose.chance(("has", slot), 95):
             lines += statement(region, choose / slot, slot[0])

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import prod
 
 from region import MOST_STEPS, block
-from statements import host, points, reductions, sweeps
+from statements import host, points, reductions, sums, sweeps
 
 FABRICS = ["2x2", "2x1", "3x1", "1x3"]
 # More floats than four PEs hold.
@@ -12,7 +12,7 @@ ELEMENTS = 52_000
 USES = {
     sweeps.copy_back: 5,
     sweeps.sweep: 4,
-    sweeps.star: 3,
+    sums.star: 3,
     sweeps.face: 1,
     sweeps.source: 1,
     reductions.reduce_to_scalars: 1,

@@ -1,13 +1,13 @@
 """Statements on coarser grids, and those that pass values between two levels."""
 
 from grid import Grid, shifted
-from statements import ordered, reductions, sweeps
+from statements import ordered, reductions, sums, sweeps
 
 LEAST_SIZE = 4
 SMOOTHERS = {
     sweeps.sweep: 3,
-    sweeps.star: 3,
-    sweeps.red_black: 1,
+    sums.star: 3,
+    sums.red_black: 1,
     sweeps.face: 1,
     sweeps.source: 1,
     ordered.gauss_seidel: 1,
@@ -54,7 +54,8 @@ def children(region, choose, level):
     for i, ratio, own in zip(region.point, level.ratios, offsets, strict=True):
         scaled = i if ratio == 1 else f"{ratio} * {i}"
         points = [[*at, shifted(scaled, offset)] for at in points for offset in own]
-    return points[:: 1 + len(points) // 10], margins
+    most = choose.pick("most", [10, 30])
+    return points[:: 1 + len(points) // most], margins
 
 
 def restrict(region, choose, level):

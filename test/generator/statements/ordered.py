@@ -46,7 +46,13 @@ def in_place(region: Region, choose: Choices) -> list[str]:
     ]
     scope = region.scope(region.reader(margins, [field]), margins)
     terms.append(f"0.1f * {scope.real(choose / 'value', 1)}")
-    lines = [f"const float next = {' + '.join(terms)};"]
+    lines = []
+    if choose.chance("has_series", 15):
+        lines = scope.series(choose / "series")
+        terms.append("0.1f * series")
+    if choose.chance("divides", 20):
+        terms[0] += f" / (1.0f + fabsf({scope.real(choose / 'divisor', 1)}))"
+    lines.append(f"const float next = {' + '.join(terms)};")
     if choose.chance("reduces", 20):
         reduction = Reduction(region, choose / "reduction", "float")
         lines += reduction.update(f"fabsf(next - {place})")

@@ -141,6 +141,9 @@ def record(region, choose):
             *points.over_window(field, "sum += {weight} * {cell};"),
             f"{sample} {choose.pick('store', ['=', '+=', '= alpha *'])} sum;",
         ]
+        if choose.chance("is_summed", 20):
+            region.has_float_sum = True
+            lines.append(f"{region.declare('float', '0')} += 0.02f * sum * sum;")
     lines = points.loop(choose, [field], lines)
     if "host" in region.themes and choose.chance("is_printed", 40):
         loop = f"for (int s = 0; s < {points.length}; ++s)"

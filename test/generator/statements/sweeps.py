@@ -2,12 +2,8 @@
 
 from math import prod
 
-from expressions import FLOAT_FORMS, MATHS
-from grid import shifted
+from expressions import EXTREME_MATHS, FLOAT_FORMS, MATHS
 from region import block
-from statements.reductions import Reduction
-
-STAR_WEIGHTS = ["0.5f * ", "", "-0.3f * ", "alpha * ", "weights[1] * ", "-"]
 
 
 def sweep(region, choose):
@@ -44,7 +40,7 @@ def formula(region, choose):
     field = region.target(choose, "float")
     margins = region.margins(choose / "margins", region.grid.axes)
     scope = region.scope(region.reader(margins, [field]), margins)
-    forms = FLOAT_FORMS if region.exact else MATHS
+    forms = FLOAT_FORMS if region.exact else choose.pick("forms", [MATHS, EXTREME_MATHS])
     value = scope.fill(choose / "value", forms, 2)
     store = f"{region.grid.element(field, region.point)} = {value};"
     return region.nest(choose / "loops", margins, [store], "up")
@@ -64,6 +60,46 @@ def chain(region, choose):
         store = f"{place} = 0.5f * ({terms[0]} + {terms[1]});"
         lines += region.nest(choose / "loops", margins, [store], "up")
     return lines
+
+
+def fluxes(region, choose):
+    """One costly formula at several offsets, as for the faces of a cell."""
+    grid, field = region.grid, region.target(choose, "float")
+    forms = FLOAT_FORMS if region.exact else MATHS
+    axes = choose.pick("axes", [grid.axes, *([axis] for axis in grid.axes)])
+    terms = []
+    for axis, step in [(axis, step) for axis in axes for step in (0, -1)]:
+
+        def read(own, source, axis=axis, step=step):
+            return grid.element(source, region.moved(axis, step + own.pick(0, [0, 1])))
+
+        scope = region.scope(read, [])
+        scope.fields = [other for other in region.fields if other != field]
+        terms.append("+-"[step] + " " + scope.fill(choose / "flux", forms, 2))
+    store = f"+= {0.25 / len(axes):.3f}f * ({' '.join(terms)});"
+    lines = [f"{grid.element(field, region.point)} {store}"]
+    return region.nest(choose / "loops", dict.fromkeys(grid.axes, (1, 1)), lines, "up")
+
+
+def coefficient(region, choose):
+    """A function of an array that nothing else reads, which may be kept in it."""
+    grid, field = region.grid, region.target(choose, "float")
+    axes = tuple(axis for axis in grid.axes[:-1] if choose.chance(axis, 65))
+    own = grid.field(f"given{len(region.arrays)}", "float", (*axes, grid.rank - 1))
+    given = grid.element(region.add_field(own), region.point)
+    place = grid.element(field, region.point)
+    forms = [
+        f"{place} * sqrtf(0.5f + 0.4f * {given})",
+        f"0.5f * ({place} + alpha) / (2.0f + {given})",
+        f"{given} * {given} > 0.25f ? 0.5f * {place} : 0.25f * (alpha - {place})",
+    ]
+    lines = [f"{place} = {choose.pick('form', forms[: 2 + region.exact])};"]
+    margins = region.margins(choose / "margins", grid.axes)
+    if choose.chance("repeats", 40):
+        axis, ends = margins.popitem()
+        lines = block(region.loop(choose, axis, *ends), lines)
+        lines = block("for (int m = 0; m < (level & 3) + 1; ++m)", lines)
+    return region.nest(choose / "loops", margins, lines)
 
 
 def narrow_copy(region, choose):
@@ -127,24 +163,6 @@ def source(region, choose):
     return [choose.pick("form", forms).format(place)]
 
 
-def red_black(region, choose):
-    field = region.target(choose, "float")
-    neighbours = [
-        region.grid.element(
-            field, [shifted(i, step if i == moved else 0) for i in region.point]
-        )
-        for moved in region.point
-        for step in (-1, 1)
-    ]
-    mean = f"{0.5 / region.grid.rank:.3f}f * ({' + '.join(neighbours)})"
-    lines = [
-        f"if (({' + '.join(region.point)}) % 2 == {choose.pick('colour', [0, 1])})",
-        f"  {region.grid.element(field, region.point)} = {mean};",
-    ]
-    margins = dict.fromkeys(region.grid.axes, (1, 1))
-    return region.nest(choose / "loops", margins, lines, "up")
-
-
 def radius_loop(region, choose):
     field = region.target(choose, "float")
     others = [f for f in region.fields if f.type == "float" and f != field]
@@ -163,65 +181,6 @@ def radius_loop(region, choose):
         f"{region.grid.element(field, region.point)} = sum;",
     ]
     margins = dict.fromkeys(region.grid.axes, (radius, radius))
-    return region.nest(choose / "loops", margins, lines)
-
-
-def star_terms(region, choose, field):
-    """Weighted reads along the arms of a star, and how many reads there are."""
-    grid, terms, count = region.grid, [], 0
-    style = choose.pick("style", ["by distance", "by term", "unweighted"])
-    for distance in range(max(grid.radius) + 1):
-        ring = choose / distance
-        steps = [
-            (axis, step)
-            for axis in grid.axes
-            for step in (-distance, distance)
-            if 0 < distance <= grid.radius[axis] and not ring.chance((axis, step), 12)
-        ]
-        reads = [
-            grid.element(field, region.moved(axis, step))
-            for axis, step in steps or [(0, 0)] * (distance == 0)
-        ]
-        count += len(reads)
-        if style == "by distance" and reads:
-            terms.append(f"{ring.pick('weight', STAR_WEIGHTS)}({' + '.join(reads)})")
-        elif style == "by term":
-            terms += [ring.pick(n, STAR_WEIGHTS) + read for n, read in enumerate(reads)]
-        else:
-            terms += reads
-    return terms, count
-
-
-def star(region, choose):
-    """The sums over neighbours that the back end streams and folds."""
-    grid, field = region.grid, region.target(choose, "float")
-    terms, count = [], 0
-    for number in range(choose.pick("sources", [1, 1, 1, 2])):
-        own = choose / number
-        more, reads = star_terms(region, own, region.other(own, field))
-        terms, count = terms + more, count + reads
-    scaling = choose.pick("scaling", ["{1:.4f}f * ({0})", "({0}) / {2}.0f"])
-    total = scaling.format(" + ".join(terms), 1 / count, count)
-    place = grid.element(field, region.point)
-    factor = grid.element(region.other(choose / "factor", field), region.point)
-    forms = [
-        f"{place} = {total};",
-        f"{place} = 0.5f * ({total} - {place});",
-        f"{place} = 0.5f * {factor} + 0.5f * {factor} * ({total});",
-        f"{place} += 0.25f * alpha * ({total});",
-        f"{place} = fmaxf({total}, -0.1f);",
-    ]
-    lines = [choose.pick("form", forms)]
-    if choose.chance("reduces", 25):
-        reduction = Reduction(region, choose / "reduction", "float")
-        lines += reduction.update(f"fabsf({place} - {factor})")
-        reduction.publish()
-    margins = {
-        axis: tuple(
-            radius + (choose / axis).pick(side, [0, 0, 0, 1]) for side in range(2)
-        )
-        for axis, radius in enumerate(grid.radius)
-    }
     return region.nest(choose / "loops", margins, lines)
 
 
@@ -272,3 +231,13 @@ def whole_copy(region, choose):
         f"memset({to.name}, 0, {size});",
     ]
     return [choose.pick("form", forms)]
+
+
+def series(region, choose):
+    """A loop at each point, too long or too uncertain to be unrolled."""
+    field = region.target(choose, "float")
+    margins = region.margins(choose / "margins", region.grid.axes)
+    scope = region.scope(region.reader(margins, [field]), margins)
+    place = region.grid.element(field, region.point)
+    lines = [*scope.series(choose / "series"), f"{place} = 0.5f * ({place} + series);"]
+    return region.nest(choose / "loops", margins, lines)

@@ -14,8 +14,8 @@ def turned(region, choose):
     for axis, source in enumerate(order):
         own, counter = choose / axis, region.point[source]
         count = min(grid.sizes[axis], grid.sizes[source])
-        way = own.pick("way", {"same": 5, "reversed": 4, "shifted": 1, "rolled": 1})
-        distance = own.pick("distance", [count // 2, 1, count - 2])
+        way = own.pick("way", {"same": 5, "reversed": 4, "shifted": 3, "rolled": 2})
+        distance = own.pick("distance", [count // 2, 1, count - 2, 2 * count // 3])
         offset = own.pick("offset", [0, 0, 0, 1])
         if way == "shifted":
             offset = distance
