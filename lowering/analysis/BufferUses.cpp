@@ -4,27 +4,45 @@
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/View.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 using namespace mlir;
 using namespace stencil;
 
-SmallVector<Value> stencil::buffersWrittenIn(Operation *op) {
-  SetVector<Value> written;
-  op->walk([&](MemoryEffectOpInterface inner) {
+/// Tries `isSought` on each buffer that `op` writes, once, until it holds.
+static bool writesAny(Operation *op, function_ref<bool(Value)> isSought) {
+  SmallPtrSet<Value, 8> tried;
+  auto visit = [&](Operation *inner) {
+    // Most ops are arithmetic, and looking up an interface takes a while.
+    if (isa<arith::ArithDialect>(inner->getDialect()))
+      return WalkResult::advance();
     SmallVector<MemoryEffects::EffectInstance> effects;
-    inner.getEffects(effects);
+    if (auto affecting = dyn_cast<MemoryEffectOpInterface>(inner))
+      affecting.getEffects(effects);
     for (const MemoryEffects::EffectInstance &effect : effects)
       if (isa<MemoryEffects::Write>(effect.getEffect()) && effect.getValue())
-        written.insert(View::of(effect.getValue()).base);
+        if (Value base = View::of(effect.getValue()).base;
+            tried.insert(base).second && isSought(base))
+          return WalkResult::interrupt();
+    return WalkResult::advance();
+  };
+  return op->walk(visit).wasInterrupted();
+}
+
+SmallVector<Value> stencil::buffersWrittenIn(Operation *op) {
+  SmallVector<Value> written;
+  writesAny(op, [&](Value buffer) {
+    written.push_back(buffer);
+    return false;
   });
-  return written.takeVector();
+  return written;
 }
 
 bool stencil::mayWrite(Operation *op, Value buffer) {
   Value base = View::of(buffer).base;
-  return llvm::any_of(buffersWrittenIn(op), [&](Value written) {
+  return writesAny(op, [&](Value written) {
     // A pointer that changes inside `op` takes each of its values in turn.
     return isDefinedIn(written, op) ? shareRoot(written, base)
                                     : mayAlias(written, base);
