@@ -51,17 +51,23 @@ USUAL = {1: 5, 2: 3, 3: 1}
 # column nearly fills its PE, and a line must be folded.
 KINDS = {
     "small": kind_of(ANY_RANK, USUAL, [(2, 6), (2, 12), (2, 15)], [1, 1, 1, 2, 3, 4]),
-    "columns": kind_of({3: 6, 2: 1}, FAR, [(2, 6), (2, 6), (3, 100)], [1] * 10 + [2, 2, 3]),
+    "columns": kind_of(
+        {3: 6, 2: 1}, FAR, [(2, 6), (2, 6), (3, 100)], [1] * 10 + [2, 2, 3]
+    ),
     "wide": kind_of(ANY_RANK, USUAL, [(6, 24), (6, 24), (2, 5)], range(3, 10)),
     "line": kind_of({1: 1}, USUAL, [(40, 900)], [1]),
     "tall": kind_of({3: 1}, NEAR, [(1, 3), (1, 3), (1200, 3600)], [1]),
-    "levels": kind_of(ANY_RANK, NEAR, [(5, 26), (5, 26), (2, 10)], [1, 2, 2, 3, 4, 6, 8]),
+    "levels": kind_of(
+        ANY_RANK, NEAR, [(5, 26), (5, 26), (2, 10)], [1, 2, 2, 3, 4, 6, 8]
+    ),
     "deep levels": kind_of({3: 1}, {1: 1}, [(5, 10), (5, 10), (8, 30)], [1]),
     "deep": kind_of({3: 1}, FAR, [(3, 6), (3, 6), (30, 90)], [1]),
     "blocks": kind_of({3: 1}, FAR, [(2, 6), (2, 6), (60, 240)], [2, 1, 2, 2, 3]),
     "tiny": kind_of({2: 3, 3: 1}, {1: 1}, [(3, 6), (3, 6), (2, 5)], [1, 1, 1, 2]),
     "long": kind_of({2: 1, 3: 1}, NEAR, [(18, 44), (2, 5), (1, 4)], [1] * 5 + [2]),
-    "square": kind_of({2: 4, 3: 1}, {1: 1}, [(8, 30), (8, 30), (1, 3)], [1, 2, 2, 3, 4]),
+    "square": kind_of(
+        {2: 4, 3: 1}, {1: 1}, [(8, 30), (8, 30), (1, 3)], [1, 2, 2, 3, 4]
+    ),
 }
 
 
@@ -76,7 +82,9 @@ class Grid:
         kinds = {"small": 16, "columns": 12, "wide": 8, "line": 2, "tall": 1}
         if "levels" in themes:
             kinds = {"levels": 12, "line": 1}
-        kind = kind or ("small" if "histories" in themes else choose.pick("kind", kinds))
+        kind = kind or (
+            "small" if "histories" in themes else choose.pick("kind", kinds)
+        )
         own = KINDS[kind]
         rank = choose.pick("rank", own.ranks)
         radius = [(choose / axis).pick("radius", own.radii) for axis in range(rank)]

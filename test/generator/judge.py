@@ -139,6 +139,9 @@ class Case:
             done = run(
                 ["stencil-translate", *sources, "-o", self.out, *program.flags, "--"]
             )
+        if "--fp=strict cannot keep its order" in done.stderr:
+            # The mapper has spread the terms of a column's sum over PEs.
+            self.program = replace(program, exact=False)
         if done.returncode == 0:
             return Verdict("accepted") if program.must_refuse else None
         return failure(program, done, done.returncode == 1 and not self.out.exists())

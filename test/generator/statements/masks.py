@@ -77,7 +77,9 @@ def sponge(region, choose):
         return own.pick("form", forms).format(*counters)
 
     def test(own):
-        bound = own.pick("bound", [3, grid.sizes[-1] - 3, "level - t", "t * 30000", 40005])
+        bound = own.pick(
+            "bound", [3, grid.sizes[-1] - 3, "level - t", "t * 30000", 40005]
+        )
         return f"{position(own)} {own.pick('is', ['<', '>=', '==', '!=', '>'])} {bound}"
 
     tests = [test(choose / n) for n in range(choose.pick("tests", [1, 2, 3]))]

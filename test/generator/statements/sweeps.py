@@ -40,7 +40,9 @@ def formula(region, choose):
     field = region.target(choose, "float")
     margins = region.margins(choose / "margins", region.grid.axes)
     scope = region.scope(region.reader(margins, [field]), margins)
-    forms = FLOAT_FORMS if region.exact else choose.pick("forms", [MATHS, EXTREME_MATHS])
+    forms = (
+        FLOAT_FORMS if region.exact else choose.pick("forms", [MATHS, EXTREME_MATHS])
+    )
     value = scope.fill(choose / "value", forms, 2)
     store = f"{region.grid.element(field, region.point)} = {value};"
     return region.nest(choose / "loops", margins, [store], "up")
