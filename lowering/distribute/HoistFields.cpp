@@ -280,7 +280,13 @@ bool SteadyNest::canBeHome(memref::LoadOp load) const {
   // Whatever else is stored there must be of no use to the host either.
   bool isDropped = bool(load->getParentOfType<func::FuncOp>().getArgAttr(
       array.getArgNumber(), attr::kReadOnly));
-  return llvm::all_of(counters, isIndexed) &&
+  // A loop around the steps would otherwise overwrite an element in each turn.
+  SmallVector<Value> all = counters;
+  for (auto loop = steps->getParentOfType<scf::ForOp>(); loop;
+       loop = loop->getParentOfType<scf::ForOp>())
+    if (constantTripCount(loop) != 1)
+      all.push_back(loop.getInductionVar());
+  return llvm::all_of(all, isIndexed) &&
          llvm::all_of(array.getUsers(), [&](Operation *user) {
            return user == load ||
                   (Access(user) && (isDropped || !Access(user).isStore()) &&
