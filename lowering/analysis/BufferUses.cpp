@@ -2,7 +2,6 @@
 
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Dependence.h"
-#include "lowering/analysis/View.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -10,6 +9,13 @@
 
 using namespace mlir;
 using namespace stencil;
+
+/// As `View::of` finds it, but without working out where the view lies.
+static Value baseOf(Value buffer) {
+  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
+    buffer = view.getViewSource();
+  return buffer;
+}
 
 /// Tries `isSought` on each buffer that `op` writes, once, until it holds.
 static bool writesAny(Operation *op, function_ref<bool(Value)> isSought) {
@@ -23,7 +29,7 @@ static bool writesAny(Operation *op, function_ref<bool(Value)> isSought) {
       affecting.getEffects(effects);
     for (const MemoryEffects::EffectInstance &effect : effects)
       if (isa<MemoryEffects::Write>(effect.getEffect()) && effect.getValue())
-        if (Value base = View::of(effect.getValue()).base;
+        if (Value base = baseOf(effect.getValue());
             tried.insert(base).second && isSought(base))
           return WalkResult::interrupt();
     return WalkResult::advance();
@@ -41,7 +47,7 @@ SmallVector<Value> stencil::buffersWrittenIn(Operation *op) {
 }
 
 bool stencil::mayWrite(Operation *op, Value buffer) {
-  Value base = View::of(buffer).base;
+  Value base = baseOf(buffer);
   return writesAny(op, [&](Value written) {
     // A pointer that changes inside `op` takes each of its values in turn.
     return isDefinedIn(written, op) ? shareRoot(written, base)
