@@ -6,6 +6,8 @@
 #include "lowering/normalise/NormalisePasses.h"
 #include "lowering/normalise/Rewrites.h"
 
+#include <numeric>
+
 namespace stencil {
 #define GEN_PASS_DEF_EXPOSEROWS
 #include "lowering/normalise/NormalisePasses.h.inc"
@@ -56,25 +58,61 @@ static SmallVector<Division> divisionsIn(Operation *root) {
   return divisions;
 }
 
-/// Takes the multiples of the divisor out of a division. What is left of it
-/// vanishes if that is less than the divisor.
-static bool reduce(const Division &division) {
-  LinearForm whole, rest = division.dividend.constant;
-  for (auto [atom, coefficient] : division.dividend.terms) {
-    if (coefficient % division.divisor == 0)
-      whole += LinearForm::atom(atom) * (coefficient / division.divisor);
+namespace {
+/// A number as `whole * factor + rest`, where `rest` is natural.
+struct Multiples {
+  LinearForm whole, rest;
+  bool isRestBelowFactor;
+};
+} // namespace
+
+static std::optional<Multiples> multiplesIn(const LinearForm &form,
+                                            int64_t factor) {
+  LinearForm whole, rest = form.constant;
+  for (auto [atom, coefficient] : form.terms) {
+    if (coefficient % factor == 0)
+      whole += LinearForm::atom(atom) * (coefficient / factor);
     else
       rest += LinearForm::atom(atom) * coefficient;
   }
   Interval range = intervalOf(rest);
   if (!range.isBounded())
+    return std::nullopt;
+  int64_t carry = llvm::divideFloorSigned(range.min, factor);
+  return Multiples{whole + carry, rest - carry * factor,
+                   range.max < (carry + 1) * factor};
+}
+
+/// `(nz * row + k) / (ny * nz)` is `row / ny`, so planes show once rows have.
+static bool cancelFactor(const Division &division) {
+  for (const LinearForm::Term &term : division.dividend.terms) {
+    int64_t factor = std::gcd(term.coefficient, division.divisor);
+    if (division.isRemainder || factor == 1 || factor == division.divisor)
+      continue;
+    std::optional<Multiples> parts = multiplesIn(division.dividend, factor);
+    if (!parts || !parts->isRestBelowFactor)
+      continue;
+    IndexBuilder builder(division.op);
+    Value rows = builder.build(parts->whole);
+    Value planes = arith::DivSIOp::create(
+        builder, rows, builder.number(division.divisor / factor));
+    Value old = division.op->getResult(0);
+    old.replaceAllUsesWith(builder.convert(planes, old.getType()));
+    return true;
+  }
+  return false;
+}
+
+/// Takes the multiples of the divisor out of a division. What is left of it
+/// vanishes if that is less than the divisor.
+static bool reduce(const Division &division) {
+  std::optional<Multiples> parts =
+      multiplesIn(division.dividend, division.divisor);
+  if (!parts)
     return false;
-  int64_t carry = llvm::divideFloorSigned(range.min, division.divisor);
-  bool vanishes = range.max < (carry + 1) * division.divisor;
+  auto [whole, rest, vanishes] = *parts;
   if (whole.isConstant() && !vanishes)
-    return false;
-  whole += carry;
-  rest += -carry * division.divisor;
+    return cancelFactor(division);
 
   IndexBuilder builder(division.op);
   Value divisor = builder.number(division.divisor);
