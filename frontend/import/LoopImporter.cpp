@@ -91,6 +91,14 @@ void LoopImporter::importBody(const SourceLoop &loop, Value leftFlag) {
     unlessLeft(leftFlag, [&] { parts.sites.discard(loop.increment); });
 }
 
+/// Whether `condition` is `p`, or compares `p` with something.
+static bool testsPointer(const Expr *condition) {
+  condition = condition->IgnoreParenImpCasts();
+  if (const auto *test = dyn_cast<BinaryOperator>(condition))
+    condition = test->getLHS();
+  return condition->getType()->isPointerType();
+}
+
 void LoopImporter::importWhile(const SourceLoop &loop) {
   Value leftFlag = makeLeftFlag(loop.body);
   auto op = scf::WhileOp::create(ir, mlir::TypeRange(), mlir::ValueRange());
@@ -113,8 +121,12 @@ void LoopImporter::importWhile(const SourceLoop &loop) {
   if (loop.testsFirst)
     importBody(loop, leftFlag);
   scf::YieldOp::create(ir);
-  if (constantOf(proceeds).value_or(0) != 0)
-    context.refuse("this loop never ends", "give it a condition, or a 'break'");
+  if (constantOf(proceeds).value_or(0) == 0)
+    return;
+  if (loop.condition && testsPointer(loop.condition))
+    context.needHost("this loop follows pointers until one is null",
+                     "keep the elements in an array");
+  context.refuse("this loop never ends", "give it a condition, or a 'break'");
 }
 
 void LoopImporter::retryUncounted(const SourceLoop &loop) {
