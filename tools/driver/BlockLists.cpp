@@ -149,6 +149,12 @@ static bool onlyPlaces(Value value, scf::ForOp list) {
       return use.getOperandNumber() > access.bufferOperand().getOperandNumber();
     if (isa<scf::ForOp>(user))
       return use.getOperandNumber() < 2;
+    // The faces of a box often share code, which picks a corner for each.
+    if (isa<scf::YieldOp>(user) && isa<scf::IfOp>(user->getParentOp()))
+      return onlyPlaces(user->getParentOp()->getResult(use.getOperandNumber()),
+                        list);
+    if (isa<arith::SelectOp>(user))
+      return use.getOperandNumber() > 0 && onlyPlaces(user->getResult(0), list);
     if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::MinSIOp,
              arith::MaxSIOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
              arith::IndexCastOp, arith::IndexCastUIOp, SubscriptOp>(user))
@@ -161,18 +167,39 @@ static bool onlyPlaces(Value value, scf::ForOp list) {
   });
 }
 
+/// The values among which `value` is a choice, if it is one.
+static SmallVector<Value> choicesOf(Value value) {
+  if (auto choice = value.getDefiningOp<arith::SelectOp>())
+    return {choice.getTrueValue(), choice.getFalseValue()};
+  auto branch = value.getDefiningOp<scf::IfOp>();
+  if (!branch)
+    return {};
+  unsigned number = cast<OpResult>(value).getResultNumber();
+  return {branch.thenYield().getOperand(number),
+          branch.elseYield().getOperand(number)};
+}
+
 /// The lengths of the loops in `list`, as far as its entries give them.
 static SmallVector<LinearForm> lengthsIn(scf::ForOp list,
                                          ArrayRef<Value> members) {
-  SmallVector<LinearForm> lengths;
+  constexpr size_t kMostCases = 1024;
+  SmallVector<LinearForm> cases, lengths;
   list.getBody()->walk([&](scf::ForOp loop) {
-    LinearForm length =
-        linearFormOf(loop.getUpperBound()) - linearFormOf(loop.getLowerBound());
-    if (llvm::all_of(atomsOf(length), [&](Value atom) {
-          return llvm::is_contained(members, atom);
-        }))
-      lengths.push_back(length);
+    cases.push_back(linearFormOf(loop.getUpperBound()) -
+                    linearFormOf(loop.getLowerBound()));
   });
+  for (size_t next = 0; next < std::min(cases.size(), kMostCases); ++next) {
+    LinearForm length = cases[next];
+    SmallVector<Value> others = atomsOf(length);
+    llvm::erase_if(
+        others, [&](Value atom) { return llvm::is_contained(members, atom); });
+    if (others.empty())
+      lengths.push_back(length);
+    else
+      for (Value choice : choicesOf(others.front()))
+        cases.push_back(
+            length.substitute(others.front(), linearFormOf(choice)));
+  }
   return lengths;
 }
 
