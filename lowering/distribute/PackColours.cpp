@@ -1,4 +1,5 @@
 #include "lowering/analysis/Parity.h"
+#include "lowering/distribute/BundleSums.h"
 #include "lowering/distribute/Colours.h"
 #include "lowering/distribute/ColumnCopy.h"
 #include "lowering/distribute/DistributePasses.h"
@@ -63,7 +64,16 @@ static void pack(SweepOp sweep, scf::ForOp loop, const ColourStart &start,
   });
   int64_t earliest = start.base + std::min<int64_t>(start.sign, 0);
   int64_t most = (end - earliest + 1) / 2;
-  if (copies.empty() || 2 * most < kShortestColumn)
+  // Half a column for each point of the tile and its halo must not take more
+  // room than whole columns in the halo would.
+  Extents tile = tileAround(sweep);
+  auto isTooLarge = [&](const ColumnCopy &copy) {
+    return (tile[0] + copy.offsets(0).size() - 1) *
+               (tile[1] + copy.offsets(1).size() - 1) <
+           2 * tile[0] * tile[1];
+  };
+  if (copies.empty() || 2 * most < kShortestColumn ||
+      llvm::any_of(copies, isTooLarge))
     return;
   auto countFrom = [&](OpBuilder &builder, const LinearForm &first) -> Value {
     if ((end - earliest) % 2 == 0)

@@ -3,6 +3,10 @@
 // RUN: FileCheck %s < %t/relax/pe.csl
 // RUN: %compare --seeds=2 %s --cflags=-DZ=42 --with="--distribute=0,1 --tile=1x1"
 // RUN: %compare --seeds=1 --exact %s --cflags=-DZ=43 --with="--distribute=0,1 --tile=1x1 --fp=strict"
+// RUN: stencil-translate %s -o %t --distribute=0,1 --tile=2x2 -- -DZ=42
+// RUN: FileCheck %s --check-prefix=BUNDLE < %t/relax/pe.csl
+// RUN: %compare --seeds=2 %s --cflags=-DZ=43 --with="--distribute=0,1 --tile=2x2"
+// BUNDLE: comms.east.{{.*}} 40,
 // CHECK: comms.cross.stream(false, 20,
 #include <stdio.h>
 
