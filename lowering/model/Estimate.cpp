@@ -38,6 +38,23 @@ Tiling Estimate::tilingOf(Extents tile) const {
       std::max(side, llvm::divideCeilSigned(pes, mostPes[1])), mostPes[0]));
 }
 
+/// The turns of the loop around `sweep` that will share one all-reduce.
+static int64_t batchOf(SweepOp sweep) {
+  auto loop = dyn_cast<scf::ForOp>(sweep->getParentOp());
+  if (!loop || sweep.getNumResults() == 0 ||
+      llvm::any_of(sweep->getResultTypes(), llvm::IsaPred<Float64Type>))
+    return 1;
+  SmallVector<Access> loads = accessesIn(sweep);
+  for (Access store : accessesIn(loop))
+    if (store.isStore() && (store->getParentOfType<SweepOp>() ||
+                            llvm::any_of(loads, [&](Access load) {
+                              return mayOverlap(store, load, loop,
+                                                Iteration::Later);
+                            })))
+      return 1;
+  return std::max<int64_t>(constantTripCount(loop).value_or(1), 1);
+}
+
 Estimate::Estimate(func::FuncOp kernel, const Options &options)
     : chip(options.chip), hasColumns(options.optimise),
       hasSums(!options.strictFloats), gridShape(GridShape::of(kernel)),
@@ -45,6 +62,8 @@ Estimate::Estimate(func::FuncOp kernel, const Options &options)
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto sweep = dyn_cast<SweepOp>(op)) {
       sweeps.push_back({sweep, SweepCost(sweep, options), runsOf(op)});
+      if (options.optimise)
+        sweeps.back().batch = batchOf(sweep);
       instructions += sweeps.back().cost.instructions();
       return WalkResult::skip();
     }
@@ -393,11 +412,11 @@ double Estimate::cycles(Extents tile, Exchange exchange) const {
   // A reduction of pairs takes two rounds.
   for (const PricedSweep &priced : sweeps)
     if (TypeRange totals = priced.sweep->getResultTypes(); !totals.empty())
-      total +=
-          priced.runs *
-          (llvm::any_of(totals, llvm::IsaPred<Float64Type>) ? 2 : 1) *
-          cyclesToAllReduce(llvm::all_of(totals, llvm::IsaPred<Float32Type>),
-                            std::ssize(totals), tiling.rectangle(), chip);
+      total += priced.runs / double(priced.batch) *
+               (llvm::any_of(totals, llvm::IsaPred<Float64Type>) ? 2 : 1) *
+               cyclesToAllReduce(
+                   llvm::all_of(totals, llvm::IsaPred<Float32Type>),
+                   std::ssize(totals) * priced.batch, tiling.rectangle(), chip);
   return total;
 }
 

@@ -62,6 +62,8 @@ private:
     SweepOp sweep;
     SweepCost cost;
     double runs;
+    /// How many of them share an all-reduce.
+    int64_t batch = 1;
   };
 
   void addFetch(const ReadPlan &plan, std::vector<PricedFetch> &fetches);
