@@ -195,6 +195,25 @@ scf::ForOp stencil::listAround(Operation *op) {
   return dyn_cast_or_null<scf::ForOp>(op);
 }
 
+void stencil::warnOfUnservedLists(func::FuncOp kernel) {
+  kernel.walk(
+      [](scf::ForOp loop) {
+        auto why = loop->getAttrOfType<StringAttr>(attr::kList);
+        if (!why)
+          return;
+        InFlightDiagnostic warning =
+            emitWarning(
+                loop.getLoc(),
+                "every PE goes through all of this list at each step, since ")
+            << why.getValue();
+        warning.attachNote()
+            << "a PE serves only its own points if their places are read from "
+               "arrays that the region does not change, each point adds to its "
+               "cells or takes their weighted sum, and what it stores goes to "
+               "arrays that only such loops use";
+      });
+}
+
 DenseSet<Value> stencil::steadyArraysOf(func::FuncOp kernel) {
   DenseSet<Value> steady;
   for (BlockArgument array : kernel.getArguments()) {

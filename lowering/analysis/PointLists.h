@@ -26,6 +26,9 @@ bool isLoneWindow(mlir::scf::ForOp loop,
 /// The loop with `stencil.list` that is or holds `op`; null if there is none.
 mlir::scf::ForOp listAround(mlir::Operation *op);
 
+/// Says of each list that could not be given to its owners why that is.
+void warnOfUnservedLists(mlir::func::FuncOp kernel);
+
 /// The arguments that nothing in `kernel` writes, and that the host can read
 /// by the kernel's indices.
 llvm::DenseSet<mlir::Value> steadyArraysOf(mlir::func::FuncOp kernel);

@@ -2,12 +2,14 @@
 #include "dialects/stencil/Lists.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/PointLists.h"
+#include "lowering/analysis/Updates.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/OwnedAccess.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 
 namespace stencil {
 #define GEN_PASS_DEF_MEETSUMSPASS
@@ -189,10 +191,62 @@ void SumMeeting::meetWindows() {
     sum.erase();
 }
 
+/// The result of the outermost loop that carries `sum` and does nothing else
+/// with it, as for a misfit. Till then each PE can keep its own part.
+static OpResult outermostSumOf(OpResult sum) {
+  Operation *list = sum.getOwner();
+  // A double takes the float sum of each step.
+  Value widened;
+  if (sum.hasOneUse() && isa<arith::ExtFOp>(*sum.user_begin()) &&
+      matchPattern(cast<scf::ForOp>(list).getTiedLoopInit(sum)->get(),
+                   m_AnyZeroFloat()))
+    widened = sum.user_begin()->getResult(0);
+  OpResult outermost = sum;
+  for (auto loop = list->getParentOfType<scf::ForOp>(); loop;
+       loop = loop->getParentOfType<scf::ForOp>())
+    for (OpResult result : loop.getResults()) {
+      std::optional<UpdateChain> chain =
+          updatesOf(loop, result.getResultNumber());
+      if (chain && chain->combiner() == Combiner::Add &&
+          llvm::all_of(chain->updates, [&](const Update &update) {
+            return chain->carriers.contains(sum)
+                       ? list->isAncestor(update.site)
+                       : update.value == widened && widened.hasOneUse();
+          }))
+        outermost = result;
+    }
+  return outermost;
+}
+
+/// Has `own` gather a PE's part of a sum of `type`, and then adds up the parts.
+static void reduceOverPes(OpResult own, Type type, Location loc) {
+  auto loop = cast<scf::ForOp>(own.getOwner());
+  ImplicitLocOpBuilder builder(loc, loop);
+  OpOperand *init = loop.getTiedLoopInit(own);
+  Value start = init->get();
+  init->set(buildIdentity(builder, loc, Combiner::Add, own.getType()));
+  auto uses = llvm::to_vector(llvm::make_pointer_range(own.getUses()));
+  builder.setInsertionPointAfter(loop);
+  bool isWider = own.getType() != type;
+  Value part =
+      isWider ? Value(arith::TruncFOp::create(builder, type, own)) : own;
+  Value total =
+      csl_stencil::AllReduceOp::create(
+          builder, type, part,
+          builder.getArrayAttr(builder.getAttr<CombinerAttr>(Combiner::Add)))
+          .getResult(0);
+  if (isWider)
+    total = arith::ExtFOp::create(builder, own.getType(), total);
+  total = buildCombination(builder, loc, Combiner::Add, start, total);
+  for (OpOperand *use : uses)
+    use->set(total);
+}
+
 /// Each point adds to the loop's sums on the first of its PEs.
 void SumMeeting::reduceResults() {
   if (list.getNumResults() == 0)
     return;
+  auto ends = llvm::map_to_vector(list.getResults(), outermostSumOf);
   if (Operation *yield = list.getBody()->getTerminator();
       entry.contains("span")) {
     builder.setInsertionPoint(yield);
@@ -205,21 +259,8 @@ void SumMeeting::reduceResults() {
          llvm::zip_equal(yield->getOpOperands(), list.getRegionIterArgs()))
       next.set(arith::SelectOp::create(builder, isFirst, next.get(), old));
   }
-  SmallVector<Value> starts(list.getInitArgs());
-  builder.setInsertionPoint(list);
-  for (OpOperand &start : list.getInitArgsMutable())
-    start.set(buildIdentity(builder, list.getLoc(), Combiner::Add,
-                            start.get().getType()));
-  builder.setInsertionPointAfter(list);
-  auto all = csl_stencil::AllReduceOp::create(
-      builder, list.getResultTypes(), list.getResults(),
-      builder.getArrayAttr(SmallVector<Attribute>(
-          starts.size(), builder.getAttr<CombinerAttr>(Combiner::Add))));
-  for (auto [own, start, total] :
-       llvm::zip_equal(list.getResults(), starts, all.getResults()))
-    own.replaceAllUsesExcept(
-        buildCombination(builder, list.getLoc(), Combiner::Add, start, total),
-        all);
+  for (auto [end, type] : llvm::zip_equal(ends, list.getResultTypes()))
+    reduceOverPes(end, type, list.getLoc());
 }
 
 namespace {

@@ -147,6 +147,11 @@ struct ServePoints : stencil::impl::ServePointsPassBase<ServePoints> {
         if (auto planned = function.getArgAttrOfType<IntegerAttr>(
                 array.getArgNumber(), attr::kSlots))
           slots = std::min({length, planned.getInt(), 1 + 2 * room / bytes});
+      // With fewer, every launch would fail.
+      if (auto sure = dyn_cast_or_null<IntegerAttr>(list->entry.erase("sure")))
+        slots = std::max(slots, llvm::divideCeilSigned(
+                                    sure.getInt(), pesAlong(function, 0) *
+                                                       pesAlong(function, 1)));
       room = std::max<int64_t>(room - (slots - 1) * bytes, 0);
       for (scf::ForOp loop : loops)
         if (tableOf(loop) == list->table)
@@ -160,17 +165,7 @@ struct ServePoints : stencil::impl::ServePointsPassBase<ServePoints> {
 
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    function.walk([&](scf::ForOp loop) {
-      if (auto why = loop->getAttrOfType<StringAttr>(attr::kList))
-        (emitWarning(loop.getLoc(), "every PE goes through all of this list at "
-                                    "each step, since ")
-         << why.getValue())
-                .attachNote()
-            << "a PE serves only its own points if their places are read from "
-               "arrays that the region does not change, each point adds to its "
-               "cells or takes their weighted sum, and what it stores goes to "
-               "arrays that only such loops use";
-    });
+    warnOfUnservedLists(function);
     SmallVector<scf::ForOp> loops = slotLoopsOf(function);
     llvm::MapVector<BlockArgument, SmallVector<scf::ForOp>> sharing;
     for (scf::ForOp loop : loops)

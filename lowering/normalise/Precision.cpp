@@ -4,6 +4,7 @@
 
 #include "lowering/analysis/Aliases.h"
 #include "lowering/analysis/Interval.h"
+#include "lowering/analysis/PointLists.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/normalise/HostFormulas.h"
 
@@ -64,11 +65,24 @@ static bool isMathsCall(Value value) {
          !isBasicArithmetic(op) && !addsNoDigits(value);
 }
 
+/// The PEs share out a list of points as they do a grid.
+static std::optional<UpdateChain> sumOverList(scf::ForOp loop,
+                                              OpResult result) {
+  std::optional<UpdateChain> chain = updatesOf(loop, result.getResultNumber());
+  if (!chain || chain->combiner() != Combiner::Add || isLoneWindow(loop) ||
+      !llvm::is_contained(pointListsOf(loop->getParentOfType<func::FuncOp>()),
+                          loop))
+    return std::nullopt;
+  return chain;
+}
+
 std::optional<UpdateChain> stencil::gatheringOf(OpResult result,
                                                 const LoopRoles &roles) {
   auto loop = dyn_cast<scf::ForOp>(result.getOwner());
-  if (!loop || !isReal(result) || !roles.isGrid(loop) || roles.nestAround(loop))
+  if (!loop || !isReal(result) || roles.nestAround(loop))
     return std::nullopt;
+  if (!roles.isGrid(loop))
+    return isDouble(result) ? sumOverList(loop, result) : std::nullopt;
   std::optional<UpdateChain> chain = updatesOf(loop, result.getResultNumber());
   // Of a value that every point would assign, only a flag is gathered.
   if (chain && !chain->combiner() &&
@@ -139,9 +153,13 @@ void Precision::findReductions() {
       if (!gatheringOf(result, roles))
         continue;
       reducing.insert(result);
-      reducing.insert_range(dependentsOf(
-          Value(loop.getRegionIterArg(result.getResultNumber())),
-          [&](Value value) { return isReal(value) && varies(value); }));
+      reducing.insert_range(
+          dependentsOf(Value(loop.getRegionIterArg(result.getResultNumber())),
+                       [&](Value value) {
+                         return isReal(value) &&
+                                (roles.isGrid(loop) ? varies(value)
+                                                    : isDefinedIn(value, loop));
+                       }));
     }
   });
 }

@@ -151,6 +151,17 @@ static Interval meantPartOf(Interval range, const LinearForm &index) {
   return range;
 }
 
+/// Whether only the type of a narrow element, as of a list of `short`, keeps
+/// `index` within `range`. That says nothing of the array that it indexes.
+static bool isBoundedByType(const LinearForm &index, Interval range) {
+  return llvm::any_of(sliceOf(atomsOf(index), Through::Sums), [&](Value part) {
+    auto type = dyn_cast<IntegerType>(part.getType());
+    return part.getDefiningOp<memref::LoadOp>() && type &&
+           type.getWidth() >= 8 && type.getWidth() <= 16 &&
+           range.size() >= int64_t(1) << (type.getWidth() - 1);
+  });
+}
+
 /// Bounds an axis that no stride encloses: by the declared size, or else by the
 /// accesses that are sure to stay inside the user's memory.
 FailureOr<Interval>
@@ -159,16 +170,21 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
   auto sizeOf = [&](Access access) {
     return isTable ? std::nullopt : declaredSizeOf(access.buffer());
   };
-  Interval sure = Interval::empty();
+  Interval sure = Interval::empty(), possible = Interval::empty();
   for (auto [index, access] : llvm::zip(indices, accesses)) {
     Interval range = ranges(*index, access);
     SmallVector<Value> atoms = atomsOf(*index);
     llvm::erase_if(atoms,
                    [](Value atom) { return atom.getType().isInteger(1); });
-    if (!sizeOf(access) && range.isBounded() &&
-        limitingArguments(access, atoms).empty())
+    if (sizeOf(access) || !range.isBounded() ||
+        !limitingArguments(access, atoms).empty())
+      continue;
+    possible = possible.hull(meantPartOf(range, *index));
+    if (roles.nestAround(access.operation()) || !isBoundedByType(*index, range))
       sure = sure.hull(meantPartOf(range, *index));
   }
+  if (sure.isEmpty() || layout.axes.size() + tables == 1)
+    sure = possible;
   if (isTable && !sure.isEmpty())
     sure.min = std::min<int64_t>(sure.min, 0);
 

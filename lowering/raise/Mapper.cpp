@@ -1,5 +1,6 @@
 #include "lowering/raise/Mapper.h"
 
+#include "lowering/analysis/PointLists.h"
 #include "lowering/analysis/Slices.h"
 #include "lowering/raise/Reads.h"
 #include "lowering/raise/Series.h"
@@ -258,6 +259,8 @@ static Access findGather(func::FuncOp kernel, int64_t bytes) {
 }
 
 void Mapper::reportMisfit(const Mapping &mapping) const {
+  // Every PE would hold all of such a list.
+  warnOfUnservedLists(*mapping.raising->function);
   if (Access gather = findGather(kernel, usableBytesOf(options))) {
     InFlightDiagnostic error =
         emitError(gather->getLoc())

@@ -248,7 +248,7 @@ StringRef OwnedList::divide() {
     std::optional<int64_t> own = spanAlong(dim);
     if (!own)
       return "the region uses a point's sum, and its cells do not lie at fixed "
-             "offsets from one place";
+             "offsets from one place along each axis";
     span.push_back(*own);
   }
   for (StringRef side : {"west", "east", "north", "south"})
@@ -439,6 +439,8 @@ void OwnedList::rewrite(int64_t number) {
   NamedAttrList entry(describe(first, end));
   if (!span.empty())
     entry.set("span", builder.getDenseI64ArrayAttr(span));
+  if (constantTripCount(leader))
+    entry.set("sure", builder.getI64IntegerAttr(points));
   if (depth)
     entry.set("depth", builder.getI64IntegerAttr(*depth));
   entry.set("points", builder.getI64IntegerAttr(std::max<int64_t>(points, 1)));
