@@ -19,39 +19,41 @@ using namespace stencil;
 
 /// The operator or function of C that `op` is; empty if it is none.
 static StringRef spellingOf(Operation *op) {
-  static const llvm::StringMap<StringRef> renamed = {{"addf", "+"},
-                                                     {"addi", "+"},
-                                                     {"subf", "-"},
-                                                     {"subi", "-"},
-                                                     {"mulf", "*"},
-                                                     {"muli", "*"},
-                                                     {"divf", "/"},
-                                                     {"divsi", "/"},
-                                                     {"divui", "/"},
-                                                     {"remsi", "%"},
-                                                     {"remui", "%"},
-                                                     {"andi", "&"},
-                                                     {"ori", "|"},
-                                                     {"xori", "^"},
-                                                     {"shli", "<<"},
-                                                     {"shrsi", ">>"},
-                                                     {"shrui", ">>"},
-                                                     {"select", "?:"},
-                                                     {"extf", "convert"},
-                                                     {"truncf", "convert"},
-                                                     {"trunci", "convert"},
-                                                     {"extsi", "convert"},
-                                                     {"extui", "convert"},
-                                                     {"sitofp", "convert"},
-                                                     {"uitofp", "convert"},
-                                                     {"fptosi", "convert"},
-                                                     {"fptoui", "convert"},
-                                                     {"absf", "fabs"},
-                                                     {"powf", "pow"},
-                                                     {"remf", "fmod"},
-                                                     {"index_cast", "convert"},
-                                                     {"maxnumf", "fmax"},
-                                                     {"minnumf", "fmin"}};
+  static const llvm::StringMap<StringRef> renamed = {
+      {"addf", "+"},
+      {"addi", "+"},
+      {"subf", "-"},
+      {"subi", "-"},
+      {"mulf", "*"},
+      {"muli", "*"},
+      {"divf", "/"},
+      {"divsi", "/"},
+      {"divui", "/"},
+      {"remsi", "%"},
+      {"remui", "%"},
+      {"andi", "&"},
+      {"ori", "|"},
+      {"xori", "^"},
+      {"shli", "<<"},
+      {"shrsi", ">>"},
+      {"shrui", ">>"},
+      {"select", "?:"},
+      {"extf", "convert"},
+      {"truncf", "convert"},
+      {"trunci", "convert"},
+      {"extsi", "convert"},
+      {"extui", "convert"},
+      {"sitofp", "convert"},
+      {"uitofp", "convert"},
+      {"fptosi", "convert"},
+      {"fptoui", "convert"},
+      {"absf", "fabs"},
+      {"powf", "pow"},
+      {"remf", "fmod"},
+      {"index_cast", "convert"},
+      {"index_castui", "convert"},
+      {"maxnumf", "fmax"},
+      {"minnumf", "fmin"}};
   static constexpr StringLiteral kSame[] = {
       "acos",  "acosh",    "asin", "asinh", "atan",  "atan2", "atanh", "cbrt",
       "ceil",  "copysign", "cos",  "cosh",  "erf",   "erfc",  "exp",   "exp2",
@@ -285,8 +287,8 @@ int64_t FormulaWriter::roundTowards(bool upward, int64_t wide) {
 
 int64_t FormulaWriter::plain(Operation *op) {
   using namespace arith;
-  bool isUnsigned =
-      isa<DivUIOp, RemUIOp, ShRUIOp, ExtUIOp, UIToFPOp, FPToUIOp>(op);
+  bool isUnsigned = isa<DivUIOp, RemUIOp, ShRUIOp, ExtUIOp, UIToFPOp, FPToUIOp,
+                        IndexCastUIOp>(op);
   auto terms = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
     return convert(written.at(operand),
                    hostTypeOf(operand.getType(), isUnsigned));

@@ -64,16 +64,26 @@ bool stencil::isLoneWindow(scf::ForOp loop, const MostTrips &mostTrips) {
          });
 }
 
+/// Whether `indices` follow from what `loop` reads for each point, even if they
+/// go round a periodic edge.
+static bool followList(ValueRange indices, scf::ForOp loop) {
+  SetVector<Value> slice = sliceOf(indices, Through::Sums);
+  for (size_t next = 0; next < slice.size(); ++next) {
+    Operation *op = slice[next].getDefiningOp();
+    if (Access place(op); place && stepsAlong(place, loop))
+      return true;
+    if (isa_and_nonnull<arith::RemSIOp>(op) && loop->isAncestor(op))
+      slice.insert_range(sliceOf(op->getOperand(0), Through::Sums));
+  }
+  return false;
+}
+
 /// Whether `access` is at a place that `loop` reads from its list.
 static bool isAtListedPlace(Access access, scf::ForOp loop,
                             const MostTrips &mostTrips) {
   if (isLoneWindow(loop, mostTrips))
     return isAtFixedPlace(access, loop, mostTrips);
-  return llvm::any_of(sliceOf(access.indices(), Through::Sums),
-                      [&](Value value) {
-                        Access place(value.getDefiningOp());
-                        return place && stepsAlong(place, loop);
-                      });
+  return followList(access.indices(), loop);
 }
 
 /// Whether `loop` reads no field at two places, as a stencil on a patch would.

@@ -130,7 +130,7 @@ def MeetSumsPass : Pass<"stencil-meet-sums", "mlir::func::FuncOp"> {
     Expects the output of `stencil-distribute`. Before a loop with `stencil.meet`,
     each PE computes its part for all of its points. Shifts gather the parts on the
     first PE of each point, and take the total back. A sum over the whole list ends
-    in an all-reduce. Refuses nothing.
+    in an all-reduce, after the outermost loop that only adds to it. Refuses nothing.
   }];
   let dependentDialects = ["csl_stencil::CslStencilDialect",
     "mlir::arith::ArithDialect", "mlir::memref::MemRefDialect",

@@ -11,12 +11,11 @@
 #include "lowering/analysis/Trips.h"
 #include "lowering/analysis/Updates.h"
 #include "lowering/raise/PointChecks.h"
+#include "lowering/raise/PointSpans.h"
 
 #include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/EquivalenceClasses.h"
-
-#include <map>
 
 using namespace mlir;
 using namespace stencil;
@@ -42,7 +41,6 @@ private:
   bool isInList(Operation *op) const;
   void findListedArrays();
   bool addCells(PointBody &body, Access access);
-  std::optional<int64_t> spanAlong(unsigned dim);
   StringRef divide();
   bool isServable(Operation *op, const PointBody &body) const;
   bool moveToLaunch(PointBody &body, ArrayRef<PointCheck> own);
@@ -189,47 +187,6 @@ static bool carriesOnlySums(scf::ForOp loop) {
   });
 }
 
-/// `form` without the clamp round all of it, which brings no two cells further
-/// apart.
-static LinearForm unclamped(const LinearForm &form) {
-  Operation *op = form.terms.size() == 1 && form.terms[0].coefficient == 1
-                      ? form.terms[0].atom.getDefiningOp()
-                      : nullptr;
-  if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op) ||
-      !constantOf(op->getOperand(1)))
-    return form;
-  return unclamped(linearFormOf(op->getOperand(0))) + form.constant;
-}
-
-/// How far apart the cells of a point may lie along `dim`, if that is plain.
-std::optional<int64_t> OwnedList::spanAlong(unsigned dim) {
-  // The formulas that all indices share, and their coefficients.
-  std::optional<std::map<int64_t, int64_t>> common;
-  Interval offsets = Interval::empty();
-  for (PointBody &body : bodies)
-    for (Access access : accessesIn(body.loop)) {
-      if (!body.isAtCell(access) || !cellOf(access)[dim])
-        continue;
-      formulas.setCounters(body.loop.getInductionVar());
-      LinearForm index = unclamped(linearFormOf(cellOf(access)[dim]));
-      LinearForm rest = index.constant + gridOf(access.type()).getOrigin()[dim];
-      std::map<int64_t, int64_t> own;
-      for (auto [atom, coefficient] : index.terms)
-        if (body.isKnownToHost(atom))
-          own[formulas.formulaOf(atom)] += coefficient;
-        else
-          rest += LinearForm::atom(atom) * coefficient;
-      if (common && common != own)
-        return std::nullopt;
-      common = own;
-      offsets = offsets.hull(intervalOf(rest));
-    }
-  constexpr int64_t kWidest = 32;
-  if (offsets.size() > kWidest)
-    return std::nullopt;
-  return std::max<int64_t>(offsets.size() - 1, 0);
-}
-
 /// Lets the host add up the parts of each sum if it can, and else the PEs.
 StringRef OwnedList::divide() {
   for (PointBody &body : bodies)
@@ -245,7 +202,7 @@ StringRef OwnedList::divide() {
     return "a point combines several cells other than by a weighted sum in a "
            "local variable, or changes the cells that it sums";
   for (unsigned dim = 0; dim < kGridRank; ++dim) {
-    std::optional<int64_t> own = spanAlong(dim);
+    std::optional<int64_t> own = spanAlong(dim, bodies, formulas);
     if (!own)
       return "the region uses a point's sum, and its cells do not lie at fixed "
              "offsets from one place along each axis";
@@ -495,19 +452,17 @@ void OwnedList::rewrite(int64_t number) {
   updateSignature(function);
 }
 
-/// The loops that have the same bounds and step along a common array.
-static SmallVector<SmallVector<scf::ForOp>> listsIn(func::FuncOp function) {
+/// Groups the loops that have the same bounds and step along a common array,
+/// which is not one of `ignored`.
+static SmallVector<SmallVector<scf::ForOp>>
+listsOf(ArrayRef<scf::ForOp> loops, const DenseSet<Value> &ignored) {
   llvm::EquivalenceClasses<Operation *> sharing;
   llvm::MapVector<Operation *, SmallVector<scf::ForOp>> lists;
-  SmallVector<scf::ForOp> loops;
   DenseMap<Value, scf::ForOp> firstUsers;
-  function.walk([&](scf::ForOp loop) {
-    if (!loop->hasAttr(attr::kList))
-      return;
-    loops.push_back(loop);
+  for (scf::ForOp loop : loops) {
     sharing.insert(loop);
     for (Access access : accessesIn(loop)) {
-      if (!listAxisOf(access))
+      if (!listAxisOf(access) || ignored.contains(access.buffer()))
         continue;
       scf::ForOp other =
           firstUsers.try_emplace(access.buffer(), loop).first->second;
@@ -517,7 +472,7 @@ static SmallVector<SmallVector<scf::ForOp>> listsIn(func::FuncOp function) {
               linearFormOf(loop.getUpperBound()))
         sharing.unionSets(other, loop);
     }
-  });
+  }
   for (scf::ForOp loop : loops)
     lists[sharing.getLeaderValue(loop)].push_back(loop);
   return llvm::to_vector(llvm::make_second_range(lists));
@@ -564,11 +519,24 @@ static StringRef tryToGive(func::FuncOp function,
 }
 
 void stencil::giveListsToOwners(func::FuncOp function) {
+  SmallVector<scf::ForOp> all;
+  function.walk([&](scf::ForOp loop) {
+    if (loop->hasAttr(attr::kList))
+      all.push_back(loop);
+  });
   int64_t served = 0;
-  for (SmallVector<scf::ForOp> &loops : listsIn(function)) {
+  SmallVector<SmallVector<scf::ForOp>> lists = listsOf(all, {});
+  for (size_t next = 0; next < lists.size(); ++next) {
+    SmallVector<scf::ForOp> loops = lists[next];
     StringRef obstacle = tryToGive(function, loops, served, false);
     if (obstacle.empty() || tryToGive(function, loops, served, true).empty()) {
       ++served;
+      continue;
+    }
+    // Loops that only read the same arrays may do better apart.
+    if (auto parts = listsOf(loops, steadyArraysOf(function));
+        parts.size() > 1) {
+      lists.append(parts);
       continue;
     }
     for (scf::ForOp loop : loops)
