@@ -248,6 +248,26 @@ static void narrowArguments(func::FuncOp kernel) {
   }
 }
 
+/// The launch checks that each element fits, as it does for a scalar.
+static void narrowReadOnlyArrays(func::FuncOp kernel) {
+  OpBuilder builder(kernel);
+  for (BlockArgument array : kernel.getArguments()) {
+    auto type = dyn_cast<MemRefType>(array.getType());
+    if (!type || !isWide(type.getElementType()) ||
+        !llvm::all_of(array.getUsers(), llvm::IsaPred<memref::LoadOp, HostOp>))
+      continue;
+    array.setType(type.clone(builder.getI32Type()));
+    for (Operation *user : array.getUsers())
+      if (auto load = dyn_cast<memref::LoadOp>(user)) {
+        load.getResult().setType(builder.getI32Type());
+        builder.setInsertionPointAfter(load);
+        auto wide = arith::ExtSIOp::create(builder, load.getLoc(),
+                                           builder.getI64Type(), load);
+        load.getResult().replaceAllUsesExcept(wide, wide);
+      }
+  }
+}
+
 static LogicalResult checkFit(func::FuncOp kernel, Fitting &fitting) {
   SmallVector<std::pair<OpOperand *, Interval>> demands;
   SmallVector<Operation *> unsignedIndices;
@@ -316,6 +336,7 @@ struct NarrowIntegersPass
     : stencil::impl::NarrowIntegersBase<NarrowIntegersPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
+    narrowReadOnlyArrays(kernel);
     for (Access access : accessesIn(kernel))
       if (isWide(access.type().getElementType())) {
         (void)refuseWideArray(access);

@@ -186,8 +186,8 @@ def NarrowIntegers : NormalisePass<"stencil-narrow-integers"> {
   let summary = "Computes in 32 bits what the source computes in 64";
   let description = [{
     Leaves no integer type wider than `i32`. A value whose upper half matters
-    must fit, by proof or by `stencil.require`. Refuses 64-bit arrays, data that
-    may not fit, and a constant `index` that does not.
+    must fit, by proof or by `stencil.require`. Refuses 64-bit arrays that are written,
+    data that may not fit, and a constant `index` that does not.
   }];
 }
 

@@ -1,14 +1,17 @@
 // Flat addresses that mix a point's coordinates with flat offsets, which must not be
 // taken for coordinates. One list keeps its weights in local arrays, and uses two sums.
+// Another has 64-bit offsets and a misfit in double, and the last goes round an edge.
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { NX = 8, NY = 7, NZ = 12, NT = 3, NREC = 5 };
 #define AT(i, j, k) (((i) * NY + (j)) * NZ + (k))
-static int rx[NREC], ry[NREC], rz[NREC], offset[NREC], fromShot[NREC], corner[4], across[2];
+static int rx[NREC], ry[NREC], rz[NREC], fromShot[NREC], corner[4], across[2];
+static size_t offset[NREC];
 static float part[NREC], trace[NT][NREC], deep[NT][NREC], tilt[NT][NREC];
 
-static void shoot(float *restrict u, float *restrict v, int sx, int sy) {
+static double shoot(float *restrict u, float *restrict v, int sx, int sy) {
+  double misfit = 0.5;
 #pragma stencil
   for (int t = 0; t < NT; t++) {
     for (int i = 1; i < NX - 1; i++)
@@ -34,9 +37,17 @@ static void shoot(float *restrict u, float *restrict v, int sx, int sy) {
         }
       deep[t][r] = first * first, tilt[t][r] = first * second;
     }
+    for (int r = 0; r < NREC; r++) {
+      const float error = v[offset[r]] + v[offset[r] + AT(1, -1, 0)] - part[r];
+      misfit += 0.5 * error * error;
+    }
+    for (int r = 0; r < NREC; r++)
+      for (int a = 0; a < 2; a++)
+        v[AT(rx[r], (ry[r] + a + 1) % NY, 2)] += part[r];
     float *spare = u;
     u = v, v = spare;
   }
+  return misfit;
 }
 
 int main(int argc, char **argv) {
@@ -49,7 +60,7 @@ int main(int argc, char **argv) {
   }
   for (int c = 0; c < 4; c++)
     corner[c] = AT(c / 2, c % 2, 1), across[c % 2] = -(c % 2);
-  shoot(u, v, 3 + argc, 2 + argc);
+  printf("%.9g\n", shoot(u, v, 3 + argc, 2 + argc));
   for (int t = 0; t < NT; t++)
     for (int r = 0; r < NREC; r++)
       printf("%.9g %.9g %.9g\n", trace[t][r], deep[t][r], tilt[t][r]);
