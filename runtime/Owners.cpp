@@ -163,13 +163,14 @@ Error Dealer::takeSlots() {
               manifest.width * station.second;
     slot.number = (*tableOn(slot.pe))++;
     if (slot.number == list.slots)
-      return failure("{0}: more than {1} points of this list lie on the PE at "
-                     "({2}, {3}), which has room for no more; run fewer steps "
-                     "in each launch, so that a point's traces are shorter, or "
-                     "spread the points over more PEs with --tile or "
-                     "--distribute",
-                     list.at, list.slots, slot.pe % manifest.width,
-                     slot.pe / manifest.width);
+      return failure(
+          "{0}: more than {1} points of this list lie on the PE at "
+          "({2}, {3}), which has room for no more; split the list "
+          "over two loops with arrays of their own, keep shorter "
+          "traces, or spread the points over more PEs with --tile or "
+          "--distribute",
+          list.at, list.slots, slot.pe % manifest.width,
+          slot.pe / manifest.width);
   }
   return Error::success();
 }

@@ -31,12 +31,24 @@ static bool hasColumns(func::FuncOp kernel, ArrayRef<HistoryWindow> histories) {
 
 /// The slots that a PE may need for a list of `points`. Only the launch
 /// knows their places. They are taken to cover the grid's surface, with some
-/// to spare for windows that cross PEs.
-static int64_t slotsNeededFor(int64_t points, Extents pes, bool hasColumns) {
+/// to spare for windows that cross PEs, or to lie on every other line of a
+/// part.
+static int64_t slotsNeededFor(int64_t points, Attribute list, Extents pes,
+                              bool hasColumns) {
   constexpr int64_t kFewest = 8;
-  int64_t share = hasColumns ? 4 * points / (pes[0] * pes[1])
+  int64_t cells = std::max<int64_t>(
+      cast<DictionaryAttr>(list).getAs<ArrayAttr>("cells").size(), 4);
+  int64_t share = hasColumns ? cells * points / (pes[0] * pes[1])
                              : 2 * points / std::min(pes[0], pes[1]);
-  return std::min(points, std::max(kFewest, share));
+  return std::min(points, std::max({kFewest, cells / 4, share}));
+}
+
+static Attribute listNumbered(int64_t number, func::FuncOp raised) {
+  SmallVector<Attribute> lists;
+  for (unsigned argument : llvm::seq(raised.getNumArguments()))
+    if (Attribute list = raised.getArgAttr(argument, attr::kListTable))
+      lists.push_back(list);
+  return lists[number];
 }
 
 using Windows = SmallVector<HistoryWindow>;
@@ -126,8 +138,13 @@ static Windows longestWindows(func::FuncOp kernel, const Options &options) {
     if (auto list = raised.getArgAttrOfType<DictionaryAttr>(window.argument,
                                                             attr::kList)) {
       int64_t points = list.getAs<IntegerAttr>("extent").getInt();
-      window.slots =
-          std::min(points, 2 * slotsNeededFor(points, smallest.pes, onSurface));
+      window.slots = std::min(
+          points,
+          2 * slotsNeededFor(
+                  points,
+                  listNumbered(list.getAs<IntegerAttr>("number").getInt(),
+                               raised),
+                  smallest.pes, onSurface));
       window.levelBytes *= double(window.slots);
       room -= kTableBytesOfSlot * double(window.slots);
     }
@@ -162,6 +179,7 @@ static bool lacksSlots(func::FuncOp kernel, const Trial &trial) {
                             }) &&
                numberIn(lists[numberIn(list, "number")], "slots") <
                    slotsNeededFor(numberIn(list, "extent"),
+                                  lists[numberIn(list, "number")],
                                   trial.mapping.tiling.pes,
                                   hasColumns(kernel, histories));
       });
