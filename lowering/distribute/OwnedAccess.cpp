@@ -139,6 +139,9 @@ WindowSpread stencil::spreadOf(BlockArgument table, unsigned dim) {
   double lines = formulas[0].size() * formulas[1].size() > cells.size()
                      ? std::sqrt(double(cells.size()))
                      : formulas[dim].size();
+  // Where sums meet, a point lies on the PEs between its cells too.
+  if (auto span = entry.getAs<DenseI64ArrayAttr>("span"))
+    lines = double(span[dim] + 1);
   auto tile = double(entry.getAs<DenseI64ArrayAttr>("tile")[dim]);
   return {lines, (lines + tile - 1) / tile};
 }
