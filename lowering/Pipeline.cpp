@@ -5,6 +5,7 @@
 #include "lowering/PassRunner.h"
 #include "lowering/analysis/ColumnReads.h"
 #include "lowering/distribute/BundleSums.h"
+#include "lowering/distribute/ColumnRoom.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/emulate/EmulatePasses.h"
 #include "lowering/interop/InteropPasses.h"
@@ -153,7 +154,8 @@ static void distribute(OpPassManager &module, const Options &options) {
         {options.chip, !options.strictFloats && !options.forcesExchange()}));
     kernel.addPass(createHoistInvariantsPass());
     kernel.addPass(createCSEPass());
-    kernel.addPass(createShareShiftedValuesPass({options.chip}));
+    kernel.addPass(
+        createShareShiftedValuesPass({options.chip, options.strictFloats}));
     kernel.addPass(createCSEPass());
   }
   kernel.addPass(createDistributePass({.chip = options.chip,
@@ -320,13 +322,16 @@ constexpr int64_t kWorkingBytes = 1024;
 static bool mayWantStrips(ModuleOp raised, int64_t free) {
   // With less than this, vectors would cover a bundle's columns one by one.
   constexpr int64_t kBundleBytes = 4096;
-  bool isWanted = false;
+  int64_t least = INT64_MIN, steady = 0;
   raised.walk([&](SweepOp sweep) {
+    if (!soleColumnLoopOf(sweep))
+      return;
     bool isBundle = tileAround(sweep) != Extents{1, 1};
-    isWanted |= free < (isBundle ? kBundleBytes : kWorkingBytes) &&
-                soleColumnLoopOf(sweep);
+    least = std::max(
+        {least, isBundle ? kBundleBytes : kWorkingBytes, vectorBytesOf(sweep)});
+    steady += steadyBytesOf(sweep);
   });
-  return isWanted;
+  return free < least + steady;
 }
 
 /// The room for the widest strips of columns that fit, or 0 if they are of no

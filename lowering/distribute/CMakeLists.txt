@@ -5,6 +5,7 @@ stencil_library(StencilDistribute
     BundleSums.cpp
     Colours.cpp
     ColumnCopy.cpp
+    ColumnRoom.cpp
     CountRepeats.cpp
     Crossings.cpp
     CutColumns.cpp

@@ -1,6 +1,7 @@
 #include "lowering/analysis/Trips.h"
 #include "lowering/distribute/BundleSums.h"
 #include "lowering/distribute/ColumnCopy.h"
+#include "lowering/distribute/ColumnRoom.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/model/MemoryUse.h"
 #include "lowering/model/VectorRoom.h"
@@ -133,7 +134,8 @@ static SmallVector<ColumnCopy, 0> copiesFor(SweepOp sweep, scf::ForOp loop) {
   });
 }
 
-static void cutToFit(SweepOp sweep, int64_t sums, int64_t room) {
+static void cutToFit(SweepOp sweep, int64_t sums, int64_t room,
+                     int64_t steady) {
   scf::ForOp loop = soleColumnLoopOf(sweep);
   Extents tile = tileAround(sweep);
   auto copies = copiesFor(sweep, loop);
@@ -143,8 +145,12 @@ static void cutToFit(SweepOp sweep, int64_t sums, int64_t room) {
   auto demand = model::VectorDemand::of(*loop.getBody(), /*lanes=*/1);
   // One more is for a stream's partial sums, or an operand that must be moved.
   int64_t others = sums + demand.temporaries + 1;
-  int64_t most = std::min(room / bytesForEach(copies, others, tile),
-                          kAmpleLanes / columns);
+  int64_t each = bytesForEach(copies, others, tile);
+  // Keeping a function saves more than a wider strip would.
+  int64_t useful = llvm::divideCeilSigned(kUsefulLanes, columns);
+  int64_t most =
+      std::max((room - steady) / each, std::min(room / each, useful));
+  most = std::min(most, kAmpleLanes / columns);
   most = std::min(std::max(most, kNarrowest), count);
   int64_t width = widthFor(count, most);
   // A vector over several columns needs a constant length, so a last strip that
@@ -179,13 +185,16 @@ struct CutColumns : stencil::impl::CutColumnsPassBase<CutColumns> {
     if (sums && !kernel->hasAttr(attr::kFold))
       counts = markStreamedLoads(sweeps, chip);
     model::VectorRoom vectors;
-    for (SweepOp sweep : sweeps)
+    int64_t steady = 0;
+    for (SweepOp sweep : sweeps) {
       vectors.add(
           model::VectorDemand::of(*soleColumnLoopOf(sweep).getBody(), 1));
+      steady += steadyBytesOf(sweep);
+    }
     int64_t bytes =
         std::max(room.getInt() - vectors.codeBytes(), room.getInt() / 2);
     for (SweepOp sweep : sweeps)
-      cutToFit(sweep, counts.lookup(sweep), bytes);
+      cutToFit(sweep, counts.lookup(sweep), bytes, steady < bytes ? steady : 0);
   }
 };
 } // namespace

@@ -72,10 +72,12 @@ def ShareShiftedValuesPass
   let description = [{
     Expects the stencil stage. A costly formula that a sweep evaluates at several
     shifts, such as the flux through each face of a cell, moves to a sweep of its
-    own, and is read from a temporary grid. No result changes. It needs room for
-    that grid. Refuses nothing.
+    own, and is read from a temporary grid. It needs room for that grid. With
+    `strict` no result changes. Without it, formulas are alike even if their terms
+    or factors are in another order, or their signs are opposite. Refuses nothing.
   }];
-  let options = [chip];
+  let options = [chip,
+    Option<"strict", "strict", "bool", "false", "Keep every result exact">];
   let dependentDialects = ["mlir::arith::ArithDialect",
     "mlir::memref::MemRefDialect", "mlir::scf::SCFDialect"];
 }

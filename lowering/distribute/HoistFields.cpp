@@ -45,6 +45,10 @@ public:
   explicit SteadyNest(scf::ForOp innermost);
 
   SmallVector<SteadyField> findFields(bool strict);
+  /// `fields`, with the functions that they use in place of those that use any.
+  SmallVector<SteadyField> cutAtFunctions(ArrayRef<SteadyField> fields) const;
+  /// What each point saves if just `fields` are kept.
+  double savingOf(ArrayRef<SteadyField> fields) const;
   int64_t lanes() const;
   /// Gives `fields` what homes they can have if just they are kept.
   void findHomes(MutableArrayRef<SteadyField> fields) const;
@@ -55,7 +59,11 @@ private:
 
   bool isSteady(Value value);
   bool isUntouched(Value buffer) const;
+  Operation *computerOf(Value value) const;
+  SetVector<Value> partsOf(Value value) const;
   double cyclesOf(Value value) const;
+  SmallVector<Operation *> functionsIn(Value value) const;
+  SetVector<Operation *> sparedBy(ArrayRef<SteadyField> fields) const;
   Value copy(OpBuilder &builder, Value value, IRMapping &mapping) const;
   Value repeat(OpBuilder &builder, ArrayRef<Operation *> levels,
                IRMapping &mapping, Value carried, Body body) const;
@@ -146,21 +154,40 @@ bool SteadyNest::isSteady(Value value) {
   return steady[value] = result;
 }
 
-double SteadyNest::cyclesOf(Value value) const {
+/// `value` and all that the innermost loop computes it from, but for addresses.
+SetVector<Value> SteadyNest::partsOf(Value value) const {
   SetVector<Value> needed;
   needed.insert(value);
+  for (size_t next = 0; next < needed.size(); ++next)
+    if (Operation *op = computerOf(needed[next]))
+      needed.insert_range(op->getOperands());
+  return needed;
+}
+
+/// Null unless `value` comes from arithmetic in the innermost loop.
+Operation *SteadyNest::computerOf(Value value) const {
+  Operation *op = value.getDefiningOp();
+  return op && innermost->isProperAncestor(op) && !isa<memref::LoadOp>(op)
+             ? op
+             : nullptr;
+}
+
+double SteadyNest::cyclesOf(Value value) const {
   double cycles = 0;
-  for (size_t next = 0; next < needed.size(); ++next) {
-    Value part = needed[next];
-    Operation *op = part.getDefiningOp();
+  for (Value part : partsOf(value))
     if (llvm::is_contained(counters, part))
       cycles += kScalarLoopCycles;
-    if (!op || !innermost->isProperAncestor(op) || isa<memref::LoadOp>(op))
-      continue;
-    cycles += model::cyclesInVector(op);
-    needed.insert_range(op->getOperands());
-  }
+    else if (Operation *op = computerOf(part))
+      cycles += model::cyclesInVector(op);
   return cycles;
+}
+
+SmallVector<Operation *> SteadyNest::functionsIn(Value value) const {
+  SmallVector<Operation *> functions;
+  for (Value part : partsOf(value))
+    if (Operation *op = computerOf(part); op && model::functionCostOf(op))
+      functions.push_back(op);
+  return functions;
 }
 
 SmallVector<SteadyField> SteadyNest::findFields(bool strict) {
@@ -294,26 +321,63 @@ bool SteadyNest::canBeHome(memref::LoadOp load) const {
          });
 }
 
-void SteadyNest::findHomes(MutableArrayRef<SteadyField> fields) const {
+/// The ops that nothing needs once `fields` are kept, from the last on.
+SetVector<Operation *>
+SteadyNest::sparedBy(ArrayRef<SteadyField> fields) const {
   DenseSet<OpOperand *> served;
-  for (SteadyField &field : fields) {
-    field.home = nullptr;
+  for (const SteadyField &field : fields) {
     for (arith::DivFOp division : field.divisions)
       served.insert(&division.getRhsMutable());
     if (field.divisions.empty())
       served.insert_range(llvm::make_pointer_range(field.value.getUses()));
   }
-  DenseSet<Operation *> dead;
-  SmallVector<memref::LoadOp> loads;
+  SetVector<Operation *> dead;
   for (Operation &op : llvm::reverse(*scf::ForOp(innermost).getBody()))
     if (wouldOpBeTriviallyDead(&op) &&
         llvm::all_of(op.getUses(), [&](OpOperand &use) {
           return served.contains(&use) || dead.contains(use.getOwner());
-        })) {
+        }))
       dead.insert(&op);
-      if (auto load = dyn_cast<memref::LoadOp>(op))
-        loads.push_back(load);
-    }
+  return dead;
+}
+
+/// A function counts once, and not at all if what is left still needs it.
+double SteadyNest::savingOf(ArrayRef<SteadyField> fields) const {
+  double cycles = 0;
+  for (const SteadyField &field : fields) {
+    cycles += field.savedCycles;
+    for (Operation *function : functionsIn(field.value))
+      cycles -= model::cyclesInVector(function);
+  }
+  for (Operation *op : sparedBy(fields))
+    if (model::functionCostOf(op) && !op->use_empty())
+      cycles += model::cyclesInVector(op);
+  return cycles;
+}
+
+SmallVector<SteadyField>
+SteadyNest::cutAtFunctions(ArrayRef<SteadyField> fields) const {
+  SmallVector<SteadyField> cut;
+  SetVector<Operation *> functions;
+  for (const SteadyField &field : fields) {
+    SmallVector<Operation *> own = functionsIn(field.value);
+    functions.insert_range(own);
+    if (own.empty())
+      cut.push_back(field);
+  }
+  for (Operation *function : functions)
+    if (!sparedBy(cut).contains(function))
+      cut.push_back({function->getResult(0), cyclesOf(function->getResult(0))});
+  return cut;
+}
+
+void SteadyNest::findHomes(MutableArrayRef<SteadyField> fields) const {
+  for (SteadyField &field : fields)
+    field.home = nullptr;
+  SmallVector<memref::LoadOp> loads;
+  for (Operation *op : sparedBy(fields))
+    if (auto load = dyn_cast<memref::LoadOp>(op))
+      loads.push_back(load);
   llvm::erase_if(loads, [&](auto load) { return !canBeHome(load); });
   for (SteadyField &field : fields)
     if (field.value.getType().isF32() && !loads.empty())
@@ -450,9 +514,10 @@ static SmallVector<SteadyField> choose(const SteadyNest &nest,
                                        SmallVector<SteadyField> fields,
                                        const model::VectorRoom &vectors,
                                        int64_t room, int64_t stripBytes) {
-  llvm::stable_sort(fields, [](const auto &first, const auto &second) {
+  auto savesMore = [](const SteadyField &first, const SteadyField &second) {
     return first.savedCycles > second.savedCycles;
-  });
+  };
+  llvm::stable_sort(fields, savesMore);
   SmallVector<SteadyField> best;
   double least = vectors.startCycles(room);
   auto consider = [&](SmallVector<SteadyField> some) {
@@ -464,8 +529,7 @@ static SmallVector<SteadyField> choose(const SteadyNest &nest,
             room)
       return;
     double cycles = vectors.startCycles(room - bytesOf(some, nest.lanes()));
-    for (const SteadyField &field : some)
-      cycles -= field.savedCycles * double(nest.lanes());
+    cycles -= nest.savingOf(some) * double(nest.lanes());
     if (cycles < least)
       std::tie(least, best) = std::pair(cycles, some);
   };
@@ -481,6 +545,11 @@ static SmallVector<SteadyField> choose(const SteadyNest &nest,
   }
   for (size_t count = mixed + 1; count <= fields.size(); ++count)
     consider({fields.begin(), fields.begin() + count});
+  // Many coefficients may come from a few sines and cosines.
+  SmallVector<SteadyField> few = nest.cutAtFunctions(fields);
+  llvm::stable_sort(few, savesMore);
+  for (size_t count = 1; count <= few.size(); ++count)
+    consider({few.begin(), few.begin() + count});
   return best;
 }
 

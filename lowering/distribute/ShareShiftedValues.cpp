@@ -1,4 +1,5 @@
 #include "dialects/stencil/FarReads.h"
+#include "dialects/stencil/Pairs.h"
 #include "dialects/stencil/SourceNames.h"
 #include "lowering/analysis/BufferUses.h"
 #include "lowering/analysis/Trips.h"
@@ -10,6 +11,7 @@
 #include "lowering/model/VectorRoom.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -29,12 +31,19 @@ namespace {
 using Shift = std::array<int64_t, kGridRank + 1>;
 using ShiftBox = std::array<Interval, kGridRank + 1>;
 
-/// A value is its formula at a shift from the point, that of its first load.
+/// A value is its formula at a shift from the point, that of one of its loads.
 struct ShiftedValue {
   int64_t formula;
   /// None for a value that is the same at all points.
   std::optional<Shift> shift;
   memref::LoadOp firstLoad;
+  bool isNegated = false;
+};
+
+/// The terms of a sum, the factors of a product, or the operands of another op.
+struct Parts {
+  enum Kind { Sum, Product, Operands } kind = Operands;
+  SmallVector<ShiftedValue, 2> values;
 };
 
 /// The values of one formula.
@@ -56,8 +65,8 @@ struct SharedGrid {
 
 class ValueSharer {
 public:
-  ValueSharer(SweepOp sweep, scf::ForOp loop, Extents tile)
-      : sweep(sweep), loop(loop), tile(tile),
+  ValueSharer(SweepOp sweep, scf::ForOp loop, Extents tile, bool strict)
+      : sweep(sweep), loop(loop), tile(tile), strict(strict),
         body(loop ? loop.getBody() : sweep.getBody()) {}
 
   /// Takes what it adds to a PE's memory from `room`, which `vectors` share.
@@ -74,6 +83,7 @@ private:
   }
   std::optional<ShiftedValue> describe(Value value);
   std::optional<ShiftedValue> describeLoad(memref::LoadOp load);
+  std::optional<Parts> partsOf(Operation *op);
   std::optional<ShiftedValue> describeOp(Operation *op);
   SetVector<Operation *> sliceOf(Value value) const;
   double gainOf(const Repetition &repetition);
@@ -92,9 +102,13 @@ private:
   SweepOp sweep;
   scf::ForOp loop;
   Extents tile;
+  bool strict;
   Block *body;
   std::map<std::vector<int64_t>, int64_t> formulas;
+  /// For each formula, its shift from the part that comes first in its key.
+  DenseMap<int64_t, Shift> anchors;
   DenseMap<Value, ShiftedValue> described;
+  DenseMap<Value, Parts> chains;
   SmallVector<std::pair<Value, Value>> replacements;
 };
 } // namespace
@@ -141,26 +155,96 @@ std::optional<ShiftedValue> ValueSharer::describeLoad(memref::LoadOp load) {
   return ShiftedValue{numberOf(key), shift, load};
 }
 
+std::optional<Parts> ValueSharer::partsOf(Operation *op) {
+  constexpr size_t kLongestChain = 16;
+  Parts parts;
+  if (!strict && !isAsWritten(op) && isa<arith::AddFOp, arith::SubFOp>(op))
+    parts.kind = Parts::Sum;
+  if (!strict && !isAsWritten(op) && isa<arith::MulFOp>(op))
+    parts.kind = Parts::Product;
+  for (OpOperand &use : op->getOpOperands()) {
+    std::optional<ShiftedValue> part = describe(use.get());
+    if (!part)
+      return std::nullopt;
+    size_t first = parts.values.size();
+    const Parts &chain = chains[use.get()];
+    if (parts.kind != Parts::Operands && chain.kind == parts.kind &&
+        chain.values.size() < kLongestChain)
+      parts.values.append(chain.values);
+    else
+      parts.values.push_back(*part);
+    if (isa<arith::SubFOp>(op) && parts.kind == Parts::Sum &&
+        use.getOperandNumber() == 1)
+      for (ShiftedValue &term : llvm::drop_begin(parts.values, first))
+        term.isNegated = !term.isNegated;
+  }
+  return chains[op->getResult(0)] = parts;
+}
+
+/// Gives `parts` one order and one set of signs, however the source spells
+/// them. Tells whether the result of `op` on them has to be negated then.
+static bool normalise(Parts &parts, Operation *op) {
+  if (parts.kind != Parts::Operands)
+    llvm::stable_sort(parts.values, [](const auto &a, const auto &b) {
+      return std::tie(a.formula, a.shift) < std::tie(b.formula, b.shift);
+    });
+  if (parts.values.empty())
+    return false;
+  bool &first = parts.values.front().isNegated, isNegated = false;
+  if (parts.kind == Parts::Sum) {
+    isNegated = first;
+    for (ShiftedValue &term : parts.values)
+      term.isNegated ^= isNegated;
+  } else if (parts.kind == Parts::Product) {
+    for (ShiftedValue &factor : parts.values)
+      isNegated ^= std::exchange(factor.isNegated, false);
+  } else if (isa<arith::DivFOp, math::SinOp, math::TanhOp>(op)) {
+    isNegated = std::exchange(first, false);
+  } else if (isa<math::AbsFOp, math::CosOp>(op)) {
+    first = false;
+  }
+  return isNegated;
+}
+
 std::optional<ShiftedValue> ValueSharer::describeOp(Operation *op) {
   if (auto load = dyn_cast<memref::LoadOp>(op))
     return describeLoad(load);
   if (op->getNumResults() != 1 || op->getNumRegions() || !isPure(op))
     return std::nullopt;
-  ShiftedValue result{};
-  std::vector<int64_t> key{keyOf(op->getName()), keyOf(op->getAttrDictionary()),
-                           keyOf(op->getResult(0).getType())};
-  for (Value operand : op->getOperands()) {
-    std::optional<ShiftedValue> part = describe(operand);
-    if (!part)
-      return std::nullopt;
-    if (!result.shift)
-      result = *part;
-    key.push_back(part->formula);
-    if (part->shift)
-      for (auto [own, first] : llvm::zip_equal(*part->shift, *result.shift))
+  std::optional<Parts> parts = partsOf(op);
+  if (!parts)
+    return std::nullopt;
+  if (!strict && isa<arith::NegFOp>(op) && !isAsWritten(op)) {
+    parts->values[0].isNegated ^= true;
+    return parts->values[0];
+  }
+  auto firstMoving = [&] {
+    const auto *part = llvm::find_if(
+        parts->values, [](const ShiftedValue &each) { return each.shift; });
+    return part == parts->values.end() ? ShiftedValue{} : *part;
+  };
+  ShiftedValue result = firstMoving();
+  result.isNegated = normalise(*parts, op);
+  Shift origin = firstMoving().shift.value_or(Shift{});
+  std::vector<int64_t> key{
+      parts->kind == Parts::Operands ? keyOf(op->getName()) : parts->kind,
+      keyOf(op->getAttrDictionary()), keyOf(op->getResult(0).getType())};
+  for (const ShiftedValue &part : parts->values) {
+    key.insert(key.end(), {part.formula, part.isNegated});
+    if (part.shift)
+      for (auto [own, first] : llvm::zip_equal(*part.shift, origin))
         key.push_back(own - first);
   }
   result.formula = numberOf(key);
+  if (!result.shift)
+    return result;
+  // The first spelling says which point a value belongs to.
+  auto [anchor, isNew] = anchors.try_emplace(result.formula);
+  for (auto [own, first, gap] :
+       llvm::zip_equal(*result.shift, origin, anchor->second)) {
+    gap = isNew ? own - first : gap;
+    own = first + gap;
+  }
   return result;
 }
 
@@ -377,9 +461,11 @@ void ValueSharer::share(ArrayRef<const Repetition *> repetitions) {
       OpBuilder here(use.getDefiningOp());
       SmallVector<Value> indices = grid.indicesAt(
           here, {counter(0), counter(1), counter(2)}, *described.at(use).shift);
-      replacements.emplace_back(
-          use,
-          memref::LoadOp::create(here, use.getLoc(), grid.buffer, indices));
+      Value kept =
+          memref::LoadOp::create(here, use.getLoc(), grid.buffer, indices);
+      if (described.at(use).isNegated != described.at(grid.value).isNegated)
+        kept = arith::NegFOp::create(here, use.getLoc(), kept);
+      replacements.emplace_back(use, kept);
     }
   }
   for (const ShiftBox &piece : withoutCorners(repetitions, box))
@@ -523,8 +609,8 @@ struct ShareShiftedValues
         if (loop->hasAttr(attr::kParallel) && isOneInteger(loop.getStep()) &&
             getConstantIntValue(loop.getLowerBound()) &&
             constantTripCount(loop) > 0)
-          ValueSharer(sweep, loop, tile).run(room, vectors);
-      ValueSharer(sweep, nullptr, tile).run(room, vectors);
+          ValueSharer(sweep, loop, tile, strict).run(room, vectors);
+      ValueSharer(sweep, nullptr, tile, strict).run(room, vectors);
     }
   }
 };

@@ -1,7 +1,7 @@
 stencil_passes(Vectorise)
 stencil_library(StencilVectorise
   SOURCES Accumulators.cpp Band.cpp BandWriter.cpp ComposeViews.cpp
-          Contractions.cpp LaneCode.cpp Lanes.cpp LinalgToLoops.cpp
+          Contractions.cpp IdleScratch.cpp LaneCode.cpp Lanes.cpp LinalgToLoops.cpp
           LoopsToLinalg.cpp Masks.cpp Payload.cpp ScalarLanes.cpp
           ShortLoops.cpp Strips.cpp TileStrips.cpp
           VectorArithmetic.cpp VectorFunctions.cpp VectorPlan.cpp

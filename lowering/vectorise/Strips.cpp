@@ -45,6 +45,55 @@ void stencil::forEachStrip(
               [&] { body(linearFormOf(strips) * width, rest); });
 }
 
+/// Opens a loop over all the strips, and gives the first lane of each.
+static LinearForm enterStrips(OpBuilder &builder,
+                              const LaneDimension &dimension, int64_t width) {
+  Location loc = dimension.loc;
+  auto build = [&](const LinearForm &form) { return form.build(builder, loc); };
+  Value full = build(width), zero = build(0), one = build(1);
+  Value strips = builder.createOrFold<arith::DivSIOp>(
+      loc, build(formOf(dimension.size) + (width - 1)), full);
+  auto loop = scf::ForOp::create(builder, loc, zero, strips, one);
+  builder.setInsertionPointToStart(loop.getBody());
+  return LinearForm::atom(loop.getInductionVar()) * width;
+}
+
+static Value smallerOf(OpBuilder &builder, Location loc,
+                       const LinearForm &first, const LinearForm &second) {
+  Value left = first.build(builder, loc);
+  return builder.createOrFold<arith::MinSIOp>(loc, left,
+                                              second.build(builder, loc));
+}
+
+void stencil::forEachOverlappingStrip(
+    OpBuilder &builder, const LaneDimension &dimension, int64_t width,
+    function_ref<void(const LinearForm &, OpFoldResult)> body) {
+  OpBuilder::InsertionGuard restore(builder);
+  LinearForm count = formOf(dimension.size);
+  Value size = smallerOf(builder, dimension.loc, count, width);
+  LinearForm first = enterStrips(builder, dimension, width);
+  body(linearFormOf(smallerOf(builder, dimension.loc, first,
+                              count - linearFormOf(size))),
+       getAsOpFoldResult(size));
+}
+
+void stencil::forEachRaggedStrip(
+    OpBuilder &builder, const LaneDimension &dimension, int64_t width,
+    function_ref<void(const LinearForm &, OpFoldResult)> body) {
+  OpBuilder::InsertionGuard restore(builder);
+  LinearForm first = enterStrips(builder, dimension, width);
+  body(first, smallerOf(builder, dimension.loc, formOf(dimension.size) - first,
+                        width));
+}
+
+int64_t stencil::narrowerDivisor(int64_t count, int64_t width, int64_t bytes,
+                                 int64_t room) {
+  int64_t most = std::min(width - 1, width * room / bytes);
+  while (most > 1 && count % most)
+    --most;
+  return most > 1 ? most : 0;
+}
+
 int64_t stencil::narrowerWidth(int64_t count, int64_t width, int64_t bytes,
                                int64_t room) {
   int64_t most = std::min(width - 1, width * room / bytes);

@@ -1,15 +1,22 @@
 #include "lowering/vectorise/VectorPlan.h"
 
+#include "lowering/analysis/Aliases.h"
+#include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/LinalgTiles.h"
 #include "lowering/model/CodeCost.h"
 #include "lowering/model/MemoryUse.h"
+#include "lowering/vectorise/IdleScratch.h"
 #include "lowering/vectorise/ShortLoops.h"
 #include "lowering/vectorise/Strips.h"
 #include "lowering/vectorise/VectorWriter.h"
 
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+
 using namespace mlir;
 using namespace stencil;
 using Dimensions = SmallVector<unsigned>;
+using Rest = VectorPlan::Rest;
 
 /// Whether DSDs can describe every operand along `kept`.
 static bool fitsDescriptors(const LaneOp &op, ArrayRef<unsigned> kept) {
@@ -83,11 +90,14 @@ void VectorPlan::apply(LaneOp op) const {
     return;
   OpBuilder builder(op.op);
   const LaneDimension &first = op.dimensions.front();
-  forEachStrip(
-      builder, first, width, [&](const LinearForm &offset, OpFoldResult size) {
-        tileAt(builder, op.op, 0,
-               getAsOpFoldResult(offset.build(builder, first.loc)), size);
-      });
+  auto *forEach = rest == Rest::Ragged    ? forEachRaggedStrip
+                  : rest == Rest::Overlap ? forEachOverlappingStrip
+                                          : forEachStrip;
+  forEach(builder, first, width,
+          [&](const LinearForm &offset, OpFoldResult size) {
+            tileAt(builder, op.op, 0,
+                   getAsOpFoldResult(offset.build(builder, first.loc)), size);
+          });
   op.op.erase();
 }
 
@@ -107,41 +117,93 @@ buildTrial(const LaneOp &op, const VectorPlan &plan, bool strict) {
     if (failed(writeVectors(part, strict)))
       return nullptr;
   eraseUnusedViews(*trial);
+  // Each use has built its own view, and the code will have only one.
+  if (plan.width || !plan.peeled.empty()) {
+    IRRewriter rewriter(builder);
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, *trial);
+  }
   return trial;
 }
 
 /// Narrows the strips of `plan`, over `count` lanes, until it fits, and prices
-/// it.
+/// it. Its temporaries of floats may also use `idle` bytes.
 static bool fitAndPrice(VectorPlan &plan, const LaneOp &op, int64_t count,
-                        Chip chip, bool strict, int64_t room) {
+                        Chip chip, bool strict, int64_t room, int64_t idle) {
   while (auto trial = buildTrial(op, plan, strict)) {
-    int64_t bytes = planScratch(*trial).bytes();
+    ScratchPlan scratch = planScratch(*trial);
+    int64_t borrowed = std::min(
+        idle, 4 * scratch.arenas.lookup(Float32Type::get(op.op->getContext())));
+    int64_t bytes = scratch.bytes() - borrowed;
     int64_t code =
         std::max<int64_t>(codeBytesOf(*trial) - codeBytesOf(op.op), 0);
-    if (plan.isByLane || bytes == 0 || bytes + code <= room) {
+    if (plan.isByLane || scratch.bytes() == 0 || bytes + code <= room) {
       plan.growth = code;
       assumeUnrolled(*trial, room - bytes - code);
       plan.cycles = model::cyclesOf(*trial, chip);
       return true;
     }
-    plan.width = narrowerWidth(count, plan.width ? plan.width : count, bytes,
-                               room - code);
+    if (code > room)
+      return false;
+    plan.width = (plan.rest == Rest::None ? narrowerDivisor : narrowerWidth)(
+        count, plan.width ? plan.width : count, scratch.bytes(),
+        room - code + borrowed);
     if (plan.width == 0)
       return false;
   }
   return false;
 }
 
+/// Whether a lane may run twice, since it reads nothing that is written.
+static bool mayRepeat(const LaneOp &op) {
+  auto results = op.payload().getArguments().drop_front(op.inputCount);
+  auto isWritten = [&](const View &input) {
+    return llvm::any_of(op.outputs(), [&](const View &output) {
+      return mayAlias(input.base, output.base);
+    });
+  };
+  return accessesIn(op.op).empty() &&
+         llvm::all_of(results, std::mem_fn(&Value::use_empty)) &&
+         llvm::none_of(ArrayRef(op.operands).take_front(op.inputCount),
+                       isWritten);
+}
+
+/// The ways to end the strips of vectors along `kept`.
+static SmallVector<Rest> restsFor(const LaneOp &op, ArrayRef<unsigned> kept) {
+  OpFoldResult size = op.dimensions[kept.front()].size;
+  SmallVector<Rest> rests{Rest::Copy};
+  if (isFixedOnPe(formOf(size)) && mayRepeat(op))
+    return {Rest::Copy, Rest::Overlap};
+  if (getConstantIntValue(size))
+    rests.push_back(Rest::None);
+  if (kept.size() == 1 && llvm::all_of(op.operands, [&](const View &view) {
+        return llvm::isInt<8>(view.strides[kept.front()]);
+      }))
+    rests.push_back(Rest::Ragged);
+  return rests;
+}
+
 VectorPlan VectorPlan::choose(const LaneOp &op, Chip chip, bool strict,
                               int64_t room) {
   VectorPlan best{.isByLane = true};
-  fitAndPrice(best, op, 0, chip, strict, room);
+  fitAndPrice(best, op, 0, chip, strict, room, 0);
+  int64_t idle = idleScratchAt(op.op);
   for (const Dimensions &kept : vectorShapesOf(op, strict)) {
-    VectorPlan plan{.peeled = peeledFor(op, kept)};
-    if (fitAndPrice(plan, op, op.dimensions[kept.front()].capacity(), chip,
-                    strict, room) &&
-        plan.cycles < best.cycles)
-      best = plan;
+    const LaneDimension &first = op.dimensions[kept.front()];
+    // A second copy of long code may leave little room for the strips.
+    for (Rest rest : restsFor(op, kept)) {
+      VectorPlan plan{.peeled = peeledFor(op, kept), .rest = rest};
+      bool fits =
+          fitAndPrice(plan, op, first.capacity(), chip, strict, room, idle);
+      // The code that is saved goes to the other ops.
+      double margin =
+          rest != Rest::Copy && best.width && plan.growth < best.growth ? 1.02
+                                                                        : 1;
+      if (fits && plan.cycles < best.cycles * margin)
+        best = plan;
+      if (fits && (plan.width == 0 || plan.growth < room / 4))
+        break;
+    }
   }
   return best;
 }

@@ -15,6 +15,17 @@ struct VectorPlan {
   llvm::SmallVector<unsigned> peeled;
   /// The width of the strips of the first dimension that is left; 0 for none.
   int64_t width = 0;
+  /// What becomes of the lanes that full strips leave over.
+  enum class Rest {
+    /// They get a copy of the code.
+    Copy,
+    /// There are none.
+    None,
+    /// The last strip starts early, and does some lanes again.
+    Overlap,
+    /// They share the code, whose vectors then have no constant length.
+    Ragged
+  } rest = Rest::Copy;
 
   double cycles = 0;
   /// The bytes by which the code grows.
