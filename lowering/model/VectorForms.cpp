@@ -95,7 +95,7 @@ static FormCost costOfPower(math::PowFOp power) {
   return matchPattern(power.getRhs(), m_ConstantFloat(&exponent)) &&
                  model::factorsBesideRoot(exponent)
              ? FormCost{12, 26}
-             : FormCost{34, 70};
+             : FormCost{37, 82};
 }
 
 std::optional<FormCost> model::functionCostOf(Operation *op) {
@@ -108,7 +108,7 @@ std::optional<FormCost> model::functionCostOf(Operation *op) {
                   .Case<math::ExpOp, math::Exp2Op>(costs(12.25, 26))
                   .Case<math::LogOp, math::Log2Op, math::Log10Op>(costs(17, 35))
                   .Case<math::SinOp, math::CosOp>(costs(19, 36))
-                  .Case<math::CbrtOp>(costs(27, 58))
+                  .Case<math::CbrtOp>(costs(29, 68))
                   .Case(costOfPower)
                   .Case<math::TanhOp>(costs(32, 70))
                   .Default(std::nullopt);

@@ -191,9 +191,7 @@ static bool isView(Value value) { return isa<MemRefType>(value.getType()); }
 
 /// Cerebras does not say what its maximum makes of a NaN. A sum finds any NaN
 /// among `operands`, at one cycle an element; the scalar form then runs.
-void VectorWriter::unlessNaN(ArrayRef<Value> operands, Location loc,
-                             function_ref<void()> vectorForm,
-                             function_ref<void()> scalarForm) {
+Value VectorWriter::testForNaN(ArrayRef<Value> operands, Location loc) {
   const Value *scalar = llvm::find_if_not(operands, isView);
   Value probe =
       scalar != operands.end()
@@ -202,14 +200,60 @@ void VectorWriter::unlessNaN(ArrayRef<Value> operands, Location loc,
                 builder, loc,
                 builder.getZeroAttr(getElementTypeOrSelf(operands[0])));
   Value terms = *llvm::find_if(operands, isView);
-  if (scalar == operands.end()) {
+  if (scalar == operands.end() && operands.size() > 1) {
     terms = newTemporary(probe.getType(), loc).view.build(builder, loc);
     emit(VectorKind::Add, terms, operands, loc);
   }
   probe = fold(VectorKind::Add, probe, terms, loc);
-  branch(arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNE, probe,
-                               probe),
-         loc, scalarForm, vectorForm);
+  return arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNE, probe,
+                               probe);
+}
+
+static bool isNumber(Value value) {
+  APFloat constant(0.0F);
+  return matchPattern(value, m_ConstantFloat(&constant)) && !constant.isNaN();
+}
+
+/// The earliest value that is a NaN in just the lanes where `value` is.
+static Value sourceOfNaNs(Value value) {
+  Operation *op = value.getDefiningOp();
+  APFloat constant(0.0F);
+  bool passesOn =
+      op && (isa<arith::NegFOp, math::AbsFOp>(op) ||
+             (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) &&
+              matchPattern(op->getOperand(1), m_ConstantFloat(&constant)) &&
+              constant.isNormal()));
+  return passesOn ? sourceOfNaNs(op->getOperand(0)) : value;
+}
+
+/// Tests only those of `values`, all computed, that no earlier test speaks for.
+/// A limiter takes many extrema of the same few.
+Value VectorWriter::mayBeNaN(ArrayRef<Value> values, Location loc) {
+  SetVector<Value> conditions;
+  SmallVector<Value, 2> untested, sources;
+  for (Value value : values) {
+    Value source = sourceOfNaNs(value);
+    if (Value known = suspicions.lookup(source)) {
+      conditions.insert(known);
+    } else if (!isNumber(value) && !llvm::is_contained(sources, source)) {
+      untested.push_back(operandOf(value));
+      sources.push_back(source);
+    }
+  }
+  if (!untested.empty()) {
+    Value test =
+        llvm::any_of(untested, isView)
+            ? testForNaN(untested, loc)
+            : arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNE,
+                                    untested[0], untested[0]);
+    conditions.insert(test);
+    for (Value source : sources)
+      suspicions[source] = test;
+  }
+  return conditions.size() == 1
+             ? conditions[0]
+             : model::markRare(arith::OrIOp::create(builder, loc, conditions[0],
+                                                    conditions[1]));
 }
 
 void VectorWriter::computeExtremum(Operation *inner, const Extremum &extremum,
@@ -230,8 +274,11 @@ void VectorWriter::computeExtremum(Operation *inner, const Extremum &extremum,
     emit(VectorKind::Maximum, result, {first, result}, loc);
     emit(VectorKind::Negate, result, result, loc);
   };
-  unlessNaN(inputs, loc, vectorForm,
-            [&] { computeByLane(inner->getResult(0), target); });
+  Value isSuspect = mayBeNaN(extremum.operands, loc);
+  branch(
+      isSuspect, loc, [&] { computeByLane(inner->getResult(0), target); },
+      vectorForm);
+  suspicions[inner->getResult(0)] = isSuspect;
 }
 
 Value VectorWriter::negated(Value operand, Location loc) {
@@ -267,15 +314,15 @@ void VectorWriter::writeFold(Operation *inner) {
   auto mirrored = [&](Value value) {
     return Extremum::match(inner)->isMaximum ? value : negated(value, loc);
   };
-  unlessNaN(
-      {start, terms}, loc,
-      [&] {
-        Value first = mirrored(start);
-        keep(mirrored(fold(VectorKind::Maximum, first, mirrored(terms), loc)));
-      },
+  branch(
+      testForNaN({start, terms}, loc), loc,
       [&] {
         writeScalarOp(inner);
         keep(scalars.lookup(result));
+      },
+      [&] {
+        Value first = mirrored(start);
+        keep(mirrored(fold(VectorKind::Maximum, first, mirrored(terms), loc)));
       });
   scalars.map(result, memref::LoadOp::create(builder, loc, total));
 }

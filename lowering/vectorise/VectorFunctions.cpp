@@ -3,6 +3,7 @@
 #include "lowering/vectorise/VectorFunctions.h"
 
 #include "lowering/model/VectorForms.h"
+#include "lowering/vectorise/Masks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -242,12 +243,25 @@ static std::optional<GuardedFunction> beginHalfPower(LaneCode &code, Operand x,
                          }};
 }
 
+/// A mask of the lanes in which `x` is +0. A concentration often is.
+static LaneOperand zerosOf(LaneCode &code, Operand x) {
+  LaneOperand mask = code.words();
+  Value zero = arith::ConstantIntOp::create(code.builder, code.loc, 0, 32);
+  compareIntegers(code, arith::CmpIPredicate::eq, x, zero, false, mask);
+  return mask;
+}
+
+/// Makes `x` 1 in the lanes of `zeros`, which then becomes its own opposite.
+static void raiseZeros(LaneCode &code, Operand x, Operand zeros) {
+  code.update(or16, code.high(x),
+              code.make(and16, {zeros, code.word(highOfPower(0))}));
+  code.update(xor16, zeros, code.word(-1));
+}
+
 /// The product of y and the exponent of x is formed exactly, in two parts, so
 /// the error grows with y alone.
-static GuardedFunction beginPower(LaneCode &code, LaneOperand x,
-                                  LaneOperand y) {
-  if (std::optional<GuardedFunction> simple = beginHalfPower(code, x, y))
-    return *simple;
+static GuardedFunction beginPositivePower(LaneCode &code, LaneOperand x,
+                                          LaneOperand y) {
   for (LaneOperand *argument : {&x, &y})
     if (argument->scalar)
       *argument = code.make(fmovs, *argument);
@@ -278,6 +292,29 @@ static GuardedFunction beginPower(LaneCode &code, LaneOperand x,
           }};
 }
 
+static GuardedFunction beginPower(LaneCode &code, Operand x, Operand y) {
+  if (std::optional<GuardedFunction> simple = beginHalfPower(code, x, y))
+    return *simple;
+  APFloat exponent(0.0F);
+  bool isConstant =
+      y.scalar && matchPattern(y.scalar, m_ConstantFloat(&exponent));
+  if (x.scalar || (isConstant && !(exponent > APFloat(0.0F))))
+    return beginPositivePower(code, x, y);
+  LaneOperand mask = zerosOf(code, x), base = code.make(fmovs, x);
+  if (!isConstant) {
+    LaneOperand isPositive = code.words();
+    compareFloats(code, arith::CmpFPredicate::OGT, y, code.number(0),
+                  isPositive);
+    code.update(and16, mask, isPositive);
+  }
+  raiseZeros(code, base, mask);
+  GuardedFunction power = beginPositivePower(code, base, y);
+  return {power.isUnusual, [=](LaneCode &code, Operand result) {
+            power.finish(code, result);
+            code.bitwise(and16, result, result, mask);
+          }};
+}
+
 /// Gives `size` the sign bit of `sign`, which it overwrites, on top of its own.
 static void flipSigns(LaneCode &code, Operand size, Operand sign,
                       Operand result) {
@@ -288,8 +325,7 @@ static void flipSigns(LaneCode &code, Operand size, Operand sign,
 
 /// A third of the exponent is rounded, and what that leaves joins the
 /// logarithm.
-static void cubeRoot(LaneCode &code, Operand x, Operand result) {
-  LaneOperand size = code.make(fabss, x);
+static void cubeRootInPlace(LaneCode &code, Operand size) {
   auto [whole, rest] = splitLogarithm(code, size);
   LaneOperand rounded =
       code.make(fmuls, {whole, code.number(1.0 / (3 * kBinade))});
@@ -300,7 +336,17 @@ static void cubeRoot(LaneCode &code, Operand x, Operand result) {
            {rest, whole, code.number(std::numbers::ln2 / kBinade)});
   code.update(fmuls, rest, code.number(1.0 / 3));
   scaledExponential(code, rest, rounded, 0, size);
-  flipSigns(code, size, code.make(mov16, code.high(x)), result);
+}
+
+static GuardedFunction beginCubeRoot(LaneCode &code, Operand x) {
+  LaneOperand size = code.make(fabss, x), mask = zerosOf(code, size);
+  raiseZeros(code, size, mask);
+  return {anyOutside(code, size, kLeastNormal, kInfinite),
+          [=](LaneCode &code, Operand result) {
+            cubeRootInPlace(code, size);
+            code.bitwise(and16, size, size, mask);
+            flipSigns(code, size, code.make(mov16, code.high(x)), result);
+          }};
 }
 
 /// Takes a multiple of pi from |x|: a whole one, or for the cosine an odd half.
@@ -380,8 +426,7 @@ GuardedFunction stencil::beginFunction(LaneCode &code, Operation *op,
   if (isa<math::PowFOp>(op))
     return beginPower(code, x, arguments.back());
   if (isa<math::CbrtOp>(op))
-    return {anySizeOutside(code, x, kLeastNormal, kInfinite),
-            [x](LaneCode &code, Operand result) { cubeRoot(code, x, result); }};
+    return beginCubeRoot(code, x);
   if (isa<math::TanhOp>(op))
     return {anySizeOutside(code, x, 0, highOfPower(127)),
             [x](LaneCode &code, Operand result) {

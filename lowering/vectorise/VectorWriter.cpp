@@ -140,6 +140,7 @@ void VectorWriter::branch(Value condition, Location loc,
     llvm::SaveAndRestore keptVectors(vectors);
     llvm::SaveAndRestore keptReciprocals(reciprocals);
     llvm::SaveAndRestore keptMasks(masks);
+    llvm::SaveAndRestore keptSuspicions(suspicions);
     builder.setInsertionPointToStart(arm);
     write();
   }

@@ -67,9 +67,9 @@ private:
   void computeFunction(mlir::Operation *inner, const Target &target);
   void computeQuotient(mlir::arith::DivFOp division, const Target &target);
   void writeFold(mlir::Operation *inner);
-  void unlessNaN(llvm::ArrayRef<mlir::Value> operands, mlir::Location loc,
-                 llvm::function_ref<void()> vectorForm,
-                 llvm::function_ref<void()> scalarForm);
+  mlir::Value testForNaN(llvm::ArrayRef<mlir::Value> operands,
+                         mlir::Location loc);
+  mlir::Value mayBeNaN(llvm::ArrayRef<mlir::Value> values, mlir::Location loc);
   mlir::Value fold(VectorKind kind, mlir::Value start, mlir::Value terms,
                    mlir::Location loc);
   mlir::Value negated(mlir::Value operand, mlir::Location loc);
@@ -120,6 +120,8 @@ private:
   llvm::DenseMap<mlir::Value, View> vectors;
   /// For each divisor, its reciprocal, and whether that is of no use.
   llvm::DenseMap<mlir::Value, std::pair<LaneOperand, mlir::Value>> reciprocals;
+  /// For a value, a condition that holds if any of its lanes is a NaN.
+  llvm::DenseMap<mlir::Value, mlir::Value> suspicions;
   /// For a condition and a truth, the lanes in which it has that truth.
   llvm::DenseMap<std::pair<mlir::Value, int>, LaneOperand> masks;
   /// The values of the scalar op that is being written.

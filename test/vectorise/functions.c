@@ -9,12 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIDE = 23, PES = SIDE * SIDE, LANES = 64, BINADES = 512 };
+enum { SIDE = 24, PES = SIDE * SIDE, LANES = 64, BINADES = 512 };
 
 // The float expression, its exact value, and its bound in ulps.
 #define FUNCTIONS(F)                                                           \
   F(1 / x, 1 / x, 4)                                                           \
   F(y / x, y / x, 4)                                                           \
+  F(x / divisor, x / divisor, 4)                                               \
   F(sqrtf(x), sqrt(x), 4)                                                      \
   F(1 / sqrtf(z), 1 / sqrt(z), 4)                                              \
   F(expf(x), exp(x), 4)                                                        \
@@ -22,6 +23,11 @@ enum { SIDE = 23, PES = SIDE * SIDE, LANES = 64, BINADES = 512 };
   F(exp2f(x), exp2(x), 4)                                                      \
   F(log2f(x), log2(x), 4)                                                      \
   F(log10f(x), log10(x), 4)                                                    \
+  F(powf(x, 0.5f), pow(x, 0.5), 4 + 1)                                         \
+  F(powf(x, -0.5f), pow(x, -0.5), 4 + 1)                                       \
+  F(powf(x, 1.5f), pow(x, 1.5), 4 + 3)                                         \
+  F(powf(x, 0.875f), pow(x, 0.875), 4 + 1.75)                                  \
+  F(powf(2.5f, x), pow(2.5, x), 4 + 2 * fabs(x))                               \
   F(powf(x, 3.5f), pow(x, 3.5), 4 + 7)                                         \
   F(powf(x, 7), pow(x, 7), 4 + 14)                                             \
   F(powf(x, -2), pow(x, -2), 4 + 4)                                            \
@@ -54,8 +60,9 @@ static void check(int n, const char *call, float x, float y, float got,
   }
 }
 
+static const float special[] = {0, -0.0f, INFINITY, -INFINITY, NAN, 1, -1};
+
 static float argumentAt(int pe, int lane) {
-  static const float special[] = {0, -0.0f, INFINITY, -INFINITY, NAN, 1, -1};
   if (pe < BINADES) {
     unsigned ends[] = {0, 0x7fffff}, bits = (unsigned)pe << 23;
     bits |= lane < 2 ? ends[lane] : lrand48() & 0x7fffff;
@@ -69,7 +76,17 @@ static float argumentAt(int pe, int lane) {
   // The zeros of the sine and the cosine, and the ends of the exponential.
   if (pe < BINADES + 12)
     return lrand48() % 1300 * acos(0);
-  return pe % 2 ? -110 * drand48() : 64 * drand48();
+  if (pe < BINADES + 17)
+    return pe % 2 ? -110 * drand48() : 64 * drand48();
+  // Zeros among ordinary values, beside each kind of second argument.
+  return lane % 2 ? 0.5 + drand48() : 0;
+}
+
+static float secondAt(int pe, int lane, int round) {
+  int kind = pe - (BINADES + 17);
+  if (kind < 0)
+    return ldexp(drand48() - 0.5, (pe + round) % 7);
+  return kind < 14 && lane == kind / 7 ? special[kind % 7] : 8 * drand48();
 }
 
 // An argument asks for that many rounds, and for the worst errors.
@@ -79,8 +96,9 @@ int main(int argc, char **argv) {
       for (int k = 0; k < LANES; k++) {
         int i = pe / SIDE, j = pe % SIDE;
         zs[i][j][k] = xs[i][j][k] = argumentAt(pe, k);
-        ys[i][j][k] = ldexp(drand48() - 0.5, (pe + round) % 7);
+        ys[i][j][k] = secondAt(pe, k, round);
       }
+    float divisor = 1.7f + round;
 #pragma stencil
     for (int i = 0; i < SIDE; i++)
       for (int j = 0; j < SIDE; j++)
