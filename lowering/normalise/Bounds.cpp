@@ -137,6 +137,11 @@ static bool isUpToEachPoint(const LinearForm &index, Access access,
   });
 }
 
+static std::string outside(const Twine &what, Interval allowed) {
+  return llvm::formatv("{0} is outside {1} to {2}", what.str(), allowed.min,
+                       allowed.max);
+}
+
 /// Checks `index` where the access stands, and gives a harmless one.
 static LinearForm checkInPlace(Access access, const LinearForm &index,
                                Interval allowed, const Twine &what) {
@@ -144,10 +149,38 @@ static LinearForm checkInPlace(Access access, const LinearForm &index,
   Value value = builder.build(index);
   Value harmless = builder.clamp(value, allowed);
   RequireOp::create(builder, builder.compare(eq, value, harmless),
-                    llvm::formatv("{0} is outside {1} to {2}", what.str(),
-                                  allowed.min, allowed.max)
-                        .str());
+                    outside(what, allowed));
   return LinearForm::atom(harmless);
+}
+
+/// The same for an index that differs from point to point. If it only follows a
+/// loop whose bounds are data, such as the depth of a sea floor, those are
+/// checked and clamped instead, so that the loop can still be a vector.
+static LinearForm checkAtEachPoint(Access access, const LinearForm &index,
+                                   Interval allowed, const Twine &what,
+                                   const LoopRoles &roles) {
+  auto loop = dyn_cast<scf::ForOp>(access->getParentOp());
+  LinearForm gap =
+      loop ? index - LinearForm::atom(loop.getInductionVar()) : index;
+  if (!loop || !gap.isConstant() || constantOf(loop.getStep()) != 1 ||
+      llvm::none_of(loop->getOperands().take_front(2),
+                    [&](Value bound) { return roles.varies(bound); }))
+    return checkInPlace(access, index, allowed, what);
+  IndexBuilder builder(loop);
+  Value lower = builder.build(linearFormOf(loop.getLowerBound()));
+  Value upper = builder.build(linearFormOf(loop.getUpperBound()));
+  Interval ends{allowed.min - gap.constant, allowed.max - gap.constant + 1};
+  Value fits =
+      builder.both(builder.compare(sge, lower, builder.number(ends.min)),
+                   builder.compare(sle, upper, builder.number(ends.max)));
+  RequireOp::create(builder,
+                    builder.createOrFold<arith::OrIOp>(
+                        fits, builder.compare(sge, lower, upper)),
+                    outside(what, allowed));
+  Type type = loop.getInductionVar().getType();
+  loop.setLowerBound(builder.convert(builder.clamp(lower, ends), type));
+  loop.setUpperBound(builder.convert(builder.clamp(upper, ends), type));
+  return index;
 }
 
 /// Keeps the stride of `form` in sight, as that of `k` in `saved[k * n + i]`.
@@ -186,7 +219,7 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
       !(fits && isRunTime(uniform, access, roles)) &&
       (isUpToEachPoint(varying, access, roles) ||
        (!fits && readsData(atomsOf(varying)))))
-    return checkInPlace(access, index, allowed, what);
+    return checkAtEachPoint(access, index, allowed, what, roles);
   if (!spread.isBounded() ||
       (!fits && !argumentsOf(atomsOf(varying), Through::Bounds).empty()))
     return refuseUnbounded(access, varying, roles);

@@ -45,6 +45,21 @@ static bool isTable(Value buffer) {
          });
 }
 
+/// A few numbers, such as the parts of a velocity, of which each is also read
+/// by its own index.
+static bool isReadSingly(Value buffer) {
+  if (!isSmallLocal(buffer))
+    return false;
+  DenseSet<int64_t> elements;
+  for (Operation *user : buffer.getUsers())
+    if (auto load = dyn_cast<memref::LoadOp>(user);
+        load && load.getIndices().size() == 1)
+      if (std::optional<int64_t> element = constantOf(load.getIndices()[0]))
+        elements.insert(*element);
+  return std::ssize(elements) ==
+         cast<MemRefType>(buffer.getType()).getNumElements();
+}
+
 namespace {
 /// A term of an address.
 struct Part {
@@ -249,7 +264,7 @@ bool UnrollChoice::onlyReadsTables(scf::ForOp loop) const {
   for (Access access : accessesIn(loop)) {
     if (!movesWith(access, loop))
       continue;
-    if (isTable(access.buffer()))
+    if (isTable(access.buffer()) || isReadSingly(access.buffer()))
       readsTable = true;
     else if (!isSmallLocal(access.buffer()))
       return false;
