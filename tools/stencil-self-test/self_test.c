@@ -1,12 +1,14 @@
-// The kernels of stencil-self-test, one for each kind of traffic on the fabric
-// and one for doubles. STENCIL_CHECK does the comparing.
+// The kernels of stencil-self-test: each kind of traffic on the fabric, and each
+// kind of arithmetic. STENCIL_CHECK does the comparing.
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { NX = 8, NY = 8, NZ = 12 };
 static float a[NX][NY][NZ], b[NX][NY][NZ];
 static int cells[NX][NY];
 static signed char flags[NX][NY][NZ];
+static _Float16 narrow[NX][NY][NZ];
 
 // Halos of depth two, and buffers that trade places.
 static void star(int steps, float weight) {
@@ -129,9 +131,37 @@ static int halves(void) {
         float x = a[i][j][k], west = a[i - 1][j][k];
         b[i][j][k] = (x < west ? logf(2 + x) : sqrtf(2 - x)) / (3 + cosf(x)) +
                      expf(west) + (float)flags[i][j][k];
-        odd += flags[i][j][k] & 1;
+        odd += (flags[i][j][k] | flags[i - 1][j][k]) & 1;
       }
   return odd;
+}
+
+// Floats of 16 bits, and the rest of <math>.
+static void functions(void) {
+#pragma stencil name(functions)
+  for (int i = 0; i < NX; i++)
+    for (int j = 0; j < NY; j++) {
+      for (int k = 0; k < NZ; k++)
+        narrow[i][j][k] =
+            __builtin_fmaxf16(__builtin_fabsf16(narrow[i][j][k]), (_Float16)2);
+      float x = a[i][j][0], odd = x > 0 ? INFINITY : x < -0.5f ? NAN : x;
+      b[i][j][0] = floorf(4 * x) + ceilf(3 * x) + tanhf(x);
+      b[i][j][1] = powf(x - 2, 3 + (float)(i % 2)) + log2f(2 + x);
+      b[i][j][2] = cbrtf(x) + fmodf(9 + x, 0.75f);
+      b[i][j][3] = (float)(!!isnan(odd) + 2 * !!isinf(odd) + 4 * !!isfinite(odd));
+    }
+}
+
+// A periodic grid, and a host statement for which the kernel stops and goes on.
+static void stops(int steps) {
+#pragma stencil name(stops)
+  for (int t = 0; t < steps; t++) {
+    for (int i = 0; i < NX; i++)
+      for (int j = 0; j < NY; j++)
+        for (int k = 0; k < NZ; k++)
+          b[i][j][k] += a[(i + 1) % NX][j][k] + a[0][j][k];
+    a[1][2][3] = b[4][5][6] + (float)atoi("1");
+  }
 }
 
 int main(int argc, char **argv) {
@@ -142,6 +172,7 @@ int main(int argc, char **argv) {
         state = state * 1664525u + 1013904223u;
         a[i][j][k] = (float)(state >> 20) / 2048 - 1;
         flags[i][j][k] = (signed char)(state >> 29);
+        narrow[i][j][k] = (_Float16)(flags[i][j][k] - 4);
         cells[i][j] = (int)(state >> 24) - 128;
       }
 
@@ -159,6 +190,10 @@ int main(int argc, char **argv) {
       rounds(2 * launch + 1);
     else if (strcmp(argv[1], "halves") == 0)
       halves();
+    else if (strcmp(argv[1], "functions") == 0)
+      functions();
+    else if (strcmp(argv[1], "stops") == 0)
+      stops(launch + 1);
     else if (strcmp(argv[1], "ticks") == 0)
       ticks(0.1 * launch);
     else
