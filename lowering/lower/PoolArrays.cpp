@@ -82,11 +82,19 @@ void stencil::poolArrays(csl::LayoutOp layout) {
         symbol.getAs<StringAttr>("name"));
   };
   llvm::MapVector<Type, SmallVector<DictionaryAttr>> kinds;
+  // The host fills the table of a list as a whole symbol.
+  DenseSet<Attribute> tables;
+  if (auto lists = dyn_cast_or_null<ArrayAttr>(manifest.get("lists")))
+    for (auto list : lists.getAsRange<DictionaryAttr>())
+      tables.insert(list.get("symbol"));
+  SmallVector<Attribute> symbols;
   for (auto symbol : listed.getAsRange<DictionaryAttr>())
-    kinds[globalOf(symbol).getType().getElementType()].push_back(symbol);
+    if (tables.contains(symbol.get("name")))
+      symbols.push_back(symbol);
+    else
+      kinds[globalOf(symbol).getType().getElementType()].push_back(symbol);
 
   PoolPlaces places;
-  SmallVector<Attribute> symbols;
   for (auto &[type, members] : kinds) {
     if (members.size() == 1) {
       symbols.push_back(members[0]);
