@@ -143,11 +143,17 @@ static bool movesCoordinate(scf::ForOp loop, const LinearForm &index) {
 }
 
 /// C's remainder may be negative, but `table[key % n]` does not promise that
-/// anything lies before the table.
-static Interval meantPartOf(Interval range, const LinearForm &index) {
-  if (index.terms.size() == 1 && index.terms[0].coefficient > 0 &&
-      index.terms[0].atom.getDefiningOp<arith::RemSIOp>())
-    range.min = std::max(range.min, index.constant);
+/// anything lies before the table. Nor does a point's window round it; in a
+/// nest, a remainder beside a counter may well be an offset to either side.
+static Interval meantPartOf(Interval range, LinearForm index, bool isInNest) {
+  if (isInNest && index.terms.size() > 1)
+    return range;
+  size_t all = index.terms.size();
+  llvm::erase_if(index.terms, [](LinearForm::Term term) {
+    return term.coefficient > 0 && term.atom.getDefiningOp<arith::RemSIOp>();
+  });
+  if (index.terms.size() < all)
+    range.min = std::max(range.min, intervalOf(index).min);
   return range;
 }
 
@@ -179,9 +185,11 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
     if (sizeOf(access) || !range.isBounded() ||
         !limitingArguments(access, atoms).empty())
       continue;
-    possible = possible.hull(meantPartOf(range, *index));
-    if (roles.nestAround(access.operation()) || !isBoundedByType(*index, range))
-      sure = sure.hull(meantPartOf(range, *index));
+    bool isInNest = roles.nestAround(access.operation());
+    Interval meant = meantPartOf(range, *index, isInNest);
+    possible = possible.hull(meant);
+    if (isInNest || !isBoundedByType(*index, range))
+      sure = sure.hull(meant);
   }
   if (sure.isEmpty() || layout.axes.size() + tables == 1)
     sure = possible;
