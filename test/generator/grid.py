@@ -80,6 +80,8 @@ class Grid:
     @staticmethod
     def chosen(choose, themes, kind=None):
         kinds = {"small": 16, "columns": 12, "wide": 8, "line": 2, "tall": 1}
+        if "ordered" in themes or "turns" in themes:
+            kinds["square"] = 12
         if "levels" in themes:
             kinds = {"levels": 12, "line": 1}
         kind = kind or (
