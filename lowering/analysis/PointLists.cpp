@@ -103,6 +103,18 @@ static bool isLocal(Access access) {
   });
 }
 
+/// Whether `loop` is the innermost of a nest that fills an array. It may look
+/// up a material, but it sweeps.
+static bool endsNest(scf::ForOp loop) {
+  auto outer = dyn_cast<scf::ForOp>(loop->getParentOp());
+  return outer && llvm::hasSingleElement(outer.getOps<scf::ForOp>()) &&
+         outer->getParentOfType<LoopLikeOpInterface>() &&
+         llvm::any_of(accessesIn(loop), [&](Access access) {
+           return access.isStore() && stepsAlong(access, loop) &&
+                  stepsAlong(access, outer);
+         });
+}
+
 /// Whether `loop` does little at each turn, and that at a listed place.
 static bool hasFormOfList(scf::ForOp loop, const MostTrips &mostTrips) {
   WalkResult windows = loop.getBody()->walk([&](LoopLikeOpInterface inner) {
@@ -139,7 +151,7 @@ SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel,
   SmallVector<Access> others;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op);
-        loop && hasFormOfList(loop, mostTrips)) {
+        loop && hasFormOfList(loop, mostTrips) && !endsNest(loop)) {
       lists.push_back(loop);
       return WalkResult::skip();
     }
