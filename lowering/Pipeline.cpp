@@ -78,6 +78,7 @@ void stencil::normalise(OpPassManager &module, const Options &options) {
 static void prepareToRaise(OpPassManager &module, const Options &options) {
   OpPassManager &kernel = module.nest<func::FuncOp>();
   kernel.addPass(createMarkListsPass());
+  kernel.addPass(createMergeStepAxesPass());
   kernel.addPass(createHoistIndicesPass());
   kernel.addPass(createCSEPass());
   kernel.addPass(createSplitWorkArraysPass());

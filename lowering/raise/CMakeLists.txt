@@ -5,7 +5,7 @@ stencil_library(StencilRaise
                         TrimPadding.cpp
                         EdgeRule.cpp GhostLines.cpp GridLoops.cpp
                         Histories.cpp HoistIndices.cpp Directions.cpp Mapper.cpp MarkLists.cpp MarkWriteOnly.cpp
-                        OwnedPoints.cpp Pieces.cpp PointBody.cpp PointChecks.cpp PointSpans.cpp
+                        MergeStepAxes.cpp OwnedPoints.cpp Pieces.cpp PointBody.cpp PointChecks.cpp PointSpans.cpp
                         Raise.cpp Reads.cpp
                         Schedule.cpp Scratch.cpp Series.cpp
                         SplitWrappedStores.cpp SharedValues.cpp Statement.cpp

@@ -103,6 +103,16 @@ def MarkListsPass : Pass<"stencil-mark-lists", "mlir::func::FuncOp"> {
   }];
 }
 
+def MergeStepAxesPass : Pass<"stencil-merge-step-axes", "mlir::func::FuncOp"> {
+  let summary = "Gives one axis of levels to a long series that is kept for each shot";
+  let description = [{
+    Expects marked lists. Where only control code moves the first two indices of an
+    array, as in `observed[shot][t][r]`, they become one, so that the array can be
+    streamed as a history. Refuses nothing.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
 def MarkWriteOnlyPass : Pass<"stencil-mark-write-only", "mlir::func::FuncOp"> {
   let summary = "Marks the arrays that the host need not send";
   let description = [{
