@@ -358,10 +358,21 @@ static int64_t chooseStripRoom(ModuleOp raised, Options options) {
   int64_t most = freeWith(kLeastRoom);
   if (most <= whole)
     return 0;
+  // A strip may fetch more than was foreseen, and vectors must still fit.
+  int64_t wanted = 0, steady = 0;
+  raised.walk([&](SweepOp sweep) {
+    if (!soleColumnLoopOf(sweep))
+      return;
+    wanted = std::max(wanted, vectorBytesOf(sweep));
+    steady += steadyBytesOf(sweep);
+  });
+  int64_t share = most * 2 / 3;
+  wanted = wanted + steady <= share ? wanted + steady : std::min(wanted, share);
   // A strip's room counts its temporaries, which do not exist yet.
   for (int64_t room = most - kWorkingBytes / 2; room > kLeastRoom;
        room = room * 3 / 4)
-    if (freeWith(room) >= kWorkingBytes + std::min(room, kFirstRoom) / 8)
+    if (freeWith(room) >=
+        std::max(wanted, kWorkingBytes + std::min(room, kFirstRoom) / 8))
       return room;
   return kLeastRoom;
 }

@@ -50,6 +50,7 @@ int64_t stencil::steadyBytesOf(SweepOp sweep) {
 
 int64_t stencil::vectorBytesOf(SweepOp sweep) {
   auto demand = model::VectorDemand::of(*soleColumnLoopOf(sweep).getBody(), 1);
-  return demand.codeBytes +
+  // In strips, code also has to move its descriptors.
+  return demand.codeBytes * 3 / 2 +
          4 * (demand.temporaries + 1) * std::min(pointsOf(sweep), kUsefulLanes);
 }
