@@ -3,7 +3,7 @@
 using namespace stencil;
 
 /// Users of the SDK report 1,050 to 1,600 bytes for the code and stack of small
-/// kernels, so this alone would hold one.
+/// kernels. So the margin alone would hold such a kernel.
 constexpr int64_t kMarginBytes = 1536;
 
 int64_t stencil::marginBytes() { return kMarginBytes; }

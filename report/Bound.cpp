@@ -79,7 +79,8 @@ void DemandWalker::runSweep(SweepOp sweep, unsigned dim, double times) {
   });
 }
 
-/// A recurrence starts its operations afresh at each turn. A sum is none.
+/// How often `op` must be started. A recurrence restarts its operations in each
+/// iteration, but a sum does not count as a recurrence.
 static double startsOf(Operation *op, SweepOp sweep) {
   double starts = 1;
   for (auto loop = op->getParentOfType<scf::ForOp>();
@@ -97,8 +98,9 @@ static double startsOf(Operation *op, SweepOp sweep) {
   return starts;
 }
 
-/// A loop of sweeps over a line or a point is no need of the computation, so
-/// such a sweep counts once.
+/// The cycles that any code needs to start `sweep`. A sweep over a line or a
+/// point counts once however often it runs, since better code would not loop
+/// over it.
 static double startUpOf(SweepOp sweep, double times) {
   constexpr double kExchangeCycles = 200, kOperationCycles = 10;
   double cycles = kExchangeCycles;

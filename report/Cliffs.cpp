@@ -102,7 +102,8 @@ void report::warnOfCliffs(const Report &report, const Translation &kernel) {
   if (excess <= 0)
     return;
 
-  // No remedy helps where memory is too short to keep a result for later.
+  // Compare with all the arithmetic as written. Reusing results needs memory,
+  // and the user could do nothing about a lack of that.
   Bound asWritten = report.bound;
   asWritten.arithmeticCycles += asWritten.repeatedCycles;
   double cycles = report.step.totalCycles(), bound = asWritten.cycles();

@@ -83,7 +83,8 @@ static Portion findTimeLoop(func::FuncOp raised, const TargetFacts &facts,
       llvm::filter_to_vector(roles.timeLoops(), [](Operation *loop) {
         return !loop->getParentOfType<LoopLikeOpInterface>();
       });
-  // To weigh a loop of many sweeps takes seconds.
+  // Measuring a loop of many sweeps takes seconds, so skip that if there is no
+  // choice.
   if (outermost.size() == 1)
     return {outermost[0]};
   for (Operation *loop : outermost) {

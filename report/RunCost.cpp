@@ -24,7 +24,8 @@ public:
 
 private:
   void visit(Operation *op, double times) override;
-  /// What the data decides is taken for a guard, which never fires.
+  /// A branch that the data decides is taken to be an error check, which never
+  /// fires.
   double shareOf(Region &arm) override {
     arm.walk([&](HostOp statement) { undecided.insert(statement); });
     return 0;

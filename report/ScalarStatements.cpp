@@ -103,7 +103,8 @@ Finder::Finder(func::FuncOp raised, const Translation &options)
     if (isa<scf::ForOp>(op) && !op->hasAttr(attr::kParallel))
       (isInSweep ? sequential : controlLoops).insert(op->getLoc());
   });
-  // What a sweep's all-reduce stores is no statement.
+  // The store of an all-reduce has the sweep's location, but is not one of the
+  // user's statements.
   raised.walk([&](SweepOp sweep) { inSweeps.erase(sweep.getLoc()); });
 }
 
@@ -131,7 +132,8 @@ Finder::Reason Finder::reasonFor(Operation *end, Operation *loop) const {
           "let the innermost loop run over a long axis with a stride of 1"};
 }
 
-/// Whether `end` is at the end of a column, or has left the steps.
+/// Whether `end` is too rare to report: it was peeled from the end of a column,
+/// or hoisted out of the time loop.
 bool Finder::costsLittle(Operation *end, Operation *loop) const {
   if (!loop)
     return inColumns.contains(end->getLoc());
@@ -185,7 +187,8 @@ report::scalarStatementsOf(func::FuncOp raised, func::FuncOp lowered,
                            const Translation &options) {
   Finder finder(raised, options);
   lowered.walk([&](memref::StoreOp store) {
-    // Totals, results and tables of coefficients are no statements.
+    // Stores to totals, results and tables of coefficients are not the user's
+    // statements.
     auto address = store.getMemRef().getDefiningOp<memref::GetGlobalOp>();
     if (!store.getIndices().empty() && address.getName() != "outputs" &&
         !SymbolTable::lookupNearestSymbolFrom(store, address.getNameAttr())

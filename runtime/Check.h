@@ -54,9 +54,9 @@ private:
     /// a last resort.
     Everything
   };
-  /// Of the floats that went in or came out.
+  /// The magnitudes of the floats that went into the kernel or came out.
   struct Scale {
-    /// In the arrays, and in the scalars too.
+    /// The largest in the arrays, and the largest in the arrays and scalars.
     double largest = 0, largestOfAll = 0;
     /// The greatest sum of magnitudes that any array has.
     double total = 0;

@@ -47,19 +47,21 @@ public:
   virtual void write(SymbolWindow window, llvm::ArrayRef<uint32_t> words) = 0;
   /// Calls an exported function on every PE.
   virtual void run(std::string function) = 0;
-  /// The same for one that only serves a copy, and whose cycles do not count.
+  /// Like `run`, for a function that only helps with a copy. Its cycles are not
+  /// counted.
   virtual void call(std::string function, std::vector<int32_t> arguments) = 0;
   virtual void read(SymbolWindow window,
                     llvm::MutableArrayRef<uint32_t> words) = 0;
 
-  /// Gives the sum of the runs. After an error, a kernel must be loaded again.
+  /// Waits for all commands, and gives the total statistics of the runs. After
+  /// an error, a kernel must be loaded again.
   virtual llvm::Expected<Statistics> wait() = 0;
 
   /// Waits, in the middle of a launch.
   virtual llvm::Expected<Statistics> pause() { return wait(); }
 
-  /// Comes first in a launch. A device that can will give up a run of more
-  /// cycles than these, unless they are 0.
+  /// Starts a launch. Unless the limit is 0, a device that counts cycles fails
+  /// a run that takes more.
   virtual void begin(uint64_t /*cycleLimit*/) {}
 };
 

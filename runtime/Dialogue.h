@@ -1,4 +1,5 @@
-// A launch from its start to its end, one host statement at a time.
+// Runs a launch from start to end, and hands the caller each host statement
+// that the kernel reaches.
 #ifndef STENCIL_RUNTIME_DIALOGUE_H
 #define STENCIL_RUNTIME_DIALOGUE_H
 

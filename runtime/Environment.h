@@ -27,7 +27,7 @@ struct Environment {
   DeviceSettings device;
   std::string kernelFolder, reportFile;
   bool check = false;
-  /// Without one, each type has its own.
+  /// STENCIL_TOLERANCE. If it is not set, each type has its own default.
   std::optional<double> tolerance;
 
   static llvm::Expected<Environment> read();

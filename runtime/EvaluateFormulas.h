@@ -30,9 +30,9 @@ struct TypedValue {
   uint64_t bits = 0;
 };
 
-/// What C gives for a formula that is no argument, after the `earlier` ones.
-/// Where C defines nothing, it is some number all the same. Nothing only if the
-/// formula is malformed.
+/// Evaluates any formula but an `argument` as C would, given the values of the
+/// `earlier` ones. Where C's result is undefined, this still gives some number.
+/// It gives nothing only if the formula is malformed.
 std::optional<TypedValue> evaluate(const Formula &formula,
                                    llvm::ArrayRef<TypedValue> earlier);
 

@@ -1,4 +1,4 @@
-// An array in the user's memory, and its way to and from the PEs.
+// An array in the user's memory, and how it is copied to and from the PEs.
 #ifndef STENCIL_RUNTIME_HOSTARRAY_H
 #define STENCIL_RUNTIME_HOSTARRAY_H
 
@@ -80,8 +80,8 @@ public:
 
   /// The bytes of the element at `index`; 0 if there is none.
   uint64_t valueAt(llvm::ArrayRef<int64_t> index) const;
-  /// For an array of a list. From now on, only the elements of those points
-  /// are visited.
+  /// Tells an array of a list of points which slots each point has. From then
+  /// on, only the elements of those points are visited.
   void dealTo(const Owners &owners);
 
   /// If the array started at the address `from`, it now starts at `to`.
@@ -132,8 +132,8 @@ private:
   std::vector<int64_t> rowsByAddress;
   /// For each axis, what each index adds to an element's word.
   std::vector<std::vector<int64_t>> wordSteps;
-  /// For each axis, the least and the most that the later ones add to a
-  /// position.
+  /// For each axis, the least and the greatest offset that the later axes can
+  /// add to a position.
   std::vector<std::pair<int64_t, int64_t>> reaches;
   /// How far each copy of an element is from the first.
   std::vector<int64_t> copies = {0};

@@ -18,7 +18,8 @@ struct LaunchData {
   std::map<std::string, std::vector<uint32_t>> symbols;
   /// Which words the kernel stored to, for the symbols where that is known.
   std::map<std::string, std::vector<bool>> stored;
-  /// The NaNs in the levels of histories that will follow.
+  /// The NaNs in levels of histories that are sent later. The mark must differ
+  /// from them.
   std::set<uint32_t> laterNans;
   std::vector<uint32_t> inputs;
   /// The fault word, then the outputs.
@@ -93,7 +94,7 @@ private:
   /// How often each kernel has taken another's place.
   std::map<const Kernel *, int> turns;
   bool hasWarned = false;
-  /// The words of queued copies that have no other home.
+  /// Keeps the words of queued copies alive until the device has taken them.
   std::deque<std::vector<uint32_t>> outgoing;
   /// The symbols that were filled with `mark`, and not with their data.
   std::vector<std::string> marked;

@@ -63,7 +63,8 @@ public:
   llvm::Error touchAll();
   llvm::Error fetch();
   llvm::Error writeBack();
-  /// Leaves the kernel at its statement for good, and writes the arrays back.
+  /// Gives up the kernel at its current host statement, and copies the arrays
+  /// back.
   llvm::Error abandon();
   /// Under STENCIL_CHECK, takes what `give` and `touch` say next as the outcome
   /// of that statement. False if the kernel has no use for it.

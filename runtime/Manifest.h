@@ -17,7 +17,8 @@ struct Symbol {
   std::string name;
   bool is16Bit = false;
   int64_t elements = 0;
-  /// False if marks may stand in for its data, which the kernel never reads.
+  /// False if the kernel never reads the symbol, so that the host may fill it
+  /// with a marker in place of its data.
   bool sent = true;
 };
 
@@ -111,7 +112,8 @@ struct HostStatement {
   std::vector<int64_t> reads, writes;
   int64_t recordWords = 1;
 
-  /// Whether it is not the program's, but moves the window of what it writes.
+  /// Whether the translator added this statement, to move the window of the
+  /// history that it writes.
   bool movesWindow() const { return number == INT32_MAX; }
 };
 
@@ -169,7 +171,7 @@ struct Manifest {
 
   const Symbol *findSymbol(llvm::StringRef name) const;
   bool writes(llvm::StringRef symbol) const;
-  /// Whether some statement is more than logged.
+  /// Whether any host statement needs a stop.
   bool stops() const;
 
   /// The arguments that the inputs and the formulas read, in order.

@@ -126,7 +126,8 @@ bool Touches::isChanged(const HostArray &array, ArrayRef<Touch> touches) {
   bool differs = false;
   for (const Touch &touch : touches)
     forEachTouched(array, touch, [&](const Element &element) {
-      // What was not fetched first may differ from the device's in any case.
+      // An element that was written without being fetched first cannot be
+      // compared, so it counts as changed.
       differs |=
           touch.kind == Touch::HasWritten || !array.isAsIn(element, before);
     });
@@ -136,7 +137,8 @@ bool Touches::isChanged(const HostArray &array, ArrayRef<Touch> touches) {
 Error Touches::endStatement(const HostStatement &statement) {
   unfetched.clear();
   std::vector<Touch> touches = std::exchange(written, {});
-  // Sending all that was touched takes fewer copies than sending what differs.
+  // Send all that was touched: that takes fewer copies than picking out what
+  // changed.
   for (const HostArray &array : arrays) {
     if (!isChanged(array, touches))
       continue;

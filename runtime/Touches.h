@@ -40,7 +40,8 @@ public:
   llvm::Error fetch();
   llvm::Error fetchAll();
 
-  /// Refuses a change to an array that the kernel takes `statement` to leave.
+  /// Fails if `statement` changed an array that the kernel assumes it does not
+  /// write.
   llvm::Error endStatement(const HostStatement &statement);
   /// Queues what the statements have changed, before the kernel runs on.
   llvm::Error endStop();
@@ -54,7 +55,7 @@ private:
   HostLink &link;
   LaunchCosts &costs;
   std::vector<Touch> unfetched, written;
-  /// By symbol, the words for which the user's memory has the last word.
+  /// By symbol, the words that are up to date in the user's memory.
   std::map<std::string, WordSet> current;
   /// The device's words, where they have been fetched.
   LaunchData fetched;

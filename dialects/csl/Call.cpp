@@ -71,7 +71,8 @@ static bool fits(Value value, ValueKind kind) {
   case Heading:
     return isConstantBelow(value, std::size(kHeadingNames));
   case U16:
-    // A larger count is left to the check of memory, which can say more.
+    // A count that is too large is left to the memory check, whose error is
+    // more helpful.
     return isConstantBelow(value, INT64_MAX);
   case I16Vector:
     return isVectorOf(value, builder.getI16Type());

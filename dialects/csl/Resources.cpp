@@ -47,8 +47,9 @@ std::vector<Grant> csl::grantResources(Services used, stencil::Chip chip) {
     grant.colours = take(colours, needs.colours);
     grant.inputQueues = take(inputs, needs.inputQueues);
     grant.tasks = take(tasks, needs.tasks);
-    // The WSE-2 is one output queue short, but binds none to a colour. The
-    // fan's is empty whenever the cross needs it: see turn_of in routes.csl.
+    // The WSE-2 is one output queue short, but its queues are not tied to a
+    // colour. So the cross borrows the fan's, which is empty whenever the cross
+    // needs it: see turn_of in routes.csl.
     grant.outputQueues = isWse2 && service == Cross && used[Fan]
                              ? grants[Fan].outputQueues
                              : take(outputs, needs.outputQueues);

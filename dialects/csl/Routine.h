@@ -76,7 +76,7 @@ public:
   /// as `wavelets`. Gives the cycles of one run.
   virtual double operate(Builtin kind, llvm::ArrayRef<llvm::StringRef> operands,
                          int64_t wavelets, double times = 1) = 0;
-  /// `times` of them; a Wait is one cycle.
+  /// Charges for `overhead`, `times` over. A Wait is one cycle.
   virtual void spend(Overhead overhead, double times = 1) = 0;
   virtual void runCallback(double times) = 0;
 

@@ -242,7 +242,8 @@ LogicalResult StencilDialect::verifyRegionArgAttribute(
   if (name == attr::kPairs)
     return expect(array && array.getRank() > 0 && array.getDimSize(0) == 2, op,
                   attribute, "an array of two planes");
-  // The other attributes speak of the host's axes.
+  // The other attributes describe the host's array, which lacks the axis that
+  // picks a pair's word.
   if (array && array.getRank() > 0 && kernel.getArgAttr(argument, attr::kPairs))
     array =
         MemRefType::get(array.getShape().drop_front(), array.getElementType(),

@@ -14,7 +14,8 @@ constexpr llvm::StringLiteral kOrder = "stencil.order";
 constexpr llvm::StringLiteral kFresh = "stencil.fresh";
 } // namespace attr
 
-/// That of a loop along `outer` around a loop along the other dimension.
+/// The order of a loop along `outer` that holds a loop along the other
+/// dimension.
 struct SweepOrder {
   unsigned outer;
   /// Along x and y: 1 if the loop counts up, -1 if it counts down, and 0 if its

@@ -40,7 +40,8 @@ std::optional<Address> AliasFollower::followBinding(const BindingDecl *part) {
     return uses.isStablePlace(tied) ? std::optional(expressions.place(tied))
                                     : std::nullopt;
   }
-  // A class's own `get` ran before the region, and might not say the same now.
+  // A class's own `get` ran before the region, and might give another result if
+  // it were called again.
   const VarDecl *holder = part->getHoldingVar();
   const auto *get =
       holder ? dyn_cast<CallExpr>(holder->getInit()->IgnoreImpCasts())

@@ -30,7 +30,8 @@ EffectFinder::EffectFinder(const ImportParts &parts, mlir::Operation *scratch,
       ownWrites(storage.hideWrites()), ownNames(context.frame->variables) {}
 
 HostEffects EffectFinder::finish() {
-  // In C, a variable of the device's has an address for one statement only.
+  // In C, the host's copy of a device variable lasts for one statement only, so
+  // no pointer to it may be kept.
   if ((effects.keepsPointers || effects.awaited) &&
       !probe.frame->function->getASTContext().getLangOpts().CPlusPlus)
     for (const HostReach &reached :
@@ -168,7 +169,8 @@ void EffectFinder::reach(const Address &pointer, HostAccess access) {
   if (pointer.inBuffer())
     return touch(pointer, access, Value());
   for (Object *object : pointer.objects) {
-    // What is handed a number or a pointer by its address is meant to set it.
+    // A function that is given the address of a single number or pointer is
+    // assumed to set it.
     bool isSingle = !object->isElement() && (object->shape == Shape::Scalar ||
                                              object->shape == Shape::Pointer);
     touch(object->isElement() ? *object->parent : *object,

@@ -115,7 +115,8 @@ std::string HostLinks::passIndex(Exchange &exchange, Value value) {
   return known ? formatv("{0}LL", *known) : pass(exchange, value, "offset");
 }
 
-/// One that the host cannot have gives a blank, which no statement follows.
+/// A pointer that has no counterpart on the host is passed as the address of
+/// zeros. No statement dereferences it.
 std::string HostLinks::passPointer(Exchange &exchange, const Address &pointer) {
   if (pointer.function)
     return isa<CXXMethodDecl>(pointer.function) ? "__stencil_blank()"
@@ -280,7 +281,8 @@ std::string HostLinks::give(const SiteTraffic &traffic) {
   return text;
 }
 
-/// The device has not run, so only constants can say which elements.
+/// Under STENCIL_CHECK this runs before the device has, so only constants can
+/// say which elements are touched.
 void HostLinks::emitRecord(const HostSite &site,
                            ArrayRef<const SiteTraffic *> copies) {
   std::set<std::string> calls;

@@ -49,7 +49,8 @@ static bool returns(const Stmt *code) {
          (!isa<LambdaExpr>(code) && llvm::any_of(partsOf(code), returns));
 }
 
-/// A copy of the text would have a second one.
+/// Whether `code` declares a static variable that can change. The host runs a
+/// copy of the text, which would declare a second variable.
 static bool declaresState(const Stmt *code) {
   const auto *group = dyn_cast<DeclStmt>(code);
   return group && llvm::any_of(group->decls(), [](const Decl *declaration) {
@@ -76,7 +77,8 @@ bool HostSites::canRun(const Stmt *statement) const {
 }
 
 HostSites::Mark HostSites::mark() {
-  // Storage is allocated at the start of a block, so that will not do.
+  // Mark the place with a new op. The start of the block would not do, since
+  // storage is allocated there later.
   return {sites.size(), path.size(), storage.now(), ir.getBlock(),
           ir.index(0).getDefiningOp()};
 }
@@ -290,7 +292,8 @@ void HostSites::bridge(Gap &gap, const Stmt *statement, const Mark &start) {
   if (mayJoin && stops && !gap.statements.empty() && !asHostPragma(statement))
     learn(gap.statements, gap.stop->reason);
 
-  // The device must see how an index comes about.
+  // Keep integer assignments on the device, whose analyses must see how an
+  // index is computed.
   bool setsInteger =
       llvm::any_of(storage.writesSince(start.moment),
                    [](const Object *written) {

@@ -249,7 +249,8 @@ void TrafficFinder::addParts(Object &object) {
       addParts(*child);
 }
 
-/// If the site leaves the region, the program goes on with what it finds.
+/// If the site leaves the region, the rest of the program sees the host's
+/// variables. So the host must first be told those that the region has changed.
 void TrafficFinder::addOutliving() {
   for (size_t next = 0; next < tree.all().size(); ++next) {
     Object &object = tree.all()[next];
@@ -342,7 +343,8 @@ SiteTraffic TrafficFinder::of(const HostSite &site) {
     addParts(*name.object);
   for (Object *number : llvm::make_second_range(site.supplied))
     add(*number, Read, false);
-  // The host makes each call on the way anew, unless it is still inside.
+  // To reach the site, the host repeats each call on the way to it, except
+  // those that it has not yet returned from.
   SmallVector<const SteeredCall *> calls = {site.call};
   for (const PathStep &step : llvm::reverse(site.path)) {
     if (step.opener || (step.call && step.call->site))

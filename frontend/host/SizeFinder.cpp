@@ -105,7 +105,8 @@ Object *SizeFinder::modelOf(Object &object) {
     const Object *model = modelOf(*pointer);
     if (model && model->fixed && model->fixed->address.objects.size() == 1) {
       Object *target = model->fixed->address.objects[0];
-      // A model that read the pointer itself leads straight back here.
+      // If the model only read this same pointer, following it would recurse
+      // for ever.
       if (target->variable != object.variable || !target->host)
         return target->host ? modelOf(*target) : target;
     }

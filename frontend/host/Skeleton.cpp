@@ -96,7 +96,8 @@ bool canSteer(const CallExpr *call, const FunctionDecl *definition,
             parameter->getType()->getAsCXXRecordDecl();
         if (!isSpellable(parameter->getType()))
           return isa<LambdaExpr>(bare(source)) || isHosts(source);
-        // The host makes the real thing of what the device cannot hold.
+        // If the device cannot hold an argument's type, the host evaluates the
+        // real argument.
         return canMakeUp(parameter->getType(), ast) ||
                (record && shapeOf(parameter->getType()) == Shape::Opaque);
       });
@@ -166,7 +167,7 @@ static std::string valueAt(StringRef address, QualType type,
 static std::string blankOf(QualType type, const ASTContext &ast) {
   if (type->isVariablyModifiedType())
     return "__stencil_blank()";
-  // An extent must be positive.
+  // Use 1 for an integer, since it may be the extent of an array.
   if (type->isIntegerType() && !type->isEnumeralType())
     return formatv("({0})1", typeOf(type.getUnqualifiedType(), ast));
   std::string value = valueAt("__stencil_blank()", type, ast);

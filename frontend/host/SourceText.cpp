@@ -48,7 +48,8 @@ struct Replacer : PrinterHelper {
 
 } // namespace
 
-/// The text itself, where it is all in sight and its macros mean the same.
+/// Copies the source text of `code`. Fails unless all of it is written in the
+/// file, and its macros mean the same at `destination`.
 static std::optional<std::string> quote(const Stmt *code,
                                         SourceLocation destination,
                                         Replacements replaced,

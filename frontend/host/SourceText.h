@@ -15,7 +15,8 @@ std::string lineMarker(clang::SourceLocation location,
 clang::CharSourceRange charactersOf(const clang::Stmt *code,
                                     const clang::ASTContext &ast);
 
-/// What means at `destination` the same as `code`, with some parts replaced.
+/// Text that means at `destination` what `code` means, with some parts
+/// replaced.
 std::string
 copyOfText(const clang::Stmt *code, clang::SourceLocation destination,
            llvm::ArrayRef<std::pair<const clang::Expr *, std::string>> replaced,

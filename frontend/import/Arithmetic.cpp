@@ -44,7 +44,7 @@ Value KernelBuilder::convert(Value value, QualType from, QualType to) {
   }
   bool widens = source.getIntOrFloatBitWidth() < target.getIntOrFloatBitWidth();
   if (source.isFloat() && target.isFloat()) {
-    // The folder declines to round.
+    // MLIR does not fold a conversion that rounds, so do it here.
     if (llvm::APFloat known(0.0);
         mlir::matchPattern(value, mlir::m_ConstantFloat(&known)))
       return arith::ConstantOp::create(

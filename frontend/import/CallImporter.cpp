@@ -372,7 +372,8 @@ static QualType heldTypeOf(const FunctionDecl *function, bool needsIdentity) {
 }
 
 Operand CallImporter::valueReturned(const Expr *value) {
-  // The host keeps a count of ticks, so its caller must be the host's too.
+  // A 64-bit integer may be a clock's count of ticks, which the device cannot
+  // hold. So if the host must compute it, the host must run the caller too.
   QualType type = value->getType();
   return shapeOf(type) == Shape::Scalar && value->isPRValue() &&
                  (type->isRealFloatingType() || ast.getIntWidth(type) <= 32)

@@ -337,7 +337,8 @@ private:
       bool sideWraps = contains(test.side, [&](const Stmt *part) {
         return isa<Expr>(part) && wraps(cast<Expr>(part)->getType());
       });
-      // To miss the bound is then to overflow, unless a jump comes first.
+      // The counter could miss its bound only by overflowing, which is
+      // undefined, unless a jump leaves the loop first.
       if (!sideWraps)
         return isOrdered || !leftFlag;
       bool isPlain = bare(test.side) == step.whole ||
@@ -450,7 +451,8 @@ bool LoopImporter::importCounted(const SourceLoop &loop) {
   try {
     counted.import();
   } catch (const HostNeed &) {
-    // The host can answer a test, but it cannot give a count.
+    // If the bound needs the host, import the loop as a `while`: the host can
+    // evaluate its test each time, but cannot give a count in advance.
     if (counted.hasBegunBody || context.probe || context.isModelling)
       throw;
     retryUncounted(loop);

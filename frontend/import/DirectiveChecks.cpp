@@ -51,7 +51,8 @@ constexpr Clause kModelledClauses[] = {
     OMPC_lastprivate, OMPC_reduction, OMPC_task_reduction, OMPC_in_reduction};
 // clang-format on
 
-/// Whether the loop itself keeps a `linear` variable on its line.
+/// Whether the loop itself adds `step` to a `linear` variable in each
+/// iteration.
 static bool isLinear(const VarDecl *variable, const Expr *step,
                      const OMPLoopDirective *loop, const ASTContext &ast) {
   if (llvm::is_contained(llvm::map_range(loop->counters(), variableIn),

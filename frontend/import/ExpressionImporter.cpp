@@ -38,7 +38,8 @@ Operand ExpressionImporter::evaluate(const Expr *expression) {
   if (StringRef fault = unreportedFaultOf(expression, ast.getLangOpts());
       !fault.empty())
     context.noteOmission(fault);
-  // These make the deepest trees, so they stay clear of a large stack frame.
+  // Binary operators make the deepest trees, so they bypass `evaluateNode`,
+  // whose stack frame is large.
   if (std::optional<BinaryForm> binary = asBinary(expression))
     return evaluateBinary(expression, *binary);
   return evaluateNode(expression);
@@ -246,7 +247,8 @@ Value ExpressionImporter::indexOf(const Expr *expression) {
   return ir.toIndex(scalar(expression), expression->getType());
 }
 
-/// Clang does not count a jump, a cleanup, or what a type's extents do.
+/// Whether `part` may have a side effect that Clang's HasSideEffects misses: a
+/// jump, a cleanup, or the evaluation of an array type's extents.
 static bool hidesEffect(const Stmt *part) {
   return isa<StmtExpr>(part) ||
          (isa<ExplicitCastExpr, CompoundLiteralExpr>(part) &&

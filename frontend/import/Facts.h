@@ -43,7 +43,7 @@ struct Facts {
   llvm::DenseMap<const clang::Stmt *, HostNeed> hostStatements;
   /// Variables and objects that the device never holds.
   llvm::StringSet<> heldByHost;
-  /// Numbers that it must hold, though they may come from a clock.
+  /// Numbers that the device must hold, though they may come from a clock.
   llvm::StringSet<> neededByNests;
   /// The device's numbers that each site may set.
   std::map<std::pair<const clang::Stmt *, int>, llvm::StringSet<>> hostWrites;

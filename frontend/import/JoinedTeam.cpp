@@ -54,7 +54,9 @@ bool JoinedTeam::mayBeThreadsOwn(const Object &object) const {
   return variable->hasLocalStorage();
 }
 
-/// One thread's turn stands for all only if it hands in that thread's share.
+/// Only one thread runs a critical or atomic update here. That equals what the
+/// whole team would do only if the update adds in the thread's own share of the
+/// work.
 void JoinedTeam::checkGuarded(Moment start) {
   ArrayRef<Object *> reads = storage.readsSince(start);
   if (llvm::any_of(reads, [&](const Object *read) {
@@ -74,7 +76,8 @@ std::vector<ImportedKernel::TeamVariable> JoinedTeam::describe() {
     ++reads[object];
   for (const Object *object : storage.writesSince({}))
     ++writes[object];
-  // With such a value, the threads would each go on in their own way.
+  // If a thread reads its own partial result outside the shared work, the
+  // threads would go on with different values.
   bool hasOwnShares = llvm::any_of(sharedWrites, [&](const auto &entry) {
     auto [object, count] = entry;
     return count && reads.lookup(object) > sharedReads.lookup(object) &&

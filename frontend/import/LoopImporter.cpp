@@ -167,7 +167,8 @@ bool LoopImporter::importCountingIterator(const SourceLoop &loop) {
       !llvm::is_contained({arith::CmpIPredicate::ne, arith::CmpIPredicate::slt,
                            arith::CmpIPredicate::ult},
                           predicate)) {
-    // The first attempt takes the counter for a constant; this tells it better.
+    // The first attempt assumes that the counter is constant. Importing the
+    // increment records that it changes.
     expressions.discard(loop.increment);
     retryUncounted(loop);
   }

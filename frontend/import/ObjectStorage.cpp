@@ -215,7 +215,8 @@ Operand ObjectStorage::loadObject(Object &object) {
                       object.home, object.name)};
     return ir.loadSlot(object.slots[0]);
   }
-  // What was just stored is known better than all that the pointer may hold.
+  // Use the pointer's latest value if it is known. That is more precise than
+  // the set of everything it may point at.
   mlir::Block *block = ir.getBlock();
   while (block != object.latestIn && isa<scf::IfOp>(block->getParentOp()))
     block = block->getParentOp()->getBlock();

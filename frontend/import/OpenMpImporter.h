@@ -53,7 +53,8 @@ private:
   bool isSharedOut = false;
   /// Whether no directive stands between the code and its team's start.
   bool isForAll = true;
-  /// Stands unless the region proves to share work.
+  /// The error for a `master` directive. It is dropped if the region turns out
+  /// to share work among the team.
   std::optional<Refusal> strayMaster;
 };
 

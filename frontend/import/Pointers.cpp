@@ -276,7 +276,8 @@ static SmallVector<Object *> originsOf(const Address &pointer) {
 Value Pointers::isNonNull(const Address &pointer) {
   if (pointer.isNull())
     return ir.boolean(false);
-  // The launch must not insist on what the host will test for itself.
+  // In a host statement the host makes this test itself, so the launch must not
+  // require the pointer to be non-null.
   if (context.probe)
     context.refuse("only the host tests this pointer", "");
   if (LaunchChoices::isHostsFunction(pointer))
@@ -287,7 +288,8 @@ Value Pointers::isNonNull(const Address &pointer) {
   if (SmallVector<Object *> origins = originsOf(pointer); origins.size() == 1)
     if (Value isSet = choices.isSet(*origins.front()))
       return isSet;
-  // A file or a text is often optional, and gives the kernel no shape.
+  // A `FILE *` or a string is often optional, and has no bearing on the
+  // kernel's shape.
   if (Object *target =
           pointer.objects.size() == 1 ? pointer.objects[0] : nullptr;
       target && target->host && target->isElement() && target->link == 0 &&
@@ -390,8 +392,9 @@ Value Pointers::compare(BinaryOperatorKind kind, const Address &left,
           (!one->isIndirect && !other->isIndirect))
         continue;
       if (!mayMeet && (left.inBuffer() || right.inBuffer())) {
-        // An assignment that tests for itself then writes one and reads the
-        // other, so the launch checks that they do not overlap.
+        // An `operator=` that tests for self-assignment goes on to write one
+        // and read the other. So the launch already checks that they do not
+        // overlap.
         if (context.frame->function->getOverloadedOperator() == OO_Equal)
           continue;
         if (Value areOne = choices.areOneArray(left, right))

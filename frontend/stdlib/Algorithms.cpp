@@ -101,7 +101,7 @@ Address Algorithms::rotateObjects(const FunctionDecl *library,
     return tree.addressOf(tree.elementObject(array, i));
   };
   Address result = at(first + last - middle);
-  // The library turns plain old data by one place without calling its `swap`.
+  // The library rotates plain data by one place without calling its `swap`.
   bool shifts = element.isCXX11PODType(ast) && last - first > 2 &&
                 (middle == first + 1 || middle == last - 1) &&
                 isMemberwise(element);

@@ -43,7 +43,8 @@ struct Footprint {
   /// Whether point (x, y) reads the element that lies at (y, x).
   bool isTransposed = false;
 
-  /// Reports an access that is of none of the kinds in docs/stages.md.
+  /// Reports an access that is of none of the kinds in
+  /// docs/internals/stages.md.
   static mlir::FailureOr<Footprint> of(Access access);
 
   /// Null where the array has a copy on every PE.

@@ -298,7 +298,7 @@ int64_t FormulaWriter::plain(Operation *op) {
                  hostTypeOf(type));
 }
 
-/// Its terms have been written.
+/// The formulas for the terms of `value` must have been written already.
 int64_t FormulaWriter::write(Value value) {
   using namespace arith;
   std::string type = hostTypeOf(value.getType());

@@ -17,7 +17,8 @@ bool hasFormula(mlir::Operation *op);
 bool hasFormula(mlir::Value value, const llvm::DenseSet<mlir::Value> &steady);
 /// What the formula of a value is made from.
 llvm::SmallVector<mlir::Value, 3> formulaTermsOf(mlir::Value value);
-/// Those of the attribute `name`, which `kernel` may lack.
+/// The elements of the kernel's array attribute `name`; none if it has no such
+/// attribute.
 llvm::SmallVector<mlir::Attribute> entriesOf(mlir::func::FuncOp kernel,
                                              llvm::StringRef name);
 

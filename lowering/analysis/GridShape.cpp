@@ -53,8 +53,9 @@ Tiling Tiling::of(const GridShape &grid, Extents tile, bool allowsColumns) {
     for (auto [scale, level] : grid.levels[dim]) {
       Tiling coarse = tiling.at({scale, scale});
       int64_t size = coarse.tile[dim], pitch = coarse.pitch[dim];
-      // The last tile, which often holds only a boundary, may lie early. That
-      // will not do for a tile that must be beside those of another level.
+      // The last tile often holds only a boundary, and may lie on an earlier PE
+      // than the pitch would give it. It may not if it must line up with the
+      // tiles of another level.
       raiseTo(tiling.fabric[dim],
               (divideCeilSigned(level.points, size) - 2) * pitch + 2);
       raiseTo(tiling.fabric[dim],

@@ -284,7 +284,8 @@ void IntegerSystem::assumeAnyOutside(
 }
 
 void IntegerSystem::assumeReached(Operation *op, unsigned moment) {
-  // Each test costs the solver a variable, and far ones on data seldom help.
+  // Each condition costs the solver a variable, and tests of data in distant
+  // outer branches seldom help.
   constexpr unsigned kMostDataTests = 6;
   unsigned branches = 0;
   DenseSet<Value> tested;

@@ -58,8 +58,9 @@ bool stencil::fillsLevels(scf::ForOp loop) {
   });
 }
 
-/// Whether `loop` does what no loop over a grid would: it serves sources or
-/// receivers, or a second nest of it takes a level every so many turns.
+/// Whether `loop` does things that mark it as a time loop: it serves sources or
+/// receivers, or one of its several nests saves a snapshot, as in `snap[t /
+/// every]`.
 static bool hasChoresOfStep(scf::ForOp loop, ArrayRef<scf::ForOp> pointLists) {
   auto isOwn = [&](Operation *op) {
     return op->getParentOfType<scf::ForOp>() == loop;
@@ -118,7 +119,8 @@ static DenseSet<Operation *> loopsOverGrid(func::FuncOp kernel) {
              visitsPoints(loop, swept))
       lists.push_back(loop);
   });
-  // With no other grid loop, such a list is the grid, and this a gather.
+  // If there is no other grid loop, the list itself is the grid, and its reads
+  // are a gather.
   if (lists.size() < grid.size())
     for (Operation *loop : lists)
       grid.erase(loop);

@@ -162,7 +162,8 @@ SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel,
   if (lists.empty())
     return lists;
 
-  // A counter that steps once a step, along a series, sweeps nothing.
+  // A time loop may step along a series, but that does not make the series a
+  // field.
   auto holdsList = [&](scf::ForOp loop) {
     return llvm::any_of(
         lists, [&](scf::ForOp list) { return loop->isAncestor(list); });
@@ -191,7 +192,8 @@ SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel,
                return !(access.isStore() || isSwept(access)) ||
                       isAtPlace(access);
              });
-    // The innermost loop of a nest that looks things up is no list.
+    // An inner loop of a grid nest may look up indices too, but is not a list
+    // of points.
     for (Access access : accessesIn(loop))
       if (access.isStore() && stepsAlong(access, loop) &&
           llvm::any_of(countersOf(access.indices(), Through::Sums),

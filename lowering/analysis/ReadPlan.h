@@ -17,8 +17,9 @@ void widen(Depths &depths, const Depths &more);
 /// The reads of one window of an array by one sweep, which share a fetch.
 struct ReadPlan {
   llvm::SmallVector<const Footprint *> reads;
-  /// Otherwise it fills the halo, and then takes a route along each dimension
-  /// in which the elements lie further off.
+  /// Whether neighbours' columns go to buffers of their own. If not, the fetch
+  /// fills the halo, and then sends elements that lie further off along each
+  /// dimension in turn.
   bool intoColumns;
 
   const Footprint &first() const { return *reads.front(); }

@@ -27,7 +27,8 @@ static SmallVector<Value> inputsOf(Value value, Through reach) {
   if (scf::ForOp loop = loopOfCounter(value)) {
     if (reach != Through::Sums)
       return controlsOf(loop);
-    // A start that is clamped, as of a growing window, soon stops moving.
+    // Leave out a start such as `max(0, c - t)`, of a window that grows: it
+    // soon stops moving.
     SmallVector<Value> start = atomsOf(linearFormOf(loop.getLowerBound()));
     llvm::erase_if(start, [](Value atom) {
       return isa_and_nonnull<arith::MaxSIOp, arith::MaxUIOp>(

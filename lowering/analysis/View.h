@@ -32,7 +32,8 @@ struct View {
   View slice(unsigned axis, const LinearForm &start, int64_t size) const;
   /// The view of one rank less at `index` of `axis`.
   View at(unsigned axis, const LinearForm &index) const;
-  /// The same elements in the same order, on as few axes as possible, but one.
+  /// The same elements in the same order, on as few axes as possible, but at
+  /// least one.
   View collapsed() const;
 
   /// Whether a DSD can describe the view, with its axes as they are.

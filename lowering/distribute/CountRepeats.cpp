@@ -12,8 +12,8 @@ using namespace mlir;
 using namespace stencil;
 
 constexpr int64_t kCallBytes = 24;
-/// A vector operation takes several times the bytes of a scalar one. Short code
-/// that lacks room for that has its data to blame.
+/// A vector operation takes several times the bytes of a scalar one. If code
+/// shorter than kLongCode has no room for that, the data is what fills the PE.
 constexpr int64_t kVectorGrowth = 4, kLongCode = 6144;
 /// With fewer repeats than this, the guess would err by more than it gains.
 constexpr double kMostDistinct = 0.75;

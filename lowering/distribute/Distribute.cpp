@@ -166,7 +166,8 @@ Value SweepLowering::holdsPoint(unsigned dim) {
     return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::slt, first,
                                  end);
   }
-  // Each clip would give more PEs code of their own, at every level.
+  // Test at run time. A compile-time clip would give more PEs code of their
+  // own, at every level.
   Value past = (linearFormOf(stations.number()) - lower).build(builder, loc);
   return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ult, past,
                                index(upper - lower));
@@ -216,8 +217,8 @@ static bool mayBeNan(Value value) {
          llvm::all_of(op->getOperands(), mayBeNan);
 }
 
-/// `total`, or a NaN if every PE's part is one. Only a start from a NaN leaves
-/// that open, so no other pays for asking them.
+/// `total`, or a NaN if every PE's part is one. That can happen only if the
+/// start is a NaN, so only then does it cost a further all-reduce.
 Value SweepLowering::unlessNoNumber(Value total, Value isStartNan,
                                     Value isOwnNan) {
   auto number = [&](float value) -> Value {

@@ -221,7 +221,8 @@ SmallVector<SteadyField> SteadyNest::findFields(bool strict) {
       inverse.savedCycles += model::cyclesInVector(inverse.divisions[0]) - 1;
       fields.push_back(inverse);
     }
-    // A product rides on a sum, and a mask has to be made again from a truth.
+    // The least saving that pays. A product that is only added is free anyway,
+    // and a kept condition has to be turned back into a mask.
     double least = value.getType().isInteger(1) ? 4 : isOnlyAdded ? 1.5 : 1;
     if (isWanted && plain.savedCycles >= least)
       fields.push_back(plain);
@@ -533,7 +534,8 @@ static SmallVector<SteadyField> choose(const SteadyNest &nest,
     if (cycles < least)
       std::tie(least, best) = std::pair(cycles, some);
   };
-  // One that has a home may be wanted although a costlier one has no room.
+  // Try subsets too: a field that can overwrite its source needs no room, so it
+  // may be worth keeping when a costlier one does not fit.
   constexpr size_t kMostMixed = 5;
   size_t mixed = std::min(fields.size(), kMostMixed);
   for (unsigned subset = 1; subset < 1U << mixed; ++subset) {

@@ -66,8 +66,8 @@ static bool spreads(OpOperand &use) {
           (isa<arith::DivFOp>(op) && use.getOperandNumber() == 0));
 }
 
-/// Whether all that `product`, which is `0 * x`, can spoil depends on `x` by a
-/// path with no such product.
+/// Whether `product`, which is `0 * x`, can be dropped: every result that it
+/// would turn into a NaN also depends on `x` by a path with no such product.
 static bool isRedundant(arith::MulFOp product, Value x) {
   SetVector<Value> spoiled, reached;
   spoiled.insert(x);

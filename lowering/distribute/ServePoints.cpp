@@ -20,7 +20,8 @@ namespace stencil {
 using namespace mlir;
 using namespace stencil;
 
-/// The host hears only of a check that fails on every PE.
+/// The host reads the status of one PE only, so a check that fails on any PE
+/// must be made to fail on all.
 static void shareFailures(func::FuncOp function, ArrayRef<RequireOp> checks) {
   if (checks.empty())
     return;

@@ -527,7 +527,8 @@ void ValueSharer::run(int64_t &room, const model::VectorRoom &vectors) {
     SmallVector<const Repetition *> some = outermostOf(choice);
     if (some.empty())
       continue;
-    // Of the ops that are no longer computed here, one of each formula is.
+    // These ops leave this sweep, but one copy of each formula is still
+    // computed, in the new one.
     SetVector<Operation *> spared;
     for (const Repetition *repetition : some)
       for (Value value : repetition->values)

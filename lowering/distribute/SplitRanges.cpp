@@ -29,7 +29,8 @@ struct RangeTest {
 
   bool holdsAt(int64_t counter) {
     auto wide = [](int64_t value) { return APInt(64, value, true); };
-    // Away from zero, since both sides of an unsigned test are natural.
+    // Compare far above zero, so that neither side of an unsigned test is
+    // negative.
     constexpr int64_t kBase = int64_t(1) << 40;
     return arith::applyCmpPredicate(
         op.getPredicate(), wide(kBase + sign * counter + gap), wide(kBase));

@@ -122,8 +122,9 @@ Value IndexTable::buildWord(ImplicitLocOpBuilder &builder,
   return sum;
 }
 
-/// However wide the grid, a bound that is far from this tile is as good as one
-/// just beyond it.
+/// Rewrites a test of the indices on 16-bit words. That works however wide the
+/// grid is, since a bound that is far from this tile can be clamped to just
+/// beyond it.
 bool IndexTable::rewriteAsWords(arith::CmpIOp test) {
   using enum arith::CmpIPredicate;
   if (llvm::is_contained({ult, ule, ugt, uge}, test.getPredicate()))

@@ -176,7 +176,8 @@ Value WeightedSums::build(Operation *root, ArrayRef<WeightedTerm> terms) {
     auto *group = llvm::find_if(groups, [&](ArrayRef<WeightedTerm> others) {
       return others[0].weight.isLike(term.weight);
     });
-    // Sums often start from zero. Beside one term, it is there for a -0.
+    // Drop the zero that a sum starts from. Keep it in `0 + x`, where it may be
+    // meant to turn -0 into 0.
     if (!term.value && term.weight.factor == 0 && !term.weight.symbol &&
         terms.size() > 2)
       continue;

@@ -219,7 +219,8 @@ FloatPair PairBuilder::quotient(const FloatPair &x, const FloatPair &y) {
 
 FloatPair PairBuilder::root(const FloatPair &x) {
   Value near = math::SqrtOp::create(*this, orZero(x.high));
-  // This is far below any root but 0, whose corrections must be 0 too.
+  // The tiny term avoids dividing by zero for the root of 0, and is too small
+  // to affect any other root.
   Value slope =
       arith::DivFOp::create(*this, number(0.5), plus(near, number(0x1p-100F)));
   Value guess = halvesOf(near)[0];

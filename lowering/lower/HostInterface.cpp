@@ -144,8 +144,8 @@ Attribute Connector::describeArray(BlockArgument array, bool written) {
 }
 
 void Connector::connectArrays() {
-  // By now the library and the builtins write too; only the latter can write
-  // a point that the PE owns.
+  // By this stage, library calls and builtins also write memory. Only builtins
+  // can write a point that the PE owns.
   DenseSet<Value> written;
   auto note = [&](Value buffer) {
     written.insert_range(rootsOf(View::of(buffer).base));
@@ -153,8 +153,8 @@ void Connector::connectArrays() {
   function.walk([&](memref::StoreOp store) { note(store.getMemRef()); });
   function.walk([&](csl::BuiltinOp op) { note(op.getArguments()[0]); });
 
-  // What a statement gives could pass for the mark that the host puts in place
-  // of the data.
+  // The host fills an array that it does not send with a marker NaN. A value
+  // from a host statement could equal that marker.
   bool hostGives = llvm::any_of(hostStatementsIn(function), [](HostOp each) {
     return each.getStatement() != kMovesWindow &&
            (each.getNumResults() || !each.getWrites().empty());

@@ -27,7 +27,8 @@ constexpr double kSavedCycles = 5, kLeastGain = 0.02;
 namespace {
 enum File : unsigned { Dest, Src0, Src1 };
 constexpr StringLiteral kFileNames[] = {"dest", "src0", "src1"};
-/// Those that are used, from 1 on. The first is memcpy's, and cslc needs some.
+/// How many DSRs we use of each file, starting at number 1. Number 0 is
+/// memcpy's, and cslc needs some for itself.
 constexpr std::array<size_t, 3> kFileSizes{12, 10, 12};
 
 /// What a DSR holds: elements of an array, or else a port of a channel.

@@ -54,7 +54,8 @@ private:
     return make<math::SqrtOp>(
         multiply(subtract(number(1), x), add(number(1), x)));
   }
-  /// `near` up to where its squares could overflow, and then log(2x).
+  /// Gives `near` for small x, and log(2x) where the squares in `near` could
+  /// overflow.
   Value orLogOfTwice(Value x, Value near) {
     return pick(arith::CmpFPredicate::OGT, x, number(0x1p14),
                 add(make<math::LogOp>(x), number(std::numbers::ln2)), near);
@@ -216,10 +217,12 @@ struct LegaliseMath : stencil::impl::LegaliseMathPassBase<LegaliseMath> {
   using LegaliseMathPassBase::LegaliseMathPassBase;
 
   void runOnOperation() override {
-    // Only now is each multiply-add the source's own.
+    // Do this first, while every multiply-add is still one that the source
+    // wrote.
     if (strict)
       getOperation().walk([](math::FmaOp op) { callLibrary(op); });
-    // Ours are written in terms of MLIR's, and those in terms of ours.
+    // Our expansions produce ops that MLIR's patterns expand, and the other way
+    // round.
     getOperation().walk(expand);
     RewritePatternSet patterns(&getContext());
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);

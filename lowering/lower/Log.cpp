@@ -18,8 +18,9 @@ enum Header : int64_t { kFinished, kPosition, kHeaderWords };
 constexpr int64_t kLongLog = 1 << 14;
 /// The host always copies the first page, and the others only if it must.
 constexpr int64_t kShortPage = 32, kLongPage = 2048;
-/// The deadline is a position, in units this fine, that falls as time passes.
-/// So one comparison tests both room and age.
+/// The log is read when its position passes a deadline, which falls as time
+/// passes. So one comparison tests both room and age. The deadline has this
+/// many bits of fraction.
 constexpr int64_t kFractionBits = 14;
 constexpr int64_t kEarliestDeadline = -(int64_t(1) << 30);
 /// A second.

@@ -28,7 +28,7 @@ public:
 
   /// Notes that time has passed, which brings the next stop nearer.
   void age(LibraryBuilder &builder, double cycles) const;
-  /// Does so too, and says whether the host should now read the log: it has no
+  /// Like `age`, and says whether the host should now read the log: it has no
   /// room for another record from each statement, or it is a second old.
   mlir::Value ageAndTest(LibraryBuilder &builder, double cycles) const;
 

@@ -175,7 +175,8 @@ void StatementLowering::findWatches() {
   auto *firstLogged = llvm::find_if(statements, isLogged);
   if (firstLogged == statements.end())
     return;
-  // The model counts a loop of unknown length once, so that counts for itself.
+  // The model counts a loop of unknown length as one iteration, so each such
+  // loop must age the log itself.
   for (Operation *top = kernel.front().findAncestorOpInBlock(**firstLogged);
        top; top = top->getNextNode())
     top->walk([&](LoopLikeOpInterface loop) {

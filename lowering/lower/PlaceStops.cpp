@@ -22,8 +22,8 @@ static bool writesArrays(Operation *root) {
   });
 }
 
-/// Whether `root` can run before the statements so far have, although one of
-/// them may have left the region.
+/// Whether `root` may run on the device before the host has run the statements
+/// logged so far, any of which might leave the region.
 static bool isQuiet(Operation *root, bool areArraysStale) {
   areArraysStale |= writesArrays(root);
   return !root->walk([&](Operation *op) {
@@ -112,7 +112,8 @@ static Operation *stopAfter(ArrayRef<Operation *> members) {
 
 static void placeStopsIn(Operation *holder);
 
-/// Gives the last op that it has dealt with.
+/// Places the stop for `first` and the ops that can share it. Gives the last op
+/// that it has dealt with.
 static Operation *placeStopFrom(Operation *first) {
   if (!isa<HostOp>(first) && !isQuiet(first, /*areArraysStale=*/false)) {
     placeStopsIn(first);

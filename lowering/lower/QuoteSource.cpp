@@ -47,7 +47,7 @@ ArrayRef<std::string> Quoter::linesOf(StringRef path) {
 
 std::string Quoter::quoteOf(FileLineColLoc place) {
   constexpr size_t kLongest = 80;
-  // Nothing is documented of what but ASCII a CSL comment may hold.
+  // Cerebras does not say whether a CSL comment may hold anything but ASCII.
   std::string quote = llvm::formatv(
       "{0}:{1}", asciiOf(llvm::sys::path::filename(place.getFilename())),
       place.getLine());

@@ -157,8 +157,8 @@ std::vector<SharedFunction> RepeatFinder::choose() {
   return chosen;
 }
 
-/// Each use of a DSD still makes its own, so the code is larger than it will
-/// be.
+/// Whether the module will fit once equal DSDs are merged. At this stage each
+/// use still builds its own, so the code looks larger than it will be.
 static bool fitsOnceFolded(ModuleOp module, const TargetFacts &facts) {
   OwningOpRef<ModuleOp> copy = module.clone();
   IRRewriter rewriter(module.getContext());

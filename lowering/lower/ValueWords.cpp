@@ -101,7 +101,8 @@ static StringRef carriedNameOf(Value value, DenseSet<Value> &seen) {
     return own;
   RegionBranchInverseSuccessorMapping sources;
   branch.getSuccessorInputOperandMapping(sources);
-  // What a loop yields is more its own than what it starts from.
+  // Name a loop's variable after what the loop yields, and failing that after
+  // its initial value.
   for (bool yielded : {true, false})
     for (OpOperand *source : sources.lookup(value))
       if ((source->getOwner() != owner) == yielded)

@@ -54,7 +54,9 @@ bool BranchCost::varies(Value value) {
   return varying[value] = result;
 }
 
-/// Such an integer is read from a table, or what depends on it is kept.
+/// Whether `value` depends only on the loop counters. It is then cheap: it is
+/// read from a table of indices, or what depends on it is computed once and
+/// kept.
 bool BranchCost::isOfIndices(Value value) {
   if (!varies(value))
     return true;

@@ -1,4 +1,5 @@
-// The rates are the published ones that docs/simulator.md lists.
+// The rates are the published ones that docs/internals/simulator-evidence.md
+// lists.
 #include "lowering/model/Costs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

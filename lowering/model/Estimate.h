@@ -14,9 +14,9 @@ Extents fabricOf(const Options &options);
 
 namespace stencil::model {
 
-/// Sums a kernel up once, so that each tile is quick to judge. Where only
-/// lowering can tell, it hopes for the best, so that it hides no mapping that
-/// might win or fit.
+/// Summarises a kernel once, so that each tile is quick to judge. Where only
+/// lowering can tell, the estimate is optimistic, so that it rules out no
+/// mapping that might win or fit.
 class Estimate {
 public:
   Estimate(mlir::func::FuncOp kernel, const Options &options);

@@ -41,7 +41,8 @@ private:
   double now = 0;
   /// For each message under way, when its first wavelet can be used.
   std::deque<double> arrivals;
-  /// On a chessboard, a neighbour posts only once it has taken all.
+  /// When black and white PEs take turns, a neighbour sends only after it has
+  /// received everything. This is when that first message can be used.
   double firstAnswer = 0;
 };
 

@@ -1,5 +1,6 @@
-// Memory that a pass fills is lost to vector code, whose strips then narrow.
-// This prices that before the code exists.
+// Memory that a pass uses is no longer there for the temporaries of vector
+// code, which must then run in narrower strips. This estimates that cost before
+// the code exists.
 #ifndef STENCIL_LOWERING_MODEL_VECTORROOM_H
 #define STENCIL_LOWERING_MODEL_VECTORROOM_H
 

@@ -127,7 +127,8 @@ Digits Search::divide(size_t which, int64_t stride) {
   return digits;
 }
 
-/// The addresses are arcs on a circle of one stride; finds where to open it.
+/// Finds where a row begins. Modulo the stride, each address covers an arc of a
+/// circle, and the row must begin in a gap between the arcs.
 bool Search::findOrigin(Cut &cut) const {
   SmallVector<Interval> arcs;
   for (auto [digits, rest] : llvm::zip(cut.digits, rests))

@@ -183,7 +183,8 @@ static LinearForm checkAtEachPoint(Access access, const LinearForm &index,
   return index;
 }
 
-/// Keeps the stride of `form` in sight, as that of `k` in `saved[k * n + i]`.
+/// Clamps `form` to `room` in whole strides, so that the stride is still
+/// visible afterwards. For `saved[k * n + i]` it clamps `k`, and not `k * n`.
 static LinearForm clampSteps(CheckBuilder &control, const LinearForm &form,
                              Interval room) {
   int64_t stride = 0;

@@ -124,7 +124,8 @@ static void checkFit(OpOperand &use, const LoopRoles &roles) {
   RequireOp::create(builder, fits,
                     "the count of this loop is too large for the device's 32 "
                     "bits; count the steps from 0 with an 'int'");
-  // The kernel runs on after a failed check, and must not take for ever.
+  // The kernel keeps running after a failed check, so empty the loop: with a
+  // wrapped bound it might never end.
   if (auto loop = dyn_cast<scf::ForOp>(user);
       loop && roles.roleOf(loop) == LoopRole::Control)
     loop.setUpperBound(arith::SelectOp::create(

@@ -235,7 +235,8 @@ static bool countWhile(scf::WhileOp loop) {
                       rangeOf(trips, loop).max > kMostIdleTrips))
     return false;
 
-  // An uncounted loop is still right, so risk a failed check only for a sweep.
+  // The loop is correct as a `while` too. So add a check that might fail only
+  // if the loop could become a sweep.
   std::optional<bool> sound = truthOf(isSound, loop);
   if (!sound.value_or(movesAddress && !mayEndEarly))
     return false;
@@ -406,7 +407,7 @@ namespace {
 struct CountLoopsPass : stencil::impl::CountLoopsBase<CountLoopsPass> {
   void runOnOperation() override {
     countLoops(getOperation());
-    // A check would keep the passes that follow from moving its loop.
+    // A check inside a loop would keep later passes from moving that loop.
     dropProvedChecks(getOperation());
     removeDeadValues(getOperation());
   }

@@ -64,7 +64,8 @@ void stencil::widenIfProductError(math::FmaOp fma) {
   });
   Value sum = arith::AddFOp::create(
       builder, arith::MulFOp::create(builder, wide[0], wide[1]), wide[2]);
-  // A stated rounding mode keeps the double exact.
+  // Naming the rounding mode keeps NarrowFloats from computing the double in
+  // float.
   auto error = arith::TruncFOp::create(builder, fma.getType(), sum);
   error.setRoundingmode(arith::RoundingMode::to_nearest_even);
   fma.replaceAllUsesWith(error.getResult());

@@ -33,7 +33,8 @@ static bool isNatural(const LinearForm &dividend, Operation *at) {
   Interval bounds = intervalOf(dividend);
   if (bounds.max >= Interval::kInfinity || bounds.min >= 0)
     return bounds.max < Interval::kInfinity;
-  // A division of data stands for no rows, and is not worth the solver's time.
+  // A division without a loop counter cannot stand for rows, so spare the
+  // solver.
   return llvm::any_of(atomsOf(dividend), loopOfCounter) &&
          isWithin(dividend, {0, Interval::kInfinity}, at);
 }

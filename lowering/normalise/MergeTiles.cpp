@@ -64,7 +64,8 @@ void MergePlan::findScratch() {
              return loops.driftOf(linearFormOf(index), *span) != 0;
            });
   };
-  // One array may show a span that only then shows another to drift.
+  // Repeat until nothing changes: one array may reveal a span, which in turn
+  // shows that another array is scratch.
   for (size_t known = 0; known != written.size();) {
     known = written.size();
     written.remove_if([&](auto &entry) {

@@ -76,7 +76,8 @@ static void separateStart(scf::ForOp loop, OpResult result,
     use.set(constantOf(before, start.getType(), -0.0));
     whole = arith::AddFOp::create(after, start, result);
   } else {
-    // Just the floats that beat the start beat it when it is rounded so.
+    // Round the start up for a minimum and down for a maximum. A float then
+    // beats the rounded start just if it beats the true one.
     std::optional<bool> upward;
     if (chain.combiner())
       upward = chain.combiner() == Combiner::MinFloat;

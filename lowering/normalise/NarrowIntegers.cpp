@@ -199,7 +199,8 @@ bool Fitting::makeExact(Value atom, Operation *at) {
   // The runtime refuses a reply that does not fit.
   if (isa<HostOp>(op))
     return true;
-  // These have made their own demands, and give nothing larger.
+  // The operands of these ops are already required to fit, and their results
+  // are no larger.
   return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
              arith::ShRSIOp, arith::ShRUIOp, arith::MinSIOp, arith::MaxSIOp,
              arith::MinUIOp, arith::MaxUIOp, math::AbsIOp, ub::PoisonOp>(op);
@@ -324,7 +325,8 @@ static void narrowOp(Operation *op) {
     op->setAttr(sum.getIntegerOverflowAttrName(),
                 rewriter.getAttr<arith::IntegerOverflowFlagsAttr>(
                     arith::IntegerOverflowFlags::none));
-  // Between 64 bits and `index` nothing was extended.
+  // A cast from 64 bits to `index` extends nothing, so its signedness does not
+  // matter.
   if (auto cast = dyn_cast<arith::IndexCastUIOp>(op);
       cast && isWide(cast.getIn().getType()))
     rewriter.replaceOpWithNewOp<arith::IndexCastOp>(cast, cast.getType(),

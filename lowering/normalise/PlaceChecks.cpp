@@ -22,8 +22,8 @@ void stencil::dropProvedChecks(func::FuncOp kernel) {
   });
 }
 
-/// Whether `check` is reached at some point of `nest`, and fails there, just if
-/// values from before the nest say so.
+/// Whether values from before `nest` alone decide both that `check` is reached
+/// in it, and that it fails.
 static bool isUniform(RequireOp check, Operation *nest) {
   SmallVector<Value> deciding{check.getCondition()};
   for (Operation *op = check; op != nest;) {
@@ -174,7 +174,7 @@ struct PlaceChecksPass : stencil::impl::PlaceChecksBase<PlaceChecksPass> {
     for (RequireOp check : checks) {
       Operation *nest = roles.nestAround(check);
       if (truthOf(check.getCondition(), check) == true) {
-        // Nothing need take its place.
+        // The check is simply dropped.
       } else if (isUniform(check, nest)) {
         CheckBuilder control(check, roles);
         control.require(hoist(control, check.getCondition(), nest),

@@ -84,7 +84,8 @@ std::optional<UpdateChain> stencil::gatheringOf(OpResult result,
   if (!roles.isGrid(loop))
     return isDouble(result) ? sumOverList(loop, result) : std::nullopt;
   std::optional<UpdateChain> chain = updatesOf(loop, result.getResultNumber());
-  // Of a value that every point would assign, only a flag is gathered.
+  // If all points assign the same value, only a flag is reduced, and the value
+  // stays exact.
   if (chain && !chain->combiner() &&
       llvm::all_of(chain->updates, [&](const Update &update) {
         return update.value == chain->updates.front().value &&
@@ -265,8 +266,9 @@ void Precision::needCondition(Operation *op) {
     need(op->getOperand(0));
 }
 
-/// Exact arithmetic on rounded data is no nearer to C's, and its comparisons
-/// are further: 0.1 would differ from itself.
+/// Whether `op` reads doubles that are held as floats, so that it should not be
+/// exact. Exact arithmetic on them is no nearer to C's, and exact comparisons
+/// are worse: an element that was 0.1 would differ from `0.1`.
 bool Precision::isSpoilt(Operation *op) {
   bool readsRounded = llvm::any_of(op->getOperands(), [&](Value operand) {
     return fromRounded.contains(operand);
@@ -404,9 +406,9 @@ void Precision::findNeeds(Operation *op) {
       if (!isReal(carried))
         need(carried);
 
-  // A difference of rounded doubles may have no right digit, and a double that
-  // is already exact may lie beyond float's range. Once a step, it costs
-  // little.
+  // In control code, keep these exact: a difference of rounded doubles may have
+  // no correct digit, and an exact operand may lie beyond float's range. It
+  // happens once a step, so it costs little.
   if (isBasicArithmetic(op) && isDouble(op->getResult(0)) &&
       !varies(op->getResult(0)) && !fromRounded.contains(op->getResult(0)) &&
       llvm::any_of(op->getOperands(), [&](Value operand) {
@@ -415,8 +417,9 @@ void Precision::findNeeds(Operation *op) {
       }))
     need(op->getResult(0));
 
-  // At a step, the least error gives quite another float. That is only worth
-  // the time if no float at each point has brought errors of its own.
+  // For a step function such as `floor`, the least error in the argument can
+  // change the result. Make it exact, unless floats at each point have brought
+  // errors of their own.
   bool readsFloats = llvm::any_of(op->getOperands(), [&](Value operand) {
     return varies(operand) && fromFloats.contains(operand);
   });
@@ -443,7 +446,8 @@ void Precision::findNeeds(Operation *op) {
         (strict && !isSpoilt(op) && !isHarmless))
       need(rounding.getIn());
   }
-  // A truth that becomes a float is no integer.
+  // Integer results need exact operands, but a `bool`, or one that is only
+  // widened, does not count as one.
   for (Value result : op->getResults())
     if (!isReal(result) && !result.getType().isInteger(1) &&
         !(isa<arith::ExtUIOp>(op) && op->getOperand(0).getType().isInteger(1)))

@@ -232,7 +232,8 @@ static FrozenRewritePatternSet simplifications(MLIRContext *context,
   for (RegisteredOperationName name : context->getRegisteredOperations())
     name.getCanonicalizationPatterns(patterns, context);
   patterns.add(readTable).add(speculate);
-  // A choice hides an unset value that it does not take, but `|` spreads it.
+  // A select ignores an uninitialised value that it does not choose, but `|`
+  // would pass the poison on.
   if (!mayBeUnset)
     patterns.add(selectToLogic);
   patterns.add(selectToExtreme).add(dropSignTest).add(dropRepeatedCheck);

@@ -12,8 +12,9 @@
 using namespace mlir;
 using namespace stencil;
 
-/// Numbers that follow an `alloca` while the kernel is simplified: that of a
-/// grown array's record, and that of a source's array which one stands for.
+/// Attributes that identify an `alloca` while the kernel is simplified. The
+/// first is the number of a grown array's record. The second numbers an array
+/// of the source for which a grown one stands.
 constexpr StringLiteral kGrown = "stencil.grown", kHome = "stencil.home";
 
 static int64_t numberOf(Operation *op, StringRef name) {
@@ -235,7 +236,8 @@ static bool isUsedIn(Value buffer, Operation *scope) {
   });
 }
 
-/// A plane of scratch for each level would make the levels take turns.
+/// Gives `array` an axis for each grid loop around it. If all iterations shared
+/// one plane of scratch, they would have to run one after another.
 void GrownArrays::growAlongGrid(memref::AllocaOp array, Value home) {
   LoopRoles roles(array->getParentOfType<func::FuncOp>());
   Grown &record = recordOf(array);

@@ -96,8 +96,9 @@ static Value contributionOf(OpBuilder &builder, const Update &update,
       builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 32), value);
 }
 
-/// Cuts the old chain. What is left of it only steers `&&` and `||`, which
-/// must now behave as if they came first.
+/// Replaces the old chain of carried values by constants. All that still reads
+/// it is the short-circuit test of `&&` or `||`, which must now always evaluate
+/// its right side.
 static void detach(const UpdateChain &chain, Operation *outermost) {
   OpBuilder builder(outermost);
   for (Value carrier : chain.carriers) {
@@ -149,7 +150,8 @@ Value Extractor::reduce() {
   Combiner combiner = *chain.combiner();
   NanRule nanRule = chain.updates.front().nanRule;
   Type type = reducedTypeOf(initial);
-  // Such a start is compared last, so that no sweep has to allow for a NaN.
+  // The start may be a NaN that has to stay. Compare with it last, so that no
+  // sweep has to allow for a NaN.
   bool comparesLast = nanRule == NanRule::KeepOld;
   Value slot =
       createSlot(comparesLast ? buildIdentity(before, loc, combiner, type)

@@ -135,8 +135,9 @@ OpBuilder Handover::between() {
   return builder;
 }
 
-/// With one array for the start of each iteration and one for its end, a value
-/// that is only delayed makes no cycle, and needs no pipeline.
+/// Gives a carried scalar two arrays, for its values at the start and at the
+/// end of each iteration. A value that is only delayed then makes no cycle, and
+/// needs no pipeline.
 static bool placeScalar(scf::ForOp loop, BlockArgument argument,
                         scf::ForOp nest) {
   Type type = argument.getType();
@@ -241,7 +242,7 @@ static bool placeArray(scf::ForOp loop, ArrayRef<Access> accesses,
                         1 + access.indices().size(), operands);
   }
 
-  // No counter stands for the array itself.
+  // With no counter, an access means the original array and not a copy.
   using Counter = std::optional<LinearForm>;
   auto copy = [&](OpBuilder builder, const Counter &from, const Counter &to) {
     buildLoops(builder, loc, window.ranges, [&](ValueRange position) {

@@ -196,7 +196,8 @@ void Directions::relateByCounters() {
     merge(link.first, link.second, link.shift);
   findScales(llvm::to_vector(llvm::make_second_range(links)));
 
-  // One lopsided stencil must not skew arrays that others want in line.
+  // Keep the shifts only if they help overall: one lopsided stencil must not
+  // misalign arrays that other sweeps want lined up.
   DenseMap<unsigned, int64_t> gains;
   for (const Link &link : llvm::make_second_range(links))
     if (const Axis &first = axes[link.first], &second = axes[link.second];
@@ -295,7 +296,8 @@ SmallVector<unsigned> Directions::candidates() const {
   };
   if (!principalGroup)
     return {};
-  // A reduction may write little of what it reads.
+  // A reduction may write far less than it reads, so consider the largest array
+  // too.
   auto [largestRank, largestSize] = sweptSizeOf(*largestGroup);
   auto [writtenRank, writtenSize] = sweptSizeOf(*principalGroup);
   if (largestRank > writtenRank || largestSize > 4 * writtenSize)

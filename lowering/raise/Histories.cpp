@@ -112,8 +112,9 @@ static bool isStepping(scf::ForOp loop, BlockArgument array,
          (!roles.nestAround(loop) && roles.stepsAlongSeries(loop));
 }
 
-/// The top of the loop around `statement`, if each turn needs the window, and
-/// in one place; otherwise the statement.
+/// Where to move the window for `statement`. That is the top of the loop around
+/// it, if every iteration needs the window and needs it in just one position.
+/// Otherwise it is the statement itself.
 static Operation *earliestMoveFor(Operation *statement, const LinearForm &step,
                                   const History &history) {
   auto loop = statement->getParentOfType<scf::ForOp>();
@@ -129,7 +130,8 @@ static Operation *earliestMoveFor(Operation *statement, const LinearForm &step,
   return isSure && isAlone ? &loop.getBody()->front() : statement;
 }
 
-/// So that a step tests each window once, and its moves share a stop.
+/// Joins the visits of one step, so that it tests each window once and the
+/// moves share a stop.
 static void joinVisits(History &history) {
   llvm::MapVector<Operation *, Visit> joined;
   for (const auto &[statement, visit] : history.visits) {
@@ -174,7 +176,8 @@ historyOf(BlockArgument array, func::FuncOp kernel, const LoopRoles &roles) {
                    [](const Visit &visit) { return visit.step.isConstant(); }))
     return std::nullopt;
   joinVisits(history);
-  // So that the statements of one step do not pull the window to and fro.
+  // Visits with the same step share their offsets, so that they do not move the
+  // window back and forth.
   for (Visit &visit : llvm::make_second_range(history.visits))
     for (const Visit &other : llvm::make_second_range(history.visits))
       if (!visit.step.isConstant() && visit.step == other.step)

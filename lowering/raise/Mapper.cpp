@@ -211,8 +211,8 @@ std::string Mapper::describe(const Mapping &mapping) const {
                        mapping.isBuffered ? ", with buffered sums" : "");
 }
 
-/// Blames what stands in the way of most choices. Among equals that is the
-/// obstacle to one axis, since that asks the least.
+/// Reports the obstacle that blocks the most choices of axes. A tie goes to one
+/// that blocks a single axis, since that is the easiest mapping to allow.
 InFlightDiagnostic Mapper::blame(const Twine &consequence) const {
   auto &[choice, obstacle] =
       *std::ranges::min_element(obstacles, {}, [&](const auto &entry) {

@@ -50,7 +50,7 @@ bool PointBody::isPlace(Value value, SetVector<Operation *> &window) {
       window.insert(inner);
       continue;
     }
-    // The two might round a float differently.
+    // No floats: the host and the device might round one differently.
     if (!isFormula(part) || isa<FloatType>(part.getType()))
       return false;
     if (Access load{part.getDefiningOp()}; load && isDistributed(load.type()))

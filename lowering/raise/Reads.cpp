@@ -245,7 +245,7 @@ void ReadLegaliser::copyAlong(const PartialCopy &buffer, Access load,
     return memref::LoadOp::create(builder, place, load.buffer(),
                                   window.indicesAt(builder, place, at));
   });
-  // One straight piece meets no obstacle.
+  // This cannot fail, since the copy reads along one straight piece.
   (void)legaliseReads(cast<SweepOp>(sweep->getPrevNode()), pool);
 }
 
@@ -415,7 +415,8 @@ MaybeObstacle ReadLegaliser::run() {
   for (auto [load, distance] : loads) {
     if (distance.isEmpty())
       distance = {0, 0};
-    // No copy that is made before the sweep holds its new values.
+    // A load of this sweep's own new values must use the halo: a copy made
+    // before the sweep would not have them.
     bool needsHalo = isFresh(load.operation());
     bool isNear = needsHalo || isWorthAHalo(load, distance);
     if (!needsHalo && !(isNear && distance.isConstant()) && makeUniform(load))

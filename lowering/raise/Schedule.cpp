@@ -283,7 +283,8 @@ const Distance &Scheduler::distanceOf(Edge &edge) const {
 }
 
 /// Whether `edge` closes a cycle between points that no snapshot can break. If
-/// only a loop that could be control code carries it, that loop had better be.
+/// the only loop that carries it could be control code, making it control code
+/// is better.
 bool Scheduler::isRecurrence(const Edge &edge, const Closure &flow) const {
   return edge.bringsValue() && !isSnapshot(edge.to) &&
          flow.inOneCycle(edge.from, edge.to) &&

@@ -74,7 +74,8 @@ bool Spreader::isPossible() {
            function.getArgAttr(argument.getArgNumber(), attr::kGhosts)) &&
          llvm::none_of(group.accesses, [](Access access) {
            auto sweep = access->getParentOfType<SweepOp>();
-           // PEs go round a list's loop apart, so it can fetch nothing.
+           // Each PE runs a list's loop for its own points, so nothing can be
+           // fetched from another PE inside it.
            if (listAround(access.operation()))
              return true;
            return sweep && access.isStore() &&

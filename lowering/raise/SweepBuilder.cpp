@@ -426,7 +426,8 @@ SweepOp SweepBuilder::run() {
 }
 
 SweepOp stencil::buildSweep(Operation *root, const Step &step) {
-  // The copies inherit the mark. In another sweep, the load would be plain.
+  // Mark the loads only while they are copied into this sweep. In any other
+  // sweep they are ordinary loads.
   for (Access load : step.freshLoads)
     load->setAttr(attr::kFresh, UnitAttr::get(root->getContext()));
   SweepOp sweep = SweepBuilder(root, step).run();

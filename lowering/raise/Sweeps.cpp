@@ -85,9 +85,9 @@ static void foldConditions(SweepOp sweep) {
   });
 }
 
-/// Whether `loop` updates a double that is to stay exact, as a reduction over
-/// the PEs would not leave it. A flag takes nothing from the points but a
-/// truth.
+/// Whether `loop` updates a double that must stay exact, which a reduction over
+/// the PEs would round. A flag does not count, since it takes only a truth
+/// value from the points.
 static bool carriesExactDouble(scf::ForOp loop) {
   if (loop->getParentOfType<func::FuncOp>()->hasAttr(attr::kPairs))
     return false;

@@ -13,16 +13,17 @@ using Outcome = Trial::Outcome;
 
 /// The most mappings to lower that turn out too large.
 constexpr size_t kMostMisfits = 8;
-/// The first, second and third rivals must promise to take at most these shares
-/// of the leader's time. Estimates err by about a tenth either way.
+/// To be tried, the first, second and third rivals must have estimates of at
+/// most these multiples of the leader's time. Estimates err by about a tenth
+/// either way.
 constexpr std::array kWorthTrying{1.15, 1.05, 1.0};
 /// A mapping that takes this many times its estimate may owe that to strides.
 constexpr double kSurprising = 1.2;
 /// To take the lead, it must gain more than the prediction's usual error.
 constexpr double kClearGain = 0.97;
 constexpr int64_t kManyPes = 10000;
-/// No estimate is so far below the truth, so one that is this many times the
-/// leader's cannot win.
+/// A mapping whose estimate is this many times the leader's cannot win, since
+/// no estimate errs by that much.
 constexpr double kHopeless = 3;
 
 void Trial::showDiagnostics() {
@@ -87,7 +88,8 @@ bool Contest::isKnownTooLarge(const Mapping &mapping) const {
 /// The first of `ranked` that is not too large. Leaves those after it.
 Trial Contest::findFit(ArrayRef<Mapping> &ranked) {
   const Mapping &first = ranked.consume_front();
-  // The estimate has the last word only when it is far past the limit.
+  // Lower the mapping to see if it fits, unless its estimate is far past the
+  // limit.
   Trial smallest{
       .mapping = first, .module = module.clone(), .outcome = Outcome::TooLarge};
   if (first.tiling.fit != TileChoice::Fit::TooManyPes &&
@@ -118,8 +120,8 @@ double Contest::predict(const Trial &trial) {
   return cycles;
 }
 
-/// The estimates share some of their error, so the least shortfall that has
-/// been seen is partly expected of `rival` too.
+/// The cycles to expect of `rival`. Estimates share some of their error, so it
+/// is scaled by part of the least error that has been seen so far.
 double Contest::promiseOf(const Mapping &rival) const {
   double shortfall = *llvm::min_element(llvm::make_second_range(shortfalls));
   return rival.tiling.cycles * std::min(shortfall, std::sqrt(shortfall));
@@ -179,7 +181,8 @@ Trial Contest::challenge(Trial leader, ArrayRef<Mapping> rivals) {
 
 Trial Contest::run(ArrayRef<Mapping> ranked) {
   Trial best = findFit(ranked);
-  // A mapping that gave a forced exchange nothing to do would seem the quicker.
+  // If the user forces a kind of exchange, keep the first mapping. A rival that
+  // needs no such exchange would win, and defeat the option.
   if (best.outcome == Outcome::Lowered && !options.forcesExchange())
     best = challenge(std::move(best), ranked);
   if (best.outcome == Outcome::TooLarge && !best.mapping.tiling.isUsable()) {

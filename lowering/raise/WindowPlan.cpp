@@ -101,7 +101,8 @@ static Windows windowsWithin(double room, Windows windows) {
 /// Fills the memory that the estimate leaves, on the most PEs that the best
 /// axes can use. A history that is too small to matter stays whole.
 static Windows longestWindows(func::FuncOp kernel, const Options &options) {
-  // The estimate of code errs upwards, and a failure says what was lacking.
+  // Cap the estimate of code, which errs upwards. If that leaves too little
+  // room, the failed lowering says how much was missing.
   constexpr int64_t kMostCodeBytes = 8192, kWorkingBytes = 1024;
   constexpr double kNegligibleShare = 1.0 / 32;
   Windows least = leastWindowsOf(kernel);
@@ -242,7 +243,8 @@ bool WindowPlan::revise(func::FuncOp kernel, const Trial &trial,
     if (cycles < leastCycles) {
       leastCycles = cycles;
       best = current;
-      // More room for the sweeps may at best halve their time.
+      // Try shorter windows only if they could win, assuming that more room at
+      // best halves the time of the sweeps.
       if (freeUp(4 * stride) &&
           sweeping / 2 + double(stopsOf(current)) * kStopCycles < cycles)
         return true;

@@ -110,13 +110,15 @@ static void testEqual(LaneCode &code, Operand left, Operand right,
   if (left.isWide())
     bits =
         code.make(or16, {bits, differing(code.high(left), code.high(right))});
-  // Only zero is not negative, and is so once 1 is taken from it.
+  // Zero is the only value that is not negative, but becomes so when 1 is
+  // subtracted.
   code.run(add16, answer, {bits, code.word(-1)});
   code.update(or16, answer, bits);
   code.update(xor16, answer, bits);
 }
 
-/// Where the signs differ the difference may overflow, but they tell alone.
+/// If the signs differ, the difference may overflow, but then the signs alone
+/// give the answer.
 static void testLess(LaneCode &code, Operand left, Operand right, bool isSigned,
                      Operand answer) {
   LaneOperand gap = code.make(sub16, {left, right});
@@ -158,7 +160,8 @@ void stencil::matchNaturals(LaneCode &code, Operand left, Operand right,
   bool isZero = right.scalar && matchPattern(right.scalar, m_Zero());
   if (!isZero)
     code.run(xor16, mask, {left, right});
-  // Only zero goes negative by losing 1, and only zero does not by gaining all.
+  // For values from 0 to 32,767: subtracting 1 makes only zero negative, and
+  // adding 32,767 makes all but zero negative.
   code.run(add16, mask,
            {isZero ? left : mask, code.word(differ ? INT16_MAX : -1)});
   spreadSign(code, mask, /*negates=*/false);

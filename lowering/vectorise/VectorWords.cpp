@@ -20,7 +20,8 @@ LaneOperand VectorWriter::laneOperandOf(Value value) {
   return scalars.lookupOrDefault(value);
 }
 
-/// In memory a truth is 1, and above a byte there may be anything.
+/// The low 16 bits of `value`. In memory, true is 1, and the bits above a byte
+/// may hold anything.
 LaneOperand VectorWriter::wordOf(Value value, LaneCode &code, bool isSigned) {
   LaneOperand word = code.low(laneOperandOf(value));
   unsigned width = value.getType().getIntOrFloatBitWidth();

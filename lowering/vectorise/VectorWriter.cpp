@@ -215,7 +215,8 @@ void VectorWriter::run() {
       writeOp(&inner);
     writeFreeOutputs();
   }
-  // What is left waits in a circle, as the two sides of a swap do.
+  // The remaining outputs wait for each other in a cycle, as the two sides of a
+  // swap do.
   while (!outputs.empty()) {
     save(stillNeeded(&outputs.front()) &= outputs.front().target.overlaps);
     writeFreeOutputs();

@@ -1,5 +1,5 @@
-// The resources and the cycle constants of each chip. docs/simulator.md gives
-// the source of every figure.
+// The resources and the cycle constants of each chip.
+// docs/internals/simulator-evidence.md gives the source of every figure.
 #ifndef STENCIL_SIMULATOR_IMAGE_CHIP_H
 #define STENCIL_SIMULATOR_IMAGE_CHIP_H
 

@@ -56,7 +56,8 @@ public:
   void spendStep(Location at) { spendSteps(1, at); }
   /// The same for work on many scalars at once, which also takes memory.
   void spendOnScalars(int64_t count, Location at) { spendSteps(count / 4, at); }
-  /// A layout that configures a PE cannot do so for ever, so it may go on.
+  /// Called when a layout configures a PE. There are only so many PEs, so an
+  /// endless loop still reaches the limit.
   void resetSteps() { steps = 0; }
   /// Fails unless the dialect is SDK 2.10.
   void requireSdk210(Location at, const Twine &feature) const;

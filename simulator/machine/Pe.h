@@ -103,8 +103,8 @@ struct Pe {
   uint32_t filledInboxes = 0;
   uint8_t lastThread = 0, lastTask = 0;
   bool isWaiting = false, hasYielded = false;
-  /// The host has launched a function that has not started, and that has not
-  /// unblocked the command stream.
+  /// Whether the host has launched a function that has yet to start, and one
+  /// that has yet to unblock the command stream.
   bool mustLaunch = false, holdsCommands = false;
   /// The colours whose teardown the program has yet to hear of, and when the
   /// last of them was torn down.

@@ -9,8 +9,9 @@ namespace stencil {
 
 bool isKernelArgument(mlir::Value value);
 bool isOnlyLoaded(mlir::Value buffer);
-/// The launch will not see a table that the kernel no longer reads, so no array
-/// that the kernel writes may be able to overlap it.
+/// Whether the launch may read `table` in the kernel's place. The table is then
+/// no longer checked for overlaps, so no array that the kernel writes may be
+/// able to overlap it.
 bool isSteadyTable(mlir::BlockArgument table);
 /// A form in the kernel's arguments, as an expression of the launch's.
 std::string hostTextOf(const LinearForm &form, const Captures &captures);

@@ -99,7 +99,7 @@ LogicalResult bindArguments(ModuleOp module, const Settings &settings) {
 static void bindAtLaunch(func::FuncOp kernel, unsigned argument,
                          KernelLaunch &launch) {
   std::string name = nameOfArgument(kernel, argument).str();
-  // `--bind` goes by name, so it cannot share one.
+  // `--bind` finds arguments by name, so each needs a name of its own.
   while (llvm::any_of(llvm::seq(kernel.getNumArguments()), [&](unsigned other) {
     return other != argument && nameOfArgument(kernel, other) == name;
   }))

@@ -12,9 +12,10 @@ namespace stencil {
 using AddBoundArgument = llvm::function_ref<mlir::Value(
     const std::string &name, const std::string &expression)>;
 
-/// Rewrites each load from such a table in terms of what the launch finds in
-/// it. Once that is bound, the index is the counter plus a constant but at the
-/// ends, or lies near the counter, or is the load that it was.
+/// Rewrites each load from such a table in terms of facts that the launch finds
+/// about it. Once those are bound, the index folds to one of three forms: the
+/// counter plus a constant, except at the ends; a load that is known to lie
+/// near the counter; or the original load.
 void describeNeighbourTables(mlir::func::FuncOp kernel,
                              const Captures &captures, AddBoundArgument add);
 

@@ -35,7 +35,8 @@ void library::measureStreamArm(Meter &meter) {
   meter.spend(Meter::Call);
   // Each round starts on a PE that received in the one before.
   meter.spend(Meter::Wait, (radius + 1) * meter.crossing());
-  // The tests of the schedule. Only a longer arm has loops over its terms.
+  // The instructions that test the schedule. Only an arm of radius 3 or more
+  // loops over its terms.
   meter.spend(Meter::Instruction, radius > 1 ? 15 : 0);
   meter.spend(Meter::Instruction, radius > 2 ? 8 + (radius - 1) * 9 : 0);
   meter.spend(Meter::LoopTurn, radius > 2 ? radius - 1 : 0);

@@ -1,5 +1,5 @@
-// What a PE waits for a message depends on what it has done since it posted its
-// own, so the prediction adds that.
+// The wait for a message depends on what the PE has done since it sent its own.
+// So the prediction adds that wait, and these routines leave it out.
 #include "dialects/csl/library/Rounds.h"
 
 using namespace csl;
@@ -13,7 +13,8 @@ static bool hasTraffic(Meter &meter) {
 }
 
 void library::measurePost(Meter &meter) {
-  // A PE is of one colour, so the black squares stand for both.
+  // Each PE is either black or white, and posts once. Count the black squares
+  // only.
   if (hasTraffic(meter) && meter.number("posters") != WhiteSquares)
     meter.operate(mov32, {kFabric, "from"}, meter.number("count"));
 }

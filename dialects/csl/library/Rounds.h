@@ -79,7 +79,8 @@ inline constexpr Routine kTakeOnto{
     .services = {Channels},
     .cost = measureTakeOnto};
 
-// The first three on DSRs. The last argument is the one that holds the channel.
+// The first three routines again, on DSRs. The last argument is the DSR that
+// holds the channel.
 
 inline constexpr Routine kPostKept{
     .name = "channel.post_kept",

@@ -7,7 +7,8 @@
 
 namespace csl::library {
 
-/// A stop. The launch finishes after it.
+/// Marks a stop: the SDK's launch ends after this call, and the next resumes
+/// here.
 inline constexpr Routine kKeepPlace{
     .name = "stops.keep_place",
     .parameters = {{"next", ValueKind::Continuation}},

@@ -142,13 +142,15 @@ inline int64_t mirroredPes(int64_t sum, int64_t length) {
   return std::min(sum, 2 * (length - 1) - sum) + 1;
 }
 
-/// Whether that routine beats a mirror along the fold of such a `rectangle`.
+/// Whether a mirror is quicker across the rows of a folded line, which fills
+/// `rectangle`, than along the line.
 inline bool mirrorCutsAcross(int64_t sum, std::array<int64_t, 2> rectangle) {
   auto [width, height] = rectangle;
   return mirroredPes(sum, width * height) > 3 * width + height;
 }
 
-/// Whether two such mirrors beat a slide over `distance` PEs of the fold.
+/// Whether two mirrors across the rows are quicker than sliding `distance` PEs
+/// along the folded line.
 inline bool slideCutsAcross(int64_t distance,
                             std::array<int64_t, 2> rectangle) {
   return std::abs(distance) > 2 * (3 * rectangle[0] + rectangle[1]);
