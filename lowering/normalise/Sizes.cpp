@@ -152,7 +152,7 @@ static SmallVector<Unfixed> findUnfixed(func::FuncOp kernel,
   auto need = [&](Operation *op, SmallVector<BlockArgument> arguments,
                   auto describe) {
     if (!arguments.empty())
-      found.push_back({op->getLoc(), describe(), arguments});
+      found.push_back({op->getLoc(), describe(), std::move(arguments)});
   };
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op);

@@ -100,8 +100,7 @@ void library::measureTranspose(Meter &meter) {
     measureRelay(meter);
     measureRelay(meter);
     meter.spend(Meter::Descriptor, rounds > 1 ? 6 : 0);
-    meter.spend(Meter::Wait,
-                double(side * meter.number("count") / (tileX * tileY)) +
-                    pes * (2 * meter.crossing() + 1));
+    int64_t words = side * meter.number("count") / (tileX * tileY);
+    meter.spend(Meter::Wait, double(words) + pes * (2 * meter.crossing() + 1));
   }
 }
