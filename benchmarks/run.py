@@ -165,7 +165,7 @@ def reduce(bench: Bench) -> Table:
 
 def matvec(bench: Bench) -> Table:
     """Modelled cycles of a 64x64 matrix times each column"""
-    yield ("Chip", "Cycles", "Over 4,096", "Prediction")
+    yield ("Chip", "Cycles", "Cycles a product", "Prediction")
     case = Case(PROGRAMS / "matvec.cpp", {"NX": 4, "NY": 4, "NZ": 64}, COLUMN_A_PE)
     for chip in CHIPS:
         step = bench.step(case.given(f"--target={chip}"))
