@@ -41,7 +41,7 @@ struct ShiftedValue {
 };
 
 /// The terms of a sum, the factors of a product, or the operands of another op.
-struct Parts {
+struct Chain {
   enum Kind { Sum, Product, Operands } kind = Operands;
   SmallVector<ShiftedValue, 2> values;
 };
@@ -83,7 +83,7 @@ private:
   }
   std::optional<ShiftedValue> describe(Value value);
   std::optional<ShiftedValue> describeLoad(memref::LoadOp load);
-  std::optional<Parts> partsOf(Operation *op);
+  std::optional<Chain> partsOf(Operation *op);
   std::optional<ShiftedValue> describeOp(Operation *op);
   SetVector<Operation *> sliceOf(Value value) const;
   double gainOf(const Repetition &repetition);
@@ -108,7 +108,7 @@ private:
   /// For each formula, its shift from the part that comes first in its key.
   DenseMap<int64_t, Shift> anchors;
   DenseMap<Value, ShiftedValue> described;
-  DenseMap<Value, Parts> chains;
+  DenseMap<Value, Chain> chains;
   SmallVector<std::pair<Value, Value>> replacements;
 };
 } // namespace
@@ -155,25 +155,25 @@ std::optional<ShiftedValue> ValueSharer::describeLoad(memref::LoadOp load) {
   return ShiftedValue{numberOf(key), shift, load};
 }
 
-std::optional<Parts> ValueSharer::partsOf(Operation *op) {
+std::optional<Chain> ValueSharer::partsOf(Operation *op) {
   constexpr size_t kLongestChain = 16;
-  Parts parts;
+  Chain parts;
   if (!strict && !isAsWritten(op) && isa<arith::AddFOp, arith::SubFOp>(op))
-    parts.kind = Parts::Sum;
+    parts.kind = Chain::Sum;
   if (!strict && !isAsWritten(op) && isa<arith::MulFOp>(op))
-    parts.kind = Parts::Product;
+    parts.kind = Chain::Product;
   for (OpOperand &use : op->getOpOperands()) {
     std::optional<ShiftedValue> part = describe(use.get());
     if (!part)
       return std::nullopt;
     size_t first = parts.values.size();
-    const Parts &chain = chains[use.get()];
-    if (parts.kind != Parts::Operands && chain.kind == parts.kind &&
+    const Chain &chain = chains[use.get()];
+    if (parts.kind != Chain::Operands && chain.kind == parts.kind &&
         chain.values.size() < kLongestChain)
       parts.values.append(chain.values);
     else
       parts.values.push_back(*part);
-    if (isa<arith::SubFOp>(op) && parts.kind == Parts::Sum &&
+    if (isa<arith::SubFOp>(op) && parts.kind == Chain::Sum &&
         use.getOperandNumber() == 1)
       for (ShiftedValue &term : llvm::drop_begin(parts.values, first))
         term.isNegated = !term.isNegated;
@@ -183,19 +183,19 @@ std::optional<Parts> ValueSharer::partsOf(Operation *op) {
 
 /// Gives `parts` one order and one set of signs, however the source spells
 /// them. Tells whether the result of `op` on them has to be negated then.
-static bool normalise(Parts &parts, Operation *op) {
-  if (parts.kind != Parts::Operands)
+static bool normalise(Chain &parts, Operation *op) {
+  if (parts.kind != Chain::Operands)
     llvm::stable_sort(parts.values, [](const auto &a, const auto &b) {
       return std::tie(a.formula, a.shift) < std::tie(b.formula, b.shift);
     });
   if (parts.values.empty())
     return false;
   bool &first = parts.values.front().isNegated, isNegated = false;
-  if (parts.kind == Parts::Sum) {
+  if (parts.kind == Chain::Sum) {
     isNegated = first;
     for (ShiftedValue &term : parts.values)
       term.isNegated ^= isNegated;
-  } else if (parts.kind == Parts::Product) {
+  } else if (parts.kind == Chain::Product) {
     for (ShiftedValue &factor : parts.values)
       isNegated ^= std::exchange(factor.isNegated, false);
   } else if (isa<arith::DivFOp, math::SinOp, math::TanhOp>(op)) {
@@ -211,7 +211,7 @@ std::optional<ShiftedValue> ValueSharer::describeOp(Operation *op) {
     return describeLoad(load);
   if (op->getNumResults() != 1 || op->getNumRegions() || !isPure(op))
     return std::nullopt;
-  std::optional<Parts> parts = partsOf(op);
+  std::optional<Chain> parts = partsOf(op);
   if (!parts)
     return std::nullopt;
   if (!strict && isa<arith::NegFOp>(op) && !isAsWritten(op)) {
@@ -227,7 +227,7 @@ std::optional<ShiftedValue> ValueSharer::describeOp(Operation *op) {
   result.isNegated = normalise(*parts, op);
   Shift origin = firstMoving().shift.value_or(Shift{});
   std::vector<int64_t> key{
-      parts->kind == Parts::Operands ? keyOf(op->getName()) : parts->kind,
+      parts->kind == Chain::Operands ? keyOf(op->getName()) : parts->kind,
       keyOf(op->getAttrDictionary()), keyOf(op->getResult(0).getType())};
   for (const ShiftedValue &part : parts->values) {
     key.insert(key.end(), {part.formula, part.isNegated});

@@ -1,5 +1,5 @@
 // A buffered exchange with two of the four neighbours.
-// flags: --exchange=buffered
+// flags: --exchange=buffered --distribute=0,1
 #include <math.h>
 #include <stdio.h>
 
