@@ -16,6 +16,18 @@ using namespace stencil;
 /// A shorter series fits whole, and keeps the source's indices in messages.
 constexpr int64_t kFewestLevels = 128;
 
+/// Whether each turn of `loop` sweeps a field of several axes. A loop over
+/// columns that share a scratch line also passes for control code.
+static bool sweepsField(scf::ForOp loop, const LoopRoles &roles) {
+  auto isSwept = [&](Value index) {
+    return llvm::any_of(countersOf(index, Through::Sums),
+                        [&](scf::ForOp own) { return roles.isGrid(own); });
+  };
+  return llvm::any_of(accessesIn(loop), [&](Access access) {
+    return access.isStore() && llvm::count_if(access.indices(), isSwept) > 1;
+  });
+}
+
 /// Whether control code steps along the second axis, for each of the first.
 static bool isAtShotAndStep(Access access, const LoopRoles &roles) {
   auto isControl = [&](scf::ForOp loop) {
@@ -28,7 +40,8 @@ static bool isAtShotAndStep(Access access, const LoopRoles &roles) {
                       [&](scf::ForOp shot) {
                         return isControl(shot) &&
                                shot->isProperAncestor(steps.front());
-                      });
+                      }) &&
+         sweepsField(steps.front(), roles);
 }
 
 static void merge(BlockArgument array, func::FuncOp kernel,
