@@ -30,6 +30,16 @@ private:
     arm.walk([&](HostOp statement) { undecided.insert(statement); });
     return 0;
   }
+  bool needsEveryTurn(scf::ForOp loop) override {
+    return loop
+        .walk([&](HostOp statement) {
+          return !statement.getLogged() &&
+                         statement->getParentOfType<scf::ForOp>() == loop
+                     ? WalkResult::interrupt()
+                     : WalkResult::advance();
+        })
+        .wasInterrupted();
+  }
 
   csl::LayoutOp layout;
   /// Whether the kernel has run a sweep since it last stopped.
@@ -58,6 +68,25 @@ static Traffic copiesOf(DictionaryAttr symbol, csl::LayoutOp layout) {
           .bytesOut = isWritten ? whole : 0};
 }
 
+/// The same for one window, which may share its symbol with other arrays.
+static Traffic copiesOfWindow(DictionaryAttr history, DictionaryAttr symbol,
+                              csl::LayoutOp layout) {
+  auto offsetOf = [](DictionaryAttr array) {
+    return array.getAs<IntegerAttr>("offset").getInt();
+  };
+  int64_t elements = symbol.getAs<IntegerAttr>("elements").getInt();
+  int64_t end = elements;
+  for (DictionaryAttr array : entriesOf(layout, "arrays"))
+    if (array.get("symbol") == symbol.get("name") &&
+        offsetOf(array) > offsetOf(history))
+      end = std::min(end, offsetOf(array));
+  double share = double(end - offsetOf(history)) / double(elements);
+  Traffic whole = copiesOf(symbol, layout);
+  bool isWritten = history.getAs<BoolAttr>("written").getValue();
+  return {.bytesIn = share * whole.bytesIn,
+          .bytesOut = isWritten ? share * whole.bytesOut : 0};
+}
+
 /// The entry of the array whose window `statement` moves; null if it moves
 /// none.
 static DictionaryAttr historyOf(HostOp statement, csl::LayoutOp layout) {
@@ -83,7 +112,7 @@ static Traffic copiesOf(HostOp statement, csl::LayoutOp layout) {
   if (DictionaryAttr history = historyOf(statement, layout))
     for (DictionaryAttr symbol : entriesOf(layout, "symbols"))
       if (symbol.get("name") == history.get("symbol"))
-        return copiesOf(symbol, layout);
+        return copiesOfWindow(history, symbol, layout);
   if (std::optional<uint64_t> elements = statement.getElements()) {
     touched = std::min(touched, double(*elements));
     written = std::min(written, touched);

@@ -87,6 +87,7 @@ void Walker::forget(ValueRange variables) {
 }
 
 void Walker::runFor(scf::ForOp loop, double times) {
+  constexpr int64_t kMostFollowed = 16 * kLongRunTurns;
   Known lower = valueOf(loop.getLowerBound()),
         upper = valueOf(loop.getUpperBound()), stride = valueOf(loop.getStep());
   if (auto likely = loop->getAttrOfType<IntegerAttr>(attr::kLikelyTrips))
@@ -128,6 +129,12 @@ void Walker::runFor(scf::ForOp loop, double times) {
     llvm::SaveAndRestore deeper(samples, samples * 2);
     count(0, 1);
     count(trips / 2, double(trips - 1));
+  } else if (int64_t followed = std::min(trips, kLongRunTurns);
+             times > 0 && followed > 1 && samples * followed <= kMostFollowed &&
+             needsEveryTurn(loop)) {
+    llvm::SaveAndRestore deeper(samples, samples * followed);
+    for (int64_t number = 0; number < followed; ++number)
+      count(number, double(trips) / double(followed));
   } else {
     sample(trips, count);
   }

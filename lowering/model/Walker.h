@@ -54,6 +54,8 @@ protected:
   virtual void visit(mlir::Operation *op, double times) = 0;
   /// How often to count an arm of a branch whose condition is not known.
   virtual double shareOf(mlir::Region &arm) = 0;
+  /// Whether `loop` does something so seldom that samples would miscount it.
+  virtual bool needsEveryTurn(mlir::scf::ForOp loop) { return false; }
 
   Known valueOf(mlir::Value value) const { return values.lookup(value); }
   void bind(mlir::Value value, Known known) { values[value] = known; }
