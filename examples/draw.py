@@ -6,12 +6,13 @@ usage: python3 draw.py ripples.txt ripples.png
 import sys
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 WIDTH = 640
 
 
-def colour(field: np.ndarray) -> Image.Image:
+def colour(field: NDArray[np.float64]) -> Image.Image:
     """White is the median, blue is below it and red above."""
     offsets = field - np.median(field)
     shades = np.clip(offsets / np.percentile(np.abs(offsets), 84), -1, 1)
