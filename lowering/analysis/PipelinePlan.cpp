@@ -232,7 +232,7 @@ PipelinePlan::lineByLine(ArrayRef<Footprint> accesses) const {
   PipelinePlan turned = *this;
   turned.sweepOrder.outer = across;
   turned.sweepOrder.steps[across] = 1;
-  turned.isLineByLine = true;
+  turned.rowsAreLines = true;
   return turned;
 }
 
@@ -287,7 +287,7 @@ bool PipelinePlan::returnsRows(const Tiling &tiling) const {
 }
 
 bool PipelinePlan::goesByRows(const Tiling &tiling) const {
-  return isLineByLine || returnsRows(tiling) ||
+  return rowsAreLines || returnsRows(tiling) ||
          (readsBehindLaterRows && flowsAlong(sweepOrder.inner(), tiling));
 }
 

@@ -40,6 +40,7 @@ public:
   /// and not after the whole tile.
   std::optional<PipelinePlan>
   lineByLine(llvm::ArrayRef<Footprint> accesses) const;
+  bool isLineByLine() const { return rowsAreLines; }
 
   SweepOp sweep() const { return op; }
   const SweepOrder &order() const { return sweepOrder; }
@@ -88,7 +89,7 @@ private:
   int64_t mostUnrolledPoints = 0;
   /// Whether a point reads old values in later rows, on the earlier side.
   bool readsBehindLaterRows = false;
-  bool isLineByLine = false;
+  bool rowsAreLines = false;
 };
 
 } // namespace stencil

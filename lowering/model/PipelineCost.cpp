@@ -97,7 +97,7 @@ PipelineCost::Traffic PipelineCost::trafficOf(const PipelinePlan &pipeline,
   if (pipeline.goesByRows(level))
     traffic.rows = double(level.tile[outer]);
   // No vector spans lines that are run one by one.
-  if (&pipeline != &plans.front()) {
+  if (pipeline.isLineByLine()) {
     Extents line = level.tile;
     line[outer] = 1;
     traffic.arithmetic = arithmetic.cycles(line) * traffic.rows;
@@ -179,7 +179,7 @@ PipelineCost::Timing PipelineCost::best(const Tiling &level) const {
   Timing quickest{&plans.front(), 0, HUGE_VAL};
   for (const PipelinePlan &plan : plans) {
     Traffic traffic = trafficOf(plan, level);
-    if (&plan != &plans.front() && traffic.rows == 1)
+    if (plan.isLineByLine() && traffic.rows == 1)
       continue;
     for (int64_t chunk : chunks)
       if (double cycles = cyclesOf(plan, traffic, chunk);
