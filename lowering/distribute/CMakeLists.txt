@@ -36,6 +36,7 @@ stencil_library(StencilDistribute
     SplitRanges.cpp
     SplitRecurrences.cpp
     Stations.cpp
+    SteadyNest.cpp
     ServePoints.cpp
     StreamFetchedSums.cpp
     SweepSlice.cpp
