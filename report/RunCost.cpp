@@ -53,6 +53,58 @@ static auto entriesOf(csl::LayoutOp layout, StringRef key) {
       .getAsRange<DictionaryAttr>();
 }
 
+/// The PEs that serve a list, if its points lie apart and have square windows.
+static std::optional<double> holdersOfList(int64_t number,
+                                           csl::LayoutOp layout) {
+  std::optional<double> holders;
+  for (DictionaryAttr array : entriesOf(layout, "arrays"))
+    if (auto listed = array.getAs<DictionaryAttr>("list");
+        listed && listed.getAs<IntegerAttr>("number").getInt() == number)
+      holders = array.getAs<DenseI64ArrayAttr>(
+          "shape")[listed.getAs<IntegerAttr>("axis").getInt()];
+  if (!holders)
+    return std::nullopt;
+  DictionaryAttr list = *std::next(entriesOf(layout, "lists").begin(), number);
+  double side = std::sqrt(list.getAs<ArrayAttr>("cells").size());
+  for (int64_t tile : list.getAs<DenseI64ArrayAttr>("tile").asArrayRef())
+    *holders *= 1 + (side - 1) / double(tile);
+  return holders;
+}
+
+/// The PEs to which a symbol is copied; nothing if it goes to all of them.
+static std::optional<double> holdersOf(Attribute symbol, csl::LayoutOp layout) {
+  std::set<int64_t> lists;
+  if (layout.getManifest().contains("lists"))
+    for (auto [number, list] : llvm::enumerate(entriesOf(layout, "lists")))
+      if (list.get("symbol") == symbol)
+        lists.insert(int64_t(number));
+  for (DictionaryAttr array : entriesOf(layout, "arrays")) {
+    if (array.get("symbol") != symbol)
+      continue;
+    auto listed = array.getAs<DictionaryAttr>("list");
+    if (!listed)
+      return std::nullopt;
+    lists.insert(listed.getAs<IntegerAttr>("number").getInt());
+  }
+  double pes = double(layout.getWidth()) * double(layout.getHeight()), sum = 0;
+  for (int64_t number : lists)
+    sum += holdersOfList(number, layout).value_or(pes);
+  return lists.empty() || 2 * sum >= pes ? std::nullopt : std::optional(sum);
+}
+
+/// Whether the PEs along `dim` all hold the same words of `symbol`.
+static bool isSameAlong(unsigned dim, Attribute symbol, csl::LayoutOp layout) {
+  auto arrays = llvm::make_filter_range(
+      entriesOf(layout, "arrays"),
+      [&](DictionaryAttr array) { return array.get("symbol") == symbol; });
+  return !arrays.empty() && llvm::all_of(arrays, [&](DictionaryAttr array) {
+    auto grid = array.getAs<ArrayAttr>("grid");
+    auto alongX = dyn_cast<DictionaryAttr>(grid[0]);
+    return isa<UnitAttr>(grid[dim]) && !array.contains("list") &&
+           !(alongX && alongX.contains("folded"));
+  });
+}
+
 /// A copy of a whole symbol to the PEs, and one back if the kernel writes it.
 static Traffic copiesOf(DictionaryAttr symbol, csl::LayoutOp layout) {
   bool isWritten =
@@ -61,11 +113,22 @@ static Traffic copiesOf(DictionaryAttr symbol, csl::LayoutOp layout) {
                array.getAs<BoolAttr>("written").getValue();
       });
   auto isSent = symbol.getAs<BoolAttr>("sent");
-  double row = kWordBytes * double(layout.getWidth()) *
-               double(symbol.getAs<IntegerAttr>("elements").getInt());
-  double whole = row * double(layout.getHeight());
-  return {.bytesIn = !isSent || isSent.getValue() ? whole : row,
-          .bytesOut = isWritten ? whole : 0};
+  double onPe =
+      kWordBytes * double(symbol.getAs<IntegerAttr>("elements").getInt());
+  double row = onPe * double(layout.getWidth());
+  Attribute name = symbol.get("name");
+  double rows = isSameAlong(1, name, layout) ? 1 : double(layout.getHeight());
+  Traffic copies{.bytesIn = rows * row,
+                 .bytesOut =
+                     rows * (isSameAlong(0, name, layout) ? onPe : row)};
+  // Zeros, or a mark in place of the data, are sent for one row of PEs.
+  if (std::optional<double> holders = holdersOf(name, layout))
+    copies = {.bytesIn = row + *holders * onPe, .bytesOut = *holders * onPe};
+  if (isSent && !isSent.getValue())
+    copies.bytesIn = row;
+  if (!isWritten)
+    copies.bytesOut = 0;
+  return copies;
 }
 
 /// The same for one window, which may share its symbol with other arrays.

@@ -30,17 +30,16 @@ HostArray::HostArray(const Manifest &manifest, const Array &array,
   }
   if (!array.held)
     copies.clear();
-  int64_t wordsToNextPe = manifest.findSymbol(array.symbol)->elements;
-  wordsOnPe = wordsToNextPe;
-  for (auto [grid, pes] :
-       zip(array.grid, std::array{manifest.width, manifest.height})) {
+  WholeSymbol symbol(manifest, array.symbol, {});
+  int64_t wordsToNextPe = symbol.elements;
+  for (auto [dim, grid, pes] : enumerate(array.grid, symbol.distinctPes)) {
     if (grid) {
       for (auto [index, step] : enumerate(wordSteps[grid->axis])) {
         int64_t coordinate = int64_t(index) + grid->origin;
         step = peOf(*grid, coordinate, pes, manifest) * wordsToNextPe +
                coordinate % grid->tile * array.strides[grid->axis];
       }
-    } else if (!array.list && (!array.grid[0] || !array.grid[0]->folded)) {
+    } else if (array.hasCopiesAlong(dim)) {
       size_t earlier = copies.size();
       for (int64_t pe = 1; pe < pes; ++pe)
         for (size_t copy = 0; copy < earlier; ++copy)
@@ -126,7 +125,8 @@ uint64_t HostArray::valueAt(ArrayRef<int64_t> index) const {
   return value;
 }
 
-void HostArray::dealTo(const Owners &owners) {
+void HostArray::dealTo(const Owners &owners, const WholeSymbol &symbol) {
+  symbolWords = symbol.hostWords();
   int64_t axis = array.list->axis;
   listCopies.assign(array.shape[axis], {});
   for (auto [index, step, others] : enumerate(wordSteps[axis], listCopies)) {
@@ -134,7 +134,8 @@ void HostArray::dealTo(const Owners &owners) {
     if (point >= owners.slots.size())
       continue;
     auto wordOf = [&](Slot slot) {
-      return slot.pe * wordsOnPe + slot.number * array.strides[axis];
+      return *symbol.blockOfPe(slot.pe) * symbol.elements +
+             slot.number * array.strides[axis];
     };
     step = wordOf(owners.slots[point].front());
     for (Slot slot : owners.slots[point])

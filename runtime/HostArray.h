@@ -82,7 +82,7 @@ public:
   uint64_t valueAt(llvm::ArrayRef<int64_t> index) const;
   /// Tells an array of a list of points which slots each point has. From then
   /// on, only the elements of those points are visited.
-  void dealTo(const Owners &owners);
+  void dealTo(const Owners &owners, const WholeSymbol &symbol);
 
   /// If the array started at the address `from`, it now starts at `to`.
   void follow(intptr_t from, intptr_t to);
@@ -139,7 +139,7 @@ private:
   std::vector<int64_t> copies = {0};
   /// The same for each index along the axis of a list.
   std::vector<llvm::SmallVector<int64_t, 1>> listCopies;
-  int64_t symbolWords = 0, wordsOnPe = 0, level = 0;
+  int64_t symbolWords = 0, level = 0;
 };
 
 } // namespace stencil::runtime

@@ -1,10 +1,26 @@
 #include "runtime/HostLink.h"
 
+#include "llvm/ADT/Sequence.h"
+
 #include <unistd.h>
 
 using namespace llvm;
 
 namespace stencil::runtime {
+
+namespace {
+/// What is copied while this lives counts as the data of a stop.
+class CopiesAtStop {
+public:
+  explicit CopiesAtStop(LaunchCosts &costs)
+      : costs(costs), earlier(costs.copiedBytes) {}
+  ~CopiesAtStop() { costs.stopBytes += costs.copiedBytes - earlier; }
+
+private:
+  LaunchCosts &costs;
+  uint64_t earlier;
+};
+} // namespace
 
 void HostLink::close() {
   // After a fork, the SDK's session still belongs to the parent.
@@ -66,16 +82,8 @@ static uint32_t chooseMark(const LaunchData &sent) {
   return mark;
 }
 
-SymbolWindow HostLink::everywhere(const Symbol &symbol) const {
-  return {.symbol = symbol.name,
-          .is16Bit = symbol.is16Bit,
-          .width = loaded->manifest.width,
-          .height = loaded->manifest.height,
-          .elements = symbol.elements};
-}
-
-SymbolWindow HostLink::wholeOf(StringRef symbol) const {
-  return everywhere(*loaded->manifest.findSymbol(symbol));
+WholeSymbol HostLink::wholeOf(StringRef symbol) const {
+  return {loaded->manifest, symbol, holders};
 }
 
 void HostLink::write(const SymbolWindow &window, ArrayRef<uint32_t> words,
@@ -98,12 +106,36 @@ void HostLink::writeToAll(StringRef symbol, ArrayRef<uint32_t> words,
   std::vector<uint32_t> &row = outgoing.emplace_back();
   for (int64_t pe = 0; pe < loaded->manifest.width; ++pe)
     append_range(row, words);
-  write(everywhere({.name = symbol.str(), .elements = std::ssize(words)}), row,
+  write({.symbol = symbol.str(),
+         .width = loaded->manifest.width,
+         .height = loaded->manifest.height,
+         .elements = std::ssize(words)},
+        row, costs);
+}
+
+void HostLink::fill(StringRef symbol, uint32_t word, LaunchCosts &costs) {
+  WholeSymbol whole = wholeOf(symbol);
+  write(whole, outgoing.emplace_back(whole.width * whole.elements, word),
         costs);
 }
 
-void HostLink::writeMarks(StringRef symbol, LaunchCosts &costs) {
-  writeToAll(symbol, std::vector(wholeOf(symbol).elements, mark), costs);
+void HostLink::sendSymbol(StringRef symbol, ArrayRef<uint32_t> words,
+                          LaunchCosts &costs) {
+  WholeSymbol whole = wholeOf(symbol);
+  if (!whole.holders && whole.distinctPes[0] == whole.width)
+    return write(whole, words, costs);
+  if (!whole.holders)
+    return sendParcel(whole,
+                      {.lattice = {.counts = {whole.elements, 1, 1}},
+                       .height = whole.distinctPes[1]},
+                      words, costs);
+  fill(symbol, 0, costs);
+  WordSet nonZero(whole.elements);
+  for (auto [place, word] : enumerate(words))
+    if (word != 0)
+      nonZero.insert(int64_t(place));
+  for (const Parcel &parcel : prefixesAround(nonZero, whole))
+    sendParcel(whole, parcel, words, costs);
 }
 
 Error HostLink::wait(LaunchCosts &costs, bool isLast) {
@@ -124,6 +156,7 @@ void HostLink::start(const LaunchData &sent, LaunchCosts &costs,
                      uint64_t cycleLimit) {
   const Manifest &manifest = loaded->manifest;
   device->begin(cycleLimit);
+  holders = sent.holders;
   // An array that is only written is not sent. It is filled with the mark
   // instead, which takes one row of PEs to send, and shows afterwards which
   // elements the kernel left alone.
@@ -134,9 +167,9 @@ void HostLink::start(const LaunchData &sent, LaunchCosts &costs,
   mark = marked.empty() ? 0 : chooseMark(sent);
   for (const auto &[name, words] : sent.symbols)
     if (is_contained(marked, name))
-      writeMarks(name, costs);
+      fill(name, mark, costs);
     else
-      write(wholeOf(name), words, costs);
+      sendSymbol(name, words, costs);
   writeToAll("inputs", sent.inputs, costs);
   device->run(manifest.entry);
 }
@@ -203,47 +236,50 @@ void HostLink::move(const SymbolWindow &whole, const Parcel &parcel,
 /// Parcels that cover `wanted`. They may include other words, if that is
 /// quicker.
 std::vector<Parcel> HostLink::parcelsAround(const WordSet &wanted,
-                                            const SymbolWindow &whole) const {
+                                            const WholeSymbol &whole) const {
   // Each parcel costs a launch, so one larger copy can beat many exact ones.
-  constexpr int64_t kFewParcels = 16, kWordsWorthALaunch = 4096;
-  constexpr int64_t kNegligible = 20;
+  constexpr int64_t kFewParcels = 16, kNegligible = 20;
   const ParcelLayout &layout = loaded->manifest.parcel;
-  Parcel prefix = prefixAround(wanted, whole);
-  int64_t needless = prefix.words() - wanted.size();
-  if (needless * kNegligible <= prefix.words() ||
+  std::vector<Parcel> prefixes = prefixesAround(wanted, whole);
+  int64_t copied = sum_of(map_range(prefixes, std::mem_fn(&Parcel::words)));
+  int64_t needless = copied - wanted.size();
+  if (needless * kNegligible <= copied ||
       !is_contained(layout.symbols, whole.symbol))
-    return {prefix};
+    return prefixes;
   std::vector<Parcel> parcels = parcelsOf(wanted, whole, layout.elements);
   if (std::ssize(parcels) > kFewParcels &&
-      needless <= std::ssize(parcels) * kWordsWorthALaunch)
-    return {prefix};
+      needless <= std::ssize(parcels) * kWordsWorthACommand)
+    return prefixes;
   return parcels;
+}
+
+void HostLink::request(const WholeSymbol &whole, ArrayRef<Parcel> parcels,
+                       std::deque<Arrival> &arrivals, LaunchCosts &costs) {
+  for (const Parcel &parcel : parcels) {
+    move(whole, parcel, /*outwards=*/true);
+    read(windowOf(parcel, whole), arrivals.emplace_back(whole, parcel).words,
+         costs);
+  }
 }
 
 Error HostLink::fetch(const std::map<std::string, WordSet> &wanted,
                       const LaunchData &known, LaunchData &into,
                       LaunchCosts &costs) {
-  std::deque<std::tuple<SymbolWindow, Parcel, std::vector<uint32_t>>> copies;
+  CopiesAtStop counted(costs);
+  std::deque<Arrival> arrivals;
   for (const auto &[symbol, places] : wanted) {
-    SymbolWindow whole = wholeOf(symbol);
-    for (const Parcel &parcel : parcelsAround(places, whole)) {
-      move(whole, parcel, /*outwards=*/true);
-      read(windowOf(parcel, whole),
-           std::get<2>(copies.emplace_back(whole, parcel, 0)), costs);
-      costs.stopBytes += sizeof(uint32_t) * parcel.words();
-    }
+    WholeSymbol whole = wholeOf(symbol);
+    request(whole, parcelsAround(places, whole), arrivals, costs);
   }
   if (Error error = wait(costs, /*isLast=*/false))
     return error;
-  for (const auto &[whole, parcel, words] : copies) {
+  for (const auto &[whole, parcel, words] : arrivals) {
     std::vector<uint32_t> &all = into.symbols[whole.symbol];
-    all.resize(whole.words());
-    const uint32_t *next = words.data();
+    all.resize(whole.hostWords());
     const std::vector<uint32_t> &before = known.symbols.at(whole.symbol);
     bool isMarked = is_contained(marked, whole.symbol);
-    parcel.forEachWord(whole, [&](int64_t place) {
-      uint32_t word = *next++;
-      all[place] = isMarked && word == mark ? before[place] : word;
+    parcel.forEachWord(whole, [&](int64_t at, int64_t place) {
+      all[place] = isMarked && words[at] == mark ? before[place] : words[at];
     });
   }
   return Error::success();
@@ -258,20 +294,23 @@ static int64_t unevenWordsOf(const Parcel &parcel, ArrayRef<uint32_t> packed) {
   return uneven;
 }
 
-void HostLink::sendParcel(const SymbolWindow &whole, Parcel parcel,
+void HostLink::sendParcel(const WholeSymbol &whole, Parcel parcel,
                           ArrayRef<uint32_t> words, LaunchCosts &costs) {
-  std::vector<uint32_t> &packed = outgoing.emplace_back();
-  parcel.forEachWord(whole,
-                     [&](int64_t place) { packed.push_back(words[place]); });
-  // Words that are the same on every row of PEs are sent once. That covers an
-  // array with a copy on every PE, and the unfilled levels of a history.
+  if (whole.distinctPes[0] == 1)
+    parcel.width = whole.width;
+  std::vector<uint32_t> &packed = outgoing.emplace_back(parcel.words());
+  parcel.forEachWord(
+      whole, [&](int64_t at, int64_t place) { packed[at] = words[place]; });
+  if (whole.distinctPes[1] == 1)
+    parcel.height = whole.height;
+  // Words that are the same on every row of PEs are sent once, as are the
+  // unfilled levels of a history.
   int64_t uneven = unevenWordsOf(parcel, packed), each = parcel.lattice.size();
   bool repeatsRow = uneven == 0 || (parcel.lattice.isPrefix() &&
                                     (each - uneven) * parcel.height > 2 * each);
   if (repeatsRow)
     packed.resize(parcel.width * each);
   write(windowOf(parcel, whole), packed, costs);
-  costs.stopBytes += sizeof(uint32_t) * packed.size();
   move(whole, parcel, /*outwards=*/false);
   if (repeatsRow && uneven > 0) {
     parcel.lattice.counts[0] = uneven;
@@ -284,7 +323,8 @@ Error HostLink::send(StringRef symbol, const WordSet &places,
   const ParcelLayout &layout = loaded->manifest.parcel;
   if (!is_contained(layout.symbols, symbol))
     return failure("kernel.json lets no host statement write to '{0}'", symbol);
-  SymbolWindow whole = wholeOf(symbol);
+  CopiesAtStop counted(costs);
+  WholeSymbol whole = wholeOf(symbol);
   for (const Parcel &parcel : parcelsOf(places, whole, layout.elements))
     sendParcel(whole, parcel, words, costs);
   return Error::success();
@@ -296,13 +336,12 @@ Error HostLink::replace(StringRef symbol, const WordSet &places,
   if (count_if(loaded->manifest.arrays, isThere) > 1 ||
       any_of(loaded->manifest.lists, isThere))
     return send(symbol, places, words, costs);
+  CopiesAtStop counted(costs);
   if (is_contained(marked, symbol)) {
-    uint64_t before = costs.copiedBytes;
-    writeMarks(symbol, costs);
-    costs.stopBytes += costs.copiedBytes - before;
+    fill(symbol, mark, costs);
     return Error::success();
   }
-  SymbolWindow whole = wholeOf(symbol);
+  WholeSymbol whole = wholeOf(symbol);
   for (const Parcel &parcel : parcelsAround(places, whole))
     sendParcel(whole, parcel, words, costs);
   return Error::success();
@@ -314,11 +353,30 @@ Expected<LaunchData> HostLink::finish(const LaunchData &sent,
   LaunchData received;
   read({.symbol = "outputs", .elements = manifest.outputWords},
        received.outputs, costs);
-  for (const std::string &name : make_first_range(sent.symbols))
-    if (manifest.writes(name))
-      read(wholeOf(name), received.symbols[name], costs);
+  std::deque<Arrival> arrivals;
+  for (const std::string &name : make_first_range(sent.symbols)) {
+    if (!manifest.writes(name))
+      continue;
+    WholeSymbol whole = wholeOf(name);
+    if (!whole.holders) {
+      SymbolWindow distinct = whole;
+      distinct.width = whole.distinctPes[0];
+      distinct.height = whole.distinctPes[1];
+      read(distinct, received.symbols[name], costs);
+      continue;
+    }
+    received.symbols[name].resize(whole.hostWords());
+    WordSet lastWords(whole.elements);
+    for (int64_t block : seq(std::ssize(*whole.holders)))
+      lastWords.insert((block + 1) * whole.elements - 1);
+    request(whole, prefixesAround(lastWords, whole), arrivals, costs);
+  }
   if (Error error = wait(costs, /*isLast=*/true))
     return error;
+  for (const auto &[whole, parcel, words] : arrivals)
+    parcel.forEachWord(
+        whole, [&, &all = received.symbols[whole.symbol]](
+                   int64_t at, int64_t place) { all[place] = words[at]; });
 
   for (const std::string &name : marked) {
     std::vector<bool> &stored = received.stored[name];

@@ -13,9 +13,12 @@ namespace stencil::runtime {
 
 /// What crosses to the device or back, one value to a 32-bit word.
 struct LaunchData {
-  /// By symbol, as `[height][width][elements]`. Only those that hold a written
-  /// array come back.
+  /// By symbol, the blocks that `WholeSymbol` describes. Only those that hold a
+  /// written array come back.
   std::map<std::string, std::vector<uint32_t>> symbols;
+  /// For a symbol that only a few PEs use, those PEs. `symbols` leaves out the
+  /// rest, which get zeros.
+  std::map<std::string, Holders> holders;
   /// Which words the kernel stored to, for the symbols where that is known.
   std::map<std::string, std::vector<bool>> stored;
   /// The NaNs in levels of histories that are sent later. The mark must differ
@@ -69,9 +72,15 @@ public:
   void close();
 
 private:
+  /// A parcel on its way to the host.
+  struct Arrival {
+    WholeSymbol whole;
+    Parcel parcel;
+    std::vector<uint32_t> words;
+  };
+
   void warnIfAlternating(const Kernel &kernel, llvm::StringRef location);
-  SymbolWindow everywhere(const Symbol &symbol) const;
-  SymbolWindow wholeOf(llvm::StringRef symbol) const;
+  WholeSymbol wholeOf(llvm::StringRef symbol) const;
   void write(const SymbolWindow &window, llvm::ArrayRef<uint32_t> words,
              LaunchCosts &costs);
   void read(const SymbolWindow &window, std::vector<uint32_t> &words,
@@ -79,10 +88,14 @@ private:
   void writeToAll(llvm::StringRef symbol, llvm::ArrayRef<uint32_t> words,
                   LaunchCosts &costs);
   llvm::Error wait(LaunchCosts &costs, bool isLast);
-  void writeMarks(llvm::StringRef symbol, LaunchCosts &costs);
+  void fill(llvm::StringRef symbol, uint32_t word, LaunchCosts &costs);
+  void sendSymbol(llvm::StringRef symbol, llvm::ArrayRef<uint32_t> words,
+                  LaunchCosts &costs);
   std::vector<Parcel> parcelsAround(const WordSet &wanted,
-                                    const SymbolWindow &whole) const;
-  void sendParcel(const SymbolWindow &whole, Parcel parcel,
+                                    const WholeSymbol &whole) const;
+  void request(const WholeSymbol &whole, llvm::ArrayRef<Parcel> parcels,
+               std::deque<Arrival> &arrivals, LaunchCosts &costs);
+  void sendParcel(const WholeSymbol &whole, Parcel parcel,
                   llvm::ArrayRef<uint32_t> words, LaunchCosts &costs);
   void move(const SymbolWindow &whole, const Parcel &parcel, bool outwards);
 
@@ -99,6 +112,8 @@ private:
   /// The symbols that were filled with `mark`, and not with their data.
   std::vector<std::string> marked;
   uint32_t mark = 0;
+  /// Those of the present launch.
+  std::map<std::string, Holders> holders;
 };
 
 } // namespace stencil::runtime

@@ -347,6 +347,16 @@ Error newerFormat(StringRef what, int64_t format, int64_t newest) {
       what, format, newest);
 }
 
+static bool isSameAlong(unsigned dim, StringRef symbol,
+                        const Manifest &manifest) {
+  return none_of(
+             manifest.lists,
+             [&](const PointList &list) { return list.symbol == symbol; }) &&
+         all_of(manifest.arrays, [&](const Array &array) {
+           return array.symbol != symbol || array.hasCopiesAlong(dim);
+         });
+}
+
 Expected<Manifest> Manifest::parse(StringRef text) {
   text.consume_front("\xEF\xBB\xBF");
   auto invalid = [](Error error) {
@@ -382,6 +392,9 @@ Expected<Manifest> Manifest::parse(StringRef text) {
     return failure("kernel.json has an impossible input, output or check");
   if (!layOutStatements(manifest))
     return failure("kernel.json has an impossible statement, log or parcel");
+  for (Symbol &symbol : manifest.symbols)
+    for (unsigned dim : {0, 1})
+      symbol.isSameAlong[dim] = isSameAlong(dim, symbol.name, manifest);
   for (Scalar &output : manifest.outputs) {
     output.firstWord = manifest.outputWords;
     manifest.outputWords += output.words;

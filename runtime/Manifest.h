@@ -6,6 +6,7 @@
 
 #include "llvm/Support/Error.h"
 
+#include <array>
 #include <vector>
 
 namespace stencil::runtime {
@@ -20,6 +21,8 @@ struct Symbol {
   /// False if the kernel never reads the symbol, so that the host may fill it
   /// with a marker in place of its data.
   bool sent = true;
+  /// Whether all PEs of a row, and all of a column, hold the same words.
+  std::array<bool, 2> isSameAlong{};
 };
 
 /// Where an array's elements lie in the user's memory.
@@ -72,6 +75,10 @@ struct Array {
   std::optional<ListedAxis> list;
   /// False if only formulas read it, so that no PE has a copy.
   bool held = true;
+
+  bool hasCopiesAlong(unsigned dim) const {
+    return !grid[dim] && !list && !(grid[0] && grid[0]->folded);
+  }
 };
 
 /// An input or an output, or a host statement's value or reply.

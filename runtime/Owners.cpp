@@ -116,20 +116,14 @@ namespace {
 class Dealer {
 public:
   Dealer(const PointList &list, const Manifest &manifest,
-         ArrayRef<TypedValue> computed, ArrayRef<HostArray> arrays,
-         LaunchData &sent)
+         ArrayRef<TypedValue> computed, ArrayRef<HostArray> arrays)
       : list(list), manifest(manifest), arrays(arrays), values(computed),
-        order(list, manifest.formulas), tables(sent.symbols[list.symbol]),
-        wordsOnPe(manifest.findSymbol(list.symbol)->elements) {
-    tables.assign(manifest.width * manifest.height * wordsOnPe, 0);
-  }
+        order(list, manifest.formulas) {}
 
   Expected<Owners> deal();
+  void placeTables(const WholeSymbol &symbol, LaunchData &sent) const;
 
 private:
-  uint32_t *tableOn(int64_t pe) {
-    return &tables[pe * wordsOnPe + list.offset];
-  }
   void update(int64_t place);
   Error takeSlots();
   void fillSlot(Station station, Slot slot);
@@ -139,8 +133,9 @@ private:
   ArrayRef<HostArray> arrays;
   std::vector<TypedValue> values;
   FormulaOrder order;
-  std::vector<uint32_t> &tables;
-  int64_t wordsOnPe, point = 0;
+  /// By PE: its number of points, and then their words.
+  std::map<int64_t, std::vector<uint32_t>> tables;
+  int64_t point = 0;
   std::map<Station, Slot> stations;
 };
 } // namespace
@@ -161,7 +156,7 @@ Error Dealer::takeSlots() {
     slot.pe = peOf({.tile = 1, .folded = list.folded}, station.first,
                    manifest.width, manifest) +
               manifest.width * station.second;
-    slot.number = (*tableOn(slot.pe))++;
+    slot.number = tables.try_emplace(slot.pe, 1).first->second.front()++;
     if (slot.number == list.slots)
       return failure(
           "{0}: more than {1} points of this list lie on the PE at "
@@ -192,11 +187,10 @@ void Dealer::fillSlot(Station station, Slot slot) {
       }
     values[place].bits = number;
   }
-  uint32_t *words = tableOn(slot.pe) + 1 + slot.number * list.values.size();
   for (int64_t place : list.values)
-    *words++ = values[place].type.kind == HostType::Float
-                   ? values[place].bits
-                   : wholeOf(values[place]);
+    tables[slot.pe].push_back(values[place].type.kind == HostType::Float
+                                  ? values[place].bits
+                                  : wholeOf(values[place]));
 }
 
 Expected<Owners> Dealer::deal() {
@@ -219,17 +213,56 @@ Expected<Owners> Dealer::deal() {
   return owners;
 }
 
+void Dealer::placeTables(const WholeSymbol &symbol, LaunchData &sent) const {
+  std::vector<uint32_t> &words = sent.symbols[list.symbol];
+  words.resize(symbol.hostWords());
+  for (const auto &[pe, table] : tables)
+    copy(table, &words[*symbol.blockOfPe(pe) * symbol.elements + list.offset]);
+}
+
+/// The PEs that have a point of any list that uses `symbol`. Nothing if they
+/// are many, or if it holds other data too.
+static std::optional<Holders>
+holdersOf(StringRef symbol, const Manifest &manifest, ArrayRef<Owners> owners) {
+  std::set<int64_t> lists, pes;
+  for (auto [number, list] : enumerate(manifest.lists))
+    if (list.symbol == symbol)
+      lists.insert(int64_t(number));
+  for (const Array &array : manifest.arrays) {
+    if (array.symbol != symbol)
+      continue;
+    if (!array.list)
+      return std::nullopt;
+    lists.insert(array.list->number);
+  }
+  for (int64_t number : lists)
+    for (ArrayRef<Slot> slots : owners[number].slots)
+      for (Slot slot : slots)
+        pes.insert(slot.pe);
+  if (2 * std::ssize(pes) >= manifest.width * manifest.height)
+    return std::nullopt;
+  return Holders(pes.begin(), pes.end());
+}
+
 Error dealOutPoints(const Manifest &manifest, ArrayRef<TypedValue> computed,
                     MutableArrayRef<HostArray> arrays, LaunchData &sent) {
-  for (auto [number, list] : enumerate(manifest.lists)) {
-    Expected<Owners> owners =
-        Dealer(list, manifest, computed, arrays, sent).deal();
-    if (!owners)
-      return owners.takeError();
-    for (HostArray &array : arrays)
-      if (array.layout().list && array.layout().list->number == int64_t(number))
-        array.dealTo(*owners);
-  }
+  std::vector<Dealer> dealers;
+  std::vector<Owners> owners;
+  for (const PointList &list : manifest.lists)
+    if (Error error = dealers.emplace_back(list, manifest, computed, arrays)
+                          .deal()
+                          .moveInto(owners.emplace_back()))
+      return error;
+  for (const Symbol &symbol : manifest.symbols)
+    if (std::optional<Holders> few = holdersOf(symbol.name, manifest, owners))
+      sent.holders[symbol.name] = std::move(*few);
+
+  for (auto [list, dealer] : zip(manifest.lists, dealers))
+    dealer.placeTables(WholeSymbol(manifest, list.symbol, sent.holders), sent);
+  for (HostArray &array : arrays)
+    if (const Array &layout = array.layout(); layout.list)
+      array.dealTo(owners[layout.list->number],
+                   WholeSymbol(manifest, layout.symbol, sent.holders));
   return Error::success();
 }
 

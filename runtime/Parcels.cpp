@@ -7,33 +7,69 @@ namespace stencil::runtime {
 /// A DSD's stride has 8 bits.
 constexpr int64_t kWidestStride = 127;
 
+WholeSymbol::WholeSymbol(const Manifest &manifest, StringRef name,
+                         const std::map<std::string, Holders> &sparseSymbols)
+    : SymbolWindow{.symbol = name.str(),
+                   .is16Bit = manifest.findSymbol(name)->is16Bit,
+                   .width = manifest.width,
+                   .height = manifest.height,
+                   .elements = manifest.findSymbol(name)->elements},
+      distinctPes{manifest.findSymbol(name)->isSameAlong[0] ? 1 : width,
+                  manifest.findSymbol(name)->isSameAlong[1] ? 1 : height} {
+  if (auto few = sparseSymbols.find(symbol); few != sparseSymbols.end())
+    holders = &few->second;
+}
+
+int64_t WholeSymbol::hostWords() const {
+  return elements *
+         (holders ? std::ssize(*holders) : distinctPes[0] * distinctPes[1]);
+}
+
+int64_t WholeSymbol::peOfBlock(int64_t block) const {
+  return holders ? (*holders)[block]
+                 : block / distinctPes[0] * width + block % distinctPes[0];
+}
+
+std::optional<int64_t> WholeSymbol::blockOfPe(int64_t pe) const {
+  if (!holders)
+    return pe / width % distinctPes[1] * distinctPes[0] + pe % distinctPes[0];
+  auto found = lower_bound(*holders, pe);
+  if (found == holders->end() || *found != pe)
+    return std::nullopt;
+  return found - holders->begin();
+}
+
 void WordSet::insert(int64_t word) {
-  pes.try_emplace(word / elements, elements).first->second.set(word % elements);
+  blocks.try_emplace(word / elements, elements)
+      .first->second.set(word % elements);
 }
 
 bool WordSet::contains(int64_t word) const {
-  auto pe = pes.find(word / elements);
-  return pe != pes.end() && pe->second[word % elements];
+  auto block = blocks.find(word / elements);
+  return block != blocks.end() && block->second[word % elements];
 }
 
 int64_t WordSet::size() const {
   int64_t count = 0;
-  for (const BitVector &words : make_second_range(pes))
+  for (const BitVector &words : make_second_range(blocks))
     count += words.count();
   return count;
 }
 
-void Parcel::forEachWord(const SymbolWindow &whole,
-                         function_ref<void(int64_t)> visit) const {
+void Parcel::forEachWord(const WholeSymbol &whole,
+                         function_ref<void(int64_t, int64_t)> visit) const {
   const auto &[offset, counts, steps] = lattice;
-  for (int64_t peY = y; peY < y + height; ++peY)
-    for (int64_t peX = x; peX < x + width; ++peX) {
-      int64_t first = (peY * whole.width + peX) * whole.elements + offset;
-      for (int64_t plane = 0; plane < counts[2]; ++plane)
-        for (int64_t row = 0; row < counts[1]; ++row)
-          for (int64_t i = 0; i < counts[0]; ++i)
-            visit(first + plane * steps[2] + row * steps[1] + i * steps[0]);
-    }
+  for (int64_t pe = 0; pe < width * height; ++pe) {
+    std::optional<int64_t> block =
+        whole.blockOfPe((y + pe / width) * whole.width + x + pe % width);
+    if (!block)
+      continue;
+    int64_t first = *block * whole.elements + offset, at = pe * lattice.size();
+    for (int64_t plane = 0; plane < counts[2]; ++plane)
+      for (int64_t row = 0; row < counts[1]; ++row)
+        for (int64_t i = 0; i < counts[0]; ++i)
+          visit(at++, first + plane * steps[2] + row * steps[1] + i * steps[0]);
+  }
 }
 
 /// Joins evenly spaced lattices of one shape along `level`.
@@ -70,7 +106,7 @@ static std::vector<WordLattice> latticesOf(const BitVector &words,
   return lattices;
 }
 
-std::vector<Parcel> parcelsOf(const WordSet &wanted, const SymbolWindow &whole,
+std::vector<Parcel> parcelsOf(const WordSet &wanted, const WholeSymbol &whole,
                               int64_t capacity) {
   std::vector<Parcel> parcels;
   // By its lattice and its columns, the last parcel that could grow downwards.
@@ -89,8 +125,9 @@ std::vector<Parcel> parcelsOf(const WordSet &wanted, const SymbolWindow &whole,
 
   // By its lattice, the parcel that could grow along its row.
   std::map<WordLattice, Parcel> runs;
-  for (const auto &[pe, words] : wanted.byPe())
+  for (const auto &[block, words] : wanted.byBlock())
     for (const WordLattice &lattice : latticesOf(words, capacity)) {
+      int64_t pe = whole.peOfBlock(block);
       Parcel single{lattice, pe % whole.width, pe / whole.width};
       auto [entry, isNew] = runs.try_emplace(lattice, single);
       Parcel &run = entry->second;
@@ -103,17 +140,53 @@ std::vector<Parcel> parcelsOf(const WordSet &wanted, const SymbolWindow &whole,
   return parcels;
 }
 
-Parcel prefixAround(const WordSet &wanted, const SymbolWindow &whole) {
-  int64_t left = whole.width, right = 0, top = whole.height, bottom = 0;
-  int64_t words = 0;
-  for (const auto &[pe, own] : wanted.byPe()) {
-    words = std::max<int64_t>(words, own.find_last() + 1);
-    left = std::min(left, pe % whole.width);
-    right = std::max(right, pe % whole.width + 1);
-    top = std::min(top, pe / whole.width);
-    bottom = pe / whole.width + 1;
+/// Adds prefixes that hold `singles`, each of which is on one PE, and gives
+/// their cost in words. A block is halved wherever that costs less.
+static int64_t cover(MutableArrayRef<Parcel> singles,
+                     std::vector<Parcel> &prefixes) {
+  Parcel box = singles.front();
+  int64_t right = box.x, bottom = box.y, needed = 0;
+  for (const Parcel &single : singles) {
+    box.lattice = std::max(box.lattice, single.lattice);
+    box.x = std::min(box.x, single.x);
+    box.y = std::min(box.y, single.y);
+    right = std::max(right, single.x);
+    bottom = std::max(bottom, single.y);
+    needed += single.words();
   }
-  return {{.counts = {words, 1, 1}}, left, top, right - left, bottom - top};
+  box.width = right - box.x + 1;
+  box.height = bottom - box.y + 1;
+
+  int64_t cost = box.words() + kWordsWorthACommand;
+  if (box.words() - needed > kWordsWorthACommand) {
+    size_t half = partition(singles,
+                            [&](const Parcel &single) {
+                              return box.width > box.height
+                                         ? single.x < box.x + box.width / 2
+                                         : single.y < box.y + box.height / 2;
+                            }) -
+                  singles.begin();
+    size_t earlier = prefixes.size();
+    int64_t ofHalves = cover(singles.take_front(half), prefixes);
+    ofHalves += cover(singles.drop_front(half), prefixes);
+    if (ofHalves < cost)
+      return ofHalves;
+    prefixes.resize(earlier);
+  }
+  prefixes.push_back(box);
+  return cost;
+}
+
+std::vector<Parcel> prefixesAround(const WordSet &wanted,
+                                   const WholeSymbol &whole) {
+  std::vector<Parcel> singles, prefixes;
+  for (const auto &[block, words] : wanted.byBlock()) {
+    auto [y, x] = std::div(whole.peOfBlock(block), whole.width);
+    singles.push_back({{.counts = {words.find_last() + 1, 1, 1}}, x, y});
+  }
+  if (!singles.empty())
+    cover(singles, prefixes);
+  return prefixes;
 }
 
 } // namespace stencil::runtime

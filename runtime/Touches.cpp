@@ -89,8 +89,7 @@ Error Touches::fetch() {
         array.forEachWord(element, [&](int64_t word) { words.insert(word); });
     });
   }
-  std::erase_if(wanted,
-                [](auto &entry) { return entry.second.byPe().empty(); });
+  std::erase_if(wanted, [](auto &entry) { return entry.second.empty(); });
   if (wanted.empty())
     return Error::success();
   if (Error error = link.fetch(wanted, known, fetched, costs))

@@ -57,7 +57,7 @@ Error WindowMover::move(const HostStatement &statement, int64_t level) {
 
   if (WordSet places =
           array->layout().written ? placesOf(false) : link.noWordsOf(symbol);
-      !places.byPe().empty()) {
+      !places.empty()) {
     LaunchData fetched;
     if (Error error = link.fetch({{symbol, places}}, known, fetched, costs))
       return error;
@@ -69,7 +69,7 @@ Error WindowMover::move(const HostStatement &statement, int64_t level) {
   if (Error error = array->scatter(known))
     return error;
   WordSet places = placesOf(true);
-  return places.byPe().empty()
+  return places.empty()
              ? Error::success()
              : link.replace(symbol, places, known.symbols.at(symbol), costs);
 }

@@ -44,6 +44,8 @@ from cerebras.sdk.runtime.sdkruntimepybind import (
 if TYPE_CHECKING:
     Values = np.typing.NDArray[Any]
     Entry = dict[str, Any]
+    # Of PEs in a row: their y, and the first and the last x.
+    Run = tuple[int, int, int]
     Host = Callable[["Statement"], Sequence[Any] | None]
 
 FOLDER = Path(__file__).resolve().parent
@@ -54,6 +56,8 @@ BEYOND_PAIRS = "beyond the range of --emulate-double; scale the data"
 MAX_TRANSFER_BYTES = 2_000_000_000
 # From this size on, a copy is quicker column-major.
 COLUMN_MAJOR_BYTES = 1 << 20
+# What one more copy is taken to cost.
+WORDS_WORTH_A_COPY = 4096
 WIDEST_STRIDE = 127
 MOVES_WINDOW = 2**31 - 1
 WHOLE_FABRIC = {"wse2": "757,996", "wse3": "762,1172"}
@@ -225,6 +229,11 @@ def input_words(manifest: Entry, values: Mapping[str, Any]) -> Values:
     return np.array(words, np.uint32)
 
 
+def has_copies_along(dim: int, array: Entry) -> bool:
+    is_folded = (array["grid"][0] or {}).get("folded")
+    return array["grid"][dim] is None and "list" not in array and not is_folded
+
+
 def placement(array: Entry, symbol: Values) -> tuple[Any, Any, Any]:
     """The y, x and position of each element. A slice means a copy on every PE."""
     local = list(np.ix_(*(np.arange(extent) for extent in array["shape"])))
@@ -352,6 +361,16 @@ def copies_of(array: Entry) -> Iterator[tuple[Any, list[Any]]]:
             stride = array["strides"][axis]
             places = [(y, x, position + slot * stride) for y, x, slot in slots]
             yield (*[slice(None)] * axis, point + shift), places
+
+
+def runs_around(is_used: Values, elements: int) -> list[Run]:
+    """Runs that hold the PEs in use, and others where that saves a copy."""
+    runs: list[Run] = []
+    for y, x in np.argwhere(is_used).tolist():
+        is_in_row = bool(runs) and runs[-1][0] == y
+        joins = is_in_row and (x - runs[-1][2] - 1) * elements <= WORDS_WORTH_A_COPY
+        runs.append((y, runs.pop()[1] if joins else x, x))
+    return runs
 
 
 def planes_of(array: Entry) -> list[Entry]:
@@ -516,16 +535,19 @@ class Link:
             self.cleanup = cleanup.pop_all()
 
     def is_16_bit(self, name: str) -> bool:
-        return self.symbols.get(name, {}).get("type") in ("f16", "i16")
+        kind = self.symbols.get(name, {}).get("type")
+        return name == "parcel_16" or kind in ("f16", "i16")
+
+    def fit(self, name: str, words: Values) -> Values:
+        return words & 0xFFFF if self.is_16_bit(name) else words
 
     def options(self, name: str, order: str) -> dict[str, Any]:
-        is_16_bit = name == "parcel_16" or self.is_16_bit(name)
         return {
             "streaming": False,
             "nonblock": True,
             "order": MemcpyOrder.COL_MAJOR if order == "F" else MemcpyOrder.ROW_MAJOR,
             "data_type": MemcpyDataType.MEMCPY_16BIT
-            if is_16_bit
+            if self.is_16_bit(name)
             else MemcpyDataType.MEMCPY_32BIT,
         }
 
@@ -546,18 +568,18 @@ class Link:
             )
 
     def send_to_all(self, name: str, words: Values) -> None:
+        """Every row of PEs gets `words`, which are those of one PE or of a row."""
         if words.size:
             width, height = self.manifest["width"], self.manifest["height"]
-            row, area = np.tile(words, width), (0, 0, width, height, words.size)
+            area, words = (0, 0, width, height, words.shape[-1]), self.fit(name, words)
+            row = np.broadcast_to(words, (width, words.shape[-1])).flatten()
             send, symbol = self.runtime.memcpy_h2d_colbcast, self.runtime.get_id(name)
             self.queued.append(
                 (send(symbol, row, *area, **self.options(name, "C")), row)
             )
 
     def send(self, name: str, words: Values, x: int = 0, y: int = 0) -> None:
-        if name == "parcel_16" or self.is_16_bit(name):
-            words = words & 0xFFFF
-        for band, order, area, options in self.bands(name, words, x, y):
+        for band, order, area, options in self.bands(name, self.fit(name, words), x, y):
             flat, symbol = band.ravel(order), self.runtime.get_id(name)
             self.queued.append(
                 (self.runtime.memcpy_h2d(symbol, flat, *area, **options), flat)
@@ -567,10 +589,10 @@ class Link:
         given = map(np.int32, arguments)
         self.queued.append((self.runtime.launch(function, *given, nonblock=True), None))
 
-    def receive(self, wanted: Mapping[str, Values], x: int = 0, y: int = 0) -> None:
-        """Fills each array from the symbol of its name, and waits for all commands."""
+    def receive(self, *wanted: tuple[str, Values, int, int]) -> None:
+        """Fills arrays from a symbol at an x and a y, and waits for all commands."""
         received = []
-        for name, words in wanted.items():
+        for name, words, x, y in wanted:
             for band, order, area, options in self.bands(name, words, x, y):
                 flat, symbol = np.zeros(band.size, np.uint32), self.runtime.get_id(name)
                 received.append((band, flat.reshape(band.shape, order=order)))
@@ -612,7 +634,7 @@ class Link:
 
         for start, count, stride in lines:
             move(True, start, count, stride)
-            self.receive({parcel: words[..., start : start + count]}, left, top)
+            self.receive((parcel, words[..., start : start + count], left, top))
         at = np.searchsorted(positions, position)
         if new is not None:
             for row in range(height) if isinstance(places[0], slice) else [y - top]:
@@ -629,13 +651,13 @@ class Link:
         """Whether the kernel has finished, the log's length, and its pages."""
         page, elements = self.manifest["log"]["page"], self.manifest["log"]["elements"]
         pages = np.zeros((1, 1, elements), np.uint32)
-        self.receive({"log": pages})
+        self.receive(("log", pages, 0, 0))
         is_finished, length = map(int, pages[0, 0, :2])
         if length > page:
             width, count = self.manifest["width"], -(-length // page)
             rows = min(-(-count // width), self.manifest["height"])
             pages = np.zeros((rows, min(count, width), elements), np.uint32)
-            self.receive({"log": pages})
+            self.receive(("log", pages, 0, 0))
         return bool(is_finished), length, pages.reshape(-1, elements)[:, 2:]
 
 
@@ -713,6 +735,7 @@ class Launch:
             deal_points(self.manifest, entry, values, self.symbols[entry["symbol"]])
             for entry in lists
         ]
+        self.runs = {name: self.runs_using(name) for name in self.symbols}
         # By name: a copy of each history, and the part of each array on the PEs.
         self.histories: dict[str, Values] = {}
         self.held: dict[str, Values] = {}
@@ -723,9 +746,56 @@ class Launch:
             self.add(array)
 
     def empty_symbol(self, name: str) -> Values:
-        pes = self.manifest["height"], self.manifest["width"]
-        shape = (*pes, self.link.symbols[name]["elements"])
-        return np.zeros(shape, np.uint32, order=order_of(shape))
+        """It has one PE along a dimension in which all hold the same."""
+        arrays = [each for each in self.manifest["arrays"] if each["symbol"] == name]
+        width, height = (
+            1
+            if arrays and all(has_copies_along(dim, array) for array in arrays)
+            else self.manifest[side]
+            for dim, side in enumerate(("width", "height"))
+        )
+        shape = (height, width, self.link.symbols[name]["elements"])
+        # In C's order, the words of PEs with no point take no memory.
+        is_listed = bool(self.lists_using(name))
+        return np.zeros(shape, np.uint32, order="C" if is_listed else order_of(shape))
+
+    def lists_using(self, name: str) -> list[Entry]:
+        """Empty if the symbol holds other data too."""
+        lists = self.manifest.get("lists", [])
+        arrays = [each for each in self.manifest["arrays"] if each["symbol"] == name]
+        if not all("list" in array for array in arrays):
+            return []
+        tables = [entry for entry in lists if entry["symbol"] == name]
+        return tables + [lists[array["list"]["number"]] for array in arrays]
+
+    def runs_using(self, name: str) -> list[Run] | None:
+        """None unless only a few PEs use the symbol."""
+        counts = [
+            self.symbols[entry["symbol"]][..., entry["offset"]]
+            for entry in self.lists_using(name)
+        ]
+        if not counts or (is_used := np.any(counts, axis=0)).mean() >= 0.5:
+            return None
+        return runs_around(is_used, self.symbols[name].shape[2])
+
+    def parts_of(self, name: str) -> list[tuple[str, Values, int, int]]:
+        words, runs = self.symbols[name], self.runs[name]
+        if runs is None:
+            return [(name, words, 0, 0)]
+        return [(name, words[y : y + 1, x : last + 1], x, y) for y, x, last in runs]
+
+    def send(self, name: str, may_change: bool = False) -> None:
+        """`may_change` says that the words may change before the copy is made."""
+        words = self.symbols[name]
+        if len(words) < self.manifest["height"]:
+            self.link.send_to_all(name, words[0])
+            return
+        for _, part, x, y in self.parts_of(name):
+            sent = part.copy("K") if may_change else part
+            if words.shape[1] == 1:
+                shape = (len(part), self.manifest["width"], part.shape[2])
+                sent = np.broadcast_to(sent, shape)
+            self.link.send(name, sent, x, y)
 
     def add(self, array: Entry) -> None:
         given = lookup_array(self.values, array, whole=is_history(array))
@@ -749,7 +819,7 @@ class Launch:
         return self.histories[array["name"]].astype(dtype_of(array["host_type"]))
 
     def fetch(self, array: Entry) -> Values:
-        self.link.receive({array["symbol"]: self.symbols[array["symbol"]]})
+        self.link.receive(*self.parts_of(array["symbol"]))
         results = self.unload(array)
         return results if is_history(array) else results.reshape(array["shape"])
 
@@ -757,7 +827,7 @@ class Launch:
         """Expects a copy of the array's symbol that is up to date."""
         self.held[array["name"]] = held
         load_array(held, array, self.symbols[array["symbol"]])
-        self.link.send(array["symbol"], self.symbols[array["symbol"]].copy())
+        self.send(array["symbol"], may_change=True)
 
     def move_window(self, statement: Statement) -> None:
         arrays, (argument,) = self.manifest["arrays"], statement.entry["writes"]
@@ -765,7 +835,7 @@ class Launch:
         name, symbol = array["name"], self.symbols[array["symbol"]]
         is_shared = sum(each["symbol"] == array["symbol"] for each in arrays) > 1
         if array["written"] or is_shared:
-            self.link.receive({array["symbol"]: symbol})
+            self.link.receive(*self.parts_of(array["symbol"]))
             held = self.held[name]
             held[...] = unload_array(held, array, symbol, self.not_finite)
         start = int(statement.values[0])
@@ -819,7 +889,9 @@ class Launch:
     def run(self, host: Host) -> dict[str, Values]:
         inputs = input_words(self.manifest, self.values)
         for name, words in self.symbols.items():
-            self.link.send(name, words)
+            if self.runs[name] is not None:
+                self.link.send_to_all(name, np.zeros(words.shape[2], np.uint32))
+            self.send(name)
         self.link.send_to_all("inputs", inputs)
         self.link.call(self.manifest["entry"])
         if "log" in self.manifest:
@@ -828,8 +900,9 @@ class Launch:
         count = sum(entry.get("words", 1) for entry in self.manifest["outputs"])
         outputs = np.zeros((1, 1, 1 + count), np.uint32)
         written = [array for array in self.manifest["arrays"] if array["written"]]
-        wanted = {array["symbol"]: self.symbols[array["symbol"]] for array in written}
-        self.link.receive({"outputs": outputs, **wanted})
+        names = dict.fromkeys(array["symbol"] for array in written)
+        parts = [part for name in names for part in self.parts_of(name)]
+        self.link.receive(("outputs", outputs, 0, 0), *parts)
         if fault := outputs[0, 0, 0]:
             raise KernelError(self.manifest["faults"][fault - 1])
         results = name_outputs(self.manifest, outputs[0, 0, 1:])
