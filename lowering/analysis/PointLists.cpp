@@ -16,9 +16,7 @@
 using namespace mlir;
 using namespace stencil;
 
-/// A sinc window has 8 or 9 points along each axis.
-constexpr int64_t kWidestLoneWindow = 9, kWidestWindow = 32,
-                  kLargestWindow = 4096;
+constexpr int64_t kWidestWindow = 32, kLargestWindow = 4096;
 
 static bool stepsAlong(Access access, scf::ForOp loop) {
   return llvm::is_contained(countersOf(access.indices(), Through::Sums), loop);

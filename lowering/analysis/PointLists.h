@@ -7,6 +7,9 @@
 
 namespace stencil {
 
+/// A sinc window has 8 or 9 points along each axis.
+constexpr int64_t kWidestLoneWindow = 9;
+
 /// The most turns of loops whose bounds are not constant.
 using MostTrips = llvm::DenseMap<mlir::Operation *, int64_t>;
 

@@ -224,6 +224,10 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
   if (!spread.isBounded() ||
       (!fits && !argumentsOf(atomsOf(varying), Through::Bounds).empty()))
     return refuseUnbounded(access, varying, roles);
+  // The elements of a short list have become arguments.
+  if (!fits && !range.intersect(allowed).isEmpty() &&
+      !argumentsOf(atomsOf(varying), Through::Everything).empty())
+    return checkAtEachPoint(access, index, allowed, what, roles);
 
   std::string bounds = llvm::formatv("{0} to {1}", allowed.min, allowed.max);
   if (spread.size() > allowed.size() || !isRunTime(uniform, access, roles)) {
@@ -262,6 +266,18 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
   return LinearForm::atom(builder.clamp(builder.build(harmless), allowed));
 }
 
+/// Whether a branch round `access` compares the size of `value`.
+static bool isGuarded(Value value, Access access) {
+  for (auto guard = access->getParentOfType<scf::IfOp>(); guard;
+       guard = guard->getParentOfType<scf::IfOp>())
+    for (Value part : sliceOf(guard.getCondition(), Through::Everything))
+      if (auto test = part.getDefiningOp<arith::CmpIOp>();
+          test && test.getPredicate() > ne &&
+          sliceOf(test->getOperands(), Through::Sums).contains(value))
+        return true;
+  return false;
+}
+
 /// A remainder that is checked not to be negative. Unlike a clamp, this keeps
 /// `t % 3` and `(t + 1) % 3` apart whatever `t` is.
 static Value naturalRemainder(Access access, arith::RemSIOp remainder,
@@ -276,7 +292,7 @@ static Value naturalRemainder(Access access, arith::RemSIOp remainder,
                         "a remainder in an index of " +
                             nameOf(access.buffer()) + " is negative");
   // A guard on a listed place must still bound the index.
-  if (readsData(remainder.getLhs()))
+  if (readsData(remainder.getLhs()) || isGuarded(remainder, access))
     return control.clamp(value, {0, divisor - 1});
   return arith::RemUIOp::create(
       control, control.build(LinearForm::atom(value) + divisor),

@@ -124,13 +124,18 @@ Interval Shaping::outerLimit(int64_t size) const {
           llvm::divideFloorSigned(size - 1 - origin, stride)};
 }
 
-/// Whether `loop` goes over the few cells round a place that the run gives.
-static bool isWindow(scf::ForOp loop, const LinearForm &index,
+/// Whether `loop` goes over the few cells round a place that the run gives, on
+/// an axis that is known to hold `sure`. The window of a single point may have
+/// passed for a small sweep.
+static bool isWindow(scf::ForOp loop, const LinearForm &index, Interval sure,
                      const LoopRoles &roles) {
-  return !roles.isGrid(loop) && constantTripCount(loop) &&
-         loop->getParentOfType<scf::ForOp>() &&
+  std::optional<int64_t> trips = constantTripCount(loop);
+  return trips &&
+         (!roles.isGrid(loop) ||
+          (*trips <= kWidestLoneWindow && *trips < sure.size())) &&
          (readsData(atomsOf(index)) ||
-          !argumentsOf(atomsOf(index), Through::Sums).empty());
+          (loop->getParentOfType<LoopLikeOpInterface>() &&
+           !argumentsOf(atomsOf(index), Through::Sums).empty()));
 }
 
 /// Whether `loop` moves a coordinate that is rounded to give `index`, as for a
@@ -206,7 +211,7 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
       bool moves = llvm::any_of(
           countersOf(atomsOf(*index), Through::Sums), [&](scf::ForOp loop) {
             return !readsData(loop.getInductionVar()) &&
-                   !isWindow(loop, *index, roles) &&
+                   !isWindow(loop, *index, sure, roles) &&
                    !(isPoint && movesCoordinate(loop, *index));
           });
       bool isBelowTable = isTable && ranges(*index, access).max <= sure.max;
