@@ -177,16 +177,16 @@ def matvec(bench: Bench) -> Table:
 
 def production(bench: Bench) -> Table:
     """Modelled cycles a point of the production kernels, on WSE-3"""
-    yield ("Kernel", "Points on a PE", "Cycles", "Estimate", "Bound", "Prediction")
-    line = re.compile(r"^// measure: (\S+) points=(\S+) expert=(\S+) \S+ (.*)", re.M)
+    yield ("Kernel", "Points on a PE", "Cycles", "Bound", "Prediction")
+    line = re.compile(r"^// measure: (\S+) points=(\S+) \S+ \S+ (.*)", re.M)
     for source in sorted((WORKLOADS / "production").iterdir()):
-        for size, points, estimate, options in line.findall(source.read_text()):
+        for size, points, options in line.findall(source.read_text()):
             macros = dict(
                 zip(("NX", "NY", "NZ"), map(int, size.split("x")), strict=False)
             )
             step = bench.step(Case(source, macros, options.split()), (2, 8))
             yield (
-                *(source.stem, points, f"{step.cycles / int(points):.1f}", estimate),
+                *(source.stem, points, f"{step.cycles / int(points):.1f}"),
                 f"{step.bound / int(points):.1f}",
                 change(step.predicted, step.cycles),
             )

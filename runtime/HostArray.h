@@ -137,7 +137,8 @@ private:
   std::vector<std::pair<int64_t, int64_t>> reaches;
   /// How far each copy of an element is from the first.
   std::vector<int64_t> copies = {0};
-  /// The same for each index along the axis of a list.
+  /// Replaces `copies` if a list of points indexes the array: for each point,
+  /// how many words each of its slots lies from its first slot.
   std::vector<llvm::SmallVector<int64_t, 1>> listCopies;
   int64_t symbolWords = 0, level = 0;
 };

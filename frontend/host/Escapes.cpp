@@ -53,10 +53,10 @@ static bool isCallable(const Expr *argument) {
 }
 
 namespace {
-/// Where a function of another file may put the addresses that it is given.
-/// Its result and its parameters each have a leader, which is the same for
-/// those that may lead to one memory. So each call of an allocator gives memory
-/// of its own.
+/// An alias summary of a function in another file. Its result and parameters
+/// are grouped by whether they may point into the same memory, and each is
+/// given here as its group's representative, or as kOutside if it escapes. An
+/// allocator's result is alone in its group, so each call gives fresh memory.
 struct Passages {
   const Decl *result = kOutside;
   SmallVector<const Decl *> parameters;

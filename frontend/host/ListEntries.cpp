@@ -15,7 +15,8 @@ using llvm::formatv;
 
 namespace stencil::frontend {
 
-/// What the launch passes for a stand-in.
+/// The null pointer that the launch passes for a stand-in: a placeholder array
+/// for a pointer member of a list's entries.
 constexpr llvm::StringLiteral kNowhere = "((char *)0)";
 
 static int64_t bytesOf(QualType type, const ASTContext &ast) {

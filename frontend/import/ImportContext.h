@@ -95,10 +95,10 @@ public:
   /// Warns, once, that the kernel leaves out something other than a value.
   void noteOmission(StringRef message);
   void noteRemark(clang::SourceLocation location, std::string message);
-  /// And the remarks.
+  /// Prints the remarks and the warnings that the two functions above saved.
   void reportOmissions() const;
-  /// While the result lives, `__builtin_LINE` means this use, if it is the
-  /// outermost of a default.
+  /// If `use` is a default argument or initialiser, and is not inside another,
+  /// `__builtin_LINE` gives its line until the returned guard is destroyed.
   llvm::SaveAndRestore<const Expr *> enterDefault(const Expr *use);
 
   const SourceRegion &region;

@@ -93,7 +93,8 @@ void Ownership::prepareToOverwrite(const Address &vector, QualType type,
                                    Value count, StringRef expectation) {
   Object *object = onlyObjectOf(vector);
   if (object && object->emptiedIn && !object->keepsBuffer) {
-    // With a flag, it keeps its buffer where it can.
+    // The first request for the flag restarts the import, which then lets the
+    // vector keep its buffer through the move if it can. If it cannot, refuse.
     emptyFlagOf(*object);
     context.refuse("'" + object->name +
                        "' is left empty by a move, and then refilled",

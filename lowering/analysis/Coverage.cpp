@@ -207,7 +207,9 @@ bool stencil::mayReadOlder(IntegerSystem &system, const IndexedAccess &load,
   return mayBeUncovered(system, load, elements, scope, nullptr);
 }
 
-/// Whether the stores cover all the stores, with `nest`, or else all the loads.
+/// Without `nest`: whether every load reads an element that the same iteration
+/// of `scope` has already stored. With `nest`: whether every element that any
+/// store may write is sure to be written in each iteration of `scope`.
 static bool coversAll(ArrayRef<IndexedAccess> elements, Operation *scope,
                       Operation *nest) {
   return llvm::none_of(elements, [&](const IndexedAccess &wanted) {

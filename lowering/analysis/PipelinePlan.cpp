@@ -162,7 +162,8 @@ bool PipelinePlan::slideWith(scf::ForOp loop) {
   return true;
 }
 
-/// None if the body has a loop, beside which the tile's loops cost little.
+/// The largest tile, in points, whose loops are worth unrolling. 0 if the body
+/// has a loop of its own, since the tile's loops then add little to its time.
 static int64_t mostUnrolledPointsOf(SweepOp sweep) {
   constexpr int64_t kMostOps = 400, kMostPoints = 16;
   int64_t ops = 0;

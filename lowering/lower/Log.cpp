@@ -18,9 +18,10 @@ enum Header : int64_t { kFinished, kPosition, kHeaderWords };
 constexpr int64_t kLongLog = 1 << 14;
 /// The host always copies the first page, and the others only if it must.
 constexpr int64_t kShortPage = 32, kLongPage = 2048;
-/// The log is read when its position passes a deadline, which falls as time
-/// passes. So one comparison tests both room and age. The deadline has this
-/// many bits of fraction.
+/// The kernel stops for the host to read the log once the write position passes
+/// a threshold, the deadline. That starts where the log is full and is lowered
+/// as time passes, so one comparison catches both a full log and an old one.
+/// It is a fixed-point number with this many fractional bits.
 constexpr int64_t kFractionBits = 14;
 constexpr int64_t kEarliestDeadline = -(int64_t(1) << 30);
 /// A second.

@@ -434,7 +434,8 @@ void Precision::findNeeds(Operation *op) {
       useThreshold(test, /*onlyIfFree=*/true);
   }
   if (auto rounding = dyn_cast<arith::TruncFOp>(op)) {
-    // One operation on floats, rounded twice, gives what it gives in f32.
+    // One basic operation on floats has the same result in f32 as when it is
+    // done in f64 and then rounded to f32, so it needs no exact double.
     Operation *source = rounding.getIn().getDefiningOp();
     bool isHarmless = isBasicArithmetic(source) && rounding.getType().isF32() &&
                       llvm::all_of(source->getOperands(), [&](Value operand) {

@@ -169,8 +169,10 @@ memref::AllocaOp GrownArrays::declare(const ScratchUse &use,
 }
 
 void GrownArrays::grow(ArrayRef<ScratchUse> uses, const TileLoops &loops) {
-  // The copy that is still owed to a source's array has had no say in whether
-  // these tiles may be merged. It is right only if it is the sole one.
+  // An array that was grown for inner tiles has yet to be copied back to the
+  // source's scratch array, so the test for merging these tiles did not see
+  // that copy. It stays valid only if nothing else here uses the source's
+  // array, whether directly or through another grown array.
   SmallVector<Access> accesses = accessesIn(loops.tiles());
   SmallVector<Grown *> earlier;
   loops.tiles().walk([&](memref::AllocaOp array) {
