@@ -7,6 +7,8 @@ using namespace stencil;
 using namespace stencil::report;
 
 constexpr double kWordBytes = 4;
+/// The runtime copies up to this many needless words to save a command.
+constexpr double kWordsWorthACommand = 4096;
 
 namespace {
 /// Counts the stops, and the elements that they copy.
@@ -122,8 +124,12 @@ static Traffic copiesOf(DictionaryAttr symbol, csl::LayoutOp layout) {
                  .bytesOut =
                      rows * (isSameAlong(0, name, layout) ? onPe : row)};
   // Zeros, or a mark in place of the data, are sent for one row of PEs.
-  if (std::optional<double> holders = holdersOf(name, layout))
-    copies = {.bytesIn = row + *holders * onPe, .bytesOut = *holders * onPe};
+  if (std::optional<double> holders = holdersOf(name, layout)) {
+    bool isOneBlock =
+        *holders * (onPe + kWordBytes * kWordsWorthACommand) > rows * row;
+    copies.bytesOut = isOneBlock ? rows * row : *holders * onPe;
+    copies.bytesIn = row + copies.bytesOut;
+  }
   if (isSent && !isSent.getValue())
     copies.bytesIn = row;
   if (!isWritten)

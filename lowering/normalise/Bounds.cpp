@@ -144,12 +144,12 @@ static std::string outside(const Twine &what, Interval allowed) {
 
 /// Checks `index` where the access stands, and gives a harmless one.
 static LinearForm checkInPlace(Access access, const LinearForm &index,
-                               Interval allowed, const Twine &what) {
+                               Interval allowed, const Twine &message) {
   IndexBuilder builder(access.operation());
   Value value = builder.build(index);
   Value harmless = builder.clamp(value, allowed);
   RequireOp::create(builder, builder.compare(eq, value, harmless),
-                    outside(what, allowed));
+                    message.str());
   return LinearForm::atom(harmless);
 }
 
@@ -157,7 +157,7 @@ static LinearForm checkInPlace(Access access, const LinearForm &index,
 /// loop whose bounds are data, such as the depth of a sea floor, those are
 /// checked and clamped instead, so that the loop can still be a vector.
 static LinearForm checkAtEachPoint(Access access, const LinearForm &index,
-                                   Interval allowed, const Twine &what,
+                                   Interval allowed, const Twine &message,
                                    const LoopRoles &roles) {
   auto loop = dyn_cast<scf::ForOp>(access->getParentOp());
   LinearForm gap =
@@ -165,7 +165,7 @@ static LinearForm checkAtEachPoint(Access access, const LinearForm &index,
   if (!loop || !gap.isConstant() || constantOf(loop.getStep()) != 1 ||
       llvm::none_of(loop->getOperands().take_front(2),
                     [&](Value bound) { return roles.varies(bound); }))
-    return checkInPlace(access, index, allowed, what);
+    return checkInPlace(access, index, allowed, message);
   IndexBuilder builder(loop);
   Value lower = builder.build(linearFormOf(loop.getLowerBound()));
   Value upper = builder.build(linearFormOf(loop.getUpperBound()));
@@ -176,7 +176,7 @@ static LinearForm checkAtEachPoint(Access access, const LinearForm &index,
   RequireOp::create(builder,
                     builder.createOrFold<arith::OrIOp>(
                         fits, builder.compare(sge, lower, upper)),
-                    outside(what, allowed));
+                    message.str());
   Type type = loop.getInductionVar().getType();
   loop.setLowerBound(builder.convert(builder.clamp(lower, ends), type));
   loop.setUpperBound(builder.convert(builder.clamp(upper, ends), type));
@@ -206,10 +206,12 @@ static LinearForm clampSteps(CheckBuilder &control, const LinearForm &form,
 
 FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
                                        Interval allowed, const Twine &what,
-                                       const LoopRoles &roles) {
+                                       const LoopRoles &roles,
+                                       StringRef advice) {
   Operation *at = access.operation();
   if (isWithin(index, allowed, at))
     return index;
+  std::string message = outside(what, allowed) + advice.str();
   LinearForm varying, uniform = index.constant;
   for (auto [atom, coefficient] : index.terms)
     (roles.varies(atom) ? varying : uniform) +=
@@ -220,16 +222,15 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
       !(fits && isRunTime(uniform, access, roles)) &&
       (isUpToEachPoint(varying, access, roles) ||
        (!fits && readsData(atomsOf(varying)))))
-    return checkAtEachPoint(access, index, allowed, what, roles);
+    return checkAtEachPoint(access, index, allowed, message, roles);
   if (!spread.isBounded() ||
       (!fits && !argumentsOf(atomsOf(varying), Through::Bounds).empty()))
     return refuseUnbounded(access, varying, roles);
   // The elements of a short list have become arguments.
   if (!fits && !range.intersect(allowed).isEmpty() &&
       !argumentsOf(atomsOf(varying), Through::Everything).empty())
-    return checkAtEachPoint(access, index, allowed, what, roles);
+    return checkAtEachPoint(access, index, allowed, message, roles);
 
-  std::string bounds = llvm::formatv("{0} to {1}", allowed.min, allowed.max);
   if (spread.size() > allowed.size() || !isRunTime(uniform, access, roles)) {
     InFlightDiagnostic error = emitError(at->getLoc());
     error << "this access is out of bounds: " << what;
@@ -238,7 +239,7 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
             << ",";
     else
       error << " goes";
-    error << " outside " << bounds;
+    error << " outside " << allowed.min << " to " << allowed.max;
     error.attachNote() << "shorten the loop, or put the access under a "
                           "condition on its index";
     return error;
@@ -258,7 +259,7 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
     needed.min = INT32_MIN;
   if (isTied && range.max <= allowed.max)
     needed.max = INT32_MAX;
-  control.requireWithin(value, needed, what + " is outside " + bounds);
+  control.requireWithin(value, needed, message);
   LinearForm harmless = varying + clampSteps(control, uniform, room);
   if (isWithin(harmless, allowed, at))
     return harmless;
@@ -392,9 +393,9 @@ static void boundDataTerms(Access access, const LoopRoles &roles) {
     int64_t extent = row / stride;
     int64_t steps = llvm::divideFloorSigned(form.constant + stride / 2, stride);
     int64_t offset = llvm::mod(steps + extent / 2, extent) - extent / 2;
-    LinearForm index =
-        checkInPlace(access, LinearForm::atom(atom) + offset, {0, extent - 1},
-                     "an index of " + nameOf(access.buffer()));
+    LinearForm index = checkInPlace(
+        access, LinearForm::atom(atom) + offset, {0, extent - 1},
+        outside("an index of " + nameOf(access.buffer()), {0, extent - 1}));
     replaceInAddress(access, atom,
                      IndexBuilder(access.operation()).build(index - offset));
   }
@@ -470,9 +471,9 @@ void stencil::boundListedPlace(Access access, scf::ForOp list) {
     if (!axis.isCoordinateIn(outer.second) || std::abs(offset) > extent / 3)
       return;
     LinearForm index = axis.terms + offset;
-    LinearForm harmless =
-        checkInPlace(access, index, {0, extent - 1},
-                     "an index of " + nameOf(access.buffer()));
+    LinearForm harmless = checkInPlace(
+        access, index, {0, extent - 1},
+        outside("an index of " + nameOf(access.buffer()), {0, extent - 1}));
     replaceInAddress(
         access, axis.place,
         IndexBuilder(at).build(harmless - index.substitute(axis.place, 0)));

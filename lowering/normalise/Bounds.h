@@ -33,10 +33,11 @@ private:
 
 /// A form that lies in `allowed` at `access`, and equals `index` unless a check
 /// has failed. `what` names the index for the user. Reports why if there is
-/// none.
+/// none. A check that fails adds `advice` to its message.
 mlir::FailureOr<LinearForm> confine(Access access, const LinearForm &index,
                                     Interval allowed, const llvm::Twine &what,
-                                    const LoopRoles &roles);
+                                    const LoopRoles &roles,
+                                    llvm::StringRef advice = "");
 
 /// Whether a load has a say in how far `values` range.
 bool readsData(mlir::ValueRange values);

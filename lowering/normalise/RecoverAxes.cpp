@@ -124,6 +124,19 @@ Interval Shaping::outerLimit(int64_t size) const {
           llvm::divideFloorSigned(size - 1 - origin, stride)};
 }
 
+/// Whether all the loops in the nest of `loop` are short enough for a window.
+static bool isInSmallNest(scf::ForOp loop, const LoopRoles &roles) {
+  Operation *nest = roles.nestAround(loop);
+  return !(nest ? nest : loop.getOperation())
+              ->walk([](scf::ForOp each) {
+                return constantTripCount(each).value_or(INT64_MAX) >
+                               kWidestLoneWindow
+                           ? WalkResult::interrupt()
+                           : WalkResult::advance();
+              })
+              .wasInterrupted();
+}
+
 /// Whether `loop` goes over the few cells round a place that the run gives, on
 /// an axis that is known to hold `sure`. The window of a single point may have
 /// passed for a small sweep.
@@ -132,7 +145,7 @@ static bool isWindow(scf::ForOp loop, const LinearForm &index, Interval sure,
   std::optional<int64_t> trips = constantTripCount(loop);
   return trips &&
          (!roles.isGrid(loop) ||
-          (*trips <= kWidestLoneWindow && *trips < sure.size())) &&
+          (isInSmallNest(loop, roles) && *trips < sure.size())) &&
          (readsData(atomsOf(index)) ||
           (loop->getParentOfType<LoopLikeOpInterface>() &&
            !argumentsOf(atomsOf(index), Through::Sums).empty()));
@@ -219,7 +232,10 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
         return refuseUnbounded(access, *index, roles);
       FailureOr<LinearForm> confined =
           confine(access, *index, allowed,
-                  "an index of " + nameOf(access.buffer()), roles);
+                  "an index of " + nameOf(access.buffer()), roles,
+                  size ? ""
+                       : " (as far as the other loops reach; if the array is "
+                         "larger, clamp this index to its bounds)");
       if (failed(confined))
         return failure();
       *index = *confined;

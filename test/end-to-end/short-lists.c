@@ -69,3 +69,20 @@ int main(void) {
   for (int t = 0; t < 5; t++)
     printf("%.7g %.7g\n", trace[t][0], trace[t][1]);
 }
+
+#ifdef SLAB
+// A few whole rows are no window, so their place must be bound.
+// RUN: not stencil-translate %s -o %t -- -DSLAB 2>&1 | FileCheck %s
+// CHECK: error: the extent of 'u' depends on 'n'
+void sponge(float (*u)[32], int n) {
+#pragma stencil
+  for (int t = 0; t < 5; t++) {
+    for (int i = 0; i < 4; i++)
+      for (int j = 0; j < 32; j++)
+        u[i][j] *= 0.9f;
+    for (int i = 0; i < 3; i++)
+      for (int j = 0; j < 32; j++)
+        u[n - 1 - i][j] *= 2;
+  }
+}
+#endif
