@@ -155,8 +155,11 @@ static void cutToFit(SweepOp sweep, int64_t sums, int64_t room,
   int64_t width = widthFor(count, most);
   // A vector over several columns needs a constant length, so a last strip that
   // is narrower gets code of its own.
-  if (count % width && columns > 1 && constantTripCount(loop)) {
+  bool needsEqualStrips = columns > 1 && constantTripCount(loop);
+  if (count % width && needsEqualStrips)
     width = llvm::alignDown(most, kBankWords);
+  // The new width may leave no rest, and an empty loop would count as one trip.
+  if (count % width && needsEqualStrips) {
     SweepOp rest = splitAfter(sweep, loop, count / width * width);
     scf::ForOp last = soleColumnLoopOf(rest);
     cut(rest, last, copiesFor(rest, last), tripsOf(last));

@@ -13,7 +13,7 @@ def choose_mapping(choose, region):
         width, height = choose.pick("width", [3, 2, 5]), choose.pick("height", [3, 4])
         tile = -(-(grid.sizes[0] + 8) // (width * height)) + choose.pick("more", [0, 5])
         return [f"--fabric={width}x{height}", f"--tile={tile}"]
-    has_columns = grid.kind in ("columns", "tall") or region.focus
+    has_columns = grid.kind in ("columns", "tall", "bricks", "sheets") or region.focus
     mappings = {None: 2, "fabric": 2 * (grid.kind != "tall")}
     mapping = choose.pick("mapping", mappings | {"tile": 16 if has_columns else 5})
     if mapping == "fabric":

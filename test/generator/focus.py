@@ -21,6 +21,7 @@ FOCUSES = {
     "bundles": Focus("blocks", {sums.there_and_back: 3, sums.star: 1}),
     "streams": Focus("deep", {sums.star: 1, sums.there_and_back: 1, sums.box: 3}),
     "buffered": Focus("deep", {sums.star: 1}, BUFFERED),
+    "strips": Focus("bricks", {sums.there_and_back: 2, sums.star: 2, sums.box: 1}),
     "colours": Focus("deep", {sums.red_black: 1}),
     "formulas": Focus("deep", {sweeps.fluxes: 2, sweeps.formula: 3, masks.scramble: 1}),
     "layers": Focus("wide", {masks.sponge: 1}),

@@ -48,7 +48,8 @@ def kind_of(ranks, radii, spares, tiles):
 ANY_RANK, NEAR, FAR = {2: 4, 3: 4, 1: 1}, {1: 5, 2: 1}, {1: 5, 2: 3, 3: 1, 4: 2}
 USUAL = {1: 5, 2: 3, 3: 1}
 # The back end's fast paths need long columns, large tiles or many PEs. A tall
-# column nearly fills its PE, and a line must be folded.
+# column nearly fills its PE, as does a tile of bricks or sheets, and a line must be
+# folded.
 KINDS = {
     "small": kind_of(ANY_RANK, USUAL, [(2, 6), (2, 12), (2, 15)], [1, 1, 1, 2, 3, 4]),
     "columns": kind_of(
@@ -57,6 +58,8 @@ KINDS = {
     "wide": kind_of(ANY_RANK, USUAL, [(6, 24), (6, 24), (2, 5)], range(3, 10)),
     "line": kind_of({1: 1}, USUAL, [(40, 900)], [1]),
     "tall": kind_of({3: 1}, NEAR, [(1, 3), (1, 3), (1200, 3600)], [1]),
+    "bricks": kind_of({3: 1}, NEAR, [(6, 11), (6, 11), (20, 70)], range(4, 9)),
+    "sheets": kind_of({2: 1}, NEAR, [(40, 70), (40, 70)], range(30, 50)),
     "levels": kind_of(
         ANY_RANK, NEAR, [(5, 26), (5, 26), (2, 10)], [1, 2, 2, 3, 4, 6, 8]
     ),
@@ -80,6 +83,7 @@ class Grid:
     @staticmethod
     def chosen(choose, themes, kind=None):
         kinds = {"small": 16, "columns": 12, "wide": 8, "line": 2, "tall": 1}
+        kinds |= {"bricks": 1, "sheets": 1}
         if "ordered" in themes or "turns" in themes:
             kinds["square"] = 12
         if "levels" in themes:
