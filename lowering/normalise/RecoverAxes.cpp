@@ -186,6 +186,24 @@ static bool isBoundedByType(const LinearForm &index, Interval range) {
   });
 }
 
+/// The launch will copy all that the type of a narrow index allows, which may
+/// be more than a table has.
+static void warnIfSizedByType(Access access, const LinearForm &index,
+                              Interval range) {
+  constexpr int64_t kValuesOfByte = 256;
+  if (!isBoundedByType(index, range) ||
+      llvm::none_of(atomsOf(index), [&](Value atom) {
+        return rangeOf(atom, access.operation()).size() == kValuesOfByte;
+      }))
+    return;
+  InFlightDiagnostic warning = emitWarning(access->getLoc());
+  warning << "the launch copies " << nameOf(access.buffer()) << " from index "
+          << range.min << " to " << range.max
+          << ", since only the type of this index shows how far it reaches";
+  warning.attachNote() << "if the array is shorter, clamp the index to its "
+                          "bounds; or declare the array with its size";
+}
+
 /// Bounds an axis that no stride encloses: by the declared size, or else by the
 /// accesses that are sure to stay inside the user's memory.
 FailureOr<Interval>
@@ -218,6 +236,9 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
   for (auto [index, access] : llvm::zip(indices, accesses)) {
     std::optional<int64_t> size = sizeOf(access);
     Interval allowed = size ? outerLimit(*size) : sure;
+    if (Interval range = ranges(*index, access);
+        !size && range == sure && !used.contains(range))
+      warnIfSizedByType(access, *index, range);
     if (!allowed.contains(ranges(*index, access))) {
       bool isPoint =
           layout.axes.size() > 1 && !roles.nestAround(access.operation());
@@ -235,7 +256,8 @@ Shaping::boundOpenAxis(MutableArrayRef<LinearForm *> indices,
                   "an index of " + nameOf(access.buffer()), roles,
                   size ? ""
                        : " (as far as the other loops reach; if the array is "
-                         "larger, clamp this index to its bounds)");
+                         "larger, bind the sizes in this index, or name the "
+                         "array in place of a pointer)");
       if (failed(confined))
         return failure();
       *index = *confined;
