@@ -77,7 +77,7 @@ def choose_region(choose, themes, focus, precision, strict, spelling):
         region.scalars |= {
             name: ("int", size) for name, size in zip(SIZES, grid.sizes, strict=False)
         }
-    if grid.kind in ("tall", "blocks"):
+    if grid.kind in ("tall", "blocks", "bricks", "sheets"):
         region.excuses.add("bytes|does not fit")
     return region
 
