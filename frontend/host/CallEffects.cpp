@@ -213,6 +213,8 @@ void EffectFinder::callOwn(const FunctionDecl *definition, const Expr *object,
                            ArrayRef<const Expr *> arguments) {
   // A deeper call has other arguments than those that were followed.
   if (active.contains(definition)) {
+    if (object)
+      escape(object);
     for (const Expr *argument : arguments)
       escape(argument);
     probe.isRecursive = true;

@@ -80,6 +80,7 @@ public:
 
   void run(ASTContext &ast) {
     TraverseAST(ast);
+    findLibrarysCallbacks();
     // The region itself is running, and is not entered again.
     callbacks.remove(region);
     for (size_t i = 0; i < callbacks.size(); ++i) {
@@ -117,7 +118,9 @@ public:
     if (own && own->doesThisDeclarationHaveABody() &&
         ((own->isExternallyVisible() && !own->isMain() && !own->isInlined() &&
           !own->isTemplateInstantiation()) ||
-         (method && (method->isVirtual() || isLambdaCallOperator(method)))))
+         (method &&
+          (method->isVirtual() || isLambdaCallOperator(method) ||
+           (isa<CXXDestructorDecl>(method) && method->isUserProvided())))))
       callbacks.insert(own);
     if (const auto *constructor = dyn_cast_or_null<CXXConstructorDecl>(own))
       for (const CXXCtorInitializer *init : constructor->inits())
@@ -196,6 +199,36 @@ private:
            shapeOf(innermostOf(type)) != Shape::Scalar;
   }
 
+  /// A template of the library calls comparators, constructors and operators,
+  /// whose addresses the program never takes.
+  void findLibrarysCallbacks() {
+    auto note = [&](const Stmt *part) {
+      const Decl *named = nullptr;
+      if (const auto *name = dyn_cast<DeclRefExpr>(part))
+        named = name->getDecl();
+      else if (const auto *access = dyn_cast<MemberExpr>(part))
+        named = access->getMemberDecl();
+      else if (const auto *construction = dyn_cast<CXXConstructExpr>(part))
+        named = construction->getConstructor();
+      const auto *callee = dyn_cast_or_null<FunctionDecl>(named);
+      if (const FunctionDecl *own = ownDefinitionOf(callee))
+        callbacks.insert(own);
+      else if (callee)
+        libraryCode.insert(callee);
+      return false;
+    };
+    for (size_t i = 0; i < libraryCode.size(); ++i) {
+      const FunctionDecl *definition = nullptr;
+      if (!libraryCode[i]->hasBody(definition) ||
+          !definition->isTemplateInstantiation())
+        continue;
+      contains(definition->getBody(), note);
+      if (const auto *constructor = dyn_cast<CXXConstructorDecl>(definition))
+        for (const CXXCtorInitializer *init : constructor->inits())
+          contains(init->getInit(), note);
+    }
+  }
+
   /// The definition, if this traversal covers it.
   const FunctionDecl *traversed(const FunctionDecl *callee) const {
     return region ? ownDefinitionOf(callee) : nullptr;
@@ -247,6 +280,8 @@ private:
     SmallVector<const Expr *> all(arguments);
     if (object)
       all.push_back(object);
+    if (callee && !ownDefinitionOf(callee))
+      libraryCode.insert(callee);
     if (const FunctionDecl *own = traversed(callee)) {
       if (function)
         mentioned[function].push_back(own);
@@ -350,7 +385,7 @@ private:
   /// The functions and the globals that each function names.
   llvm::DenseMap<const FunctionDecl *, SmallVector<const ValueDecl *>>
       mentioned;
-  llvm::SetVector<const FunctionDecl *> callbacks, valued;
+  llvm::SetVector<const FunctionDecl *> callbacks, valued, libraryCode;
   llvm::DenseSet<const Expr *> called;
 };
 

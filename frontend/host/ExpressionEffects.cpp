@@ -55,10 +55,11 @@ void EffectFinder::walkName(const ValueDecl *declaration) {
     variable = dyn_cast<VarDecl>(part->getDecomposedDecl());
   if (!variable)
     return;
-  bool holdsPointers = mayHoldPointers(variable->getType());
+  bool isView = isViewOfBytes(variable);
+  bool holdsPointers = isView || mayHoldPointers(variable->getType());
   bool isHeld = facts.heldByHost.contains(keyOf(variable));
   clocks += timed.contains(variable) || (isHeld && !holdsPointers);
-  if (holdsPointers && isHeld) {
+  if (holdsPointers && isHeld && !isView) {
     effects.holders.insert(keyOf(variable));
   } else if (holdsPointers && (variable->hasGlobalStorage() ||
                                !probe.hidden.contains(variable))) {

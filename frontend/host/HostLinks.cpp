@@ -322,10 +322,15 @@ void HostLinks::emit(const HostSite &site, const SiteTraffic &traffic) {
     share(exchange, site, *object);
   for (const HostSlice &slice : traffic.slices)
     touch(exchange, slice);
-  for (auto [array, isWritten] : traffic.aliases)
+  for (auto [array, isWritten] : traffic.aliases) {
+    // The kernel's array may start in the middle of one whose size is known.
+    bool isSized = array->extent && !array->type.isNull() &&
+                   !array->type->isVariablyModifiedType();
     exchange.before +=
-        formatv("__stencil_touch(__stencil_call, {0}, -1, 1, 0, {1}); ",
-                addressOf(*array), int(isWritten));
+        formatv("__stencil_touch(__stencil_call, {0}, {1}, 1, 0, {2}); ",
+                addressOf(*array), isSized ? bytesOf(array->type, ast) : -1,
+                int(isWritten));
+  }
   for (const Object *object : traffic.watched) {
     std::string name;
     llvm::raw_string_ostream(name).write_escaped(object->name);

@@ -60,6 +60,17 @@ static bool declaresState(const Stmt *code) {
          });
 }
 
+/// Whether `code` declares a static variable that its first run initialises.
+/// Each call of its function, and the original, would have a first run.
+static bool declaresOnce(const Stmt *code) {
+  const auto *group = dyn_cast<DeclStmt>(code);
+  return group && llvm::any_of(group->decls(), [](const Decl *declaration) {
+           const auto *variable = dyn_cast<VarDecl>(declaration);
+           return variable && variable->isStaticLocal() &&
+                  !variable->hasConstantInitialization();
+         });
+}
+
 bool HostSites::canRun(const Stmt *statement) const {
   const auto *group = dyn_cast<DeclStmt>(statement);
   bool mayReturn = !context.frame->caller &&
@@ -73,7 +84,8 @@ bool HostSites::canRun(const Stmt *statement) const {
          !(group && (*group->decl_begin())->isImplicit()) &&
          !isEntangled(statement, false, false) &&
          (mayReturn || !returns(statement)) &&
-         !contains(statement, declaresState);
+         !contains(statement, declaresState) &&
+         !(context.frame->caller && contains(statement, declaresOnce));
 }
 
 HostSites::Mark HostSites::mark() {

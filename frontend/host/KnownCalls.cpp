@@ -1,5 +1,6 @@
 #include "frontend/host/KnownCalls.h"
 
+#include "frontend/Syntax.h"
 #include "frontend/Types.h"
 #include "frontend/stdlib/StandardCode.h"
 
@@ -143,13 +144,26 @@ bool onlyReads(const FunctionDecl *callee, unsigned argument) {
                         "inner_product"});
 }
 
+bool isViewOfBytes(const VarDecl *variable) {
+  QualType type = variable->getType();
+  return type->isPointerType() && type->getPointeeType()->isCharType() &&
+         contains(variable->getInit(), [](const Stmt *part) {
+           const auto *cast = dyn_cast<CastExpr>(part);
+           if (!cast || cast->getCastKind() != CK_BitCast)
+             return false;
+           QualType from = cast->getSubExpr()->getType()->getPointeeType();
+           return !from.isNull() && !from->isVoidType() && !from->isCharType();
+         });
+}
+
 bool mayHoldPointers(QualType type) {
   type = innermostOf(type);
   if (type->isPointerType() || type->isReferenceType()) {
     QualType pointee = type->getPointeeType();
     const TagDecl *tag = pointee->getAsTagDecl();
     if (tag && tag->getIdentifier() &&
-        (tag->getName() == "_IO_FILE" || tag->getName().contains("stream")))
+        (tag->getName() == "_IO_FILE" ||
+         (tag->isInStdNamespace() && tag->getName().contains("stream"))))
       return false;
     return !pointee->isFunctionType() &&
            !(pointee->isCharType() && pointee.isConstQualified());

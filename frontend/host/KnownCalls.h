@@ -41,6 +41,9 @@ bool onlyReads(const clang::FunctionDecl *callee, unsigned argument);
 /// files and streams do not.
 bool mayHoldPointers(clang::QualType type);
 
+/// Whether it points at the bytes of other data, though its type is a string's.
+bool isViewOfBytes(const clang::VarDecl *variable);
+
 } // namespace stencil::frontend
 
 #endif // STENCIL_FRONTEND_HOST_KNOWNCALLS_H

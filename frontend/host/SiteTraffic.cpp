@@ -12,6 +12,7 @@
 #include "frontend/import/ObjectStorage.h"
 #include "frontend/import/ObjectTree.h"
 #include "frontend/program/OtherFiles.h"
+#include "frontend/program/SameType.h"
 #include "frontend/regions/Uses.h"
 
 using namespace clang;
@@ -58,6 +59,7 @@ private:
   void add(const HostSlice &slice);
   void addPointer(Object &pointer, HostAccess access, bool isDeep);
   void addArray(Object &array, HostAccess access);
+  void addOtherNames(const Object &container, HostAccess access);
   void addParts(Object &object);
   void addKept(const HostSite &site);
   void addOutliving();
@@ -104,6 +106,44 @@ TrafficFinder::TrafficFinder(ArrayRef<const HostSite *> sites,
       used.insert_range(site->effects.inputs);
 }
 
+/// The variable, or the target of a pointer, that an object is a part of.
+static const Object &ownerOf(const Object &object) {
+  const Object *parent = object.parent;
+  bool isOwned =
+      parent &&
+      (parent->shape != Shape::Pointer ||
+       (parent->isInContainer() &&
+        llvm::is_contained({ContainerKind::Vector, ContainerKind::UniquePtr},
+                           containerKindOf(parent->parent->type))));
+  return isOwned ? ownerOf(*parent) : object;
+}
+
+/// A container that the kernel does not use by this name, such as one that a
+/// writer refers to, may still be one of the kernel's.
+void TrafficFinder::addOtherNames(const Object &container, HostAccess access) {
+  const Object &owner = ownerOf(container);
+  for (const Object &array : tree.all()) {
+    if (!array.host || !array.type.isNull() || !array.parent->isInContainer())
+      continue;
+    const Object &other = *array.parent->parent, &otherOwner = ownerOf(other);
+    if (!(access == Read ? changed : used).contains(&array) ||
+        &owner == &otherOwner || !isSameType(container.type, other.type) ||
+        (!owner.isIndirect && !otherOwner.isIndirect))
+      continue;
+    // Two parameters are seldom one vector, which is not worth a copy.
+    if (!owner.parent && !otherOwner.parent)
+      host.addCheck(
+          container.name + " is not " + other.name,
+          "(" + container.ifReachable(container.host->address()) + ") != (" +
+              other.ifReachable(other.host->address(), "(void *)1") + ")",
+          1,
+          "'" + container.name + "' and '" + other.name +
+              "' are one container; use one name for it in the region");
+    else if (hostSites.mayBeReached(array, container.variable))
+      untraced.push_back(container.variable);
+  }
+}
+
 void TrafficFinder::addArray(Object &array, HostAccess access) {
   if (!wantsArrays || !array.host)
     return;
@@ -115,7 +155,32 @@ void TrafficFinder::addArray(Object &array, HostAccess access) {
   const Object *holder = array.type.isNull() ? array.parent : nullptr;
   bool isOwned =
       holder && holder->isInContainer() && isOwner(holder->parent->type);
-  if (array.isIndirect && !isOwned && !array.element->isCharType() &&
+  if (isOwned && access != Write)
+    addOtherNames(*holder->parent, access);
+  // It may point into one of the kernel's arrays of the same struct.
+  if (QualType element = innermostOf(array.element);
+      array.isIndirect && !isOwned && shapeOf(element) == Shape::Record &&
+      llvm::any_of(tree.all(), [&](const Object &other) {
+        return other.host && !other.buffers.empty() && isOnDevice(other) &&
+               isSameType(innermostOf(other.element), element);
+      }))
+    untraced.push_back(array.variable);
+  bool isText = array.element->isCharType() &&
+                !(array.variable && isViewOfBytes(array.variable));
+  // The kernel may also know it by a pointer, such as a parameter.
+  auto mayPointAtIt = [&](const Object &other) {
+    return other.host && !other.buffers.empty() && isOnDevice(other) &&
+           ownerOf(other).isIndirect && &ownerOf(other) != &ownerOf(array) &&
+           (!other.type.isNull() || &ownerOf(other) == &other) &&
+           isSameType(tableShapeOf(other.element)
+                          ? innermostOf(tableShapeOf(other.element)->data)
+                          : other.element,
+                      innermostOf(array.element)) &&
+           hostSites.mayBeReached(array, other.variable);
+  };
+  if (llvm::any_of(tree.all(), mayPointAtIt))
+    traffic.aliases[&array] |= access != Read;
+  if (array.isIndirect && !isOwned && !isText &&
       (array.element->isVoidType() ||
        shapeOf(innermostOf(array.element)) == Shape::Scalar))
     traffic.aliases[&array] |= access != Read;
@@ -194,6 +259,10 @@ void TrafficFinder::add(Object &object, HostAccess access, bool isDeep) {
         true);
   if (object.shape == Shape::Array)
     addArray(object, access);
+  // One that grows is not the kernel's.
+  if (object.host && wantsArrays && object.shape == Shape::Container &&
+      access != Write && !object.children.contains(Object::kData))
+    addOtherNames(object, access);
   if (object.host && wantsArrays && hasUnmetPointers(object))
     untraced.push_back(object.variable);
 }
