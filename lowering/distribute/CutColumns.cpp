@@ -154,8 +154,9 @@ static void cutToFit(SweepOp sweep, int64_t sums, int64_t room,
   most = std::min(std::max(most, kNarrowest), count);
   int64_t width = widthFor(count, most);
   // A vector over several columns needs a constant length, so a last strip that
-  // is narrower gets code of its own.
-  bool needsEqualStrips = columns > 1 && constantTripCount(loop);
+  // is narrower gets code of its own. If the loop's start moves, `count` is
+  // more than its trips, and its strips vary in length anyway.
+  bool needsEqualStrips = columns > 1 && lastCounterOf(loop);
   if (count % width && needsEqualStrips)
     width = llvm::alignDown(most, kBankWords);
   // The new width may leave no rest, and an empty loop would count as one trip.

@@ -79,13 +79,22 @@ static int64_t slopeOf(const Visit &visit, Operation *statement) {
   return slope;
 }
 
-/// The outermost loop around `access` in which `level` stays the same.
-static Operation *statementAround(Access access, const LinearForm &level) {
+/// Whether every level of `array` that `op` touches is known ahead of it.
+static bool keepsLevels(Operation *op, Value array) {
+  return llvm::all_of(array.getUsers(), [&](Operation *user) {
+    return !Access(user) || !op->isAncestor(user) ||
+           llvm::all_of(atomsOf(levelOf(Access(user))),
+                        [&](Value atom) { return isHoistable(atom, op); });
+  });
+}
+
+/// The outermost loop around `access` in which its array's window can stay. A
+/// move for any other access would take this one's level away.
+static Operation *statementAround(Access access) {
   Operation *statement = access.operation();
   for (Operation *op = access->getParentOp(); !isa<func::FuncOp>(op);
        op = op->getParentOp()) {
-    if (!llvm::all_of(atomsOf(level),
-                      [&](Value atom) { return isHoistable(atom, op); }))
+    if (!keepsLevels(op, access.buffer()))
       break;
     if (isa<LoopLikeOpInterface>(op))
       statement = op;
@@ -159,7 +168,7 @@ historyOf(BlockArgument array, func::FuncOp kernel, const LoopRoles &roles) {
     if (access.buffer() != array)
       continue;
     LinearForm level = levelOf(access);
-    Operation *statement = statementAround(access, level);
+    Operation *statement = statementAround(access);
     for (Operation *op = statement; (op = op->getParentOp());)
       if (listAround(op) || (roles.isGrid(op) && stepping.insert(op).second &&
                              !isStepping(cast<scf::ForOp>(op), array, roles)))
