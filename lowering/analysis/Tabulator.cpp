@@ -31,6 +31,9 @@ using Arithmetic = std::function<std::optional<APInt>(APInt, APInt)>;
 
 static Arithmetic arithmeticOf(Operation *op) {
   using Bits = const APInt &;
+  // The first of a loop's results may be a pointer, which has no width.
+  if (op->getNumResults() != 1)
+    return nullptr;
   unsigned width = widthOf(op->getResult(0));
   auto dividing = [](APInt (APInt::*divide)(Bits) const) {
     return [divide](Bits a, Bits b) {

@@ -168,9 +168,16 @@ void StatementLowering::warnIfCostly(HostOp statement) {
 void StatementLowering::findWatches() {
   for (HostOp statement : statements) {
     Operation *loop = statement->getParentOfType<LoopLikeOpInterface>();
-    if (loop && !statement->hasAttr(kFaultAttr) &&
-        (statement.getLogged() || !holds(loop, isStop)))
+    if (!loop || statement->hasAttr(kFaultAttr) ||
+        (!statement.getLogged() && holds(loop, isStop)))
+      continue;
+    // The last turn of a `do` loop ends before its watch, so the loop around
+    // it needs one too.
+    for (; loop; loop = loop->getParentOfType<LoopLikeOpInterface>()) {
       watches[loop].stops = true;
+      if (loop->getRegions().back().isAncestor(statement->getParentRegion()))
+        break;
+    }
   }
   auto *firstLogged = llvm::find_if(statements, isLogged);
   if (firstLogged == statements.end())

@@ -226,9 +226,11 @@ FailureOr<LinearForm> stencil::confine(Access access, const LinearForm &index,
   if (!spread.isBounded() ||
       (!fits && !argumentsOf(atomsOf(varying), Through::Bounds).empty()))
     return refuseUnbounded(access, varying, roles);
-  // The elements of a short list have become arguments.
+  // Only the run knows the sign of `(j + shift) % n`, or an element of a short
+  // list, which has become an argument.
   if (!fits && !range.intersect(allowed).isEmpty() &&
-      !argumentsOf(atomsOf(varying), Through::Everything).empty())
+      (!argumentsOf(atomsOf(varying), Through::Everything).empty() ||
+       llvm::any_of(sliceOf(atomsOf(varying), Through::Everything), isOpaque)))
     return checkAtEachPoint(access, index, allowed, message, roles);
 
   if (spread.size() > allowed.size() || !isRunTime(uniform, access, roles)) {

@@ -339,6 +339,10 @@ bool BestPoint::match(ArrayRef<Thread> threads) {
         !llvm::all_of(user->getResults(),
                       [&](Value result) { return decided.contains(result); }))
       return false;
+  // Keys are recorded at the test, so no other branch may lie between it and
+  // the update.
+  if (!best.next.getDefiningOp()->getBlock()->findAncestorOpInBlock(*test))
+    return false;
   points = NestPoints::around(test, nest);
   return !followers.empty() && points &&
          test->getParentOfType<scf::ForOp>() ==

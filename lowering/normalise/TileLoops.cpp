@@ -308,9 +308,15 @@ void TileLoops::merge() {
   for (const Observer &observer : observers) {
     Operation *user = observer.use->getOwner();
     IndexBuilder builder(user);
-    Value value = builder.build(merged(observer.form, *spanAround(user)));
+    const TileSpan &span = *spanAround(user);
+    // A difference from data, such as INT_MAX for "none", may pass 32 bits, so
+    // such a comparison keeps its two sides.
+    LinearForm right;
+    if (observer.isDifference && !intervalOf(observer.form).isBounded())
+      right = merged(linearFormOf(user->getOperand(1)), span);
+    Value value = builder.build(merged(observer.form, span) + right);
     if (observer.isDifference) {
-      user->setOperands({value, builder.number(0)});
+      user->setOperands({value, builder.build(right)});
       makeSigned(cast<arith::CmpIOp>(user));
     } else {
       observer.use->set(builder.convert(value, observer.use->get().getType()));
