@@ -380,7 +380,18 @@ static SmallVector<Access> pairUp(ArrayRef<Access> accesses) {
   return kept;
 }
 
+/// Whether a `while` loop at a point of the grid holds `access`.
+static bool isInPointsWhile(Access access) {
+  Operation *op = access->getParentOfType<scf::WhileOp>();
+  while (op && !isGridLoop(op))
+    op = op->getParentOp();
+  return op != nullptr;
+}
+
 void stencil::extractArrayReduction(ArrayRef<Access> written) {
+  // A sweep's totals cannot pass through such a loop.
+  if (llvm::any_of(written, isInPointsWhile))
+    return;
   SmallVector<Access> accesses = pairUp(written);
   Type type = accesses.front().type().getElementType();
   if (accesses.size() % 2 != 0 ||

@@ -154,6 +154,25 @@ static void joinVisits(History &history) {
   history.visits = std::move(joined);
 }
 
+/// The host keeps no ghost lines, so a move loses them. They must be filled and
+/// read in one visit.
+static bool keepsGhosts(const Visit &visit, DenseI64ArrayAttr ghosts) {
+  bool fills = false, reads = false;
+  for (Access access : visit.accesses)
+    for (auto [axis, index] : llvm::enumerate(access.indices())) {
+      int64_t before = ghosts[2 * axis], after = ghosts[2 * axis + 1];
+      if (before + after == 0)
+        continue;
+      Interval lines{before, access.type().getDimSize(axis) - after - 1};
+      Interval range = rangeOf(index, access.operation());
+      if (range.isEmpty() || lines.contains(range))
+        continue;
+      fills |= access.isStore() && range.isConstant();
+      reads |= !access.isStore();
+    }
+  return fills == reads;
+}
+
 static std::optional<History>
 historyOf(BlockArgument array, func::FuncOp kernel, const LoopRoles &roles) {
   if (!isa<MemRefType>(array.getType()) || !hasLevelsOnHost(array, kernel) ||
@@ -185,6 +204,11 @@ historyOf(BlockArgument array, func::FuncOp kernel, const LoopRoles &roles) {
                    [](const Visit &visit) { return visit.step.isConstant(); }))
     return std::nullopt;
   joinVisits(history);
+  auto ghosts = kernel.getArgAttrOfType<DenseI64ArrayAttr>(array.getArgNumber(),
+                                                           attr::kGhosts);
+  for (const Visit &visit : llvm::make_second_range(history.visits))
+    if (ghosts && !keepsGhosts(visit, ghosts))
+      return std::nullopt;
   // Visits with the same step share their offsets, so that they do not move the
   // window back and forth.
   for (Visit &visit : llvm::make_second_range(history.visits))

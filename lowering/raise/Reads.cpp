@@ -517,7 +517,57 @@ static DenseSet<Operation *> transposeReads(SweepOp sweep, BufferPool &pool) {
   return direct;
 }
 
+/// A line or a copy is fetched ahead of the sweep, so it lacks what a point has
+/// stored since. A point that turns out to want its own element reads that.
+static void splitOwnRead(Access load, SweepOp sweep) {
+  if (load.isStore() || isFresh(load.operation()))
+    return;
+  GridAttr grid = gridOf(load.type());
+  SmallVector<std::pair<int64_t, LinearForm>, kGridRank> ownIndices;
+  for (auto [dim, axis] : llvm::enumerate(grid.getAxes())) {
+    if (axis == kReplicated)
+      continue;
+    LinearForm own =
+        LinearForm::atom(sweep.getCoordinate(dim)) - grid.getOrigin()[dim];
+    LinearForm gap = linearFormOf(load.indices()[axis]) - own;
+    if (sweep.isEverywhere(dim) || (gap.isConstant() && gap.constant != 0))
+      return;
+    if (!gap.isConstant())
+      ownIndices.emplace_back(axis, own);
+  }
+  auto isFetchedAhead = [&](const std::pair<int64_t, LinearForm> &own) {
+    LinearForm index = linearFormOf(load.indices()[own.first]);
+    Interval distance = rangeOf(index - own.second, load.operation());
+    return !distance.isEmpty() && !distance.isConstant() &&
+           (!distance.isBounded() || isInvariantIn(index, sweep) ||
+            rangeOf(index, load.operation()).isConstant());
+  };
+  if (ownIndices.empty() || !mayReadOwnStore(load, sweep) ||
+      llvm::none_of(ownIndices, isFetchedAhead))
+    return;
+
+  OpBuilder builder(load.operation());
+  Location loc = load->getLoc();
+  SmallVector<Value> conditions, indices(load.indices());
+  for (const auto &[axis, own] : ownIndices) {
+    conditions.push_back(
+        buildEqual(builder, loc, own, linearFormOf(indices[axis])));
+    indices[axis] = own.build(builder, loc);
+  }
+  auto branch = scf::IfOp::create(builder, loc, load->getResultTypes(),
+                                  buildAll(builder, loc, conditions),
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  load->replaceAllUsesWith(branch);
+  builder.setInsertionPointToStart(branch.thenBlock());
+  Value stored = memref::LoadOp::create(builder, loc, load.buffer(), indices);
+  scf::YieldOp::create(builder, loc, stored);
+  builder.setInsertionPointToStart(branch.elseBlock());
+  load->moveBefore(scf::YieldOp::create(builder, loc, load->getResults()));
+}
+
 MaybeObstacle stencil::legaliseReads(SweepOp sweep, BufferPool &pool) {
+  for (Access load : accessesIn(sweep))
+    splitOwnRead(load, sweep);
   DenseSet<Operation *> transposed = transposeReads(sweep, pool);
   for (unsigned dim = 0; dim < kGridRank; ++dim)
     if (MaybeObstacle obstacle =

@@ -22,6 +22,7 @@ public:
 
 private:
   LinearForm positionOf(Access access) const;
+  bool mayMissStore(Access load) const;
   void rewrite(Access access, ArrayRef<int64_t> shape);
   void rewriteHost(ArrayRef<int64_t> shape);
 
@@ -72,11 +73,11 @@ bool Spreader::isPossible() {
            function.getArgAttr(argument.getArgNumber(), attr::kHostReads)) &&
          !(argument &&
            function.getArgAttr(argument.getArgNumber(), attr::kGhosts)) &&
-         llvm::none_of(group.accesses, [](Access access) {
+         llvm::none_of(group.accesses, [&](Access access) {
            auto sweep = access->getParentOfType<SweepOp>();
            // Each PE runs a list's loop for its own points, so nothing can be
            // fetched from another PE inside it.
-           if (listAround(access.operation()))
+           if (listAround(access.operation()) || mayMissStore(access))
              return true;
            return sweep && access.isStore() &&
                   !(sweep.isEverywhere(0) && sweep.isEverywhere(1) &&
@@ -91,6 +92,19 @@ LinearForm Spreader::positionOf(Access access) const {
   for (auto [index, extent] : llvm::zip(access.indices(), leading))
     position = position * extent + linearFormOf(index);
   return position;
+}
+
+/// Whether `load` may need what its own sweep stores, from a piece that would
+/// be fetched ahead of that sweep.
+bool Spreader::mayMissStore(Access load) const {
+  auto sweep = load->getParentOfType<SweepOp>();
+  auto isElsewhere = [&](Access store) {
+    return store.isStore() && sweep->isAncestor(store.operation()) &&
+           positionOf(store) != positionOf(load);
+  };
+  return sweep && !load.isStore() &&
+         llvm::any_of(group.accesses, isElsewhere) &&
+         mayReadOwnStore(load, sweep);
 }
 
 void Spreader::rewrite(Access access, ArrayRef<int64_t> shape) {

@@ -182,6 +182,13 @@ static MaybeObstacle check(const Statement &statement, Operation *root) {
     if (isDefinedIn(access.buffer(), root))
       return refuseCarried(access.buffer());
 
+  if (auto loop = statement.sink->getParentOfType<scf::WhileOp>();
+      loop && root->isAncestor(loop) && isa<ReduceOp>(statement.sink))
+    return Obstacle{statement.sink->getLoc(),
+                    "this reduction over the grid is updated inside a 'while' "
+                    "loop at each point",
+                    "keep a local total in that loop, and add it afterwards"};
+
   auto store = dyn_cast<memref::StoreOp>(statement.sink);
   if (store && !isDistributed(store.getMemRefType()) &&
       llvm::any_of(loopsAround(store, root), isGridLoop))
