@@ -352,6 +352,48 @@ void stencil::hoistQuotients(func::FuncOp kernel, const LoopRoles &roles) {
   });
 }
 
+static void boundColouredStart(scf::ForOp loop, const LoopRoles &roles) {
+  LinearForm start = linearFormOf(loop.getLowerBound());
+  auto remainder = start.terms.size() == 1 && start.terms[0].coefficient == 1
+                       ? start.terms[0].atom.getDefiningOp<arith::RemSIOp>()
+                       : nullptr;
+  std::optional<int64_t> step = constantOf(loop.getStep());
+  if (!remainder || !step || constantOf(remainder.getRhs()) != step ||
+      start.constant >= *step)
+    return;
+  LinearForm place, colour = linearFormOf(remainder.getLhs());
+  for (auto [atom, coefficient] : colour.terms)
+    if (roles.varies(atom))
+      place += LinearForm::atom(atom) * coefficient;
+    else if (coefficient < 0)
+      return;
+  colour = colour - place;
+  Interval places = rangeOf(place, loop);
+  if (places.isEmpty() || !places.isBounded() ||
+      rangeOf(colour, loop).min > INT32_MIN / 2)
+    return;
+
+  CheckBuilder control(loop, roles);
+  Value least = control.compute(colour + places.min);
+  control.requireWithin(least, {0, Interval::kInfinity},
+                        "the remainder at the start of this loop is negative");
+  Value first = arith::RemUIOp::create(control, least, control.number(*step));
+  IndexBuilder builder(loop);
+  Value natural = arith::RemSIOp::create(
+      builder, builder.build(place - places.min + LinearForm::atom(first)),
+      builder.number(*step));
+  loop.setLowerBound(
+      builder.convert(builder.build(LinearForm::atom(natural) + start.constant),
+                      loop.getLowerBound().getType()));
+}
+
+void stencil::boundColouredStarts(func::FuncOp kernel, const LoopRoles &roles) {
+  kernel.walk([&](scf::ForOp loop) {
+    if (roles.isGrid(loop))
+      boundColouredStart(loop, roles);
+  });
+}
+
 static void replaceInAddress(Access access, Value old, Value replacement) {
   IndexBuilder builder(access.operation());
   IRMapping mapping;

@@ -50,6 +50,10 @@ mlir::LogicalResult refuseUnbounded(Access access, const LinearForm &index,
 /// are known there. No pass would, since the divisor might be 0.
 void hoistQuotients(mlir::func::FuncOp kernel, const LoopRoles &roles);
 
+/// In a start such as `1 + (i + colour) % 2`, checks that a colour that the run
+/// gives cannot make the remainder negative, and so reach over the boundary.
+void boundColouredStarts(mlir::func::FuncOp kernel, const LoopRoles &roles);
+
 /// Confines each declared subscript of `access`, and rewrites the control
 /// values in its address so that the analyses see their bounds.
 mlir::LogicalResult boundAddress(Access access, const LoopRoles &roles);

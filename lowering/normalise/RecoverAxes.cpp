@@ -533,6 +533,7 @@ static LogicalResult recoverAxes(func::FuncOp kernel) {
     simplify(kernel);
   LoopRoles roles(kernel);
   hoistQuotients(kernel, roles);
+  boundColouredStarts(kernel, roles);
   for (Access access : accessesIn(kernel))
     if (failed(boundAddress(access, roles)))
       return failure();
