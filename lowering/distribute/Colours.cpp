@@ -3,6 +3,7 @@
 #include "dialects/stencil/SweepOrder.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Parity.h"
+#include "lowering/analysis/Updates.h"
 #include "lowering/distribute/BundleSums.h"
 #include "lowering/model/MemoryUse.h"
 
@@ -355,6 +356,16 @@ static bool canHalve(Value counter) {
          intervalOf(linearFormOf(loop.getUpperBound())).min >= 0;
 }
 
+/// Whether the trips of `nest` may change places. A parallel loop may still
+/// carry a running sum, or the last value that it met.
+static bool carriesOnlyTotals(scf::ForOp nest) {
+  return llvm::all_of(llvm::seq(nest.getNumResults()), [&](unsigned number) {
+    std::optional<UpdateChain> chain = updatesOf(nest, number);
+    return chain && chain->combiner() &&
+           chain->updates.front().nanRule != NanRule::TakeNew;
+  });
+}
+
 static scf::IfOp takeMarked(func::FuncOp kernel) {
   scf::IfOp found;
   kernel.walk<WalkOrder::PreOrder>([&](scf::IfOp branch) {
@@ -378,7 +389,7 @@ void stencil::splitByColours(func::FuncOp kernel, Chip chip, bool keepsOrder) {
     std::optional<ColourTest> test =
         nest ? ColourTest::of(branch.getCondition(), nest) : std::nullopt;
     if (!test || test->counters.size() > kMostCounters ||
-        !llvm::all_of(test->counters, canHalve))
+        !llvm::all_of(test->counters, canHalve) || !carriesOnlyTotals(nest))
       continue;
     int64_t growth = ((1 << test->counters.size()) - 1) * ownCodeBytesOf(nest);
     if (2 * growth <= freeBytesOf(kernel, factsOf(chip)))

@@ -5,6 +5,7 @@
 #include "lowering/analysis/Dependence.h"
 #include "lowering/analysis/Interval.h"
 #include "lowering/analysis/Parity.h"
+#include "lowering/analysis/Updates.h"
 #include "lowering/distribute/DistributePasses.h"
 #include "lowering/distribute/PinnedLine.h"
 #include "lowering/model/BranchCost.h"
@@ -142,8 +143,14 @@ static DenseSet<Value> partialsOf(SweepOp sweep) {
   SetVector<Value> partials;
   partials.insert_range(sweep.getAccumulators());
   sweep.walk([&](scf::ForOp loop) {
-    if (loop->hasAttr(attr::kParallel))
-      partials.insert_range(loop.getRegionIterArgs());
+    if (!loop->hasAttr(attr::kParallel))
+      return;
+    // A parallel loop may also carry a recurrence, such as a maximum that
+    // decays. Its start would be no harmless term.
+    for (auto [number, carried] : llvm::enumerate(loop.getRegionIterArgs()))
+      if (std::optional<UpdateChain> chain = updatesOf(loop, number);
+          chain && chain->combiner())
+        partials.insert(carried);
   });
   for (size_t next = 0; next < partials.size(); ++next)
     for (OpOperand &use : Value(partials[next]).getUses()) {

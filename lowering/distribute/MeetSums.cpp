@@ -201,6 +201,10 @@ static OpResult outermostSumOf(OpResult sum) {
       matchPattern(cast<scf::ForOp>(list).getTiedLoopInit(sum)->get(),
                    m_AnyZeroFloat()))
     widened = sum.user_begin()->getResult(0);
+  // A chain with more updates also adds another of the list's sums, which would
+  // be whole already, and so count once for each PE.
+  std::optional<UpdateChain> own =
+      updatesOf(cast<scf::ForOp>(list), sum.getResultNumber());
   OpResult outermost = sum;
   for (auto loop = list->getParentOfType<scf::ForOp>(); loop;
        loop = loop->getParentOfType<scf::ForOp>())
@@ -210,7 +214,8 @@ static OpResult outermostSumOf(OpResult sum) {
       if (chain && chain->combiner() == Combiner::Add &&
           llvm::all_of(chain->updates, [&](const Update &update) {
             return chain->carriers.contains(sum)
-                       ? list->isAncestor(update.site)
+                       ? list->isAncestor(update.site) && own &&
+                             own->updates.size() == chain->updates.size()
                        : update.value == widened && widened.hasOneUse();
           }))
         outermost = result;
