@@ -100,6 +100,8 @@ private:
   std::optional<Path> mergeSides(Operation *choice, ArrayRef<Side> sides,
                                  Value base);
   bool matchExtremum(Value condition, bool truth, Value old, Update &update);
+  bool feedsOnly(const Update &update) const;
+  bool isElementKnownAt(scf::ForOp loop) const;
   void appendFlattened(Path &path, const Update &update);
   bool narrowExtremes(Path &path) const;
 
@@ -179,17 +181,36 @@ std::optional<Path> Tracer::traceOrAssign(Value value, Value base,
   return Path{place};
 }
 
+/// Whether `update` alone uses its value, which is lost once it is flattened.
+bool Tracer::feedsOnly(const Update &update) const {
+  return llvm::all_of(update.value.getUsers(), [&](Operation *user) {
+    return (user == update.site || isa<arith::CmpFOp, arith::CmpIOp>(user)) &&
+           user->getNumResults() == 1 && isTainted(user->getResult(0));
+  });
+}
+
+/// An update cannot move into `loop` if its element is only chosen afterwards,
+/// as in `heat[basin[i][j]] += column`.
+bool Tracer::isElementKnownAt(scf::ForOp loop) const {
+  auto isLate = [&](const LinearForm::Term &term) {
+    Operation *op = term.atom.getDefiningOp();
+    return op && op->getBlock() == loop->getBlock() &&
+           !op->isBeforeInBlock(loop);
+  };
+  auto load = start.getDefiningOp<memref::LoadOp>();
+  return !load || llvm::none_of(load.getIndices(), [&](Value index) {
+    return llvm::any_of(linearFormOf(index).terms, isLate);
+  });
+}
+
 /// Takes `total += row`, where `row` is a sum, as one sum over both loops.
 void Tracer::appendFlattened(Path &path, const Update &update) {
   auto loop = update.value.getDefiningOp<scf::ForOp>();
   std::optional<UpdateChain> inner;
   if (loop && loop->getBlock() == update.site->getBlock() &&
       update.conditions.empty() && !update.isSubtracted &&
-      update.value.getType() == start.getType() &&
-      llvm::all_of(update.value.getUsers(), [&](Operation *user) {
-        return llvm::any_of(user->getResults(),
-                            [&](Value result) { return isTainted(result); });
-      }))
+      update.value.getType() == start.getType() && feedsOnly(update) &&
+      isElementKnownAt(loop))
     inner = updatesOf(loop, cast<OpResult>(update.value).getResultNumber());
   if (!inner || inner->startsAsTruth || inner->combiner() != update.combiner ||
       inner->updates.front().nanRule != update.nanRule) {
