@@ -95,7 +95,7 @@ std::unique_ptr<Band> Band::analyse(scf::ForOp loop, bool keepsOrder) {
 void Band::sinkToUsers() {
   root.walk([&](Block *block) {
     for (Operation *op :
-         llvm::to_vector(llvm::reverse(llvm::make_pointer_range(*block)))) {
+         llvm::to_vector(llvm::make_pointer_range(llvm::reverse(*block)))) {
       if (op->use_empty() || op->getNumRegions() || op->getNumResults() != 1 ||
           !isMemoryEffectFree(op) || reduced.contains(op->getResult(0)))
         continue;
