@@ -7,10 +7,11 @@ stencil_library(StencilFrontend CLANG OBJECT
     host/HostPlace.cpp host/HostSites.cpp host/HostView.cpp host/KnownCalls.cpp
     host/LaunchChoices.cpp host/ListEntries.cpp
     host/ExpressionEffects.cpp host/StatementEffects.cpp regions/FirstThread.cpp
-    host/Messages.cpp host/Recorders.cpp
+    host/Messages.cpp host/OtherNames.cpp host/PointerStarts.cpp
+    host/Recorders.cpp
     host/Signature.cpp host/SignatureArguments.cpp host/SiteBuilding.cpp
-    host/SiteTraffic.cpp host/SizeFinder.cpp host/Skeleton.cpp
-    host/SliceBuilder.cpp host/SourceText.cpp
+    host/SiteFinishing.cpp host/SiteTraffic.cpp host/SizeFinder.cpp
+    host/Skeleton.cpp host/SliceBuilder.cpp host/SourceText.cpp
     import/AccessRecord.cpp import/Aggregates.cpp import/Arithmetic.cpp
     import/Attributes.cpp import/CallImporter.cpp import/ComplexImporter.cpp
     import/CountedLoop.cpp import/DirectiveChecks.cpp

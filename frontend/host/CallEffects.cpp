@@ -253,14 +253,19 @@ void EffectFinder::callOwn(const FunctionDecl *definition, const Expr *object,
   for (auto [position, parameter] : llvm::enumerate(definition->parameters()))
     bind(callee, parameter,
          position < arguments.size() ? arguments[position] : nullptr);
-  for (const Expr *extra : arguments.drop_front(
-           std::min<size_t>(definition->param_size(), arguments.size())))
+  // An inherited constructor passes its arguments on without naming them.
+  const auto *constructor = dyn_cast<CXXConstructorDecl>(definition);
+  size_t named = constructor && constructor->isInheritingConstructor()
+                     ? 0
+                     : definition->param_size();
+  for (const Expr *extra :
+       arguments.drop_front(std::min(named, arguments.size())))
     escape(extra);
 
   active.insert(definition);
   effects.callees.insert(definition);
   llvm::SaveAndRestore inFrame(context.frame, &callee);
-  if (const auto *constructor = dyn_cast<CXXConstructorDecl>(definition))
+  if (constructor)
     for (const CXXCtorInitializer *init : constructor->inits())
       escape(init->getInit());
   statement(definition->getBody());

@@ -211,6 +211,7 @@ void EffectFinder::listArrays(ArrayRef<const Expr *> reads,
   effects.holders.clear();
   effects.reachesEscaped = false;
   effects.untraced.clear();
+  effects.unfollowed.clear();
   effects.firstListed = effects.objects.size();
   for (auto [list, access] : {std::pair(reads, Read), {writes, Perhaps}})
     for (const Expr *array : list) {

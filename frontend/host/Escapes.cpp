@@ -52,6 +52,41 @@ static bool isCallable(const Expr *argument) {
          (record && record->isLambda());
 }
 
+/// Whether it turns a pointer to other data into one to characters, or back.
+static bool viewsAsBytes(const Stmt *code) {
+  const auto *cast = dyn_cast<CastExpr>(code);
+  if (!cast || !cast->getType()->isPointerType())
+    return false;
+  auto isText = [](const Expr *pointer) {
+    return pointer->getType()->isPointerType() &&
+           innermostOf(pointer->getType()->getPointeeType())->isCharType();
+  };
+  const Expr *operand = cast->getSubExpr();
+  if (cast->getCastKind() == CK_IntegralToPointer)
+    return isText(cast);
+  // An allocator's memory has no other type, and `void` is no data.
+  const auto *call = dyn_cast<CallExpr>(operand->IgnoreParens());
+  return cast->getCastKind() == CK_BitCast && isText(cast) != isText(operand) &&
+         !cast->getType()->isVoidPointerType() &&
+         !(call && call->getType()->isVoidPointerType() &&
+           isKnown(call->getDirectCallee()));
+}
+
+/// Whether it gives a pointer some way along an array.
+static bool slices(const Stmt *code) {
+  if (const auto *binary = dyn_cast<BinaryOperator>(code))
+    return binary->getType()->isPointerType() &&
+           (binary->isAdditiveOp() || binary->isCompoundAssignmentOp());
+  if (const auto *unary = dyn_cast<UnaryOperator>(code))
+    return unary->getType()->isPointerType() &&
+           (unary->isIncrementDecrementOp() ||
+            (unary->getOpcode() == UO_AddrOf &&
+             !isa<DeclRefExpr>(bare(unary->getSubExpr()))));
+  const auto *cast = dyn_cast<CastExpr>(code);
+  return cast && cast->getCastKind() == CK_ArrayToPointerDecay &&
+         !isa<DeclRefExpr>(bare(cast->getSubExpr()));
+}
+
 namespace {
 /// An alias summary of a function in another file. Its result and parameters
 /// are grouped by whether they may point into the same memory, and each is
@@ -60,6 +95,7 @@ namespace {
 struct Passages {
   const Decl *result = kOutside;
   SmallVector<const Decl *> parameters;
+  bool views = false, slices = false;
 };
 
 struct OtherFunctions {
@@ -72,9 +108,9 @@ struct OtherFunctions {
 /// in one function if there is no `region`.
 class Escapes::Collector : public DynamicRecursiveASTVisitor {
 public:
-  Collector(llvm::EquivalenceClasses<const Decl *> &classes,
+  Collector(llvm::EquivalenceClasses<const Decl *> &classes, Derived &derived,
             const FunctionDecl *region, OtherFunctions &others)
-      : classes(classes), region(region), others(others) {
+      : classes(classes), derived(derived), region(region), others(others) {
     ShouldVisitTemplateInstantiations = ShouldVisitImplicitCode = true;
   }
 
@@ -95,10 +131,15 @@ public:
     llvm::SetVector<const FunctionDecl *> callers;
     callers.insert(region);
     for (size_t i = 0; i < callers.size(); ++i) {
-      if (callers[i]->isExternallyVisible() || valued.contains(callers[i]))
+      if (!callers[i]->isMain() &&
+          (callers[i]->isExternallyVisible() || valued.contains(callers[i]))) {
         for (const ParmVarDecl *parameter : callers[i]->parameters())
-          if (!callers[i]->isMain() && mayLead(parameter->getType()))
+          if (mayLead(parameter->getType()))
             classes.unionSets(kOutside, parameter);
+        if (const auto *method = dyn_cast<CXXMethodDecl>(callers[i]);
+            method && method->isInstance() && method->isOutOfLine())
+          classes.unionSets(kOutside, method->getParent()->getCanonicalDecl());
+      }
       for (const auto &[caller, names] : mentioned)
         if (llvm::is_contained(names, callers[i]))
           callers.insert(caller);
@@ -154,6 +195,14 @@ public:
   bool VisitBinaryOperator(BinaryOperator *binary) override {
     if (binary->getOpcode() == BO_Assign && mayLead(binary->getType()))
       joinAll({binary->getLHS(), binary->getRHS()});
+    if (binary->isCompoundAssignmentOp())
+      noteDerived(binary->getLHS(), false, slices(binary));
+    return true;
+  }
+
+  bool VisitUnaryOperator(UnaryOperator *unary) override {
+    if (unary->isIncrementDecrementOp())
+      noteDerived(unary->getSubExpr(), false, slices(unary));
     return true;
   }
 
@@ -249,7 +298,8 @@ private:
     auto [entry, isNew] = others.known.try_emplace(definition);
     if (isNew) {
       llvm::EquivalenceClasses<const Decl *> own;
-      Collector(own, nullptr, others)
+      Derived made;
+      Collector(own, made, nullptr, others)
           .TraverseDecl(const_cast<FunctionDecl *>(definition));
       auto leaderOf = [&](const Decl *one) {
         return own.isEquivalent(kOutside, one)
@@ -257,7 +307,8 @@ private:
                    : own.getOrInsertLeaderValue(one);
       };
       entry->second = {leaderOf(definition->getCanonicalDecl()),
-                       llvm::map_to_vector(definition->parameters(), leaderOf)};
+                       llvm::map_to_vector(definition->parameters(), leaderOf),
+                       !made.viewed.empty(), !made.sliced.empty()};
     }
     return entry->second ? &*entry->second : nullptr;
   }
@@ -292,6 +343,8 @@ private:
                                           : kOutside,
              argument);
     } else if (const Passages *passages = passagesOf(callee)) {
+      for (const Expr *argument : arguments)
+        noteDerived(argument, passages->views, passages->slices);
       for (const Decl *leader : passages->parameters)
         joinAll(argumentsAt(leader, *passages, arguments));
       for (const Expr *argument : argumentsAt(kOutside, *passages, arguments))
@@ -322,12 +375,31 @@ private:
       classes.unionSets(target ? target->getCanonicalDecl() : target, source);
   }
 
+  void noteDerived(const Expr *origin, bool isViewed, bool isSliced) {
+    SmallVector<const Decl *> sources;
+    if (isViewed || isSliced)
+      addSources(origin, sources);
+    if (isViewed)
+      derived.viewed.insert_range(sources);
+    if (isSliced)
+      derived.sliced.insert_range(sources);
+  }
+
   /// Where the addresses in a value may come from.
   void addSources(const Stmt *code, SmallVector<const Decl *> &sources) {
     const auto *value = dyn_cast_or_null<Expr>(code);
     if (!code || (value && value->isPRValue() && !value->getType().isNull() &&
                   !mayLead(value->getType())))
       return;
+    size_t first = sources.size();
+    addOwnSources(code, sources);
+    if (viewsAsBytes(code))
+      derived.viewed.insert_range(llvm::drop_begin(sources, first));
+    if (slices(code))
+      derived.sliced.insert_range(llvm::drop_begin(sources, first));
+  }
+
+  void addOwnSources(const Stmt *code, SmallVector<const Decl *> &sources) {
     if (const auto *name = dyn_cast<DeclRefExpr>(code)) {
       const ValueDecl *named = name->getDecl();
       if (const auto *part = dyn_cast<BindingDecl>(named))
@@ -347,9 +419,9 @@ private:
       addSources(implied->getExpr(), sources);
     } else if (const auto *initial = dyn_cast<CXXDefaultInitExpr>(code)) {
       addSources(initial->getExpr(), sources);
-    } else if (isa<CXXThisExpr>(code)) {
+    } else if (const auto *self = dyn_cast<CXXThisExpr>(code)) {
       sources.push_back(
-          value->getType()->getPointeeCXXRecordDecl()->getCanonicalDecl());
+          self->getType()->getPointeeCXXRecordDecl()->getCanonicalDecl());
     } else if (const auto *call = dyn_cast<CallExpr>(code)) {
       if (const FunctionDecl *own = traversed(call->getDirectCallee()))
         return sources.push_back(own->getCanonicalDecl());
@@ -380,6 +452,7 @@ private:
   }
 
   llvm::EquivalenceClasses<const Decl *> &classes;
+  Derived &derived;
   const FunctionDecl *region, *function = nullptr;
   OtherFunctions &others;
   /// The functions and the globals that each function names.
@@ -389,26 +462,49 @@ private:
   llvm::DenseSet<const Expr *> called;
 };
 
-bool Escapes::covers(const Object &object, ArrayRef<const VarDecl *> untraced) {
-  const VarDecl *variable = object.variable;
-  if (!variable ||
-      (variable->hasGlobalStorage() && variable->isExternallyVisible()))
+void Escapes::collect(ASTContext &file) {
+  if (!collected.insert(&file).second)
+    return;
+  OtherFunctions others{*context.options.program};
+  Collector(classes, derived, context.instance.function, others).run(file);
+}
+
+const Decl *Escapes::nodeOf(const VarDecl *variable) {
+  collect(variable->getASTContext());
+  return variable->hasGlobalStorage() && variable->isExternallyVisible()
+             ? kOutside
+             : variable->getCanonicalDecl();
+}
+
+bool Escapes::mayShare(const VarDecl *one, const VarDecl *other) {
+  // The classes leave out `this`, and the locals of other files.
+  if (!one || !other ||
+      (one->hasLocalStorage() &&
+       &one->getASTContext() != &other->getASTContext() &&
+       one->getDeclContext() != context.instance.function))
     return true;
-  if (collected.insert(&variable->getASTContext()).second) {
-    OtherFunctions others{*context.options.program};
-    Collector(classes, context.instance.function, others)
-        .run(variable->getASTContext());
+  const Decl *first = nodeOf(one);
+  return classes.isEquivalent(first, nodeOf(other));
+}
+
+bool Escapes::isAmong(const VarDecl *variable,
+                      const llvm::SmallPtrSetImpl<const Decl *> &sources) {
+  if (!variable) {
+    collect(context.instance.function->getASTContext());
+    return !sources.empty();
   }
-  auto leadsToIt = [&](const VarDecl *start) {
-    // The classes leave out `this`, and the locals of other files.
-    return !start ||
-           (start->hasLocalStorage() &&
-            &start->getASTContext() != &variable->getASTContext()) ||
-           classes.isEquivalent(start->getCanonicalDecl(),
-                                variable->getCanonicalDecl());
-  };
-  return classes.isEquivalent(kOutside, variable->getCanonicalDecl()) ||
-         llvm::any_of(untraced, leadsToIt);
+  const Decl *node = nodeOf(variable);
+  return llvm::any_of(sources, [&](const Decl *source) {
+    return classes.isEquivalent(node, source);
+  });
+}
+
+bool Escapes::covers(const Object &object, ArrayRef<const VarDecl *> untraced) {
+  return !object.variable ||
+         classes.isEquivalent(kOutside, nodeOf(object.variable)) ||
+         llvm::any_of(untraced, [&](const VarDecl *start) {
+           return mayShare(start, object.variable);
+         });
 }
 
 } // namespace stencil::frontend

@@ -55,14 +55,17 @@ void EffectFinder::walkName(const ValueDecl *declaration) {
     variable = dyn_cast<VarDecl>(part->getDecomposedDecl());
   if (!variable)
     return;
-  bool isView = isViewOfBytes(variable);
-  bool holdsPointers = isView || mayHoldPointers(variable->getType());
+  bool holdsPointers = mayHoldPointers(variable->getType());
   bool isHeld = facts.heldByHost.contains(keyOf(variable));
   clocks += timed.contains(variable) || (isHeld && !holdsPointers);
-  if (holdsPointers && isHeld && !isView) {
+  bool isOutside =
+      variable->hasGlobalStorage() || !probe.hidden.contains(variable);
+  if (isHeld ||
+      (isOutside && !holdsPointers && mayPointAtText(variable->getType())))
+    effects.unfollowed.insert(variable);
+  if (holdsPointers && isHeld) {
     effects.holders.insert(keyOf(variable));
-  } else if (holdsPointers && (variable->hasGlobalStorage() ||
-                               !probe.hidden.contains(variable))) {
+  } else if (holdsPointers && isOutside) {
     effects.reachesEscaped = true;
     effects.untraced.push_back(variable);
   }
@@ -162,6 +165,8 @@ void EffectFinder::walkParts(const Expr *expression, Level level) {
   if (const auto *construction = dyn_cast<CXXConstructExpr>(expression))
     return call(construction->getConstructor(), nullptr,
                 {construction->getArgs(), construction->getNumArgs()});
+  if (const auto *inherited = dyn_cast<CXXInheritedCtorInitExpr>(expression))
+    return call(inherited->getConstructor(), nullptr, {});
   if (const auto *lambda = dyn_cast<LambdaExpr>(expression))
     return walkLambda(lambda);
   if (const auto *use = dyn_cast<CXXDefaultArgExpr>(expression))
@@ -186,8 +191,14 @@ void EffectFinder::walkParts(const Expr *expression, Level level) {
 
   if (isa<CXXBindTemporaryExpr>(expression))
     destroy(expression->getType());
-  if (const auto *deletion = dyn_cast<CXXDeleteExpr>(expression))
+  if (const auto *deletion = dyn_cast<CXXDeleteExpr>(expression)) {
     destroy(deletion->getDestroyedType());
+    // The object may be of a derived class, with a destructor of its own.
+    if (const auto *record = deletion->getDestroyedType()->getAsCXXRecordDecl();
+        record && record->hasDefinition() && record->isPolymorphic() &&
+        !record->isEffectivelyFinal())
+      callUnknown(nullptr, {});
+  }
   if (isa<CXXThrowExpr, CXXDynamicCastExpr, CXXNewExpr, AtomicExpr>(expression))
     effects.isQuiet = false, effects.mayLeave = true;
   bool passesOn =

@@ -58,6 +58,9 @@ struct HostEffects {
   bool reachesEscaped = false;
   /// The variables in which it finds such pointers.
   SmallVector<const clang::VarDecl *> untraced{};
+  /// Variables that it uses though the import has no object for them, and that
+  /// are not among those: the host's own, and those that point only at text.
+  llvm::SetVector<const clang::VarDecl *> unfollowed{};
   bool callsUnknown = false;
   /// The program's own functions that it calls.
   llvm::SmallPtrSet<const clang::FunctionDecl *, 4> callees{};

@@ -215,13 +215,17 @@ void HostLinks::share(Exchange &exchange, const HostSite &site,
     }
 }
 
-void HostLinks::touch(Exchange &exchange, const HostSlice &slice) {
+void HostLinks::touch(Exchange &exchange, const HostSlice &slice,
+                      bool isAlias) {
   bool isWritten = slice.access != HostAccess::Read;
   for (Value buffer : slice.address.buffers) {
-    (isWritten ? exchange.writes : exchange.reads).insert(buffer);
+    if (!isAlias)
+      (isWritten ? exchange.writes : exchange.reads).insert(buffer);
     if (slice.isMessage)
       continue;
-    std::string start = pass(exchange, buffer, "buffer"), loops;
+    std::string start = isAlias ? addressOf(*slice.address.arrays[0])
+                                : pass(exchange, buffer, "buffer");
+    std::string loops;
     HostSlice::Repeat last{ir.index(1), ir.index(0)};
     std::string bytes = "-1";
     SmallVector<std::string> rows;
@@ -252,7 +256,7 @@ void HostLinks::touch(Exchange &exchange, const HostSlice &slice) {
       start = formatv(rows.empty() ? "__stencil_offset({0}, {1})" : "{0}, {1}",
                       start, offset);
       bytes = passIndex(exchange, slice.bytes);
-      if (exchange.elements)
+      if (exchange.elements && !isAlias)
         *exchange.elements += std::max<int64_t>(elements, 0);
     }
     std::string count = passIndex(exchange, last.count);
@@ -321,16 +325,19 @@ void HostLinks::emit(const HostSite &site, const SiteTraffic &traffic) {
   for (Object *object : traffic.shared)
     share(exchange, site, *object);
   for (const HostSlice &slice : traffic.slices)
-    touch(exchange, slice);
-  for (auto [array, isWritten] : traffic.aliases) {
-    // The kernel's array may start in the middle of one whose size is known.
-    bool isSized = array->extent && !array->type.isNull() &&
-                   !array->type->isVariablyModifiedType();
+    touch(exchange, slice, /*isAlias=*/false);
+  for (const HostSlice &slice : traffic.aliasedParts)
+    touch(exchange, slice, /*isAlias=*/true);
+  for (auto [object, isWritten] : traffic.aliases)
     exchange.before +=
         formatv("__stencil_touch(__stencil_call, {0}, {1}, 1, 0, {2}); ",
-                addressOf(*array), isSized ? bytesOf(array->type, ast) : -1,
+                addressOf(*object),
+                hasKnownSize(*object) ? bytesOf(object->type, ast) : -1,
                 int(isWritten));
-  }
+  for (const Object *text : traffic.texts)
+    if (texts.insert(text).second)
+      captures.variables.push_back(
+          {text->name, text->ifReachable(text->host->start()), 1, false});
   for (const Object *object : traffic.watched) {
     std::string name;
     llvm::raw_string_ostream(name).write_escaped(object->name);

@@ -37,7 +37,7 @@ private:
   std::string passPointer(Exchange &exchange, const Address &pointer);
   std::string give(const SiteTraffic &traffic);
   void share(Exchange &exchange, const HostSite &site, Object &object);
-  void touch(Exchange &exchange, const HostSlice &slice);
+  void touch(Exchange &exchange, const HostSlice &slice, bool isAlias);
 
   clang::ASTContext &ast;
   Facts &facts;
@@ -49,7 +49,7 @@ private:
   Captures &captures;
 
   llvm::DenseMap<const void *, unsigned> places;
-  llvm::DenseSet<const Object *> owners;
+  llvm::DenseSet<const Object *> owners, texts;
   std::string cases;
 };
 

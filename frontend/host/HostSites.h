@@ -89,6 +89,7 @@ public:
                     ArrayRef<const clang::VarDecl *> untraced = {}) {
     return escapes.covers(object, untraced);
   }
+  Escapes &getEscapes() { return escapes; }
   /// Forgets which statements are the host's.
   [[noreturn]] void startAfresh();
 

@@ -1,6 +1,5 @@
 #include "frontend/host/KnownCalls.h"
 
-#include "frontend/Syntax.h"
 #include "frontend/Types.h"
 #include "frontend/stdlib/StandardCode.h"
 
@@ -144,16 +143,21 @@ bool onlyReads(const FunctionDecl *callee, unsigned argument) {
                         "inner_product"});
 }
 
-bool isViewOfBytes(const VarDecl *variable) {
-  QualType type = variable->getType();
-  return type->isPointerType() && type->getPointeeType()->isCharType() &&
-         contains(variable->getInit(), [](const Stmt *part) {
-           const auto *cast = dyn_cast<CastExpr>(part);
-           if (!cast || cast->getCastKind() != CK_BitCast)
-             return false;
-           QualType from = cast->getSubExpr()->getType()->getPointeeType();
-           return !from.isNull() && !from->isVoidType() && !from->isCharType();
-         });
+bool mayPointAtText(QualType type) {
+  type = innermostOf(type);
+  if (shapeOf(type) == Shape::Container)
+    return mayPointAtText(elementOf(type));
+  if (type->isPointerType() || type->isReferenceType())
+    return type->getPointeeType()->isCharType();
+  const RecordDecl *record = type->getAsRecordDecl();
+  if (!record || !record->getDefinition())
+    return false;
+  if (record->getASTContext().getSourceManager().isInSystemHeader(
+          record->getLocation()))
+    return record->getIdentifier() && record->getName() == "basic_string_view";
+  return llvm::any_of(membersOf(type), [](const Member &member) {
+    return mayPointAtText(member.type);
+  });
 }
 
 bool mayHoldPointers(QualType type) {

@@ -41,8 +41,8 @@ bool onlyReads(const clang::FunctionDecl *callee, unsigned argument);
 /// files and streams do not.
 bool mayHoldPointers(clang::QualType type);
 
-/// Whether it points at the bytes of other data, though its type is a string's.
-bool isViewOfBytes(const clang::VarDecl *variable);
+/// Whether it may lead to characters that it does not own.
+bool mayPointAtText(clang::QualType type);
 
 } // namespace stencil::frontend
 

@@ -1,18 +1,13 @@
 #include "frontend/host/SiteTraffic.h"
 
-#include "frontend/host/HostLinks.h"
 #include "frontend/host/HostSites.h"
 #include "frontend/host/HostView.h"
 #include "frontend/host/KnownCalls.h"
-#include "frontend/host/Messages.h"
-#include "frontend/host/Recorders.h"
-#include "frontend/host/Skeleton.h"
+#include "frontend/host/OtherNames.h"
 #include "frontend/import/ImportContext.h"
 #include "frontend/import/KernelBuilder.h"
 #include "frontend/import/ObjectStorage.h"
 #include "frontend/import/ObjectTree.h"
-#include "frontend/program/OtherFiles.h"
-#include "frontend/program/SameType.h"
 #include "frontend/regions/Uses.h"
 
 using namespace clang;
@@ -59,7 +54,15 @@ private:
   void add(const HostSlice &slice);
   void addPointer(Object &pointer, HostAccess access, bool isDeep);
   void addArray(Object &array, HostAccess access);
-  void addOtherNames(const Object &container, HostAccess access);
+  void addOtherNames(Object &object, HostAccess access,
+                     const HostSlice *part = nullptr);
+  void addOtherName(Object &other, HostAccess access, const VarDecl *from);
+  void addBehind(QualType type, const VarDecl *variable);
+  void addUnfollowed(const VarDecl *variable);
+  void keepApart(Object &leaf, HostAccess access);
+
+  void addWhole(Object &array, const HostSlice &like);
+  void addNeighbours();
   void addParts(Object &object);
   void addKept(const HostSite &site);
   void addOutliving();
@@ -75,6 +78,7 @@ private:
   HostSites &hostSites;
   ArrayRef<const HostSite *> sites;
   llvm::DenseSet<const Object *> used, changed;
+  OtherNames otherNames;
 
   // For the site in hand.
   SiteTraffic traffic;
@@ -83,7 +87,11 @@ private:
   /// The variables from which the site follows pointers that the import has
   /// not.
   SmallVector<const clang::VarDecl *> untraced;
+  /// Numbers and pointers that it could set, but only by another name.
+  llvm::SetVector<Object *> suspects;
   bool reachesEscaped = false, wantsArrays = true;
+  /// Whether the device knows the integers that its slices are computed from.
+  bool hasInputs = false;
 };
 
 } // namespace
@@ -91,7 +99,8 @@ private:
 TrafficFinder::TrafficFinder(ArrayRef<const HostSite *> sites,
                              const ImportParts &parts)
     : uses(parts.uses), facts(parts.facts), context(parts.context),
-      tree(parts.tree), host(parts.host), hostSites(parts.sites), sites(sites) {
+      tree(parts.tree), host(parts.host), hostSites(parts.sites), sites(sites),
+      otherNames(parts, used, changed) {
   changed.insert_range(parts.storage.writesSince({}));
   used = changed;
   used.insert_range(parts.storage.readsSince({}));
@@ -104,89 +113,132 @@ TrafficFinder::TrafficFinder(ArrayRef<const HostSite *> sites,
           return slice.bytes && used.contains(slice.address.arrays[0]);
         }))
       used.insert_range(site->effects.inputs);
+  for (const Object &object : tree.all())
+    if (object.host && object.shape == Shape::Container &&
+        facts.heldByHost.contains(object.key))
+      otherNames.requireOwnElements(object);
 }
 
-/// The variable, or the target of a pointer, that an object is a part of.
-static const Object &ownerOf(const Object &object) {
-  const Object *parent = object.parent;
-  bool isOwned =
-      parent &&
-      (parent->shape != Shape::Pointer ||
-       (parent->isInContainer() &&
-        llvm::is_contained({ContainerKind::Vector, ContainerKind::UniquePtr},
-                           containerKindOf(parent->parent->type))));
-  return isOwned ? ownerOf(*parent) : object;
+/// Counts as touched an object of the kernel's that the site may reach `from`
+/// another variable.
+void TrafficFinder::addOtherName(Object &other, HostAccess access,
+                                 const VarDecl *from) {
+  access = std::min(access, Perhaps);
+  if (other.shape == Shape::Array)
+    return addArray(other, access);
+  if (other.isInContainer())
+    return add(other, access, true);
+  // Most such numbers never change, and the kernel gains by knowing that.
+  bool isLikely = from != other.variable && !hostSites.mayBeReached(other);
+  add(other, isLikely ? access : Read, false);
+  if (access != Read && !other.type->isReferenceType())
+    suspects.insert(&other);
 }
 
-/// A container that the kernel does not use by this name, such as one that a
-/// writer refers to, may still be one of the kernel's.
-void TrafficFinder::addOtherNames(const Object &container, HostAccess access) {
-  const Object &owner = ownerOf(container);
-  for (const Object &array : tree.all()) {
-    if (!array.host || !array.type.isNull() || !array.parent->isInContainer())
-      continue;
-    const Object &other = *array.parent->parent, &otherOwner = ownerOf(other);
-    if (!(access == Read ? changed : used).contains(&array) ||
-        &owner == &otherOwner || !isSameType(container.type, other.type) ||
-        (!owner.isIndirect && !otherOwner.isIndirect))
-      continue;
-    // Two parameters are seldom one vector, which is not worth a copy.
-    if (!owner.parent && !otherOwner.parent)
-      host.addCheck(
-          container.name + " is not " + other.name,
-          "(" + container.ifReachable(container.host->address()) + ") != (" +
-              other.ifReachable(other.host->address(), "(void *)1") + ")",
-          1,
-          "'" + container.name + "' and '" + other.name +
-              "' are one container; use one name for it in the region");
-    else if (hostSites.mayBeReached(array, container.variable))
-      untraced.push_back(container.variable);
+/// The site touches an object, or a `part` of it, that the kernel does not use
+/// by this name. The run finds by address which of the kernel's elements those
+/// are. Where an address cannot tell, all that they may be are copied.
+void TrafficFinder::addOtherNames(Object &object, HostAccess access,
+                                  const HostSlice *part) {
+  using Proof = OtherName::Proof;
+  bool isMessage = part && part->isMessage;
+  bool isExact =
+      part && part->bytes && hasInputs && part->address.rows.empty() &&
+      part->address.buffers.size() == 1 && part->address.arrays.size() == 1 &&
+      !facts.origins.contains(object.key);
+  Proof known = isMessage || isExact || hasKnownSize(object) ? Proof::Bytes
+                                                             : Proof::Start;
+  bool isPointedAt =
+      object.type.isNull() &&
+      !(object.parent->isInContainer() && isOwner(object.parent->parent->type));
+  bool isText = isPointedAt && object.element->isCharType();
+  // A cast may have given a pointer to numbers any type.
+  bool isByAddress = isPointedAt && !isText &&
+                     (object.element->isVoidType() ||
+                      shapeOf(innermostOf(object.element)) == Shape::Scalar);
+  for (auto [other, needs] : otherNames.of(object, access)) {
+    // The kernel must be made to expect a write, which may slow it. If code
+    // elsewhere is the only route, the run refuses the write instead.
+    bool isExpected = access != Read && object.variable != other->variable &&
+                      !hostSites.mayBeReached(*other);
+    if (other->shape == Shape::Array && needs <= known && !isExpected)
+      isByAddress = true;
+    else if (other->shape == Shape::Array && isMessage)
+      addWhole(*other, *part);
+    else
+      addOtherName(*other, access, object.variable);
   }
+  if (!wantsArrays || isMessage)
+    return;
+  if (isByAddress && isExact)
+    traffic.aliasedParts.push_back(*part);
+  else if (isByAddress)
+    traffic.aliases[&object] |= access != Read;
+  else if (isText)
+    traffic.texts.insert(&object);
+}
+
+/// Adds what the pointers in a value may lead to, given no objects for them.
+void TrafficFinder::addBehind(QualType type, const VarDecl *variable) {
+  bool isConst = type->isPointerType()
+                     ? innermostOf(type->getPointeeType()).isConstQualified() &&
+                           isPlain(type->getPointeeType())
+                     : !mayHoldPointers(type);
+  HostAccess access = isConst ? Read : Perhaps;
+  for (const OtherName &name : otherNames.behind(type, variable, access))
+    addOtherName(*name.object, access, variable);
+}
+
+void TrafficFinder::addUnfollowed(const VarDecl *variable) {
+  QualType type = variable->getType().getNonReferenceType();
+  // If the region declares it, `addKept` finds what its pointers were given.
+  bool isOlder = variable->hasGlobalStorage() ||
+                 (variable->getDeclContext() == context.instance.function &&
+                  (isa<ParmVarDecl>(variable) ||
+                   !uses.isInRegion(variable->getLocation())));
+  if (isOlder && isOwner(type) && uses.isVisible(variable))
+    otherNames.requireOwnElements({.shape = Shape::Container,
+                                   .type = type,
+                                   .name = variable->getNameAsString(),
+                                   .host = HostPlace::of(variable),
+                                   .variable = variable});
+  if (mayHoldPointers(type) ? isOlder : mayPointAtText(type))
+    addBehind(type, variable);
+}
+
+/// For a number or a pointer that the kernel does not use by this name.
+void TrafficFinder::keepApart(Object &leaf, HostAccess access) {
+  bool isCovered =
+      leaf.shape == Shape::Scalar &&
+      llvm::any_of(std::array{Read, Perhaps, Write}, [&](HostAccess whole) {
+        return whole >= access && followed.contains({leaf.parent, whole});
+      });
+  if (isCovered || leaf.isInContainer() || leaf.type->isReferenceType())
+    return;
+  if (access != Read)
+    return addOtherNames(leaf, access);
+  // The launch checks that nothing else changes what the region reads, so a
+  // print of it need not stop.
+  leaf.isRead |= !otherNames.of(leaf, Read).empty();
 }
 
 void TrafficFinder::addArray(Object &array, HostAccess access) {
-  if (!wantsArrays || !array.host)
+  if (!array.host)
     return;
-  if (!array.buffers.empty() && isOnDevice(array)) {
+  if (array.buffers.empty() || !isOnDevice(array))
+    addOtherNames(array, access);
+  else if (wantsArrays)
     traffic.slices.push_back(
         {{.buffers = array.buffers, .arrays = {&array}}, access});
-    return;
-  }
-  const Object *holder = array.type.isNull() ? array.parent : nullptr;
-  bool isOwned =
-      holder && holder->isInContainer() && isOwner(holder->parent->type);
-  if (isOwned && access != Write)
-    addOtherNames(*holder->parent, access);
-  // It may point into one of the kernel's arrays of the same struct.
-  if (QualType element = innermostOf(array.element);
-      array.isIndirect && !isOwned && shapeOf(element) == Shape::Record &&
-      llvm::any_of(tree.all(), [&](const Object &other) {
-        return other.host && !other.buffers.empty() && isOnDevice(other) &&
-               isSameType(innermostOf(other.element), element);
-      }))
-    untraced.push_back(array.variable);
-  bool isText = array.element->isCharType() &&
-                !(array.variable && isViewOfBytes(array.variable));
-  // The kernel may also know it by a pointer, such as a parameter.
-  auto mayPointAtIt = [&](const Object &other) {
-    return other.host && !other.buffers.empty() && isOnDevice(other) &&
-           ownerOf(other).isIndirect && &ownerOf(other) != &ownerOf(array) &&
-           (!other.type.isNull() || &ownerOf(other) == &other) &&
-           isSameType(tableShapeOf(other.element)
-                          ? innermostOf(tableShapeOf(other.element)->data)
-                          : other.element,
-                      innermostOf(array.element)) &&
-           hostSites.mayBeReached(array, other.variable);
-  };
-  if (llvm::any_of(tree.all(), mayPointAtIt))
-    traffic.aliases[&array] |= access != Read;
-  if (array.isIndirect && !isOwned && !isText &&
-      (array.element->isVoidType() ||
-       shapeOf(innermostOf(array.element)) == Shape::Scalar))
-    traffic.aliases[&array] |= access != Read;
-  if (!array.buffers.empty() && !isPlain(array.element) &&
-      array.element->isPointerType())
-    untraced.push_back(array.variable);
+}
+
+/// The array is used as `like` is, but at places that are not known here.
+void TrafficFinder::addWhole(Object &array, const HostSlice &like) {
+  traffic.slices.push_back(
+      {.address = {.buffers = array.buffers, .arrays = {&array}},
+       .access = like.access,
+       .isComputed = like.isComputed,
+       .isMessage = like.isMessage});
 }
 
 void TrafficFinder::add(const HostSlice &slice) {
@@ -194,13 +246,12 @@ void TrafficFinder::add(const HostSlice &slice) {
       llvm::all_of(slice.address.arrays,
                    [&](const Object *array) { return isOnDevice(*array); }))
     return traffic.slices.push_back(slice);
-  size_t first = traffic.slices.size();
   llvm::SaveAndRestore evenIfListed(wantsArrays, true);
   for (Object *array : slice.address.arrays)
-    if (!slice.isMessage || isOnDevice(*array))
-      addArray(*array, slice.access);
-  for (HostSlice &whole : llvm::drop_begin(traffic.slices, first))
-    whole.isComputed = slice.isComputed, whole.isMessage = slice.isMessage;
+    if (isOnDevice(*array))
+      addWhole(*array, slice);
+    else
+      addOtherNames(*array, slice.access, &slice);
 }
 
 void TrafficFinder::addPointer(Object &pointer, HostAccess access,
@@ -220,26 +271,29 @@ void TrafficFinder::addPointer(Object &pointer, HostAccess access,
   if (wantsArrays && pointer.host && targets.isNull() && !isVector &&
       mayHoldPointers(pointer.type))
     untraced.push_back(pointer.variable);
+  else if (pointer.host && targets.isNull() && mayPointAtText(pointer.type))
+    addBehind(pointer.type, pointer.variable);
   for (Object *array : targets.arrays)
     add(*array, access, true);
   for (Object *target : targets.objects)
     add(target->isElement() ? *target->parent : *target, access, true);
 }
 
-/// A pointer that the import never met may lead to any of the arrays.
-static bool hasUnmetPointers(const Object &object) {
-  if (!object.type.isNull() && !mayHoldPointers(object.type))
+/// Whether it has a part that the import never met, and whose type `holds` a
+/// pointer.
+static bool hasUnmet(const Object &object, bool (*holds)(QualType)) {
+  if (!object.type.isNull() && !holds(object.type))
     return false;
   if (object.shape == Shape::Record)
     return llvm::any_of(membersOf(object.type), [&](const Member &member) {
       return !object.children.contains(
                  reinterpret_cast<intptr_t>(member.declaration)) &&
-             mayHoldPointers(member.type);
+             holds(member.type);
     });
   if (object.shape == Shape::Array)
-    return object.buffers.empty() && mayHoldPointers(object.element) &&
+    return object.buffers.empty() && holds(object.element) &&
            object.children.size() < size_t(object.extent.value_or(1));
-  return object.children.empty() && mayHoldPointers(object.type);
+  return object.children.empty() && holds(object.type);
 }
 
 void TrafficFinder::add(Object &object, HostAccess access, bool isDeep) {
@@ -257,17 +311,23 @@ void TrafficFinder::add(Object &object, HostAccess access, bool isDeep) {
     add(*child,
         std::min(access, child->shape == Shape::Scalar ? Write : Perhaps),
         true);
+  if (!object.host)
+    return;
   if (object.shape == Shape::Array)
     addArray(object, access);
-  // One that grows is not the kernel's.
-  if (object.host && wantsArrays && object.shape == Shape::Container &&
-      access != Write && !object.children.contains(Object::kData))
+  else
     addOtherNames(object, access);
-  if (object.host && wantsArrays && hasUnmetPointers(object))
+
+  if (wantsArrays && hasUnmet(object, mayHoldPointers))
     untraced.push_back(object.variable);
+  else if (hasUnmet(object, mayPointAtText))
+    addBehind(object.shape == Shape::Array ? object.element : object.type,
+              object.variable);
 }
 
 void TrafficFinder::add(const HostEffects &effects, bool onlyKept) {
+  hasInputs = llvm::all_of(
+      effects.inputs, [&](const Object *input) { return isOnDevice(*input); });
   for (const HostSlice &slice : effects.slices)
     if (onlyKept)
       add({.address = {.arrays = slice.address.arrays},
@@ -283,6 +343,12 @@ void TrafficFinder::add(const HostEffects &effects, bool onlyKept) {
   }
   reachesEscaped |= effects.reachesEscaped;
   llvm::append_range(untraced, effects.untraced);
+  for (const VarDecl *variable : effects.unfollowed)
+    addUnfollowed(variable);
+  // A member that the host has pointed elsewhere may also be as it began.
+  for (const Object &held : tree.all())
+    if (held.host && effects.holders.contains(held.key))
+      addBehind(held.type, held.variable);
 }
 
 /// What other sites may have left pointers to, in variables that this one uses.
@@ -309,6 +375,22 @@ void TrafficFinder::addKept(const HostSite &site) {
   for (const HostSite *starter : sites)
     if (starter->effects.awaited)
       add(*starter->effects.awaited, /*onlyKept=*/true);
+}
+
+/// An access whose extent is not known may run on through a pool of arrays.
+void TrafficFinder::addNeighbours() {
+  llvm::MapVector<Object *, HostAccess> whole, neighbours;
+  for (const HostSlice &slice : traffic.slices)
+    if (!slice.bytes && !slice.isMessage)
+      for (Object *array : slice.address.arrays)
+        whole[array] =
+            std::max(whole.lookup(array), std::min(slice.access, Perhaps));
+  for (auto [array, access] : whole)
+    for (Object *other : otherNames.beyond(*array, access))
+      if (!whole.contains(other) || whole.lookup(other) < access)
+        neighbours[other] = std::max(neighbours.lookup(other), access);
+  for (auto [array, access] : neighbours)
+    addArray(*array, access);
 }
 
 void TrafficFinder::addParts(Object &object) {
@@ -405,6 +487,7 @@ SiteTraffic TrafficFinder::of(const HostSite &site) {
   leaves.clear();
   followed.clear();
   untraced.clear();
+  suspects.clear();
   reachesEscaped = false;
   add(site.effects, /*onlyKept=*/false);
   addKept(site);
@@ -424,6 +507,10 @@ SiteTraffic TrafficFinder::of(const HostSite &site) {
     if (call && call->self)
       add(*call->self, Read, false);
 
+  for (auto [leaf, access] : llvm::to_vector(leaves))
+    if (!isOnDevice(*leaf))
+      keepApart(*leaf, access);
+
   bool isListed = site.effects.firstListed.has_value();
   if (reachesEscaped || !untraced.empty() || site.effects.callsUnknown)
     for (Object &object : tree.all()) {
@@ -437,14 +524,20 @@ SiteTraffic TrafficFinder::of(const HostSite &site) {
                              ? Read
                              : Perhaps);
     }
+  if (!isListed)
+    addNeighbours();
   if (site.effects.mayLeave)
     addOutliving();
   for (auto [object, access] : leaves)
     settle(site, *object, access);
+  for (Object *object : suspects)
+    if (!traffic.replies.contains(object))
+      traffic.watched.insert(object);
   checkNests(site);
   supplyElements(site);
   traffic.isLogged = site.effects.isQuiet && traffic.replies.empty() &&
-                     traffic.slices.empty() && traffic.aliases.empty();
+                     traffic.slices.empty() && traffic.aliases.empty() &&
+                     traffic.aliasedParts.empty();
   return std::move(traffic);
 }
 
@@ -464,89 +557,6 @@ std::vector<SiteTraffic> findTraffic(ArrayRef<const HostSite *> sites,
   if (finder.hasLearnt)
     parts.context.retry();
   return findAll();
-}
-
-static std::string describe(const HostSite &site, const SiteTraffic &traffic) {
-  std::string what = site.kind == HostSite::Kind::ScopeEnd
-                         ? "the host ends this variable's life"
-                     : site.reason.isAssertion ? "the host reports it if this "
-                                                 "assertion fails"
-                                               : "the host runs this";
-  if (traffic.isLogged)
-    return what + ", and the device does not wait";
-  llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>
-      copied;
-  for (const HostSlice &slice : traffic.slices)
-    for (const Object *array : slice.address.arrays)
-      copied.insert(
-          (slice.bytes || slice.isMessage ? "part of '" : "all of '") +
-          array->name + "'");
-  return what + ", and the device stops" +
-         (copied.empty() ? "" : "; it may touch " + llvm::join(copied, ", "));
-}
-
-/// As in `char name[80];`, where nothing runs.
-static bool onlyDeclares(const HostSite &site) {
-  return site.kind == HostSite::Kind::Statements &&
-         llvm::all_of(site.code, [](const Stmt *code) {
-           return isa<DeclStmt>(code) && partsOf(code).empty();
-         });
-}
-
-static void removePragma(const IfStmt *marker, const ASTContext &ast,
-                         Captures &captures) {
-  const SourceManager &sources = ast.getSourceManager();
-  CharSourceRange range =
-      sources.getImmediateExpansionRange(marker->getIfLoc());
-  if (range.getBegin().isFileID() &&
-      *sources.getCharacterData(range.getBegin()) == '#')
-    captures.insertions.push_back({range.getBegin().getRawEncoding(),
-                                   sources.getFileOffset(range.getEnd()) -
-                                       sources.getFileOffset(range.getBegin()),
-                                   ""});
-}
-
-void HostSites::finish(Captures &captures) {
-  // A loop that was imported twice has left sites behind.
-  SmallVector<const HostSite *> live;
-  ir.getKernel().walk([&](scf::ExecuteRegionOp marker) {
-    if (auto id = marker->getAttrOfType<mlir::IntegerAttr>(kSiteAttribute))
-      live.push_back(&sites[id.getInt()]);
-  });
-  if (live.empty())
-    return;
-  llvm::sort(live, [](const HostSite *left, const HostSite *right) {
-    return left->id < right->id;
-  });
-  std::vector<SiteTraffic> traffic = findTraffic(live, parts);
-  const auto *unasked = llvm::find_if(live, [](const HostSite *site) {
-    return !site->pragma && !site->reason.isAssertion;
-  });
-  if (unasked != live.end() && !hasSweep()) {
-    Refusal refusal = (*unasked)->reason;
-    refusal.notes.push_back({(*unasked)->location,
-                             "the host would run this, and no loop over the "
-                             "grid would be left for the device"});
-    throw refusal;
-  }
-  HostLinks links(parts, captures);
-  for (auto [site, own] : llvm::zip(live, traffic)) {
-    links.emit(*site, own);
-    if (site->pragma)
-      removePragma(site->pragma, ast, captures);
-    if (!own.isLogged || !onlyDeclares(*site))
-      context.noteRemark(site->location, describe(*site, own));
-  }
-  printSkeletons(live, links, parts, captures);
-  insertRecorders(live, traffic, links, context, captures);
-  links.finish();
-  for (const HostSite *site : live)
-    for (const FunctionDecl *callee : site->effects.messages) {
-      llvm::SaveAndRestore atSite(context.point, site->location);
-      parts.files.requireHostSource(callee, "a host statement calls MPI there");
-      parts.files.enclose(callee->getASTContext(), redirectionOf(callee),
-                          wrapperOf(callee));
-    }
 }
 
 } // namespace stencil::frontend

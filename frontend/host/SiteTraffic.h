@@ -18,9 +18,13 @@ struct SiteTraffic {
   /// What the kernel relies on, and the site is able to change.
   llvm::SetVector<Object *> watched;
   std::vector<HostSlice> slices;
-  /// The host's own pointers, which may lead into the device's arrays; and
-  /// whether it writes through each.
+  /// The host's own objects, which may lie in the device's arrays or hold them;
+  /// and whether it writes to each.
   llvm::MapVector<Object *, bool> aliases;
+  /// The same, where it touches only known parts.
+  std::vector<HostSlice> aliasedParts;
+  /// Strings, which the launch checks are not in the device's arrays.
+  llvm::SetVector<Object *> texts;
   bool isLogged = false;
 
   /// Whether what the device goes on to compute depends on the site.
@@ -30,6 +34,13 @@ struct SiteTraffic {
     });
   }
 };
+
+/// Whether its type says how many bytes an object has.
+inline bool hasKnownSize(const Object &object) {
+  return !object.type.isNull() && !object.type->isIncompleteType() &&
+         !object.type->isVariablyModifiedType() &&
+         (object.shape != Shape::Array || object.extent);
+}
 
 /// One for each site. Starts again if the import must allow for what it finds.
 std::vector<SiteTraffic> findTraffic(ArrayRef<const HostSite *> sites,
