@@ -188,6 +188,9 @@ static Value originOf(Value value, const DenseSet<Value> &partials) {
     } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
       value = branch.thenYield().getOperand(
           cast<OpResult>(value).getResultNumber());
+      // Only the other arm holds the accumulator, so this is not its start.
+      if (!partials.contains(value))
+        return nullptr;
     } else {
       value = op->getOperand(partials.contains(op->getOperand(0)) ? 0 : 1);
     }
@@ -207,8 +210,11 @@ static bool canMaskTerms(scf::IfOp branch, const DenseSet<Value> &partials) {
   WalkResult walk = branch.walk([&](Operation *op) -> WalkResult {
     if (isa<scf::YieldOp>(op))
       return success(llvm::all_of(op->getOpOperands(), [&](OpOperand &use) {
-        return isPartial(use.get()) ==
-               isPartial(op->getParentOp()->getResult(use.getOperandNumber()));
+        Value result = op->getParentOp()->getResult(use.getOperandNumber());
+        // Each chain is given a start of its own, so two cannot share a link.
+        bool forks = op->getParentOp() != branch && isPartial(result) &&
+                     !result.hasOneUse();
+        return isPartial(use.get()) == isPartial(result) && !forks;
       }));
     if (llvm::none_of(op->getOperands(), isPartial))
       return success();

@@ -11,6 +11,16 @@ const CombinerRule *stencil::ruleAppliedTo(OpOperand &use) {
   return use.getOperandNumber() == 0 ? ruleInvertedBy(use.getOwner()) : nullptr;
 }
 
+/// Whether a loop goes on using `state` after it has updated it. One element of
+/// memory could not hold both the old value and the new.
+static bool isKeptByLoop(Value state, Operation *user) {
+  if (auto loop = dyn_cast<scf::ForOp>(user);
+      loop && llvm::count(loop.getInitArgs(), state) > 1)
+    return true;
+  auto around = user->getParentOfType<scf::ForOp>();
+  return around && state.getParentBlock()->findAncestorOpInBlock(*around);
+}
+
 /// All that `start` flows into on its way to `end`; empty if anything else
 /// looks at it.
 static SetVector<Value> statesBetween(Value start, OpOperand &end) {
@@ -27,6 +37,8 @@ static SetVector<Value> statesBetween(Value start, OpOperand &end) {
       const CombinerRule *applied = ruleAppliedTo(use);
       if (&use == &end)
         continue;
+      if (isKeptByLoop(state, user))
+        return {};
       if (loop && loop.getTiedLoopRegionIterArg(&use)) {
         states.insert(loop.getTiedLoopRegionIterArg(&use));
       } else if (isa<scf::YieldOp>(user) && user != end.getOwner() &&
