@@ -105,6 +105,38 @@ static bool extends(const Expr *value, const VarDecl *variable,
            extends(binary->right, variable, combiner)));
 }
 
+/// Whether taking a value when `test` holds may keep the larger of it and the
+/// variable, or else the smaller. `fabs(v) > fabs(m)` does neither.
+static bool mayKeep(const Expr *test, const VarDecl *variable, bool larger) {
+  std::optional<BinaryForm> binary = asBinary(bare(test));
+  if (binary && binary->kind == BO_LAnd)
+    return mayKeep(binary->left, variable, larger) &&
+           mayKeep(binary->right, variable, larger);
+  if (!binary || !BinaryOperator::isRelationalOp(binary->kind) ||
+      !mentions(test, variable))
+    return true;
+  bool isRight = variableIn(binary->right) == variable;
+  bool isGreater = binary->kind == BO_GT || binary->kind == BO_GE;
+  return (isRight || variableIn(binary->left) == variable) &&
+         (isGreater == isRight) == larger;
+}
+
+/// Whether `value` may be the extreme that the clause names. With any other, it
+/// matters what the private copy starts from.
+static bool mayBeExtreme(const Expr *value, const VarDecl *variable,
+                         StringRef combiner) {
+  bool larger = combiner == "max";
+  if (const auto *choice = dyn_cast<ConditionalOperator>(value))
+    return mayKeep(choice->getCond(), variable,
+                   larger != (variableIn(choice->getTrueExpr()) == variable));
+  const auto *call = dyn_cast<CallExpr>(value);
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  if (!callee || !callee->getIdentifier())
+    return call != nullptr;
+  return callee->getName().contains_insensitive(combiner) ||
+         !callee->getName().contains_insensitive(larger ? "min" : "max");
+}
+
 bool isFold(const Stmt *statement, const VarDecl *variable,
             StringRef combiner) {
   bool isExtreme = combiner == "min" || combiner == "max";
@@ -114,6 +146,7 @@ bool isFold(const Stmt *statement, const VarDecl *variable,
   if (const auto *branch = dyn_cast<IfStmt>(statement))
     return isExtreme && !branch->getElse() &&
            mentions(branch->getCond(), variable) &&
+           mayKeep(branch->getCond(), variable, combiner == "max") &&
            contains(branch->getThen(), isSet);
   if (!isSet(statement))
     return false;
@@ -126,7 +159,7 @@ bool isFold(const Stmt *statement, const VarDecl *variable,
            isLike(BinaryOperator::getOpForCompoundAssignment(binary->kind),
                   combiner);
   if (isExtreme)
-    return reads && isa<CallExpr, ConditionalOperator>(bare(binary->right));
+    return reads && mayBeExtreme(bare(binary->right), variable, combiner);
   return reads == 1 && extends(binary->right, variable, combiner);
 }
 

@@ -209,6 +209,10 @@ static OpResult outermostSumOf(OpResult sum) {
   for (auto loop = list->getParentOfType<scf::ForOp>(); loop;
        loop = loop->getParentOfType<scf::ForOp>())
     for (OpResult result : loop.getResults()) {
+      // The all-reduce has the list's type, which a narrower total cannot hold.
+      if (result.getType() != sum.getType() &&
+          !(sum.getType().isF32() && result.getType().isF64()))
+        continue;
       std::optional<UpdateChain> chain =
           updatesOf(loop, result.getResultNumber());
       if (chain && chain->combiner() == Combiner::Add &&
