@@ -177,6 +177,11 @@ void __stencil_pass_entries(__stencil_launch *launch, const char *name,
                              ? at / run * record_bytes + at % run * bytes
                              : at * bytes));
   }
+  // Entries with no name are only watched, since they are bound some other way.
+  if (!*name) {
+    launch->lists.emplace_back(std::move(addresses), bytes);
+    return;
+  }
   for (const char *entry : addresses)
     launch->variables.push_back({"a list of blocks", entry, bytes});
   launch->sizes.emplace_back(
@@ -214,8 +219,9 @@ int __stencil_next(__stencil_launch *launch) {
   launch->wholeTables.clear();
   if (!all_of(launch->lists, std::mem_fn(&BoundEntries::isUnchanged)))
     orStop(launch->embedded,
-           failure("a host statement has changed a list of blocks that the "
-                   "kernel was made for; change it outside the region"));
+           failure("a host statement has changed a list of blocks, or another "
+                   "table, that the kernel was made for; change it outside the "
+                   "region"));
   const HostStatement *statement =
       orStop(launch->embedded, withDefaults([&] { return launch->next(); }));
   // A statement runs with the user's traps, and may change them.

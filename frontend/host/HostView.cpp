@@ -102,6 +102,13 @@ static const FunctionDecl *functionIn(const Object &pointer, const Uses &uses) {
 }
 
 void HostView::open(Object &object) {
+  // `p->x` uses the first element with no subscript. The list in whose loop `p`
+  // was first met may be empty.
+  if (object.host && object.shape == Shape::Pointer)
+    for (Object *target :
+         (object.fixed ? object.fixed->address : object.targets).objects)
+      if (target->isElement() && target->link == 0)
+        parts.choices.noteElement(*target, /*isNew=*/false);
   if (parts.choices.entries.open(object) ||
       (!object.host && !object.constant) || object.isOpen)
     return;

@@ -51,6 +51,14 @@ static std::string namesOf(ArrayRef<const FunctionDecl *> functions) {
       ", ");
 }
 
+/// Whether the launch gets `answer` from `expression`. The text of a question
+/// changes when its object is met outside the lists that have guarded it.
+static bool isAnswerTo(Value answer, StringRef expression,
+                       const HostView &host) {
+  auto argument = dyn_cast_or_null<mlir::BlockArgument>(answer);
+  return argument && host.objectOf(argument).host->getText() == expression;
+}
+
 Value LaunchChoices::ask(QualType type, const std::string &key,
                          const std::string &name,
                          const std::string &expression) {
@@ -66,10 +74,10 @@ Value LaunchChoices::isSet(const Object &array) {
       context.isModelling || !array.host || !array.type.isNull())
     return {};
   facts.hasNullTests = true;
-  if (!nullTests.contains(&array))
+  std::string test = array.ifReachable("(" + array.host->start() + " != 0)");
+  if (!isAnswerTo(nullTests.lookup(&array), test, host))
     nullTests[&array] =
-        ask(ast.BoolTy, array.key + "/set", array.name + " != NULL",
-            array.ifReachable("(" + array.host->start() + " != 0)"));
+        ask(ast.BoolTy, array.key + "/set", array.name + " != NULL", test);
   return nullTests[&array];
 }
 
@@ -95,8 +103,6 @@ Value LaunchChoices::areOneArray(const Address &left, const Address &right) {
 }
 
 LaunchChoices::Candidates LaunchChoices::candidatesFor(const Object &pointer) {
-  if (auto known = candidates.find(&pointer); known != candidates.end())
-    return known->second;
   const FrontendOptions &options = context.options;
   auto bound = options.namedBindings.find(pointer.name);
   bool isBound = bound != options.namedBindings.end();
@@ -150,8 +156,10 @@ LaunchChoices::Candidates LaunchChoices::candidatesFor(const Object &pointer) {
                           pointer.name, bound->second));
     host.inPrologue([&] { found.number = ir.integer(1, ir.getI32Type()); });
   } else {
-    found.number = ask(ast.IntTy, pointer.key + "/function", pointer.name,
-                       pointer.ifReachable(number));
+    found.number = candidates.lookup(&pointer).number;
+    if (!isAnswerTo(found.number, pointer.ifReachable(number), host))
+      found.number = ask(ast.IntTy, pointer.key + "/function", pointer.name,
+                         pointer.ifReachable(number));
   }
   return candidates[&pointer] = found;
 }
@@ -378,28 +386,63 @@ std::optional<Address> LaunchChoices::elementAt(const Object &first,
   if (!index || !array.host->isNamed() || !isSafe(guards.size()))
     return std::nullopt;
 
+  // The launch follows no negative index, which mostly means "none".
+  if (array.type.isNull() && !array.parent->isInContainer() &&
+      isSigned(index->type))
+    RequireOp::create(
+        ir, ir.compare(BO_GE, position, ir.index(-first.link), true),
+        formatv("'{0}' chooses an element before the start of '{1}'; take a "
+                "pointer to that element before the region",
+                index->name, array.name)
+            .str());
+
   std::string offset =
       formatv("((long long)({0}) + {1})", index->host->value(index->type),
               added + first.link);
   std::string key = array.key + "/" + offset;
+  std::string address = index->ifReachable(first.ifReachable(
+      formatv("({1} >= 0 ? {0} + {1} : 0)", array.host->getText(), offset)
+          .str()));
   Object *&pointer = chosenElements[key];
   if (!pointer) {
-    std::string address =
-        formatv("({1} >= 0 ? {0} + {1} : 0)", array.host->getText(), offset);
     pointer = &tree.makeObject(ast.getPointerType(array.element), key,
                                "(" + array.name + " + " + index->name + ")");
-    pointer->host =
-        HostPlace::named(index->ifReachable(first.ifReachable(address)), ast);
+    pointer->host = HostPlace::named(address, ast);
     host.open(*pointer);
+  } else if (pointer->host->getText() != address) {
+    // The launch looks it up only if it reaches the first use.
+    host.addCheck(pointer->name,
+                  "(" + pointer->host->getText() + " == " + address + ")", 1,
+                  "'" + pointer->name +
+                      "' is first used in a loop over a list that is empty; "
+                      "take a pointer to that element before the region");
   }
   return pointer->fixed->address;
 }
 
+/// Whether `term` is one of the operands of the outermost `||` in `test`.
+static bool hasAlternative(StringRef test, StringRef term) {
+  std::string all = (" || " + test + " || ").str(),
+              wanted = (" || " + term + " || ").str();
+  for (size_t at = all.find(wanted); at != all.npos;
+       at = all.find(wanted, at + 1))
+    if (StringRef before(all.data(), at);
+        before.count('(') == before.count(')'))
+      return true;
+  return false;
+}
+
 void LaunchChoices::noteElement(Object &element, bool isNew) const {
   std::string guard = llvm::join(guards, " && ");
+  auto isCoveredAt = [&](size_t depth) {
+    return hasAlternative(
+        element.guard,
+        llvm::join(ArrayRef(guards).take_front(depth + 1), " && "));
+  };
   if (isNew || guard.empty())
     element.guard = guard;
-  else if (!element.guard.empty() && !StringRef(element.guard).contains(guard))
+  else if (!element.guard.empty() &&
+           llvm::none_of(llvm::seq(guards.size()), isCoveredAt))
     element.guard += " || " + guard;
 }
 

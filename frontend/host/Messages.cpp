@@ -117,6 +117,9 @@ std::string wrapperOf(const FunctionDecl *callee) {
     if (buffer.ranks)
       count = formatv("(long long){0} * __stencil_mpi_ranks({1})", count,
                       names[*buffer.ranks]);
+    // Nothing will arrive at a wall, so the program may fill it meanwhile.
+    if (callee->getName() == "MPI_Irecv")
+      count = formatv("{0} == MPI_PROC_NULL ? 0 : {1}", names[3], count);
     before += formatv("  {0} = __stencil_mpi_buffer({0}, {1}, {2}, {3});\n",
                       names[buffer.address], count, names[buffer.datatype],
                       !buffer.isReceived ? "__stencil_sends"

@@ -3,6 +3,7 @@
 #include "frontend/Syntax.h"
 
 #include "clang/Lex/Lexer.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Regex.h"
 
 using namespace clang;
@@ -87,6 +88,23 @@ static std::optional<std::string> quote(const Stmt *code,
   return copy + between(next, range.getEnd()).str();
 }
 
+/// The names that are left in `code` though they are macros too, as after
+/// `#define printf(...) printf("rank 0: " __VA_ARGS__)`.
+static llvm::SetVector<StringRef> macroNamesIn(const Stmt *code) {
+  llvm::SetVector<StringRef> names;
+  contains(code, [&](const Stmt *part) {
+    const IdentifierInfo *name = nullptr;
+    if (const auto *use = dyn_cast<DeclRefExpr>(part))
+      name = use->getDecl()->getIdentifier();
+    else if (const auto *access = dyn_cast<MemberExpr>(part))
+      name = access->getMemberDecl()->getIdentifier();
+    if (name && name->hadMacroDefinition())
+      names.insert(name->getName());
+    return false;
+  });
+  return names;
+}
+
 std::string copyOfText(const Stmt *code, SourceLocation destination,
                        Replacements replaced, const ASTContext &ast) {
   if (std::optional<std::string> text = quote(code, destination, replaced, ast))
@@ -97,6 +115,11 @@ std::string copyOfText(const Stmt *code, SourceLocation destination,
   PrintingPolicy policy = ast.getPrintingPolicy();
   policy.SuppressImplicitBase = policy.SuppressUnwrittenScope = true;
   code->printPretty(stream, &replacer, policy);
+  // The text is already expanded, and must not be expanded again.
+  for (StringRef name : macroNamesIn(code))
+    text = llvm::formatv("\n#pragma push_macro(\"{0}\")\n#undef {0}{1}"
+                         "\n#pragma pop_macro(\"{0}\"){2}",
+                         name, text, lineMarker(code->getBeginLoc(), ast));
   return text;
 }
 

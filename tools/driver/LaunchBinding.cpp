@@ -189,6 +189,19 @@ static Value passElement(Access load, const Captures::Argument &element,
                      load->getLoc(), element);
 }
 
+/// The kernel may no longer hold `table`, so the launch must itself notice if a
+/// host statement changes this element under another name.
+static void watchElement(Access load, BlockArgument table, Captures &captures) {
+  std::string statement = formatv(
+      "__stencil_pass_entries(__stencil_call, \"\", {0}, -1, 0, 1, {1}, {2}, "
+      "1, 1);",
+      captures.arguments[table.getArgNumber()].expression,
+      llvm::divideCeil(load.type().getElementTypeBitWidth(), 8),
+      *constantOf(load.indices()[0]));
+  if (!llvm::is_contained(captures.setup, statement))
+    captures.setup.push_back(statement);
+}
+
 /// Makes an argument of each flag such as `wanted[DENSITY]` that the kernel
 /// tests and never sets, so that it can be a mode.
 static void passFlags(func::FuncOp kernel, KernelLaunch &launch) {
@@ -196,6 +209,7 @@ static void passFlags(func::FuncOp kernel, KernelLaunch &launch) {
     if (BlockArgument table = tableBehind(load);
         table && isTested(load->getResult(0)) && isSteadyTable(table))
       if (auto flag = describeElement(load, table, launch.captures)) {
+        watchElement(load, table, launch.captures);
         load->getResult(0).replaceAllUsesWith(passElement(load, *flag, launch));
         load->erase();
       }
@@ -257,11 +271,11 @@ static SmallVector<Length> findLengths(func::FuncOp kernel,
 }
 
 /// Uses `value` for a length, and checks it if it might change.
-static void fixLength(const Length &length, Value value) {
+static void fixLength(const Length &length, Value value, Captures &captures) {
   Operation *load = length.load.operation();
   load->getResult(0).replaceAllUsesWith(value);
   if (isSteadyTable(length.table))
-    return;
+    return watchElement(length.load, length.table, captures);
   ImplicitLocOpBuilder builder(load->getLoc(), load->getNextNode());
   RequireOp::create(
       builder,
@@ -289,14 +303,16 @@ static void bindLengths(func::FuncOp kernel, const Settings &settings,
               arith::ConstantOp::create(
                   builder, length.load->getLoc(),
                   builder.getIntegerAttr(length.load.type().getElementType(),
-                                         binding->second)));
+                                         binding->second)),
+              captures);
   }
 }
 
 /// Makes arguments of the others, so that they can be sizes.
 static void passLengths(func::FuncOp kernel, KernelLaunch &launch) {
   for (const Length &length : findLengths(kernel, launch.captures))
-    fixLength(length, passElement(length.load, length.element, launch));
+    fixLength(length, passElement(length.load, length.element, launch),
+              launch.captures);
 }
 
 namespace {

@@ -111,15 +111,24 @@ void describeNeighbourTables(func::FuncOp kernel, const Captures &captures,
     Captures::Argument table = captures.arguments[use.table.getArgNumber()];
     if (!isPlainInts(table))
       continue;
-    std::string entries = llvm::formatv(
-        "{0}, {1}, {2}, {3}", table.expression,
-        table.count.empty() ? "-1" : "(long long)(" + table.count + ")",
-        hostTextOf(use.first, captures), hostTextOf(use.end, captures));
+    std::string whole =
+        table.expression + ", " +
+        (table.count.empty() ? "-1" : "(long long)(" + table.count + ")");
+    std::string first = hostTextOf(use.first, captures);
+    std::string entries =
+        whole + ", " + first + ", " + hostTextOf(use.end, captures);
+    // A regular table leaves the kernel, so the launch must itself notice if a
+    // host statement changes it under another name.
+    std::string watch = llvm::formatv(
+        "__stencil_pass_entries(__stencil_call, \"\", {0}, 0, 1, 4, {1}, 1, "
+        "{2}), ",
+        whole, first, hostTextOf(use.end - use.first, captures));
     SmallVector<Value> &facts = described[entries];
     while (std::ssize(facts) < 2 + 2 * kEndEntries)
-      facts.push_back(add(llvm::formatv("{0}.{1}", table.name, facts.size()),
-                          llvm::formatv("__stencil_table_fact({0}, {1})",
-                                        entries, facts.size())));
+      facts.push_back(
+          add(llvm::formatv("{0}.{1}", table.name, facts.size()),
+              llvm::formatv("({0}__stencil_table_fact({1}, {2}))",
+                            std::exchange(watch, ""), entries, facts.size())));
     rewrite(use, facts);
   }
 }
