@@ -112,10 +112,41 @@ bool continuesLoop(const Stmt *body) {
       body);
 }
 
+/// What a statement evaluates besides its parts: the `n` of `float (*)[n]`, and
+/// the sizes of tiles.
+static SmallVector<const Expr *> extentsIn(const Stmt *statement) {
+  SmallVector<const Expr *> extents;
+  auto add = [&](QualType type) {
+    for (; !type.isNull() && type->isVariablyModifiedType();
+         type = elementOf(type))
+      if (const auto *array =
+              dyn_cast_or_null<VariableArrayType>(type->getAsArrayTypeUnsafe()))
+        extents.push_back(array->getSizeExpr());
+  };
+  if (const auto *group = dyn_cast<DeclStmt>(statement)) {
+    for (const Decl *declaration : group->decls())
+      if (const auto *variable = dyn_cast<VarDecl>(declaration))
+        add(variable->getType());
+      else if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration))
+        add(alias->getUnderlyingType());
+  } else if (isa<ExplicitCastExpr, CompoundLiteralExpr>(statement)) {
+    add(cast<Expr>(statement)->getType());
+  } else if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(statement)) {
+    add(size->getTypeOfArgument());
+  } else if (const auto *openMp = dyn_cast<OMPExecutableDirective>(statement)) {
+    if (const auto *sizes = openMp->getSingleClause<OMPSizesClause>())
+      llvm::append_range(extents, sizes->getSizesRefs());
+  }
+  return extents;
+}
+
 bool mentions(const Stmt *statement, const Decl *declaration) {
   return contains(statement, [&](const Stmt *part) {
-    const auto *reference = dyn_cast<DeclRefExpr>(part);
-    return reference && reference->getDecl() == declaration;
+    if (const auto *reference = dyn_cast<DeclRefExpr>(part))
+      return reference->getDecl() == declaration;
+    return llvm::any_of(extentsIn(part), [&](const Expr *extent) {
+      return mentions(extent, declaration);
+    });
   });
 }
 

@@ -23,6 +23,13 @@ using namespace clang;
 
 namespace stencil::frontend {
 
+/// The program itself has reached `object` before the region, so the launch
+/// may too, even if it is first met in the loop over a list that is empty.
+static void dropGuards(Object *object) {
+  for (; object; object = object->parent)
+    object->guard.clear();
+}
+
 Address HostView::variable(const ValueDecl *declaration) {
   declaration = files.representativeOf(declaration);
   const Decl *canonical = declaration->getCanonicalDecl();
@@ -41,8 +48,11 @@ Address HostView::variable(const ValueDecl *declaration) {
                     ? aliases.followReference(variable)
                     : constants.constantVariable(variable);
   });
-  if (address)
+  if (address) {
+    llvm::for_each(address->objects, dropGuards);
+    llvm::for_each(address->arrays, dropGuards);
     return hostVariables[canonical] = *address;
+  }
 
   std::optional<HostPlace> place;
   if (variable ? uses.isVisible(variable) : isa<BindingDecl>(declaration))
@@ -102,12 +112,12 @@ static const FunctionDecl *functionIn(const Object &pointer, const Uses &uses) {
 }
 
 void HostView::open(Object &object) {
-  // `p->x` uses the first element with no subscript. The list in whose loop `p`
-  // was first met may be empty.
+  // `p->x` uses an element with no subscript. The list in whose loop `p` was
+  // first met may be empty.
   if (object.host && object.shape == Shape::Pointer)
     for (Object *target :
          (object.fixed ? object.fixed->address : object.targets).objects)
-      if (target->isElement() && target->link == 0)
+      if (target->isElement() && (object.fixed || target->link == 0))
         parts.choices.noteElement(*target, /*isNew=*/false);
   if (parts.choices.entries.open(object) ||
       (!object.host && !object.constant) || object.isOpen)
@@ -132,6 +142,9 @@ void HostView::open(Object &object) {
                              : addArgument(object, type);
     } else if (std::optional<Address> original =
                    aliases.followPointer(object)) {
+      for (Object *target :
+           llvm::concat<Object *const>(original->objects, original->arrays))
+        dropGuards(target->parent);
       value = *original;
     } else if (const FunctionDecl *function = functionIn(object, uses);
                function && !isa<CXXMethodDecl>(function)) {

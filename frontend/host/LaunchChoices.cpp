@@ -408,7 +408,6 @@ std::optional<Address> LaunchChoices::elementAt(const Object &first,
     pointer = &tree.makeObject(ast.getPointerType(array.element), key,
                                "(" + array.name + " + " + index->name + ")");
     pointer->host = HostPlace::named(address, ast);
-    host.open(*pointer);
   } else if (pointer->host->getText() != address) {
     // The launch looks it up only if it reaches the first use.
     host.addCheck(pointer->name,
@@ -417,6 +416,8 @@ std::optional<Address> LaunchChoices::elementAt(const Object &first,
                       "' is first used in a loop over a list that is empty; "
                       "take a pointer to that element before the region");
   }
+  // At every use, since this one may lie outside the lists around the first.
+  host.open(*pointer);
   return pointer->fixed->address;
 }
 

@@ -157,6 +157,11 @@ Object &ListEntries::makeArray(const Object &member, QualType element,
                          : facts.buffered.lookup(array->key);
     array->isOpen = true;
     host.openBuffers(*array);
+  } else {
+    // This use may lie outside the lists that guarded the first.
+    Object &pointer = *array->parent;
+    pointer.host = HostPlace::named(address, ast);
+    array->host = pointer.host->pointee(pointer.type);
   }
   return *array;
 }

@@ -141,6 +141,10 @@ public:
                                                      : nullptr;
     if (const auto *loop = dyn_cast<ForStmt>(statement))
       return searchLoop(loop, isGuarded);
+    // Under a guard, a test may let only the first thread through.
+    if (const auto *branch = dyn_cast<IfStmt>(statement))
+      return isGuarded || isa<OMPLoopDirective>(directive) ? nullptr
+                                                           : searchIf(branch);
     bool guards = isa<OMPAtomicDirective, OMPCriticalDirective>(statement);
     if (guards || isa<CompoundStmt>(statement))
       for (const Stmt *part : partsOf(statement))
@@ -150,6 +154,15 @@ public:
   }
 
 private:
+  const Expr *searchIf(const IfStmt *branch) {
+    if (!branch->getCond() || differs(branch->getCond()))
+      return nullptr;
+    for (const Stmt *arm : {branch->getThen(), branch->getElse()})
+      if (const Expr *found = arm ? search(arm) : nullptr)
+        return found;
+    return nullptr;
+  }
+
   const Expr *searchLoop(const ForStmt *loop, bool isGuarded) {
     const Expr *step =
         loop->getInc() ? targetOf(bare(loop->getInc())) : nullptr;

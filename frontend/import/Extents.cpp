@@ -28,6 +28,10 @@ Value Extents::lengthOf(QualType array) {
     Value extent;
     host.inPrologue([&] { extent = expressions.indexOf(size); });
     known[size] = extent;
+  } else if (context.options.bindAtLaunch && checked.contains(size)) {
+    // The launch must read `p->n` for this use too, which may lie outside the
+    // lists around the first.
+    host.inPrologue([&] { expressions.indexOf(size); });
   }
   return known[size];
 }

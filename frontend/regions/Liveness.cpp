@@ -23,6 +23,14 @@ static FirstAccess firstAccessOfBranches(ArrayRef<const Stmt *> parts,
   return access;
 }
 
+static bool sizesTiles(const OMPExecutableDirective *directive,
+                       const VarDecl *variable) {
+  const auto *clause = directive->getSingleClause<OMPSizesClause>();
+  return clause && llvm::any_of(clause->getSizesRefs(), [&](const Expr *size) {
+           return mentions(size, variable);
+         });
+}
+
 static FirstAccess firstAccessOf(const Stmt *statement,
                                  const VarDecl *variable) {
   if (!mentions(statement, variable))
@@ -33,7 +41,7 @@ static FirstAccess firstAccessOf(const Stmt *statement,
     // What is overwritten may be only a copy, which a reduction then adds to
     // the variable.
     if (const auto *openMp = dyn_cast<OMPExecutableDirective>(statement)) {
-      if (isReducedBy(openMp, variable))
+      if (isReducedBy(openMp, variable) || sizesTiles(openMp, variable))
         return MayRead;
       if (access == Overwrites && hasCopyIn(openMp, variable))
         return None;
