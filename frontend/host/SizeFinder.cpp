@@ -21,7 +21,22 @@ void SizeFinder::resolveBindings() {
   llvm::SaveAndRestore noneAssigned(facts.assigned, {});
   for (const Binding &binding : context.instance.bindings) {
     At at(ir, binding.expression);
-    Value value = expressions.scalar(binding.expression);
+    auto refuseComputed = [&] {
+      context.refuse("only a variable or a member can be bound",
+                     "bind each of the variables that this is computed from");
+    };
+    Value value;
+    try {
+      value = expressions.scalar(binding.expression);
+    } catch (const Retry &) {
+      if (facts.assigned.empty())
+        throw;
+    }
+    // Another try would forget what was assigned, and so never end.
+    if (!facts.assigned.empty())
+      context.isStale = false;
+    if (!value)
+      refuseComputed();
     while (isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
                            arith::IndexCastOp, arith::IndexCastUIOp>(
         value.getDefiningOp()))
@@ -35,8 +50,7 @@ void SizeFinder::resolveBindings() {
     }
     auto argument = dyn_cast<mlir::BlockArgument>(value);
     if (!argument)
-      context.refuse("only a variable or a member can be bound",
-                     "bind each of the variables that this is computed from");
+      refuseComputed();
     const Object &object = host.objectOf(argument);
     if (bound.try_emplace(object.key, binding.value).first->second !=
         binding.value)

@@ -258,6 +258,12 @@ void bindsSum(int n) {
   GRID a[i][j] = n;
 }
 
+void bindsIncrement(int n) {
+  // CHECK: :[[#@LINE+1]]:{{.*}} error: only a variable or a member can be bound
+#pragma stencil bind(++n = 9)
+  GRID a[i][j] = n;
+}
+
 void bindsTwice(int n) {
   // CHECK: :[[#@LINE+1]]:{{.*}} error: 'n' is bound to two different values
 #pragma stencil bind(n = 8, n = 9)

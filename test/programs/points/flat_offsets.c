@@ -64,4 +64,5 @@ int main(int argc, char **argv) {
   for (int t = 0; t < NT; t++)
     for (int r = 0; r < NREC; r++)
       printf("%.9g %.9g %.9g\n", trace[t][r], deep[t][r], tilt[t][r]);
+  free(u), free(v);
 }

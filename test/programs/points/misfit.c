@@ -86,4 +86,5 @@ int main(int argc, char **argv) {
     printf("%.12g %.12g\n", residual[i], lone[i % NT]);
   for (size_t i = 4; i < n; i += NZ)
     printf("%.12g %.12g\n", u[i], v[i - 1]);
+  free(u), free(v), free(gain);
 }
