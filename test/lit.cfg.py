@@ -32,6 +32,8 @@ wrappers = os.path.join(config.project_binary_dir, "with-asan")
 if os.path.isdir(wrappers):
     config.environment["PATH"] = wrappers + os.pathsep + config.environment["PATH"]
     config.environment["CSL_SIM_PYTHON"] = os.path.join(wrappers, "sdk-python")
+    leaks = os.path.join(config.test_source_root, "leaks.txt")
+    config.environment["LSAN_OPTIONS"] = f"print_suppressions=0:suppressions='{leaks}'"
 
 compare = os.path.join(config.test_source_root, "end-to-end", "compare.py")
 config.substitutions += [

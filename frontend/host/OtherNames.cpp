@@ -16,7 +16,7 @@ using Proof = OtherName::Proof;
 
 namespace {
 /// Where an object lies: in a variable, or in what a pointer points into.
-struct Location {
+struct Whereabouts {
   /// The types of that whole and of the object, without their array bounds.
   QualType whole, part;
   /// Whether the whole may itself be a part of something with another name.
@@ -56,16 +56,16 @@ static QualType partOf(const Object &object) {
                                                   : object.type);
 }
 
-static Location locationOf(const Object &object) {
+static Whereabouts locationOf(const Object &object) {
   if (object.isInContainer())
     return locationOf(*object.parent);
   const Object &outermost = outermostOf(object);
-  Location location{.whole = partOf(outermost),
-                    .part = partOf(object),
-                    .isView = outermost.isIndirect && !ownerOf(object),
-                    .outermost = &outermost,
-                    .isArray =
-                        object.shape == Shape::Array || object.isElement()};
+  Whereabouts location{.whole = partOf(outermost),
+                       .part = partOf(object),
+                       .isView = outermost.isIndirect && !ownerOf(object),
+                       .outermost = &outermost,
+                       .isArray =
+                           object.shape == Shape::Array || object.isElement()};
   for (const Object *part = &object; part != &outermost; part = part->parent)
     if (part->parent->shape == Shape::Record)
       location.path.insert(location.path.begin(), part);
@@ -74,8 +74,8 @@ static Location locationOf(const Object &object) {
 
 /// The object's own, and then those of the rows or elements that it leads to,
 /// if these have no objects.
-static SmallVector<Location> locationsOf(const Object &object) {
-  SmallVector<Location> locations = {locationOf(object)};
+static SmallVector<Whereabouts> locationsOf(const Object &object) {
+  SmallVector<Whereabouts> locations = {locationOf(object)};
   auto data = object.children.find(Object::kData);
   bool isOpened = object.shape == Shape::Container &&
                   data != object.children.end() &&
@@ -131,7 +131,7 @@ static bool isBytes(QualType type, bool isViewed) {
 }
 
 /// Whether the whole of `view` may lie so that the two objects meet.
-static bool mayLieIn(const Location &view, const Location &other,
+static bool mayLieIn(const Whereabouts &view, const Whereabouts &other,
                      bool isViewed) {
   if (!view.isView)
     return false;
@@ -155,14 +155,15 @@ static bool mayLieIn(const Location &view, const Location &other,
   return false;
 }
 
-static bool mayMeet(const Location &one, const Location &other, bool isViewed) {
+static bool mayMeet(const Whereabouts &one, const Whereabouts &other,
+                    bool isViewed) {
   return (!one.outermost || one.outermost != other.outermost) &&
          (mayLieIn(one, other, isViewed) || mayLieIn(other, one, isViewed));
 }
 
-static bool mayMeet(const Location &touched, const Object &kernels,
+static bool mayMeet(const Whereabouts &touched, const Object &kernels,
                     bool isViewed) {
-  return llvm::any_of(locationsOf(kernels), [&](Location location) {
+  return llvm::any_of(locationsOf(kernels), [&](Whereabouts location) {
     location.isGrid = kernels.shape == Shape::Array;
     return mayMeet(touched, location, isViewed);
   });
@@ -204,7 +205,7 @@ void OtherNames::requireApart(const Object &one, const Object &other,
 /// Whether a pointer to an `outer` may start before one of the kernel's arrays,
 /// and run on into it.
 bool OtherNames::mayStartInside(const Object &kernels, QualType outer) {
-  Location own = locationOf(kernels);
+  Whereabouts own = locationOf(kernels);
   if (!own.path.empty())
     return shapeOf(outer) != Shape::Scalar || outer->isCharType();
   if (!isPlain(own.part))
@@ -257,10 +258,10 @@ bool OtherNames::mayShareOwner(const Object &touched, const Object &kernels) {
 SmallVector<OtherName> OtherNames::of(const Object &touched,
                                       HostAccess access) {
   SmallVector<OtherName> names;
-  SmallVector<Location> locations = locationsOf(touched);
+  SmallVector<Whereabouts> locations = locationsOf(touched);
   for (Object *other : candidatesFor(touched.variable, access)) {
     bool isViewed = escapes.isViewedAsBytes(other->variable);
-    auto meets = [&](const Location &location) {
+    auto meets = [&](const Whereabouts &location) {
       return !other->isInContainer() && mayMeet(location, *other, isViewed);
     };
     if (other == &touched)

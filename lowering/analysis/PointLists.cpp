@@ -77,9 +77,9 @@ static bool followList(ValueRange indices, scf::ForOp loop) {
 }
 
 /// Whether `access` is at a place that `loop` reads from its list.
-static bool isAtListedPlace(Access access, scf::ForOp loop,
+static bool isAtListedPlace(Access access, scf::ForOp loop, bool isLone,
                             const MostTrips &mostTrips) {
-  if (isLoneWindow(loop, mostTrips))
+  if (isLone)
     return isAtFixedPlace(access, loop, mostTrips);
   return followList(access.indices(), loop);
 }
@@ -129,9 +129,9 @@ static bool hasFormOfList(scf::ForOp loop, const MostTrips &mostTrips) {
   });
   if (windows.wasInterrupted())
     return false;
-  bool visits = false;
+  bool visits = false, isLone = isLoneWindow(loop, mostTrips);
   for (Access access : accessesIn(loop)) {
-    if (isAtListedPlace(access, loop, mostTrips))
+    if (isAtListedPlace(access, loop, isLone, mostTrips))
       visits = true;
     else if (access.isStore() && !isLocal(access) &&
              llvm::any_of(countersOf(access.indices(), Through::Sums),
@@ -180,10 +180,12 @@ SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel,
                         [&](Value root) { return swept.contains(root); });
   };
   return llvm::filter_to_vector(lists, [&](scf::ForOp loop) {
+    bool isLone = isLoneWindow(loop, mostTrips);
     auto isAtPlace = [&](Access access) {
-      return isSwept(access) && isAtListedPlace(access, loop, mostTrips);
+      return isSwept(access) &&
+             isAtListedPlace(access, loop, isLone, mostTrips);
     };
-    if (isLoneWindow(loop, mostTrips))
+    if (isLone)
       return llvm::any_of(accessesIn(loop), isAtPlace) &&
              (loop.getNumResults() > 0 || isPointwise(loop, mostTrips)) &&
              llvm::all_of(accessesIn(loop), [&](Access access) {
@@ -205,7 +207,7 @@ SmallVector<scf::ForOp> stencil::pointListsOf(func::FuncOp kernel,
         continue;
       if (stepsAlong(access, loop))
         return false;
-      visitsField |= isAtListedPlace(access, loop, mostTrips);
+      visitsField |= isAtListedPlace(access, loop, isLone, mostTrips);
     }
     return visitsField;
   });

@@ -266,7 +266,7 @@ std::optional<Cut> Search::cutAtPlanes(int64_t above, int64_t below) {
       for (int64_t to : offsets)
         if (int64_t gap = to - from;
             gap < below && gap >= std::max({leastGap, span, above + 1}) &&
-            commonFactor % gap == 0)
+            commonFactor % gap == 0 && (!isDeclared(above) || gap % above == 0))
           guesses.insert(gap);
   }
 
