@@ -213,6 +213,21 @@ SmallVector<Value> PipelineBuilder::buildChunk(ValueRange partials,
   return results;
 }
 
+/// Whether some access would leave its tile in that trip, which no PE can then
+/// make. CSL refuses such a constant index even in code that never runs.
+static bool leavesTile(scf::ForOp loop, int64_t trip) {
+  for (Operation &op : *loop.getBody())
+    if (Access access{&op})
+      for (auto [index, extent] :
+           llvm::zip(access.indices(), access.type().getShape()))
+        if (LinearForm at =
+                linearFormOf(index).substitute(loop.getInductionVar(), trip);
+            at.isConstant() && ShapedType::isStatic(extent) &&
+            (at.constant < 0 || at.constant >= extent))
+          return true;
+  return false;
+}
+
 /// Gives each trip that `loop` may make on some PE a branch of its own, which
 /// is decided when that PE's code is compiled.
 static void unrollTrips(scf::ForOp loop) {
@@ -220,6 +235,8 @@ static void unrollTrips(scf::ForOp loop) {
   Interval trips = intervalOf(LinearForm::atom(loop.getInductionVar()));
   SmallVector<Value> carried(loop.getInitArgs());
   for (int64_t trip = trips.min; trip <= trips.max; ++trip) {
+    if (leavesTile(loop, trip))
+      continue;
     Value counter = arith::ConstantIndexOp::create(builder, trip);
     Value hasBegun = arith::CmpIOp::create(builder, arith::CmpIPredicate::sle,
                                            loop.getLowerBound(), counter);
