@@ -115,8 +115,8 @@ void describeNeighbourTables(func::FuncOp kernel, const Captures &captures,
         table.expression + ", " +
         (table.count.empty() ? "-1" : "(long long)(" + table.count + ")");
     std::string first = hostTextOf(use.first, captures);
-    std::string entries =
-        whole + ", " + first + ", " + hostTextOf(use.end, captures);
+    std::string entries = llvm::formatv("{0}, {1}, {2}", whole, first,
+                                        hostTextOf(use.end, captures));
     // A regular table leaves the kernel, so the launch must itself notice if a
     // host statement changes it under another name.
     std::string watch = llvm::formatv(
