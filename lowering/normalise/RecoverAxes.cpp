@@ -397,6 +397,11 @@ LogicalResult Shaping::placeAtRunTime(Placement &placement) {
   CheckBuilder control(access.operation(), roles);
   Value rest = control.compute(*position - offset);
   for (auto [range, axis] : llvm::zip(box, layout.axes)) {
+    // A needless remainder would hide how far apart a window's cells lie.
+    if (allowed.max - offset < axis.stride) {
+      placement.indices.push_back(range.min);
+      continue;
+    }
     Value stride = control.number(axis.stride);
     Value index = control.createOrFold<arith::DivSIOp>(rest, stride);
     rest = control.createOrFold<arith::RemSIOp>(rest, stride);
