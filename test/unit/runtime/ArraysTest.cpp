@@ -47,8 +47,7 @@ LaunchData scattered(const HostArray &array) {
 }
 
 using Words = std::vector<uint32_t>;
-const Words kOneToSix = {0, 0, 0, 1, 2, 0, 3, 4, 5, 6,
-                         0, 0, 0, 1, 2, 0, 3, 4, 5, 6};
+const Words kOneToSix = {0, 0, 0, 1, 2, 0, 3, 4, 5, 6};
 
 TEST(Manifest, RefusesWhatWouldReachOutsideASymbol) {
   for (auto [from, to] : {std::pair{R"("elements": 5)", R"("elements": 4)"},
@@ -88,11 +87,17 @@ TEST(HostType, KeepsOnlyTheLowBitsOfANarrowValue) {
   EXPECT_EQ(HostType::parse("f16")->fromDouble(1.5), 0x3e00U);
 }
 
-TEST(HostArray, CutsOneAxisAndCopiesAlongTheOther) {
+TEST(HostArray, CutsOneAxisAndCopiesAlongTheOtherOnlyIfTheRowsDiffer) {
   Manifest manifest = manifestWith();
   int values[] = {1, 2, 3, 4, 5, 6};
   EXPECT_EQ(scattered(cantFail(bind(manifest, values))).symbols["data"],
             kOneToSix);
+
+  // As when the symbol also holds an array that is cut both ways.
+  manifest.symbols.front().isSameAlong = {};
+  Words twice = kOneToSix;
+  llvm::append_range(twice, kOneToSix);
+  EXPECT_EQ(scattered(cantFail(bind(manifest, values))).symbols["data"], twice);
 }
 
 TEST(HostArray, FollowsRowPointers) {
