@@ -100,6 +100,14 @@ Block *NeighbourSum::build(int64_t chunks) const {
     field = field.slice(at, index, axis == at ? size : 1);
   }
   field = field.collapsed();
+  // Halos that other reads need may have widened the stride past 8 bits.
+  if (size > 1 && !llvm::isInt<8>(field.strides[0])) {
+    Value packed =
+        memref::AllocOp::create(builder, loc, cast<MemRefType>(sum.getType()));
+    VectorOp{VectorKind::Move, packed, {field.build(builder, loc)}}.build(
+        builder, loc);
+    field = View::of(packed);
+  }
 
   MLIRContext *context = builder.getContext();
   if (chunks == 0) {
