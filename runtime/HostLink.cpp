@@ -130,11 +130,15 @@ void HostLink::sendSymbol(StringRef symbol, ArrayRef<uint32_t> words,
                        .height = whole.distinctPes[1]},
                       words, costs);
   fill(symbol, 0, costs);
-  WordSet nonZero(whole.elements);
-  for (auto [place, word] : enumerate(words))
-    if (word != 0)
-      nonZero.insert(int64_t(place));
-  for (const Parcel &parcel : prefixesAround(nonZero, whole))
+  // A prefix needs only the last word of each block that is not zero.
+  WordSet lastWords(whole.elements);
+  for (int64_t first = 0; first < std::ssize(words); first += whole.elements) {
+    ArrayRef<uint32_t> block = words.slice(first, whole.elements);
+    auto last = find_if(reverse(block), std::identity());
+    if (last != block.rend())
+      lastWords.insert(first + (block.rend() - last) - 1);
+  }
+  for (const Parcel &parcel : prefixesAround(lastWords, whole))
     sendParcel(whole, parcel, words, costs);
 }
 

@@ -8,14 +8,15 @@ namespace stencil::runtime {
 constexpr int64_t kWidestStride = 127;
 
 WholeSymbol::WholeSymbol(const Manifest &manifest, StringRef name,
-                         const std::map<std::string, Holders> &sparseSymbols)
-    : SymbolWindow{.symbol = name.str(),
-                   .is16Bit = manifest.findSymbol(name)->is16Bit,
-                   .width = manifest.width,
-                   .height = manifest.height,
-                   .elements = manifest.findSymbol(name)->elements},
-      distinctPes{manifest.findSymbol(name)->isSameAlong[0] ? 1 : width,
-                  manifest.findSymbol(name)->isSameAlong[1] ? 1 : height} {
+                         const std::map<std::string, Holders> &sparseSymbols) {
+  const Symbol &entry = *manifest.findSymbol(name);
+  symbol = entry.name;
+  is16Bit = entry.is16Bit;
+  width = manifest.width;
+  height = manifest.height;
+  elements = entry.elements;
+  distinctPes = {entry.isSameAlong[0] ? 1 : width,
+                 entry.isSameAlong[1] ? 1 : height};
   if (auto few = sparseSymbols.find(symbol); few != sparseSymbols.end())
     holders = &few->second;
 }
